@@ -1,0 +1,1 @@
+"""Terms to the body IR that both targets share."""

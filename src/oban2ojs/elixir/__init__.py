@@ -1,0 +1,1 @@
+"""Elixir source to plain terms. The only user of tree-sitter."""

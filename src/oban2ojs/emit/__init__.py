@@ -1,0 +1,1 @@
+"""The plan and the body IR to the files of a target."""

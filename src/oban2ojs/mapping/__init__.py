@@ -1,0 +1,1 @@
+"""Oban facts to the OJS plan, one file per concept."""

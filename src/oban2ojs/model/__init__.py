@@ -1,0 +1,1 @@
+"""The data that the stages hand each other. Imports nothing else of the project."""

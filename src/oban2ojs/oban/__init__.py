@@ -1,0 +1,1 @@
+"""Terms to Oban facts: workers, inserts, configuration, cron and workflows."""

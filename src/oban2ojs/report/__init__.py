@@ -1,0 +1,1 @@
+"""Results as text, JSON, SARIF, Markdown and HTML."""

@@ -1,0 +1,1 @@
+"""All file I/O: discovery, the manifest, diffs and safe writes."""

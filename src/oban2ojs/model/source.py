@@ -1,0 +1,52 @@
+"""Source files, places in them, and values that could not be worked out."""
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Span:
+    """A piece of one file. Lines count from 1; offsets count bytes of the file as stored."""
+
+    file: str
+    line: int
+    end_line: int = 0
+    start: int = 0
+    end: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Unknown:
+    """A value that only the running application knows. It never turns into a default."""
+
+    source: str
+    span: Span
+
+
+Json: TypeAlias = "bool | int | float | str | list[Json] | dict[str, Json] | None"
+# JSON with run-time values at any depth.
+PartialJson: TypeAlias = (
+    "bool | int | float | str | list[PartialJson] | dict[str, PartialJson] | Unknown | None"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class SourceFile:
+    path: str  # relative to the scanned root, with forward slashes
+    data: bytes
+
+    def lines(self, first: int, last: int) -> list[str]:
+        """The text of lines `first` to `last`, for quoting."""
+        wanted = self.data.split(b"\n", last)[first - 1 : last]
+        return [line.decode("utf-8-sig", "replace").rstrip("\r") for line in wanted]
+
+
+@dataclass(frozen=True, slots=True)
+class Sources:
+    """The Elixir files under the path that the user named."""
+
+    name: str  # of the folder or file, for projects with no mix.exs
+    files: tuple[SourceFile, ...]
+    test_files: tuple[SourceFile, ...] = ()  # looked at by lint, never converted
+    unreadable: tuple[tuple[str, str], ...] = ()  # (path, cause)
+    doctor_config: SourceFile | None = None  # .oban_doctor.exs

@@ -267,7 +267,8 @@ class Hole:
     """Code that was not translated. Evaluating it raises NotPorted."""
 
     what: str  # one line, such as "receive"
-    source: str = ""  # the Elixir, to quote
+    source: str  # the Elixir, to quote
+    span: Span
 
 
 Expr: TypeAlias = (
@@ -351,7 +352,7 @@ Pattern: TypeAlias = (
 
 @dataclass(frozen=True, eq=False)
 class Comment:
-    text: str  # one line of the author's, without its `#`
+    text: str  # one line of the author's, without its `#`; empty for a blank line
 
 
 @dataclass(frozen=True, eq=False)
@@ -508,6 +509,7 @@ class Function:
     identifier: str  # ASCII snake case, unique in its worker
     params: tuple[Var, ...]
     body: Block
+    span: Span  # from its first clause to its last
     defaults: tuple[Expr, ...] = ()  # constant defaults of the last parameters
     doc: str = ""  # its @doc, or the comment above it
     public: bool = False

@@ -14,7 +14,7 @@ def check(survey: Survey) -> Iterator[Note]:
             yield RULE.at(worker.use_span, message, worker.module)
 
 
-RULE: Rule = Rule(
+RULE = Rule(
     code="state_group_usage",
     severity=Severity.ERROR,
     summary="Uniqueness counts cancelled and discarded jobs",

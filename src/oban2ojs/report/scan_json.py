@@ -1,0 +1,105 @@
+"""`scan --format json`. Scripts rely on these fields: add to them, and change none."""
+
+import json
+from collections.abc import Sequence
+
+from oban2ojs.model.findings import Finding
+from oban2ojs.model.oban import Worker
+from oban2ojs.model.plan import Options, Producer, Schedule
+from oban2ojs.model.source import Json, Span
+from oban2ojs.model.survey import Survey
+from oban2ojs.report import lint_json
+
+
+def render(survey: Survey, findings: Sequence[Finding]) -> str:
+    plan = survey.plan
+    document = {
+        "version": 1,
+        "workers": [_worker(worker, survey) for worker in survey.app.workers],
+        "inserts": [_insert(producer) for producer in plan.producers],
+        "cron": [_cron(schedule) for schedule in plan.schedules],
+        "workflows": [{**_place(flow.span), "shape": flow.shape} for flow in plan.workflows],
+        "findings": lint_json.records(findings),
+    }
+    # The only values with no JSON form are the unknown ones.
+    return json.dumps(document, indent=2, default=lambda unknown: None) + "\n"
+
+
+def workers_of(producer: Producer) -> list[str]:
+    return sorted({job.module for job in producer.requests if isinstance(job.module, str)})
+
+
+def delay_of(producer: Producer) -> int | None:
+    """Seconds until its jobs are due, if that is known and the same for all."""
+    delays = {_delay(request.options) for request in producer.requests}
+    return delays.pop() if len(delays) == 1 else None
+
+
+def _worker(worker: Worker, survey: Survey) -> dict[str, object]:
+    job, body = survey.plan.jobs[worker.module], survey.program.workers[worker.module]
+    options = worker.options
+    return {
+        "module": worker.module,
+        **_place(worker.span),
+        "type": job.type,
+        "oban": {
+            "queue": options.queue,
+            "max_attempts": options.max_attempts,
+            "priority": options.priority,
+        },
+        "options": job.wire,
+        "ports": body.ports,
+        "holes": len(body.holes),
+        "enqueues": body.enqueues,
+    }
+
+
+def _insert(producer: Producer) -> dict[str, object]:
+    return {
+        **_place(producer.span),
+        "workers": workers_of(producer),
+        "options": _common([request.wire for request in producer.requests]),
+        "delay_seconds": delay_of(producer),
+        "in_transaction": producer.in_transaction,
+        "bulk": producer.bulk,
+        "jobs": [
+            {"worker": request.module, "args": request.args, "options": request.wire}
+            for request in producer.requests
+        ],
+    }
+
+
+def _cron(schedule: Schedule) -> dict[str, object]:
+    return {
+        **_place(schedule.span),
+        "name": schedule.name,
+        "worker": schedule.request.module,
+        "expression": schedule.expression,
+        "timezone": schedule.timezone,
+        "active": schedule.active,
+        "weekdays": schedule.weekdays,
+        "held": schedule.held,
+        "args": schedule.request.args,
+        "options": schedule.request.wire,
+    }
+
+
+def _place(span: Span) -> dict[str, object]:
+    return {"file": span.file, "line": span.line}
+
+
+def _delay(options: Options) -> int | None:
+    if options.rest:
+        return None
+    if isinstance(options.delay, int):
+        return max(options.delay, 0)
+    return 0 if options.delay is None and options.at is None else None
+
+
+def _common(values: Sequence[Json]) -> Json:
+    """What the jobs of one insert agree on, with null where they differ."""
+    objects = [value for value in values if isinstance(value, dict)]
+    if objects and len(objects) == len(values):
+        keys = dict.fromkeys(key for one in objects for key in one)
+        return {key: _common([one.get(key) for one in objects]) for key in keys}
+    return values[0] if values and all(value == values[0] for value in values) else None

@@ -1,0 +1,58 @@
+from collections.abc import Iterator
+
+from oban2ojs.model.findings import Note, Severity
+from oban2ojs.model.rule import Rule
+from oban2ojs.model.survey import Survey
+from oban2ojs.rules._application import has_plugin, instances_by_repo
+
+
+def check(survey: Survey) -> Iterator[Note]:
+    for group in instances_by_repo(survey.app):
+        if not has_plugin(group, "Pruner"):
+            yield RULE.at(group[0].span, f"Instance `{group[0].name}` has no Pruner plugin")
+
+
+RULE = Rule(
+    code="missing_pruner",
+    severity=Severity.WARNING,
+    summary="Nothing deletes finished jobs",
+    explanation="""
+        Without the Pruner plugin, completed, cancelled and discarded jobs stay in `oban_jobs` for
+        ever, and the table slows down as it grows. One pruner serves all the instances that share
+        a table.
+    """,
+    advice="""
+        Add `{Oban.Plugins.Pruner, max_age: seconds}`, with an age above your longest unique
+        period.
+    """,
+    fires="""
+        defmodule MyApp.Invoice do
+          use Oban.Worker
+
+          def perform(_job), do: :ok
+        end
+
+        # config/config.exs
+        import Config
+
+        config :my_app, Oban,
+          repo: MyApp.Repo,
+          queues: [default: 10]
+    """,
+    silent="""
+        defmodule MyApp.Invoice do
+          use Oban.Worker
+
+          def perform(_job), do: :ok
+        end
+
+        # config/config.exs
+        import Config
+
+        config :my_app, Oban,
+          repo: MyApp.Repo,
+          queues: [default: 10],
+          plugins: [{Oban.Plugins.Pruner, max_age: 604_800}]
+    """,
+    check=check,
+)

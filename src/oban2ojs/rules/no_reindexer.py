@@ -1,0 +1,56 @@
+from collections.abc import Iterator
+
+from oban2ojs.model.findings import Note, Severity
+from oban2ojs.model.rule import Rule
+from oban2ojs.model.survey import Survey
+from oban2ojs.rules._application import has_plugin, instances_by_repo
+
+
+def check(survey: Survey) -> Iterator[Note]:
+    for group in instances_by_repo(survey.app):
+        on_postgres = group[0].engine not in ("Oban.Engines.Lite", "Oban.Engines.Dolphin")
+        if on_postgres and not has_plugin(group, "Reindexer"):
+            yield RULE.at(group[0].span, f"Instance `{group[0].name}` has no Reindexer plugin")
+
+
+RULE = Rule(
+    code="no_reindexer",
+    severity=Severity.WARNING,
+    summary="Nothing rebuilds the indexes of the jobs table",
+    explanation="""
+        PostgreSQL's vacuum does not shrink the indexes of `oban_jobs`, which bloat as jobs come
+        and go. One Reindexer serves all the instances that share a table. The plugin does not
+        apply to SQLite or MySQL.
+    """,
+    advice="Add `Oban.Plugins.Reindexer` to `plugins:`, unless Oban is about to be removed.",
+    fires="""
+        defmodule MyApp.Invoice do
+          use Oban.Worker
+
+          def perform(_job), do: :ok
+        end
+
+        # config/config.exs
+        import Config
+
+        config :my_app, Oban,
+          repo: MyApp.Repo,
+          queues: [default: 10]
+    """,
+    silent="""
+        defmodule MyApp.Invoice do
+          use Oban.Worker
+
+          def perform(_job), do: :ok
+        end
+
+        # config/config.exs
+        import Config
+
+        config :my_app, Oban,
+          repo: MyApp.Repo,
+          queues: [default: 10],
+          plugins: [Oban.Plugins.Reindexer]
+    """,
+    check=check,
+)

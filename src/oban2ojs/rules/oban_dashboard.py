@@ -1,0 +1,54 @@
+from collections.abc import Iterator
+
+from oban2ojs.model.findings import Note, Severity
+from oban2ojs.model.oban import UseKind
+from oban2ojs.model.rule import Rule
+from oban2ojs.model.survey import Survey
+from oban2ojs.rules._application import uses_of
+
+
+def check(survey: Survey) -> Iterator[Note]:
+    for use in uses_of(survey.app, UseKind.DASHBOARD):
+        yield RULE.at(use.span, f"`{use.what}` will not show jobs that run on OJS")
+
+
+RULE = Rule(
+    code="oban_dashboard",
+    severity=Severity.WARNING,
+    summary="The Oban dashboard is mounted",
+    explanation="""
+        The dashboard reads `oban_jobs`. Jobs on OJS, and their failures, do not appear in it.
+    """,
+    advice="Give those who watch it a view of the OJS server's queues and dead letters.",
+    fires="""
+        defmodule MyApp.Invoice do
+          use Oban.Worker
+
+          def perform(_job), do: :ok
+        end
+
+        defmodule MyAppWeb.Router do
+          import Oban.Web.Router
+
+          scope "/admin" do
+            oban_dashboard("/jobs")
+          end
+        end
+    """,
+    silent="""
+        defmodule MyApp.Invoice do
+          use Oban.Worker
+
+          def perform(_job), do: :ok
+        end
+
+        defmodule MyAppWeb.Router do
+          import Phoenix.LiveDashboard.Router
+
+          scope "/admin" do
+            live_dashboard("/dashboard")
+          end
+        end
+    """,
+    check=check,
+)

@@ -1,0 +1,52 @@
+from collections.abc import Iterator
+
+from oban2ojs.model.findings import Note, Severity
+from oban2ojs.model.oban import UseKind
+from oban2ojs.model.rule import Rule
+from oban2ojs.model.survey import Survey
+from oban2ojs.rules._application import uses_of
+
+
+def check(survey: Survey) -> Iterator[Note]:
+    for use in uses_of(survey.app, UseKind.QUERY):
+        yield RULE.at(use.span, f"`{use.what}` will not hold the jobs that run on OJS")
+
+
+RULE = Rule(
+    code="oban_job_query",
+    severity=Severity.WARNING,
+    summary="Code reads or writes Oban's table",
+    explanation="""
+        Jobs that run on OJS are not in `oban_jobs`. The query keeps working, finds none of them,
+        and tells nobody.
+    """,
+    advice="""
+        Ask the OJS server, or keep that state in a table of your own, before you move the workers
+        concerned.
+    """,
+    fires="""
+        defmodule MyApp.Invoice do
+          use Oban.Worker
+
+          def perform(_job), do: :ok
+        end
+
+        defmodule MyApp.Admin do
+          import Ecto.Query
+
+          def failing, do: MyApp.Repo.all(from(j in Oban.Job, where: j.state == "retryable"))
+        end
+    """,
+    silent="""
+        defmodule MyApp.Invoice do
+          use Oban.Worker
+
+          def perform(_job), do: :ok
+        end
+
+        defmodule MyApp.Admin do
+          def last_try?(%Oban.Job{} = job), do: job.attempt == job.max_attempts
+        end
+    """,
+    check=check,
+)

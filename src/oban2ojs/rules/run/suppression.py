@@ -1,0 +1,104 @@
+"""Gives each note the severity that the user chose, or hides it."""
+
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+
+from oban2ojs.config import Config
+from oban2ojs.model.findings import Finding, Note, Refusal
+from oban2ojs.model.rule import Override
+from oban2ojs.model.survey import Survey
+from oban2ojs.rules.run.catalog import all_rules, no_such_rule
+from oban2ojs.rules.run.comments import IgnoreComment, ignore_comments
+from oban2ojs.rules.run.doctor import doctor_overrides
+
+_UNUSED = "unused_suppression"
+
+
+class Suppressions:
+    def __init__(self, survey: Survey, config: Config) -> None:
+        for override in config.overrides:
+            if override.code is not None and override.code not in all_rules():
+                raise Refusal(f"{override.span.file}: {no_such_rule(override.code)}")
+        self._configured = config.overrides
+        # The later severity wins, so oban2ojs.toml has the last word.
+        self._overrides = (*doctor_overrides(survey.app.doctor), *config.overrides)
+        self._instances = {(one.name, one.span) for one in survey.app.instances}
+        self._module_ends = {
+            (worker.span.file, worker.span.line): worker.span.end_line
+            for worker in survey.app.workers
+        }
+        self._comments = {
+            file.path: list(ignore_comments(file))
+            for file in (*survey.sources.files, *survey.sources.test_files)
+        }
+        self._used: set[Override | IgnoreComment] = set()
+
+    def apply(self, notes: Iterable[Note]) -> list[Finding]:
+        findings = []
+        for note in notes:
+            severity = all_rules()[note.code].severity
+            comments = self._comments.get(note.span.file, ())
+            hiding: list[Override | IgnoreComment] = [
+                comment for comment in comments if self._covers(comment, note)
+            ]
+            for override in self._overrides:
+                if self._matches(override, note):
+                    if override.severity:
+                        severity = override.severity
+                    else:
+                        hiding.append(override)
+            self._used.update(hiding)
+            if not hiding:
+                findings.append(Finding(note.code, severity, note.span, note.message, note.worker))
+        return findings
+
+    def unused(self) -> list[Note]:
+        """The suppressions that have hidden nothing so far."""
+        notes = [
+            Note(_UNUSED, override.span, f"The suppression of {_scope(override)} matches nothing")
+            for override in self._configured
+            if not override.severity and override not in self._used and override.code != _UNUSED
+        ]
+        return notes + [
+            Note(_UNUSED, comment.span, _why_unused(comment))
+            for comments in self._comments.values()
+            for comment in comments
+            if comment not in self._used and comment.code != _UNUSED
+        ]
+
+    def _covers(self, comment: IgnoreComment, note: Note) -> bool:
+        if comment.code != note.code:
+            return False
+        if comment.line is None:
+            return True
+        last = self._module_ends.get((comment.span.file, comment.line), comment.line)
+        return comment.span.line <= note.span.line <= last
+
+    def _matches(self, override: Override, note: Note) -> bool:
+        return (
+            override.code in (None, note.code)
+            and override.worker in (None, note.worker)
+            and (override.instance is None or (override.instance, note.span) in self._instances)
+            and (override.path_part is None or override.path_part in note.span.file)
+            and (override.path is None or _is_under(note.span.file, override.path))
+        )
+
+
+def _is_under(file: str, pattern: str) -> bool:
+    pattern = pattern.removeprefix("./").rstrip("/")
+    # In a glob, `**/` also stands for no folder at all.
+    spellings = (pattern, f"{pattern}/*", pattern.replace("**/", ""))
+    return any(fnmatchcase(file, spelling) for spelling in spellings)
+
+
+def _scope(override: Override) -> str:
+    parts = (override.code, override.worker, override.path)
+    return " in ".join(f"`{part}`" for part in parts if part)
+
+
+def _why_unused(comment: IgnoreComment) -> str:
+    if not comment.code:
+        return "The comment names no rule to ignore"
+    if comment.code not in all_rules():
+        return f"The comment is ignored: {no_such_rule(comment.code)}"
+    return f"The comment ignores `{comment.code}`, which is not reported here"

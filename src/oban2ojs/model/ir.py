@@ -9,11 +9,11 @@ from __future__ import annotations
 
 import enum
 import typing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
 from oban2ojs.model.findings import Note
-from oban2ojs.model.source import Span
+from oban2ojs.model.source import Json, Span
 
 
 class Type(enum.Enum):
@@ -246,12 +246,13 @@ class Apply:
 class NewJob:
     """Oban's own `Worker.new(args, options)`. An overridden `new/2` is a Call that ends here."""
 
-    worker: str
+    worker: str | None  # None is `Oban.Job.new`, whose options name the worker
     args: Expr
     options: Expr | None = None
+    batch: bool = False  # Pro's `Worker.new_batch`, whose args are a list
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Closure:
     """An anonymous function. Unless its body is one Return, it is the whole value of an Assign."""
 
@@ -586,17 +587,9 @@ class Port:
 
 
 @dataclass(frozen=True, eq=False)
-class Setting:
-    """A key that bodies read from the application environment, and that the config sets."""
-
-    application: str
-    key: str  # an atom's name
-    value: Expr  # literal data, with a Hole for each part that is secret or only known at run time
-
-
-@dataclass(frozen=True, eq=False)
 class Program:
     workers: dict[str, WorkerBody]  # by module, one for every worker
     ports: dict[Ref, Port]  # sorted
-    settings: tuple[Setting, ...] = ()
+    # The content of settings.json: what bodies read of the application environment, less secrets.
+    settings: dict[str, Json] = field(default_factory=dict)
     notes: tuple[Note, ...] = ()

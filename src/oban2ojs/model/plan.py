@@ -1,10 +1,11 @@
 """What will run on OJS. Targets print this; they decide nothing."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields
 from typing import Literal
 
 from oban2ojs.model.findings import Note
-from oban2ojs.model.source import Json, PartialJson, Span, Unknown
+from oban2ojs.model.source import Json, PartialJson, Span, Unknown, unknowns_in
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +48,9 @@ class Options:
     at: str | Unknown | None = None
     rest: Unknown | None = None
 
+    def unknowns(self) -> list[Unknown]:
+        return unknowns_in([getattr(self, option.name) for option in fields(self)])
+
 
 @dataclass(frozen=True, slots=True)
 class Arg:
@@ -65,7 +69,7 @@ class JobType:
     timeout_ms: int | None  # None if there is none, or the handler computes it
     args: tuple[Arg, ...]
     args_complete: bool
-    # The OJS `options` object that a plain enqueue sends; null where unknown.
+    # The OJS `options` object that a plain enqueue sends, less what is unknown.
     wire: dict[str, Json]
     # Why no job of this type may be enqueued yet: an unresolved option, encrypted args.
     blocked: str | None = None
@@ -79,6 +83,7 @@ class JobRequest:
     module: str | Unknown
     args: PartialJson
     options: Options
+    overrides: tuple[str, ...]  # the options that are not the worker's own
     wire: dict[str, Json]
     blocked: str | None = None
 
@@ -142,13 +147,18 @@ class Tables:
     """What generated code needs to map an Oban option that is computed at run time."""
 
     priorities: tuple[int, ...]  # by Oban priority, 0 to 9
-    # Only the names that the rule does not give: lower case, every run of other characters
-    # than a-z and 0-9 becomes one "-" (a lone "." stays), none at either end.
+    # Every known name that changes. Any other follows a rule: lower case, each run of characters
+    # other than a-z and 0-9 becomes one "-" (a lone "." stays), and none is left at either end.
     queue_names: dict[str, str]
-    # Oban's default backoff by max_attempts, from 1; larger counts use the last.
-    backoffs: tuple[Backoff, ...]
+    # Called on demand, because fitting a hundred curves would slow every `lint`.
+    fit_backoffs: Callable[[], tuple[Backoff, ...]]
     prune_after: int | None  # seconds after which a finished job stops blocking duplicates
     bulk_unique: bool  # Pro's engine applies `unique` in insert_all
+
+    @property
+    def backoffs(self) -> tuple[Backoff, ...]:
+        """Oban's default backoff by max_attempts, from 1; larger counts use the last."""
+        return self.fit_backoffs()
 
 
 @dataclass(frozen=True, slots=True)

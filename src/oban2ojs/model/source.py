@@ -30,6 +30,15 @@ PartialJson: TypeAlias = (
 )
 
 
+def unknowns_in(value: object) -> list[Unknown]:
+    """The run-time values at any depth of a JSON-like value."""
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list):
+        return [unknown for item in value for unknown in unknowns_in(item)]
+    return [value] if isinstance(value, Unknown) else []
+
+
 @dataclass(frozen=True, slots=True)
 class SourceFile:
     path: str  # relative to the scanned root, with forward slashes

@@ -1,0 +1,130 @@
+"""Crontab entries to OJS cron registrations."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from oban2ojs.mapping.cron_expression import REBOOT, Calendar, InvalidCron, translate
+from oban2ojs.mapping.requests import Requests
+from oban2ojs.model.findings import Note
+from oban2ojs.model.naming import fingerprint, snake
+from oban2ojs.model.oban import CronEntry
+from oban2ojs.model.plan import JobRequest, Schedule
+from oban2ojs.model.source import Unknown, unknowns_in
+
+_LONGEST_STEM = 160
+
+
+def plan_schedules(
+    entries: Sequence[CronEntry], requests: Requests
+) -> tuple[tuple[Schedule, ...], list[Note]]:
+    schedules, notes = [], []
+    for entry, name in zip(entries, _names(entries), strict=True):
+        request = requests.of(entry.job)
+        calendar, obstacles = _calendar(entry)
+        obstacles += _obstacles(entry, request, requests)
+        schedules.append(
+            Schedule(
+                span=entry.span,
+                name=name,
+                expression=calendar.expression if calendar else None,
+                timezone=entry.timezone if isinstance(entry.timezone, str) else None,
+                request=request,
+                active=entry.active,
+                weekdays=calendar.weekdays if calendar else None,
+                held=obstacles[0].message if obstacles else _held_quietly(request, requests),
+            )
+        )
+        if entry.active:
+            notes += obstacles or _differences(entry, calendar)
+    return tuple(schedules), notes
+
+
+def _calendar(entry: CronEntry) -> tuple[Calendar | None, list[Note]]:
+    if isinstance(entry.expression, Unknown):
+        return None, [_unresolved(entry, "expression", entry.expression)]
+    try:
+        return translate(entry.expression), []
+    except InvalidCron as error:
+        message = f"Oban rejects the schedule `{entry.expression}` of {_worker(entry)}: {error}"
+        return None, [Note("invalid_cron", entry.span, message, _module(entry))]
+
+
+def _obstacles(entry: CronEntry, request: JobRequest, requests: Requests) -> Iterator[Note]:
+    """Why the entry is not registered."""
+    parts = {
+        "worker": entry.job.worker,
+        "time zone": entry.timezone,
+        "condition": entry.condition,
+        "args": entry.job.args,
+    }
+    for part, value in parts.items():
+        for unknown in unknowns_in(value)[:1]:
+            yield _unresolved(entry, part, unknown)
+    for unknown in request.options.unknowns()[:1]:
+        yield _unresolved(entry, "options", unknown)
+    queue = entry.job.options.queue
+    if isinstance(queue, str) and requests.queues.never_starts(queue):
+        message = f"{_worker(entry)} is scheduled on queue `{queue}`, which Oban never starts"
+        yield Note("dormant_schedule", entry.span, message, _module(entry))
+
+
+def _held_quietly(request: JobRequest, requests: Requests) -> str | None:
+    """Reasons that have a finding of their own."""
+    if request.module not in requests.types:
+        return f"{request.module} is not a worker of this application"
+    return request.blocked
+
+
+def _differences(entry: CronEntry, calendar: Calendar | None) -> Iterator[Note]:
+    if calendar and calendar.expression == REBOOT:
+        message = (
+            f"`@reboot` of {_worker(entry)} is no calendar schedule, and OJS has no such entry"
+        )
+        yield Note("cron_reboot", entry.span, message, _module(entry))
+    if calendar and calendar.weekdays:
+        message = (
+            f"`{entry.expression}` of {_worker(entry)} restricts both day fields; it is registered "
+            f"as `{calendar.expression}`, and the worker skips the other weekdays"
+        )
+        yield Note("cron_day_guard", entry.span, message, _module(entry))
+
+
+def _unresolved(entry: CronEntry, part: str, value: Unknown) -> Note:
+    source = " ".join(value.source.split())
+    message = f"the {part} of a schedule for {_worker(entry)} needs `{source}`, a run-time value"
+    return Note("unresolved_schedule", entry.span, message, _module(entry))
+
+
+def _module(entry: CronEntry) -> str | None:
+    return entry.job.worker if isinstance(entry.job.worker, str) else None
+
+
+def _worker(entry: CronEntry) -> str:
+    return _module(entry) or "a computed worker"
+
+
+def _names(entries: Sequence[CronEntry]) -> list[str]:
+    """Names made from what each entry says, so that moving entries about renames none."""
+    stems = [_stem(entry) for entry in entries]
+    shared = Counter((stem, entry.active) for stem, entry in zip(stems, entries, strict=True))
+    names = [
+        stem if shared[stem, entry.active] == 1 else f"{stem}-{_mark(entry.expression)}"
+        for stem, entry in zip(stems, entries, strict=True)
+    ]
+    # Entries in force come first, so that other environments never affect their names.
+    seen: Counter[str] = Counter()
+    for place in sorted(range(len(entries)), key=lambda place: not entries[place].active):
+        seen[name := names[place]] += 1
+        names[place] = name if seen[name] == 1 else f"{name}-{seen[name]}"
+    return names
+
+
+def _stem(entry: CronEntry) -> str:
+    stem = snake(entry.name or _module(entry) or "").replace("_", "-")[:_LONGEST_STEM].strip("-")
+    stem = stem or "schedule"
+    return f"{stem}-{_mark(entry.job.args)}" if entry.job.args and not entry.name else stem
+
+
+def _mark(value: object) -> str:
+    return fingerprint(json.dumps(value, sort_keys=True, default=lambda unknown: unknown.source))

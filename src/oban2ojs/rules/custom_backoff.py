@@ -1,0 +1,35 @@
+from oban2ojs.model.findings import Severity
+from oban2ojs.model.rule import Rule
+
+RULE = Rule(
+    code="custom_backoff",
+    severity=Severity.WARNING,
+    summary="A worker's `backoff/1` is not kept exactly",
+    explanation="""
+        An OJS server computes each wait from an exponential policy that is fixed when the job is
+        enqueued. A `backoff/1` that depends on the attempt alone is fitted with the same total
+        time. One that is random, or reads the error or the args, is replaced by Oban's default.
+    """,
+    advice="""
+        Accept the difference, or make the waits constant or exponential. A handler that must
+        choose its own wait can return a snooze.
+    """,
+    fires="""
+        defmodule MyApp.Digest do
+          use Oban.Worker, max_attempts: 8
+
+          def backoff(%Oban.Job{attempt: attempt}), do: attempt * 100
+
+          def perform(_job), do: :ok
+        end
+    """,
+    silent="""
+        defmodule MyApp.Digest do
+          use Oban.Worker, max_attempts: 8
+
+          def backoff(_job), do: 100
+
+          def perform(_job), do: :ok
+        end
+    """,
+)

@@ -1,0 +1,71 @@
+"""The calendar structs, and how they are written."""
+
+from datetime import date
+
+from .values import Atom, Struct, Term, module, new_struct
+
+ISO = module("Calendar.ISO")
+CALENDAR_STRUCTS = ("Date", "Time", "NaiveDateTime", "DateTime")
+UTC_FIELDS = {Atom.time_zone: "Etc/UTC", Atom.zone_abbr: "UTC"} | dict.fromkeys(
+    (Atom.utc_offset, Atom.std_offset), 0
+)
+# The calendar repeats after 400 years, which lets `date` serve for years before 1 too.
+_CYCLE_DAYS = 146_097
+
+
+def new_date(year: int, month: int, day: int) -> Struct:
+    return new_struct("Date", calendar=ISO, year=year, month=month, day=day)
+
+
+def new_time(hour: int, minute: int, second: int, microsecond: tuple[int, int]) -> Struct:
+    return new_struct(
+        "Time", calendar=ISO, hour=hour, minute=minute, second=second, microsecond=microsecond
+    )
+
+
+def day_number(value: Term) -> int:
+    """Days since 0000-01-01."""
+    cycles, year = divmod(value[Atom.year], 400)
+    ordinal = date(year + 400, value[Atom.month], value[Atom.day]).toordinal()
+    return int(ordinal + 365 + (cycles - 1) * _CYCLE_DAYS)
+
+
+def date_of_day(days: int) -> Struct:
+    cycles, day = divmod(days, _CYCLE_DAYS)
+    found = date.fromordinal(day + _CYCLE_DAYS - 365)
+    return new_date(found.year + (cycles - 1) * 400, found.month, found.day)
+
+
+def date_text(value: Term) -> str:
+    year = value[Atom.year]
+    return f"{'-' * (year < 0)}{abs(year):04}-{value[Atom.month]:02}-{value[Atom.day]:02}"
+
+
+def time_text(value: Term) -> str:
+    microseconds, digits = value[Atom.microsecond]
+    fraction = f".{microseconds:06}"[: digits + 1] if digits else ""
+    return f"{value[Atom.hour]:02}:{value[Atom.minute]:02}:{value[Atom.second]:02}{fraction}"
+
+
+def offset_seconds(value: Term) -> int:
+    return int(value[Atom.utc_offset] + value[Atom.std_offset])
+
+
+def offset_text(seconds: int) -> str:
+    hours, minutes = divmod(abs(seconds) // 60, 60)
+    return f"{'-' if seconds < 0 else '+'}{hours:02}:{minutes:02}"
+
+
+def calendar_text(value: Struct, separator: str) -> str:
+    """ISO 8601 when `separator` is "T"; what `to_string` gives when it is a space."""
+    if value.name == "Date":
+        return date_text(value)
+    if value.name == "Time":
+        return time_text(value)
+    local = date_text(value) + separator + time_text(value)
+    if value.name == "NaiveDateTime":
+        return local
+    if value[Atom.time_zone] == "Etc/UTC":
+        return local + "Z"
+    zone = "" if separator == "T" else f" {value[Atom.zone_abbr]} {value[Atom.time_zone]}"
+    return local + offset_text(offset_seconds(value)) + zone

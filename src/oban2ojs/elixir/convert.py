@@ -266,7 +266,7 @@ class Converter:
         elif do_block is not None:
             blocks = self._blocks(do_block)
         elif receiver is None and args:
-            args, blocks = _split_keyword_blocks(args)
+            args, blocks = split_keyword_blocks(args)
         return t.Call(receiver, name, args, blocks, parens=bool(rest), at=at)
 
     def _function_name(self, node: Node) -> str:
@@ -337,7 +337,7 @@ def _pipe(left: t.Term, right: t.Term, at: t.Place) -> t.Term:
     return t.Invalid(at=at)
 
 
-def _split_keyword_blocks(args: tuple[t.Term, ...]) -> tuple[tuple[t.Term, ...], dict[str, t.Term]]:
+def split_keyword_blocks(args: tuple[t.Term, ...]) -> tuple[tuple[t.Term, ...], dict[str, t.Term]]:
     """Takes `do:` and its companions out of a call's trailing keywords."""
     keywords = args[-1]
     if not isinstance(keywords, t.List):

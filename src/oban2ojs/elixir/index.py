@@ -1,0 +1,143 @@
+"""An application's files, parsed only when something in them is asked for."""
+
+import re
+import sys
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+
+from oban2ojs.elixir.definitions import BodyReader
+from oban2ojs.elixir.evaluate import Evaluator
+from oban2ojs.elixir.modules import Module
+from oban2ojs.elixir.parser import ParsedFile, Unreadable
+from oban2ojs.elixir.scope import Scope
+from oban2ojs.elixir.settings import Settings
+from oban2ojs.elixir.values import Value
+from oban2ojs.model import terms as t
+from oban2ojs.model.source import SourceFile, Span
+
+_DEFMODULE = re.compile(rb"defmodule[\s(]+(?:__MODULE__\.|Elixir\.)?([A-Z][\w.]*)")
+# Terms are walked recursively, several frames to a level, and functions are entered on the way.
+_RECURSION_LIMIT = 20_000
+
+
+class Index:
+    def __init__(self, files: Iterable[SourceFile], env: str = "prod") -> None:
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
+        self.files = {file.path: file for file in files}
+        self.env = env
+        self.failures: dict[str, Unreadable] = {}  # among the files asked for so far
+        self.evaluator = Evaluator(self)
+        self._parsed: dict[str, ParsedFile | None] = {}
+        self._by_file: dict[str, list[Module]] = {}
+        self._by_name: dict[str, Module] = {}
+        self._left_out: set[str] = set()
+        self._homes: dict[str, list[str]] = {}
+
+    @cached_property
+    def settings(self) -> Settings:
+        """The application's configuration in this environment."""
+        return Settings(self, self.env)
+
+    def parsed(self, path: str) -> ParsedFile | None:
+        if path not in self._parsed:
+            try:
+                self._parsed[path] = ParsedFile(self.files[path])
+            except Unreadable as failure:
+                self._parsed[path] = None
+                self.failures[path] = failure
+        return self._parsed[path]
+
+    def modules_in(self, path: str) -> list[Module]:
+        """The modules of a file, after a nameless one for the code outside them."""
+        if path not in self._by_file:
+            self._by_file[path] = []
+            if parsed := self.parsed(path):
+                BodyReader(self, Module("", parsed.body.at)).read(parsed.body, Scope())
+        return self._by_file[path]
+
+    def register(self, module: Module, live: bool) -> None:
+        """A module that this environment leaves out gives way to another of its name."""
+        self._by_file.setdefault(module.at.file, []).append(module)
+        if module.name not in self._by_name or (live and module.name in self._left_out):
+            self._by_name[module.name] = module
+            (self._left_out.discard if live else self._left_out.add)(module.name)
+
+    def module(self, name: str) -> Module | None:
+        for path in self.homes(name):
+            if name not in self._by_name:
+                self.modules_in(path)
+        return self._by_name.get(name)
+
+    def declares(self, name: str) -> bool:
+        """Whether the module seems to be the application's own, told without parsing."""
+        return name in self._by_name or bool(self.homes(name))
+
+    def homes(self, name: str) -> list[str]:
+        """The files that may define a module, under its full name or nested in another."""
+        if name not in self._homes:
+            written = self._declarations
+            found = list(written.get(name, ()))
+            parts = name.split(".")
+            for cut in range(1, len(parts)):
+                if inner := written.get(".".join(parts[cut:])):
+                    outer = self.homes(".".join(parts[:cut]))
+                    found += [path for path in outer if path in inner]
+            self._homes[name] = found
+        return self._homes[name]
+
+    @cached_property
+    def _declarations(self) -> dict[str, dict[str, None]]:
+        """The files in which each name follows a `defmodule`; compiled ones come first."""
+        written: dict[str, dict[str, None]] = defaultdict(dict)
+        for file in sorted(self.files.values(), key=lambda file: file.path.endswith(".exs")):
+            for name in _DEFMODULE.findall(file.data):
+                written[name.decode()][file.path] = None
+        return written
+
+    def callee(self, name: str, arity: int, scope: Scope) -> str | None:
+        """The module that a local call goes to: the caller's own, or one that it imports."""
+        own = self._by_name.get(scope.module or "")
+        if own is not None and own.function(name, arity):
+            return scope.module
+        for module, only, excluded in reversed(scope.imports):
+            if only is not None:
+                if (name, arity) in only:
+                    return module
+            elif (name, arity) not in excluded and self._exports(module, name, arity):
+                return module
+        return None
+
+    def _exports(self, module: str, name: str, arity: int) -> bool:
+        word = name.encode("utf-8", "surrogateescape")
+        if not any(word in self.files[path].data for path in self.homes(module)):
+            return False
+        found = self.module(module)
+        function = found.function(name, arity) if found else None
+        return function is not None and not function.is_private
+
+    def fold(self, term: t.Term, scope: Scope) -> Value:
+        """As much of a term's value as the source decides."""
+        return self.evaluator.value(term, scope)
+
+    def mentions(self, at: t.Place, word: bytes) -> bool:
+        return self.files[at.file].data.find(word, at.start, at.end) >= 0
+
+    def text(self, where: t.Term | t.Place) -> str:
+        at = _place(where)
+        raw = self.files[at.file].data[at.start : at.end]
+        return raw.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+
+    def span(self, where: t.Term | t.Place) -> Span:
+        at = _place(where)
+        parsed = self.parsed(at.file)
+        last_line = parsed.line_at(max(at.start, at.end - 1)) if parsed else at.line
+        return Span(at.file, at.line, last_line, at.start, at.end)
+
+    def comments(self, file: str, start: int, end: int) -> list[t.Comment]:
+        parsed = self.parsed(file)
+        return parsed.comments(start, end) if parsed else []
+
+
+def _place(where: t.Term | t.Place) -> t.Place:
+    return where.at if isinstance(where, t.Term) else where

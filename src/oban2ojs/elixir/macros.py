@@ -1,0 +1,133 @@
+"""`quote` and `unquote`: the passage between code and values."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from oban2ojs.elixir import values as v
+from oban2ojs.elixir.convert import LazyBlocks, split_keyword_blocks
+from oban2ojs.elixir.scope import Scope
+from oban2ojs.elixir.walk import keywords, map_children
+from oban2ojs.model import terms as t
+
+Evaluate = Callable[[t.Term], v.Value]
+
+
+def as_argument(term: t.Term) -> v.Value:
+    """What a macro receives for `term`: literals stand for themselves, the rest is code."""
+    match term:
+        case t.Atom(name):
+            return v.atom(name)
+        case t.Number(number):
+            return number
+        case t.String(()):
+            return ""
+        case t.String((str(text),)):
+            return text
+        case t.List(items, None):
+            return [as_argument(item) for item in items]
+        case t.Tuple((first, second)):
+            pair = v.PlacedTuple((as_argument(first), as_argument(second)))
+            pair.term = term
+            return pair
+    return v.Quoted(term)
+
+
+def reify(value: v.Value, at: t.Place) -> t.Term:
+    """Code that gives `value`. What is not known becomes code that cannot be evaluated."""
+    return _reify(value, at) if v.is_small(value) else t.Invalid(at=at)
+
+
+def _reify(value: v.Value, at: t.Place) -> t.Term:
+    match value:
+        case v.Quoted(term):
+            return term
+        case None | bool():
+            return t.Atom({None: "nil", True: "true", False: "false"}[value], at=at)
+        case v.Atom(name):
+            return (t.Alias if name.startswith("Elixir.") else t.Atom)(name, at=at)
+        case int() | float():
+            return t.Number(value, at=at)
+        case str():
+            return t.String((value,) if value else (), at=at)
+        case list():
+            items = tuple([_reify(item, at) for item in value if not isinstance(item, v.Some)])
+            return t.List(items, None if v.is_exact(value) else t.Invalid(at=at), at=at)
+        case tuple():
+            at = value.term.at if isinstance(value, v.PlacedTuple) else at
+            return t.Tuple(tuple([_reify(item, at) for item in value]), at=at)
+        case dict() if v.OTHER_KEYS not in value:
+            pairs = [(_reify(key, at), _reify(item, at)) for key, item in value.items()]
+            return t.Map(tuple(pairs), at=at)
+        case v.Runtime(term) | v.Choice(_, term):
+            return t.Invalid(at=term.at)
+    return t.Invalid(at=at)
+
+
+def quote(call: t.Call, scope: Scope, evaluate: Evaluate) -> t.Term:
+    """The code that a `quote` written in `scope` stands for."""
+    given = (keywords(call.args[0]) if call.args else None) or {}
+    bound = keywords(given["bind_quoted"]) if "bind_quoted" in given else None
+    unquotes = v.truth(evaluate(given["unquote"])) if "unquote" in given else bound is None
+    body = _Filler(evaluate if unquotes else None, scope).fill(call.blocks["do"])
+    bindings = [
+        t.Binary("=", t.Var(name, at=term.at), reify(evaluate(term), term.at), at=term.at)
+        for name, term in (bound or {}).items()
+    ]
+    return t.Block((*bindings, body), at=body.at) if bindings else body
+
+
+def fill_fragments(definition: t.Call, evaluate: Evaluate) -> t.Term:
+    """Fills each `unquote` of a definition that stands directly in a module's body."""
+    return _Filler(evaluate, Scope()).fill(definition)
+
+
+class _Filler:
+    """Fills in `unquote`, and fixes the meaning of the quoting module's aliases."""
+
+    def __init__(self, evaluate: Evaluate | None, scope: Scope) -> None:
+        self._evaluate = evaluate
+        self._scope = scope
+
+    def fill(self, term: t.Term) -> t.Term:
+        match term:
+            case t.Alias(name, None) if name.partition(".")[0] in self._scope.aliases:
+                return reify(v.module_atom(self._scope.resolve(term) or name), term.at)
+            case t.Tuple((t.Atom("as"), t.Alias())) | t.Call(None, "quote"):
+                return term
+            case t.Call(None, "var!", (inner, *_)):
+                return inner
+            case t.Call(None, "unquote", (inner,)) if self._evaluate:
+                return reify(self._evaluate(inner), term.at)
+            case t.Apply(t.Call(receiver, "unquote", (inner,)), args) if self._evaluate:
+                if isinstance(function := self._evaluate(inner), v.Atom):
+                    return self.fill(t.Call(receiver, function.name, args, at=term.at))
+            case t.Call(blocks=LazyBlocks() as blocks):
+                head = self.fill(replace(term, blocks={}))
+                assert isinstance(head, t.Call)
+                head.blocks = LazyBlocks(lambda: {k: self.fill(b) for k, b in blocks.items()})
+                return head
+        match filled := map_children(self._spliced(term), self.fill):
+            case t.Call(None, _, (*_, t.List()) as args) if not filled.blocks:
+                filled.args, filled.blocks = split_keyword_blocks(args)
+        return filled
+
+    def _spliced(self, term: t.Term) -> t.Term:
+        match term:
+            case t.Call(args=items) | t.Apply(args=items):
+                return replace(term, args=self._splice(items))
+            case t.List(items) | t.Tuple(items):
+                return replace(term, items=self._splice(items))
+            case t.Block(items):
+                return replace(term, body=self._splice(items))
+        return term
+
+    def _splice(self, items: tuple[t.Term, ...]) -> tuple[t.Term, ...]:
+        spliced: list[t.Term] = []
+        for item in items:
+            match item:
+                case t.Call(None, "unquote_splicing", (inner,)) if self._evaluate:
+                    parts = v.elements(self._evaluate(inner), inner)
+                    spliced += [reify(part, item.at) for part in parts]
+                case _:
+                    spliced.append(item)
+        return tuple(spliced)

@@ -1,0 +1,80 @@
+"""Modules and functions, as the compiler would see them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from oban2ojs.elixir.scope import Bound, Scope, Signature
+from oban2ojs.model import terms as t
+
+
+@dataclass(slots=True, eq=False)
+class FunctionClause:
+    name: str
+    params: tuple[t.Term, ...]
+    guard: t.Term | None
+    blocks: Mapping[str, t.Term]
+    scope: Scope
+    at: t.Place
+
+
+@dataclass(slots=True, eq=False)
+class Function:
+    module: str
+    name: str
+    arity: int
+    kind: str  # def, defp, defmacro, defmacrop, defguard or defguardp
+    clauses: list[FunctionClause] = field(default_factory=list)
+    defaults: dict[int, Bound] = field(default_factory=dict)  # by position
+    spec: t.Term | None = None
+    doc: str | None = None
+    overridden: Function | None = None  # what `super` calls
+    # A compile-time test around some of its clauses that the source does not decide.
+    condition: t.Term | None = None
+
+    @property
+    def is_macro(self) -> bool:
+        return self.kind.startswith("defmacro")
+
+    @property
+    def is_private(self) -> bool:
+        return self.kind.endswith("p")
+
+    def defaulted(self, given: int) -> list[int]:
+        """The positions that take their default when the caller gives `given` arguments."""
+        positions = sorted(self.defaults)
+        return positions[len(positions) - (self.arity - given) :]
+
+
+@dataclass(slots=True, eq=False)
+class Use:
+    """A `use`, whether written in the module or injected by another."""
+
+    module: str
+    options: t.Term | None
+    scope: Scope
+    at: t.Place
+    origin: t.Place  # the line of the module itself that led to it
+    expanded: bool = False  # it names a macro of the application, whose code was read
+
+
+@dataclass(slots=True, eq=False)
+class Module:
+    """A module, or the code of a file outside any module when `name` is empty."""
+
+    name: str
+    at: t.Place
+    doc: str | None = None
+    functions: dict[Signature, Function] = field(default_factory=dict)
+    struct: dict[str, Bound | None] | None = None  # fields and their defaults
+    is_exception: bool = False
+    uses: list[Use] = field(default_factory=list)
+    # Every clause written or injected, with those overridden or left out by a condition.
+    clauses: list[FunctionClause] = field(default_factory=list)
+    # The rest of the body: attributes being set, calls to libraries' macros, a script's code.
+    statements: list[Bound] = field(default_factory=list)
+    shorter_forms: dict[Signature, Function] = field(default_factory=dict)  # made by defaults
+
+    def function(self, name: str, arity: int) -> Function | None:
+        return self.functions.get((name, arity)) or self.shorter_forms.get((name, arity))

@@ -1,0 +1,164 @@
+"""Parses one file, or says why it cannot be read."""
+
+import re
+from functools import cache, cached_property
+
+import tree_sitter_elixir
+from tree_sitter import Language, Node, Parser
+
+from oban2ojs.elixir.convert import Converter
+from oban2ojs.model import terms as t
+from oban2ojs.model.limits import MAX_FILE_BYTES, MAX_NESTING
+from oban2ojs.model.source import SourceFile
+
+_WIDE_MARKS = (b"\xff\xfe", b"\xfe\xff")
+_CONFLICT_MARKER = re.compile(rb"^(?:<{7}|>{7})(?: |\r?$)", re.MULTILINE)
+_HEREDOC_DELIMITER = re.compile(rb'^[ \t]*("""|\'\'\')|("""|\'\'\')[ \t]*\r?$', re.MULTILINE)
+_RAW_SIGIL = re.compile(rb'~[A-Z][A-Z0-9]*(?!"""|\'\'\')([(\[{<"\'/|])')
+_CLOSERS = {b"(": b")", b"[": b"]", b"{": b"}", b"<": b">"}
+_BACKSLASHES_THEN_CLOSER = re.compile(rb"\\\\[)\]}>\"'/|]")
+
+
+class Unreadable(Exception):
+    """The file is not Elixir that can be trusted; the message names the cause."""
+
+    def __init__(self, line: int, cause: str) -> None:
+        super().__init__(cause)
+        self.line = line
+
+
+@cache
+def _language() -> Language:
+    return Language(tree_sitter_elixir.language())
+
+
+class ParsedFile:
+    def __init__(self, source: SourceFile) -> None:
+        _check_bytes(source.data)
+        self._data = source.data
+        self._root = _parse(source.data)
+        if self._root.has_error:
+            raise _explain_syntax_error(source.data, self._root)
+        _check_nesting(self._root)
+        self._converter = Converter(source.path, source.data)
+
+    @cached_property
+    def body(self) -> t.Term:
+        return self._converter.term(self._root)
+
+    def line_at(self, offset: int) -> int:
+        node = self._root.descendant_for_byte_range(offset, offset) or self._root
+        return node.start_point[0] + 1 + self._data.count(b"\n", node.start_byte, offset)
+
+    def comments(self, start: int, end: int) -> list[t.Comment]:
+        """The comments that begin between two byte offsets."""
+        found = []
+        while (start := self._data.find(b"#", start, end)) >= 0:
+            node = self._root.descendant_for_byte_range(start, start + 1)
+            if node is None or node.type != "comment":
+                start += 1
+                continue
+            before = self._data[self._data.rfind(b"\n", 0, start) + 1 : start]
+            text = self._data[start + 1 : node.end_byte].decode().rstrip()
+            trailing = bool(before.decode("utf-8-sig").strip())
+            found.append(t.Comment(text, trailing, self._converter.place(node)))
+            start = node.end_byte
+        return found
+
+
+def _line_at(data: bytes, offset: int) -> int:
+    return data.count(b"\n", 0, offset) + 1
+
+
+def _check_bytes(data: bytes) -> None:
+    if len(data) > MAX_FILE_BYTES:
+        raise Unreadable(1, f"it is larger than the limit of {MAX_FILE_BYTES // 1_000_000} MB")
+    if is_wide(data):
+        raise Unreadable(1, "it is encoded as UTF-16 or UTF-32; save it as UTF-8")
+    try:
+        data.decode()
+    except UnicodeDecodeError as error:
+        cause = f"byte 0x{data[error.start]:02X} is not UTF-8 (Latin-1?); save the file as UTF-8"
+        raise Unreadable(_line_at(data, error.start), cause) from None
+
+
+def is_wide(data: bytes) -> bool:
+    """Whether the text is UTF-16 or UTF-32, where a search for a word finds nothing."""
+    return data.startswith(_WIDE_MARKS) or b"\0" in data[:4]
+
+
+def _parse(data: bytes) -> Node:
+    """Parses around a fault in the grammar, which reads on past the end of `~S(a\\\\)`.
+
+    It takes the second backslash to escape the delimiter. The parser is shown a copy with those
+    backslashes blanked out; terms take their text from the real bytes, at the same offsets.
+    """
+    parser = Parser(_language())
+    masks = _backslashes_ending_raw_sigils(data)
+    root = parser.parse(_masked(data, masks)).root_node
+    real = {start: offset for start, offset in masks.items() if _starts_sigil(root, start)}
+    return root if real == masks else parser.parse(_masked(data, real)).root_node
+
+
+def _backslashes_ending_raw_sigils(data: bytes) -> dict[int, int]:
+    """From the offset of each seeming sigil of that kind to the offset of its last backslashes."""
+    masks = {}
+    if _BACKSLASHES_THEN_CLOSER.search(data):
+        for sigil in _RAW_SIGIL.finditer(data):
+            closer = re.escape(_CLOSERS.get(sigil[1], sigil[1]))
+            content = re.compile(rb"(?s)(?:[^\\%b]++|\\.)*+(?=%b)" % (closer, closer))
+            if (found := content.match(data, sigil.end())) and found[0].endswith(b"\\\\"):
+                masks[sigil.start()] = found.end() - 2
+    return masks
+
+
+def _masked(data: bytes, masks: dict[int, int]) -> bytes:
+    if not masks:
+        return data
+    copy = bytearray(data)
+    for offset in masks.values():
+        copy[offset : offset + 2] = b"__"
+    return bytes(copy)
+
+
+def _starts_sigil(root: Node, offset: int) -> bool:
+    node = root.descendant_for_byte_range(offset, offset + 1)
+    return node is not None and node.type == "~"
+
+
+def _check_nesting(root: Node) -> None:
+    stack = [(root, MAX_NESTING)]
+    while stack:
+        node, room = stack.pop()
+        if room == 0:
+            cause = f"it nests deeper than the limit of {MAX_NESTING} levels"
+            raise Unreadable(node.start_point[0] + 1, cause)
+        # A subtree with fewer nodes than there are levels left cannot be too deep.
+        stack += [(child, room - 1) for child in node.children if child.descendant_count >= room]
+
+
+def _explain_syntax_error(data: bytes, root: Node) -> Unreadable:
+    if marker := _CONFLICT_MARKER.search(data):
+        return Unreadable(_line_at(data, marker.start()), "it has merge-conflict markers")
+    if (opening := _unterminated_heredoc(data)) is not None:
+        return Unreadable(_line_at(data, opening), "a heredoc is never terminated")
+    if (nul := data.find(b"\0")) >= 0:
+        return Unreadable(_line_at(data, nul), "it holds a NUL byte")
+    node = root
+    while broken := next((child for child in node.children if child.has_error), None):
+        node = broken
+    cause = f"syntax error: `{node.type}` is missing" if node.is_missing else "syntax error"
+    return Unreadable(node.start_point[0] + 1, cause)
+
+
+def _unterminated_heredoc(data: bytes) -> int | None:
+    """The offset of a heredoc that meets the end of the file, or the opening of another."""
+    opening, delimiter = None, b""
+    for found in _HEREDOC_DELIMITER.finditer(data):
+        if opening is None:
+            opening, delimiter = found.start(), found[1] or found[2]
+        elif found[1] == delimiter:
+            opening = None
+        elif found[2] == delimiter and data[found.start() - 1] != ord("\\"):
+            break
+    return opening

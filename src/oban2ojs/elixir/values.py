@@ -1,0 +1,286 @@
+"""What the evaluator knows about a value, from everything to nothing.
+
+Plain data uses Python's own types: None, bool, int, float, str, list, tuple and dict, with `Atom`
+for other atoms. The remaining classes may appear at any depth inside them.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+from oban2ojs.model import terms as t
+
+Value: TypeAlias = object
+
+# Values with more parts than this count as unknown, which bounds the work on self-doubling ones.
+MAX_PARTS = 200_000
+_MAX_CHOICES = 500
+
+
+@dataclass(frozen=True, slots=True)
+class Atom:
+    name: str
+
+
+def atom(name: str) -> Value:
+    return _LITERAL_ATOMS[name] if name in _LITERAL_ATOMS else Atom(name)
+
+
+_LITERAL_ATOMS = {"nil": None, "true": True, "false": False}
+STRUCT = Atom("__struct__")
+OK = Atom("ok")
+
+
+def module_atom(module: str) -> Atom:
+    """The atom of a module named as in `Shop.Orders` or `:timer`."""
+    return Atom(module[1:] if module.startswith(":") else f"Elixir.{module}")
+
+
+def module_name(value: Value) -> str | None:
+    if not isinstance(value, Atom):
+        return None
+    return value.name[7:] if value.name.startswith("Elixir.") else f":{value.name}"
+
+
+class PlacedTuple(tuple[Value, ...]):
+    """A tuple that remembers the term it was written as."""
+
+    term: t.Term
+
+
+@dataclass(frozen=True, slots=True)
+class Moment:
+    """A literal date or time."""
+
+    module: str
+    iso: str
+
+
+@dataclass(frozen=True, slots=True)
+class Quoted:
+    """Code, as a macro receives or returns it."""
+
+    term: t.Term
+
+
+@dataclass(frozen=True, slots=True)
+class Function:
+    call: Callable[[list[Value]], Value]
+
+
+@dataclass(frozen=True, slots=True)
+class Runtime:
+    """Only the running application knows the value of `term`."""
+
+    term: t.Term = field(compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    """`term` is one of `options`; `condition` is the run-time test that decides which."""
+
+    options: tuple[Value, ...]
+    term: t.Term = field(compare=False)
+    condition: t.Term = field(compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Some:
+    """Inside a list: any number of elements like `item`, perhaps none, as `condition` decides."""
+
+    item: Value
+    condition: t.Term = field(compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class _Marker:
+    name: str
+
+
+# The value of an expression that raises.
+NEVER = _Marker("never")
+# As a key of a dict: the map may have other keys too. Its value is a `Runtime`.
+OTHER_KEYS = _Marker("other keys")
+
+
+def is_known(value: Value) -> bool:
+    """Whether the value is plain data all the way down."""
+    return _all_parts(value, lambda part: part is None or isinstance(part, int | float | str | Atom))
+
+
+def is_small(value: Value) -> bool:
+    return _all_parts(value, lambda part: True)
+
+
+def _all_parts(value: Value, accepts: Callable[[Value], bool]) -> bool:
+    stack = [value]
+    for _ in range(MAX_PARTS):
+        if not stack:
+            return True
+        part = stack.pop()
+        if isinstance(part, list | tuple):
+            stack += part
+        elif isinstance(part, dict):
+            stack += [*part, *part.values()]
+        elif not accepts(part):
+            return False
+    return False
+
+
+def options(value: Value) -> tuple[Value, ...]:
+    """Each thing that the value may be."""
+    if isinstance(value, Choice):
+        return value.options
+    return () if value is NEVER else (value,)
+
+
+def either(values: Iterable[Value], condition: t.Term) -> Value:
+    """The value of an expression that gives one of `values`."""
+    distinct: list[Value] = []
+    for value in values:
+        for option in options(value):
+            if not any(type(option) is type(seen) and option == seen for seen in distinct):
+                distinct.append(option)
+        if len(distinct) > _MAX_CHOICES:
+            return Runtime(condition)
+    if len(distinct) > 1:
+        return Choice(tuple(distinct), condition, condition)
+    return distinct[0] if distinct else NEVER
+
+
+def each(value: Value, change: Callable[[Value], Value]) -> Value:
+    """Applies `change` to the value, or to each of its options."""
+    if isinstance(value, Choice):
+        return either(map(change, value.options), value.condition)
+    return NEVER if value is NEVER else change(value)
+
+
+def truth(value: Value) -> bool | None:
+    """Whether Elixir takes the value as true; None if that depends."""
+    answers = {
+        None if isinstance(option, Runtime | Quoted) else option is not None and option is not False
+        for option in options(value)
+    }
+    return answers.pop() if len(answers) == 1 else None
+
+
+def equal(left: Value, right: Value, *, strict: bool = True) -> bool | None:
+    if isinstance(left, Choice) or isinstance(right, Choice):
+        answers = {equal(a, b, strict=strict) for a in options(left) for b in options(right)}
+        return answers.pop() if len(answers) == 1 else None
+    if any(isinstance(side, Runtime | Quoted | Some | _Marker) for side in (left, right)):
+        return None
+    if _kind(left, strict) is not _kind(right, strict):
+        return False
+    return left == right if is_known(left) and is_known(right) else None
+
+
+def _kind(value: Value, strict: bool) -> type:
+    if isinstance(value, tuple):
+        return tuple
+    if isinstance(value, Moment | range):
+        return dict
+    return float if type(value) is int and not strict else type(value)
+
+
+def elements(value: Value, term: t.Term) -> list[Value]:
+    """The value as a list, with `Some` for what may or may not be in it."""
+    match value:
+        case list():
+            return value
+        case range() if abs(value.stop - value.start) <= 1000:
+            return list(value)
+        case dict():
+            return [
+                Some(item, term) if key is OTHER_KEYS else (key, item) for key, item in value.items()
+            ]
+        case Choice():
+            return _common_elements([elements(option, term) for option in value.options], value)
+        case Runtime():
+            return [Some(value, value.term)]
+    return [] if value is NEVER else [Some(Runtime(term), term)]
+
+
+def _common_elements(lists: list[list[Value]], choice: Choice) -> list[Value]:
+    identities = [set(map(id, items)) for items in lists]
+    merged = {id(item): item for items in lists for item in items}
+    return [
+        item if all(key in present for present in identities) else some(item, choice.condition)
+        for key, item in merged.items()
+    ]
+
+
+def some(item: Value, condition: t.Term) -> Some:
+    return item if isinstance(item, Some) else Some(item, condition)
+
+
+def bare(item: Value) -> Value:
+    """A list's element, whether or not it is sure to be there."""
+    return item.item if isinstance(item, Some) else item
+
+
+def is_exact(items: list[Value]) -> bool:
+    return not any(isinstance(item, Some) for item in items)
+
+
+def lookup(container: Value, key: Value, default: Value, term: t.Term) -> Value:
+    """The value under `key` in a map or a keyword list."""
+    if isinstance(container, Choice):
+        return each(container, lambda option: lookup(option, key, default, term))
+    if container is None:
+        return default
+    if not isinstance(container, list | dict):
+        return Runtime(term)
+    found = []
+    for item in elements(container, term):
+        for pair in options(bare(item)):
+            if not isinstance(pair, tuple) or len(pair) != 2:
+                if isinstance(container, dict) and equal(key, key) and _has(container, key):
+                    continue
+                found.append(Runtime(term))
+            elif (same := equal(pair[0], key)) is not False:
+                found.append(pair[1])
+                if same and pair is item:
+                    return either(found, term)
+    return either([*found, default], term)
+
+
+def _has(mapping: dict[Value, Value], key: Value) -> bool:
+    return is_key(key) and key in mapping
+
+
+def is_key(value: Value) -> bool:
+    """Whether a Python dict can stand for a map with this key."""
+    if isinstance(value, tuple):
+        return all(map(is_key, value))
+    return value is None or isinstance(value, int | float | str | Atom)
+
+
+def make_map(pairs: Iterable[Value], term: t.Term) -> dict[Value, Value]:
+    """A map from a list of pairs, of which later ones win."""
+    built: dict[Value, Value] = {}
+    for pair in pairs:
+        match pair:
+            case (key, value) if isinstance(pair, tuple) and is_key(key):
+                built[key] = value
+            case Some(tuple((key, value)), condition) if _has(built, key):
+                built[key] = either([built[key], value], condition)
+            case Some(tuple((key, _))) if is_key(key):
+                built[OTHER_KEYS] = Runtime(term)
+            case _:
+                built = dict.fromkeys([*built, OTHER_KEYS], Runtime(term))
+    return built
+
+
+def repeated(before: Value, after: Value, term: t.Term) -> Value:
+    """An accumulator after any number of turns, of which the first made `before` into `after`."""
+    if before is after:
+        return before
+    if isinstance(before, list):
+        kept = set(map(id, before))
+        return [item if id(item) in kept else some(item, term) for item in elements(after, term)]
+    if isinstance(before, tuple) and isinstance(after, tuple) and len(before) == len(after):
+        return tuple([repeated(old, new, term) for old, new in zip(before, after, strict=True)])
+    return either([before, after, Runtime(term)], term)

@@ -45,12 +45,6 @@ def divide(left: Term, right: Term) -> Term:
     return calculate(lambda dividend, divisor: float(dividend) / float(divisor), left, right)
 
 
-def power(base: Term, exponent: Term) -> Term:
-    if is_integer(base) and is_integer(exponent) and exponent >= 0:
-        return base**exponent
-    return calculate(math.pow, base, exponent)
-
-
 def negate(value: Term) -> Term:
     return calculate(operator.neg, value)
 

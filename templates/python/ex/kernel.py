@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import NoReturn
 
+from .arithmetic import add
 from .chars import join_binaries
 from .errors import (
     Exited,
@@ -79,6 +80,7 @@ def tuple_size(elements: Term) -> int:
 
 
 def elem(elements: Term, index: Term) -> Term:
+    add(index, 1)  # Erlang counts from one, so an index that is no number is an ArithmeticError.
     if not isinstance(elements, tuple):
         raise bad_argument(2, "not a tuple")
     if not (is_integer(index) and 0 <= index < len(elements)):
@@ -192,15 +194,6 @@ def call(function: Term, *arguments: Term) -> Term:
 def apply(function: Term, arguments: Term) -> Term:
     length(arguments)
     return call(function, *arguments)
-
-
-def then(value: Term, function: Term) -> Term:
-    return call(function, value)
-
-
-def tap(value: Term, function: Term) -> Term:
-    call(function, value)
-    return value
 
 
 def identity(value: Term) -> Term:

@@ -1,0 +1,33 @@
+package ex
+
+import (
+	"context"
+	"sync"
+)
+
+type runKey struct{}
+
+type run struct {
+	shadow      bool
+	mutex       sync.Mutex
+	logMetadata Map
+}
+
+// Running returns the context for one run of one job.
+func Running(ctx context.Context, shadow bool) context.Context {
+	return context.WithValue(ctx, runKey{}, &run{shadow: shadow})
+}
+
+func currentRun(ctx context.Context) *run {
+	if current, ok := ctx.Value(runKey{}).(*run); ok {
+		return current
+	}
+	return &run{}
+}
+
+// Effect is called before changing the outside world: a shadow run ends here.
+func Effect(ctx context.Context, name string) {
+	if currentRun(ctx).shadow {
+		panic(ShadowStop(name))
+	}
+}

@@ -31,3 +31,7 @@ func Effect(ctx context.Context, name string) {
 		panic(ShadowStop(name))
 	}
 }
+
+// ReadOnly takes the place of Effect in a port that changes nothing, and so may run in shadow.
+// It does nothing itself: the project's own source is searched for it at start-up.
+func ReadOnly(context.Context) {}

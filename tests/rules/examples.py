@@ -17,7 +17,7 @@ def write_example(root, example):
 
 
 def findings_in(path, code=None):
-    findings = pipeline.findings(path)
+    findings = pipeline.analyse(path).findings
     return [finding for finding in findings if code in (None, finding.code)]
 
 

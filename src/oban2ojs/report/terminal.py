@@ -27,10 +27,10 @@ class Style:
 
     def table(self, heading: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:
         cells = [heading, *([printable(cell) for cell in row] for row in rows)]
-        widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
+        widths = [max(map(display_width, column)) for column in zip(*cells, strict=True)]
         lines = [
             "".join(
-                f"  {cell}{' ' * (width - _width(cell))}"
+                f"  {cell}{' ' * (width - display_width(cell))}"
                 for cell, width in zip(row, widths, strict=True)
             ).rstrip()
             for row in cells
@@ -52,7 +52,7 @@ def paragraph(text: str, indent: str = "") -> list[str]:
     )
 
 
-def _width(text: str) -> int:
+def display_width(text: str) -> int:
     if text.isascii():
         return len(text)
     visible = (letter for letter in text if not unicodedata.combining(letter))

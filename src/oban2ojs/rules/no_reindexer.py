@@ -8,7 +8,7 @@ from oban2ojs.rules._application import has_plugin, instances_by_repo
 
 def check(survey: Survey) -> Iterator[Note]:
     for group in instances_by_repo(survey.app):
-        on_postgres = group[0].engine not in ("Oban.Engines.Lite", "Oban.Engines.Dolphin")
+        on_postgres = not str(group[0].engine).endswith((".Lite", ".Dolphin"))
         if on_postgres and not has_plugin(group, "Reindexer"):
             yield RULE.at(group[0].span, f"Instance `{group[0].name}` has no Reindexer plugin")
 

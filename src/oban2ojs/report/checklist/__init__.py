@@ -1,0 +1,1 @@
+"""The migration checklist: built once from the survey, then printed as Markdown or HTML."""

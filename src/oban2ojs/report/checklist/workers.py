@@ -1,0 +1,110 @@
+"""The checklist's page for one worker."""
+
+import re
+from collections.abc import Iterator
+
+from oban2ojs.model.findings import Severity
+from oban2ojs.model.ir import Port, PortKind, WorkerBody
+from oban2ojs.model.oban import Worker
+from oban2ojs.model.plan import Producer, Schedule
+from oban2ojs.report.checklist.content import Item, Snippet, WorkerPage, item_key
+from oban2ojs.report.checklist.cutover import Cutover
+from oban2ojs.report.checklist.rating import rate
+from oban2ojs.report.checklist.situation import Situation, Ties
+from oban2ojs.report.checklist.sql import count_and_drain
+from oban2ojs.report.scan_text import schedule_notes, traits
+from oban2ojs.report.words import count, known, place
+
+
+def worker_page(worker: Worker, ties: Ties, situation: Situation) -> WorkerPage:
+    survey, project, module = situation.survey, situation.project, worker.module
+    job, body = survey.plan.jobs[module], survey.program.workers[module]
+    handler = project.progress.handlers.get(module) if project.progress else None
+    ports, holes = (handler.unwritten_ports, handler.holes) if handler else (ties.ports, body.holes)
+    left = [count(len(found), noun) for found, noun in ((ports, "port"), (holes, "hole")) if found]
+    waits_for = ", ".join(left) or ("nothing" if handler else "conversion")
+
+    text = f"Finish the handler `{handler.path}`" if handler else "Generate and finish the handler"
+    if handler and handler.stale:
+        text += "; its Elixir has changed since"
+    ready = bool(handler and handler.ready and not handler.stale)
+    items = [
+        Item(item_key(module, "handler"), text, verified=ready if project.progress else None),
+        Item(item_key(module, "review"), "Read it beside the Elixir, and fill in its test"),
+    ]
+    references = {
+        "Count and drain its Oban jobs": Snippet("sql", count_and_drain(worker, survey.app))
+    }
+    if reason := _unroutable(worker, ties):
+        text = f"Switch its producers by hand and drain it: the bridge leaves {reason} on Oban"
+        items.append(Item(item_key(module, "switch"), text))
+    else:
+        cutover = Cutover(survey.app, project, module, ties)
+        items += [Item(item_key(module, key), *step) for key, step in cutover.steps().items()]
+        references["Roll back"] = cutover.rollback()
+
+    queue, rating = known(job.options.queue), rate(job, body, ties)
+    summary = f"`{place(worker.span)}` becomes `{job.type}` on queue `{queue}`."
+    if rating.risks:
+        summary += f" Mind: {', '.join(rating.risks)}."
+    facts = {heading: lines for heading, lines in _facts(body, ties, situation) if lines}
+    return WorkerPage(
+        module=module,
+        anchor=re.sub(r"[^\w-]", "", module.lower()),
+        queue=queue,
+        summary=summary,
+        rating=rating,
+        ready=ready,
+        waits_for="review" if handler and handler.stale and not left else waits_for,
+        facts=facts,
+        items=tuple(items),
+        references=references,
+    )
+
+
+def port_name(port: Port) -> str:
+    return f"`{port.ref}`" + " (a query)" * (port.kind is PortKind.QUERY)
+
+
+def _unroutable(worker: Worker, ties: Ties) -> str | None:
+    if worker.encrypted:
+        return "encrypted jobs"
+    if worker.uses.endswith((".Chunk", ".Chain")):
+        return "chunked and chained jobs"
+    return "the jobs of a workflow or batch" if ties.in_workflow else None
+
+
+def _facts(body: WorkerBody, ties: Ties, situation: Situation) -> Iterator[tuple[str, list[str]]]:
+    progress = situation.project.progress
+    yield (
+        "Ports",
+        [
+            port_name(port)
+            + (", written" if progress and str(port.ref) not in progress.unwritten_ports else "")
+            for port in ties.ports
+        ],
+    )
+    inserts = [_insert(producer) for producer in ties.producers]
+    started = inserts or ties.schedules or ties.enqueued_by or ties.in_workflow
+    yield "Inserted at", inserts if started else ["no insert or active schedule names it"]
+    yield "Schedules", [_schedule(schedule, situation.survey.env) for schedule in ties.schedules]
+    yield "Enqueues", [f"`{module}`" for module in body.enqueues]
+    yield "Enqueued by", [f"`{module}`" for module in ties.enqueued_by]
+    gravest_first = sorted(ties.findings, key=lambda one: list(Severity).index(one.severity))
+    yield (
+        "Findings",
+        [
+            f"{one.severity} `{one.code}` at `{place(one.span)}`: {one.message}"
+            for one in gravest_first
+        ],
+    )
+
+
+def _insert(producer: Producer) -> str:
+    return ", ".join([f"`{place(producer.span)}`", *traits(producer)])
+
+
+def _schedule(schedule: Schedule, env: str) -> str:
+    when = f"`{known(schedule.expression)}` in {known(schedule.timezone)}"
+    notes = schedule_notes(schedule, env)
+    return ", ".join(filter(None, (when, f"from `{place(schedule.span)}`", notes)))

@@ -7,6 +7,8 @@ from oban2ojs.model.naming import distinct, fingerprint, pascal, snake
 
 # Well inside every file system's limit, with room for prefixes and suffixes.
 _LONGEST = 120
+# Names that the generated policies and registry use for something else.
+_TAKEN = {"cron", "default_backoffs", "partial", "policies", "readiness", "runtime", "tables"}
 
 
 class ModuleNames:
@@ -30,11 +32,11 @@ class ModuleNames:
 
 def _slug(module: str) -> str:
     slug = snake(module)
-    if not slug[:1].isalpha() or keyword.iskeyword(slug):
+    if not slug[:1].isalpha() or keyword.iskeyword(slug) or slug in _TAKEN:
         slug = f"elixir_{slug}".rstrip("_")
     return slug if len(slug) <= _LONGEST else f"{slug[:_LONGEST]}_{fingerprint(module)}"
 
 
 def _pascal(module: str) -> str:
     name = pascal(module)
-    return name if name[:1].isalpha() else f"Elixir{name}"
+    return name if name[:1].isalpha() and snake(name) not in _TAKEN else f"Elixir{name}"

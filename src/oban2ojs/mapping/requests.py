@@ -21,6 +21,7 @@ _MOST_FITTED = 10_000
 class Requests:
     def __init__(self, app: Application, config: Config) -> None:
         self._priorities = config.priorities
+        self._encrypted = {worker.module for worker in app.workers if worker.encrypted}
         self.queues = Queues(app, config.queues)
         self.names = name_job_types(app.workers, config.types)
         workers = sorted(app.workers, key=lambda worker: worker.module)
@@ -41,7 +42,8 @@ class Requests:
             own = job_type.options
             overrides = [name for name in _OPTIONS if getattr(options, name) != getattr(own, name)]
             wire = wire_options(options, job_type.backoff, job_type.timeout_ms)
-        blocked = _rejection(job.options)
+        secret = job_type.blocked if job_type and job_type.module in self._encrypted else None
+        blocked = secret or _rejection(job.options)
         return JobRequest(job.worker, job.args, options, tuple(overrides), wire, blocked)
 
     def _job_type(self, worker: Worker) -> JobType:

@@ -73,7 +73,7 @@ def _held_quietly(request: JobRequest, requests: Requests) -> str | None:
     """Reasons that have a finding of their own."""
     if request.module not in requests.types:
         return f"{request.module} is not a worker of this application"
-    return request.blocked
+    return request.blocked or requests.types[str(request.module)].blocked
 
 
 def _differences(entry: CronEntry, calendar: Calendar | None) -> Iterator[Note]:

@@ -1,0 +1,3 @@
+from oban2ojs.cli import main
+
+main()

@@ -1,0 +1,80 @@
+"""`convert`: writes the project, and says what is left to do."""
+
+import shlex
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from oban2ojs.commands import console
+from oban2ojs.commands.reading import exit_status, read
+from oban2ojs.conversion import Conversion, prepare
+from oban2ojs.pipeline import Analysis, Target
+from oban2ojs.report.words import count, tally
+from oban2ojs.workspace.changes import Change
+
+
+def run(
+    path: Path,
+    env: str,
+    target: Target,
+    out: Path | None,
+    package: str | None,
+    *,
+    check: bool,
+    force: bool,
+    reviewed: Sequence[str],
+) -> int:
+    analysis = read(path, env)
+    with console.progress("Converting"):
+        conversion = prepare(analysis, target, out, package, force=force, reviewed=reviewed)
+        if not check:
+            conversion.write()
+    changes = conversion.changes.visible()
+    if check:
+        for change in changes:
+            console.result(f"would be {_action(change)}: {change.path}")
+        console.status(f"{count(len(changes), 'file')} would change in {conversion.folder.root}")
+    else:
+        console.result("\n".join(_summary(analysis, conversion)))
+    warn(conversion)
+    return exit_status(analysis) or int(check and bool(changes))
+
+
+def warn(conversion: Conversion) -> None:
+    for warning in conversion.changes.warnings:
+        console.status(f"warning: {warning}")
+    for step in conversion.output.manual_steps:
+        console.status(f"to do by hand: {step.span.file}:{step.span.line}: {step.message}")
+
+
+def _action(change: Change) -> str:
+    return "created" if change.before is None else "removed" if change.after is None else "updated"
+
+
+def _summary(analysis: Analysis, conversion: Conversion) -> list[str]:
+    actions = Counter(map(_action, conversion.changes.files))
+    actions["kept as edited"] = len(conversion.changes.kept)
+    summary = ", ".join(f"{number} {action}" for action, number in actions.items() if number)
+    files = f"Files in {conversion.folder.root}: {summary or 'nothing changed'}."
+    if conversion.target == "elixir":
+        return [
+            files,
+            "Every worker stays on Oban until its route is set.",
+            f"Next: oban2ojs checklist {shlex.quote(str(analysis.path))}",
+        ]
+    plan, program = analysis.survey.plan, analysis.survey.program
+    schedules = sum(schedule.active and not schedule.held for schedule in plan.schedules)
+    holes = sum(len(body.holes) for body in program.workers.values())
+    start = "python -m " if conversion.target == "python" else "go run ./cmd/"
+    return [
+        f"Converted {count(len(plan.jobs), 'worker')}, {count(len(plan.producers), 'insert')} "
+        f"and {count(schedules, 'schedule')} to {conversion.target.capitalize()}.",
+        files,
+        f"The handlers call {count(len(program.ports), 'port')} that you supply, "
+        f"and have {count(holes, 'hole')}.",
+        f"MIGRATION_REPORT.md has {tally(analysis.findings)}.",
+        "",
+        "Next:",
+        f"  cd {shlex.quote(str(conversion.folder.root))}",
+        f"  {start}{conversion.package} status    # what each job type still waits for",
+    ]

@@ -1,0 +1,196 @@
+"""The whole Go project: the translated bodies, and the tool's files around them."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+
+from oban2ojs import resources
+from oban2ojs.emit.go import bodies, comments, literals, producers
+from oban2ojs.emit.go.literals import exported, string
+from oban2ojs.emit.go.requests import Requests, backoff_fields, literal, struct
+from oban2ojs.emit.policies import callback_functions, policy_fields, registered
+from oban2ojs.emit.producers import Namespace, Parameters, producer_sources
+from oban2ojs.emit.readme import readme
+from oban2ojs.model.files import OutputFile, Owner
+from oban2ojs.model.ir import WorkerBody
+from oban2ojs.model.plan import JobType, Plan, Schedule
+from oban2ojs.model.survey import Survey
+
+_RUNTIME = re.compile(r"(?:(?:cli|handlers|ports|runtime|transport)/.*|readiness)(?<!_test)\.go")
+_ARG_TYPES = {
+    "string": "string",
+    "integer": "int",
+    "boolean": "bool",
+    "list": "[]any",
+    "map": "map[string]any",
+}
+_NOT_CODE = re.compile(r'//.*|`[^`]*`|"(?:\\.|[^"\\])*"')
+_PACKAGES = {
+    "context": "context",
+    "os": "os",
+    "strings": "strings",
+    "testing": "testing",
+    "time": "time",
+    "internal": "{}/internal",
+    **{
+        name: f"{{}}/internal/{name}"
+        for name in ("cli", "ex", "handlers", "policies", "registry", "runtime")
+    },
+}
+
+
+@dataclass(frozen=True, slots=True)
+class _Field:
+    key: str
+    name: str
+    kind: str
+    required: bool
+
+
+def render(
+    survey: Survey, package: str, on_disk: Mapping[str, str], kept: Collection[str]
+) -> list[OutputFile]:
+    return [
+        *bodies.render(survey.program, survey.plan, package, on_disk, kept),
+        *_fixed_files(package),
+        *_generated_files(survey, package),
+        readme("go", package),
+    ]
+
+
+def _fixed_files(package: str) -> Iterator[OutputFile]:
+    runtime = resources.read_folder("go/internal", lambda path: bool(_RUNTIME.fullmatch(path)))
+    for path, text in runtime.items():
+        yield OutputFile(f"internal/{path}", text.replace('"app/', f'"{package}/'))
+    module = resources.read("go/go.mod").replace("module app\n", f"module {package}\n")
+    yield OutputFile("go.mod", module, Owner.USER)
+    yield OutputFile("go.sum", resources.read("go/go.sum"), Owner.USER)
+
+
+def _generated_files(survey: Survey, package: str) -> Iterator[OutputFile]:
+    plan, requests, workers = survey.plan, Requests(survey.plan), survey.program.workers
+
+    def fill(template: str, **values: object) -> str:
+        text = resources.render(
+            f"go/{template}.go.j2",
+            package=package,
+            plan=plan,
+            pascal=requests.names.pascal,
+            policy=requests.policy,
+            string=string,
+            doc=lambda sentence: "\n".join(comments.doc(comments.wrapped(sentence))),
+            **values,
+        )
+        return _with_imports(text, package)
+
+    files = tuple(dict.fromkeys(job.span.file for job in plan.jobs.values()))
+    policies = {
+        m: struct("runtime.Policy", policy_fields(plan.jobs[m], workers[m])) for m in plan.jobs
+    }
+    text = fill("policies", tables=_tables(plan), policies=policies)
+    yield OutputFile("internal/policies/policies.go", text, sources=files)
+    yield OutputFile("internal/policies/backoffs.go", fill("backoffs", fields=backoff_fields))
+
+    names = Namespace(str, frozenset({"CancelJob"}))
+    functions = {module: names.claim(requests.names.pascal(module)) for module in plan.jobs}
+    typed = {
+        module: (names.claim(f"{functions[module]}Args"), _fields(job))
+        for module, job in plan.jobs.items()
+        if job.args and job.args_complete
+    }
+    text = fill("enqueue", functions=functions, typed=typed, columns=_columns, required=_required)
+    yield OutputFile("internal/enqueue/enqueue.go", text, sources=files)
+
+    text = fill("producers", functions=producers.functions(plan, requests))
+    yield OutputFile("internal/producers/producers.go", text, sources=producer_sources(plan))
+
+    schedules = registered(plan)
+    text = fill("cron", schedules=[_schedule(schedule, requests) for schedule in schedules])
+    crontabs = tuple(dict.fromkeys(schedule.span.file for schedule in schedules))
+    yield OutputFile("internal/registry/cron.go", text, sources=crontabs)
+
+    job_types = [_job_type(workers[module], requests) for module in plan.jobs]
+    text = fill("registry", job_types=job_types)
+    yield OutputFile("internal/registry/registry.go", text, sources=files)
+    yield OutputFile(f"cmd/{package}/main.go", fill("main"))
+    for module, job in plan.jobs.items():
+        path = f"internal/handlers/{requests.names.slug(module)}_handler_test.go"
+        text = fill("handler_test", job=job, body=workers[module])
+        yield OutputFile(path, text, Owner.USER, (job.span.file,))
+
+
+def _with_imports(text: str, package: str) -> str:
+    """Go refuses an unused import, so the list follows from the code."""
+    used = set(re.findall(r"(?<![\w.])([a-z]+)\.[A-Z]", _NOT_CODE.sub("", text)))
+    paths = [path.format(package) for name, path in _PACKAGES.items() if name in used]
+    declaration = literals.imports(paths, package)
+    clause = re.search(r"^package \w+\n", text, re.M)
+    assert clause
+    head, body = text[: clause.end()], text[clause.end() :]
+    return f"{head}\n{declaration}\n{body}" if declaration else text
+
+
+def _tables(plan: Plan) -> str:
+    tables = plan.tables
+    renames = ((string(old), string(new)) for old, new in tables.queue_names.items())
+    fields = {
+        "Priorities": _integers(tables.priorities),
+        "QueueNames": literal("map[string]string", renames),
+        "Backoffs": "defaultBackoffs",
+        "PruneAfter": str(tables.prune_after or 0),
+        "BulkUnique": literals.constant(tables.bulk_unique),
+    }
+    return literal("&runtime.Tables", fields.items())
+
+
+def _integers(numbers: tuple[int, ...]) -> str:
+    return f"[]int{{{', '.join(map(str, numbers))}}}"
+
+
+def _fields(job: JobType) -> list[_Field]:
+    names = Namespace(exported)
+    return [
+        _Field(
+            arg.name,
+            names.claim(arg.name),
+            # An optional key is left out when nil, so that it never arrives as a zero value.
+            _ARG_TYPES.get(arg.kind or "", "any") if arg.required else "any",
+            arg.required,
+        )
+        for arg in job.args
+    ]
+
+
+def _columns(fields: list[_Field]) -> list[str]:
+    return literals.columns((field.name, field.kind) for field in fields)
+
+
+def _required(fields: list[_Field]) -> str:
+    pairs = ((string(field.key), f"args.{field.name}") for field in fields if field.required)
+    return literal("map[string]any", pairs)
+
+
+def _schedule(schedule: Schedule, requests: Requests) -> str:
+    fields = {
+        "Name": string(schedule.name),
+        "Expression": string(schedule.expression or ""),
+        "Timezone": string(schedule.timezone or ""),
+        "Job": requests.new_job(schedule.request, Parameters(Namespace(str))),
+    }
+    if schedule.weekdays:
+        fields["Weekdays"] = _integers(schedule.weekdays)
+    return literal("", fields.items())
+
+
+def _job_type(body: WorkerBody, requests: Requests) -> str:
+    handler = requests.names.pascal(body.module)
+    callbacks = {event: exported(name) for event, name in callback_functions(body).items()}
+    methods = ["Perform", *(["Timeout"] if body.timeout else [])]
+    fields = {"Policy": requests.policy(body.module)}
+    fields |= {method: f"handlers.{handler}{{}}.{method}" for method in methods}
+    code = ", ".join(map(string, [handler, *methods, *callbacks.values()]))
+    fields |= {"WaitsFor": f"internal.WaitsFor({code})", "Ungated": f"internal.Ungated({code})"}
+    if callbacks:
+        pairs = ((string(event), f"handlers.{handler}{{}}.{m}") for event, m in callbacks.items())
+        fields["Callbacks"] = literal("map[string]runtime.Handler", pairs)
+    return literal("", fields.items())

@@ -1,0 +1,46 @@
+"""What a generated policy holds, in the order that both targets write it."""
+
+from collections.abc import Iterator
+
+from oban2ojs.model.ir import WorkerBody
+from oban2ojs.model.plan import JobType, Plan, Schedule, Uniqueness
+from oban2ojs.model.source import Unknown
+
+
+def policy_fields(job: JobType, body: WorkerBody) -> Iterator[tuple[str, object]]:
+    """Leaves out what is empty, and what is unknown: that blocks the policy instead."""
+    options = job.options
+    fields = {
+        "worker": job.module,
+        "type": job.type,
+        "queue": options.queue,
+        "priority": options.priority,
+        "max_attempts": options.max_attempts,
+        "tags": options.tags,
+        "unique": options.unique,
+        "replace": options.replace,
+        "backoff": job.backoff,
+        "timeout_ms": job.timeout_ms,
+        "recorded": job.recorded,
+        "callbacks": tuple(callback_functions(body)),
+        "blocked": job.blocked,
+    }
+    for name, value in fields.items():
+        if (value or name == "priority") and not isinstance(value, Unknown):
+            yield name, value
+
+
+def unique_fields(unique: Uniqueness) -> Iterator[tuple[str, object]]:
+    yield "period", unique.period
+    for name in ("fields", "keys", "states", "from_schedule", "shorthand"):
+        if value := getattr(unique, name):
+            yield name, value
+
+
+def callback_functions(body: WorkerBody) -> dict[str, str]:
+    """A batch worker's callbacks by event. Older Pro versions call them `handle_*`."""
+    return {function.ref.name.partition("_")[2]: function.identifier for function in body.callbacks}
+
+
+def registered(plan: Plan) -> list[Schedule]:
+    return [schedule for schedule in plan.schedules if schedule.active and not schedule.held]

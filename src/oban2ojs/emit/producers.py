@@ -1,0 +1,128 @@
+"""The functions that stand for insert sites and workflows, before any language spells them."""
+
+import textwrap
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+
+from oban2ojs.model.naming import snake
+from oban2ojs.model.plan import JobRequest, Plan, Producer, WorkflowPlan
+from oban2ojs.model.source import Unknown
+
+# What Oban calls the options whose run-time values are handed over in its own terms.
+_OBAN_OPTION = {"delay": "schedule_in", "at": "scheduled_at", "rest": "options"}
+
+
+class Namespace:
+    """Hands out names that differ from each other and from those it starts with."""
+
+    def __init__(self, spell: Callable[[str], str], taken: frozenset[str] = frozenset()) -> None:
+        self._spell = spell
+        self._taken = set(taken)
+
+    def claim(self, wanted: str) -> str:
+        name, number = self._spell(wanted), 1
+        while name in self._taken:
+            number += 1
+            name = self._spell(f"{wanted}_{number}")
+        self._taken.add(name)
+        return name
+
+
+@dataclass(frozen=True, slots=True)
+class Parameter:
+    name: str
+    kind: str  # "policy", "args", "options" or "value"
+    source: str  # the Elixir that computed it
+
+
+@dataclass(slots=True)
+class Parameters:
+    """A producer's parameters: one for each value that the Elixir computed at run time."""
+
+    names: Namespace
+    listed: list[Parameter] = field(default_factory=list)
+
+    def add(self, wanted: str, source: str, kind: str = "value") -> str:
+        name = self.names.claim(wanted)
+        self.listed.append(Parameter(name, kind, " ".join(source.split())))
+        return name
+
+
+@dataclass(frozen=True, slots=True)
+class Site:
+    name: str  # snake case; not yet unique
+    origin: str  # the Elixir function, for its documentation
+    requests: tuple[JobRequest, ...]
+    bulk: bool
+    in_transaction: bool
+
+
+def sites(plan: Plan) -> Iterator[Site]:
+    for producer in plan.producers:
+        # Jobs that a bulk insert sends together are one function; alternatives are one each.
+        groups = [producer.requests] if producer.bulk else [(one,) for one in producer.requests]
+        for requests in filter(None, groups):
+            name = place_name(producer)
+            if len({str(request.module) for request in producer.requests}) > len(requests):
+                name += "_" + short_name(requests[0])
+            yield Site(name, place_text(producer), requests, producer.bulk, producer.in_transaction)
+
+
+def producer_sources(plan: Plan) -> tuple[str, ...]:
+    places: list[Producer | WorkflowPlan] = [*plan.producers, *plan.workflows]
+    return tuple(dict.fromkeys(place.span.file for place in places))
+
+
+def place_name(place: Producer | WorkflowPlan) -> str:
+    name = snake(f"{place.module or place.span.file.removesuffix('.exs')} {place.function or ''}")
+    return name if name[:1].isalpha() else f"insert_{name}"
+
+
+def place_text(place: Producer | WorkflowPlan) -> str:
+    return ".".join(filter(None, (place.module, place.function))) or place.span.file
+
+
+def short_name(request: JobRequest) -> str:
+    module = request.module
+    return "job" if isinstance(module, Unknown) else snake(module.rpartition(".")[2]) or "job"
+
+
+def describe(site: Site) -> list[str]:
+    """Sentences for a producer's documentation."""
+    workers = (r.module if isinstance(r.module, str) else "a job" for r in site.requests)
+    manner = " in bulk" if site.bulk else ""
+    sentences = [f"{' and '.join(dict.fromkeys(workers))}{manner}, as {site.origin} does."]
+    if site.in_transaction:
+        sentences.append("Oban did this inside a transaction. Call it only after the commit.")
+    return sentences
+
+
+def run_time_options(request: JobRequest) -> Iterator[tuple[str, Unknown]]:
+    """The overridden options that are wholly unknown, under Oban's names."""
+    for option in request.overrides:
+        if isinstance(value := getattr(request.options, option), Unknown):
+            yield _OBAN_OPTION.get(option, option), value
+
+
+def fixed_options(request: JobRequest) -> Iterator[tuple[str, object]]:
+    """The other overridden options. Only `meta` can still hold run-time values."""
+    for option in request.overrides:
+        if not isinstance(value := getattr(request.options, option), Unknown):
+            yield option, value
+
+
+def origins(parameters: Iterable[Parameter]) -> list[str]:
+    """What each parameter was in the Elixir, where its name does not say."""
+    renamed = (one for one in parameters if snake(one.source) != snake(one.name))
+    return [
+        f"{one.name}: {textwrap.shorten(one.source, 80, placeholder=' ...')}" for one in renamed
+    ]
+
+
+def is_literal(workflow: WorkflowPlan) -> bool:
+    return bool(workflow.steps) and not any(step.request.blocked for step in workflow.steps)
+
+
+def describe_workflow(workflow: WorkflowPlan) -> str:
+    manner = "in stages" if workflow.shape == "staged" else f"as a {workflow.shape}"
+    return f"the workflow of {place_text(workflow)}, {manner}."

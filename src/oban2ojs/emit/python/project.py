@@ -1,0 +1,130 @@
+"""The whole Python project: the translated bodies, and the tool's files around them."""
+
+import keyword
+import re
+from collections.abc import Iterator
+
+from oban2ojs import resources
+from oban2ojs.emit.policies import callback_functions, policy_fields, registered
+from oban2ojs.emit.producers import Namespace, Parameters, producer_sources
+from oban2ojs.emit.python import bodies, literals, producers
+from oban2ojs.emit.python.requests import Requests, value
+from oban2ojs.emit.readme import readme
+from oban2ojs.model.files import OutputFile, Owner
+from oban2ojs.model.plan import Arg, JobType
+from oban2ojs.model.survey import Survey
+
+_ARG_TYPES = {
+    "string": "str",
+    "integer": "int",
+    "number": "float",
+    "boolean": "bool",
+    "list": "list[Any]",
+    "map": "dict[str, Any]",
+}
+_PACKAGES = {
+    "": "Background jobs on OJS, converted from Oban.",
+    "handlers/": "What each job type does.",
+    "ports/": "What the handlers need from the rest of the application.",
+}
+
+
+def render(survey: Survey, package: str) -> list[OutputFile]:
+    return [
+        *bodies.render(survey.program, survey.plan, package),
+        *_fixed_files(package),
+        *_generated_files(survey, package),
+        readme("python", package),
+    ]
+
+
+def _fixed_files(package: str) -> Iterator[OutputFile]:
+    for folder, summary in _PACKAGES.items():
+        yield OutputFile(f"{package}/{folder}__init__.py", f'"""{summary}"""\n')
+    runtime = resources.read_folder("python/runtime", lambda path: path.endswith(".py"))
+    for path, text in runtime.items():
+        yield OutputFile(f"{package}/runtime/{path}", text)
+    yield OutputFile(f"{package}/readiness.py", resources.read("python/readiness.py"))
+
+
+def _generated_files(survey: Survey, package: str) -> Iterator[OutputFile]:
+    plan, requests = survey.plan, Requests(survey.plan)
+    schedules = registered(plan)
+
+    def fill(template: str, **values: object) -> str:
+        return resources.render(
+            f"python/{template}.j2",
+            package=package,
+            plan=plan,
+            bodies=survey.program.workers,
+            slug=requests.names.slug,
+            policy=requests.policy,
+            value=value,
+            string=literals.string,
+            docstring=literals.docstring,
+            **values,
+        )
+
+    workers = tuple(dict.fromkeys(job.span.file for job in plan.jobs.values()))
+    fields = {
+        m: dict(policy_fields(job, survey.program.workers[m])) for m, job in plan.jobs.items()
+    }
+    classes = {name for job in plan.jobs.values() for name in _classes(fields[job.module])}
+    text = fill("policies.py", fields=fields, classes=sorted({"Tables", *classes}))
+    yield OutputFile(f"{package}/policies.py", text, sources=workers)
+
+    typed = {m: _typed_args(job) for m, job in plan.jobs.items() if job.args and job.args_complete}
+    annotations = " ".join(kind for args in typed.values() for kind in args.values())
+    text = fill(
+        "enqueue.py",
+        typed=typed,
+        annotations=annotations,
+        pascal=requests.names.pascal,
+        all_fields=lambda keys: all(map(_is_field, keys)),
+    )
+    yield OutputFile(f"{package}/enqueue.py", text, sources=workers)
+
+    text = producers.render(plan, requests)
+    yield OutputFile(f"{package}/producers.py", text, sources=producer_sources(plan))
+
+    jobs = [requests.new_job(one.request, Parameters(Namespace(str))) for one in schedules]
+    text = fill("cron.py", schedules=list(zip(schedules, jobs, strict=True)))
+    crontabs = tuple(dict.fromkeys(schedule.span.file for schedule in schedules))
+    yield OutputFile(f"{package}/cron.py", text, sources=crontabs)
+
+    handlers = sorted(map(requests.names.slug, plan.jobs), key=_as_isort_sorts)
+    text = fill("registry.py", handlers=handlers, callbacks=callback_functions)
+    yield OutputFile(f"{package}/registry.py", text, sources=workers)
+    yield OutputFile(f"{package}/backoffs.py", fill("backoffs.py"))
+    yield OutputFile(f"{package}/__main__.py", fill("__main__.py"))
+    yield OutputFile("pyproject.toml", fill("pyproject.toml"), Owner.USER)
+    yield OutputFile(".gitignore", "__pycache__/\n.venv/\n*.egg-info/\n", Owner.USER)
+    for module, job in plan.jobs.items():
+        text = fill("test_handler.py", job=job, body=survey.program.workers[module])
+        path = f"tests/test_{requests.names.slug(module)}.py"
+        yield OutputFile(path, text, Owner.USER, (job.span.file,))
+
+
+def _as_isort_sorts(name: str) -> list[tuple[str, int]]:
+    """Runs of digits count as numbers, which sort before letters and `_`."""
+    parts = re.findall(r"\d+|\D", name)
+    return [("0", int(part)) if part.isdigit() else (part, 0) for part in parts]
+
+
+def _classes(fields: dict[str, object]) -> list[str]:
+    return ["Policy", *(name.capitalize() for name in ("backoff", "unique") if name in fields)]
+
+
+def _typed_args(job: JobType) -> dict[str, str]:
+    return {arg.name: _annotation(arg) for arg in job.args}
+
+
+def _annotation(arg: Arg) -> str:
+    kind = _ARG_TYPES.get(arg.kind or "", "Any")
+    return kind if arg.required else f"NotRequired[{kind}]"
+
+
+def _is_field(key: str) -> bool:
+    """Whether the key can be written in a class body without Python changing it."""
+    plain = key.isascii() and key.isidentifier()
+    return plain and not keyword.iskeyword(key) and not key.startswith("__")

@@ -1,0 +1,95 @@
+"""The library's entry point: from an application's source to findings and generated files."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from oban2ojs.bodies.program import translate
+from oban2ojs.config import Config
+from oban2ojs.elixir.index import Index
+from oban2ojs.mapping.plan import build_plan
+from oban2ojs.model.files import OutputFile
+from oban2ojs.model.findings import Finding, Note, Refusal
+from oban2ojs.model.survey import Survey
+from oban2ojs.oban.application import read_application
+from oban2ojs.rules.run import check
+from oban2ojs.workspace.discovery import discover, load_config
+
+Target = Literal["python", "go", "elixir"]
+
+
+@dataclass(frozen=True)
+class Analysis:
+    path: Path
+    config: Config
+    survey: Survey
+
+    @cached_property
+    def findings(self) -> tuple[Finding, ...]:
+        return tuple(check(self.survey, self.config))
+
+    @property
+    def root(self) -> Path:
+        """The folder that every reported path is relative to."""
+        return self.path if self.path.is_dir() else self.path.parent
+
+
+@dataclass(frozen=True, slots=True)
+class Output:
+    files: tuple[OutputFile, ...]
+    manual_steps: tuple[Note, ...] = ()  # edits that the Elixir target could not make itself
+
+
+def analyse(path: Path | str, env: str = "prod") -> Analysis:
+    """Reads the application at `path`. Raises Refusal if there is nothing to read."""
+    path = Path(path)
+    config = load_config(path)
+    sources = discover(path, config)
+    index = Index(sources.files)
+    app = read_application(index, config, env)
+    app = replace(app, name=app.name or sources.name)
+    if not (app.workers or app.inserts or app.cron or app.instances or app.unread_files):
+        raise Refusal(f"found no Oban worker, insert or configuration in {path}")
+    survey = Survey(sources, app, translate(index, app), build_plan(app, config), env)
+    return Analysis(path, config, survey)
+
+
+def generate(
+    analysis: Analysis,
+    target: Target,
+    package: str,
+    on_disk: Mapping[str, str] | None = None,
+    kept: frozenset[str] = frozenset(),
+) -> Output:
+    """The files of one target. Writes nothing.
+
+    For Go, `on_disk` is the code of an earlier run and `kept` the part that the user has edited,
+    which must go on building.
+    """
+    # Each target is imported on demand, to keep `scan` and `lint` quick.
+    survey = analysis.survey
+    if target == "elixir":
+        from oban2ojs.emit.elixir.project import render
+
+        bridge = render(survey.sources, survey.app, survey.plan)
+        return Output(tuple(bridge.files), tuple(bridge.notes))
+    if target == "python":
+        from oban2ojs.emit.python import project as python_project
+        from oban2ojs.workspace.formatting import format_python
+
+        files = format_python(python_project.render(survey, package))
+    else:
+        from oban2ojs.emit.go import project as go_project
+
+        files = go_project.render(survey, package, on_disk or {}, kept)
+    return Output((*files, _migration_report(analysis)))
+
+
+def _migration_report(analysis: Analysis) -> OutputFile:
+    from oban2ojs.report import migration
+    from oban2ojs.rules.catalog import all_rules
+
+    text = migration.render(analysis.survey, analysis.findings, all_rules())
+    return OutputFile("MIGRATION_REPORT.md", text)

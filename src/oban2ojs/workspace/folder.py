@@ -1,0 +1,63 @@
+"""An output folder as it stands on disk."""
+
+from functools import cached_property
+from pathlib import Path
+
+from oban2ojs.model.findings import Refusal
+from oban2ojs.workspace import manifest
+from oban2ojs.workspace.manifest import Entry
+
+
+class Folder:
+    """Reads each file once, so that a whole run decides on the same bytes."""
+
+    def __init__(self, root: Path) -> None:
+        if root.exists() and not root.is_dir():
+            raise Refusal(f"{root} is a file, and the output needs a folder")
+        self.root = root
+        self.manifest = manifest.load(root)
+        self._contents: dict[str, bytes | None] = {}
+
+    @cached_property
+    def entries(self) -> dict[str, Entry]:
+        return self.manifest.files if self.manifest else {}
+
+    @cached_property
+    def _real_root(self) -> Path:
+        return self.root.resolve()
+
+    def locate(self, path: str) -> Path:
+        """Where `path` really is. Neither `..` nor a link may lead out of the folder."""
+        real = (self._real_root / path).resolve()
+        if not real.is_relative_to(self._real_root):
+            raise Refusal(f"{path} leads outside {self.root}, to {real}")
+        return real
+
+    def read(self, path: str) -> bytes | None:
+        if path not in self._contents:
+            try:
+                self._contents[path] = self.locate(path).read_bytes()
+            except FileNotFoundError:
+                self._contents[path] = None
+        return self._contents[path]
+
+    def untouched(self, path: str) -> bool:
+        """Whether the file is absent, or holds text that the tool wrote."""
+        data = self.read(path)
+        return data is None or (path in self.entries and self.entries[path].wrote(data))
+
+    def edited(self, path: str) -> bool:
+        return path in self.entries and not self.untouched(path)
+
+    def sources(self, suffix: str) -> dict[str, bytes]:
+        """The code in the folders that the tool writes to, whoever wrote it."""
+        tops = {path.partition("/")[0] for path in self.entries if "/" in path}
+        found = (file for top in sorted(tops) for file in (self.root / top).rglob(f"*{suffix}"))
+        paths = (file.relative_to(self.root).as_posix() for file in found if not file.is_symlink())
+        return {path: data for path in sorted(paths) if (data := self.read(path)) is not None}
+
+    def siblings(self, path: str) -> list[str]:
+        """The files of the same kind in the folder of `path`, whether or not that exists."""
+        place = Path(path)
+        found = (self.root / place.parent).glob(f"*{place.suffix}")
+        return sorted((place.parent / file.name).as_posix() for file in found if file.is_file())

@@ -1,0 +1,96 @@
+"""The record of what was generated into a folder, which tells the tool's text from the user's."""
+
+import hashlib
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from oban2ojs.model.files import Owner
+from oban2ojs.model.findings import Refusal
+from oban2ojs.model.survey import Survey
+
+NAME = ".oban2ojs-manifest.json"
+_VERSION = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    owner: Owner
+    # Digests of the texts that the tool wrote here. There are two while a write is under way.
+    written: tuple[str, ...]
+    worker: str | None = None
+    # Digests of a handler's Elixir: what the file was made from, and what was last seen.
+    source: str | None = None
+    latest_source: str | None = None
+
+    @property
+    def stale(self) -> bool:
+        return self.source != self.latest_source
+
+    def wrote(self, data: bytes) -> bool:
+        return digest(data) in self.written
+
+
+@dataclass(frozen=True, slots=True)
+class Manifest:
+    target: str
+    package: str
+    ports: tuple[str, ...] = ()  # those that had a stub, so that one without is known to be written
+    files: dict[str, Entry] = field(default_factory=dict)
+
+    def encode(self) -> bytes:
+        files = {path: _encode_entry(entry) for path, entry in sorted(self.files.items())}
+        head = {"version": _VERSION, "target": self.target, "package": self.package}
+        return (json.dumps({**head, "ports": self.ports, "files": files}, indent=1) + "\n").encode()
+
+
+def digest(data: bytes) -> str:
+    """Ignores what a checkout or an editor changes unasked: line endings and a BOM."""
+    plain = data.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
+    return hashlib.sha256(plain).hexdigest()[:20]
+
+
+def source_digests(survey: Survey) -> dict[str, str]:
+    """Of each worker's module. Moving it, or indenting it anew, changes nothing."""
+    files = {source.path: source.data for source in survey.sources.files}
+    return {
+        module: digest(b" ".join(files[job.span.file][job.span.start : job.span.end].split()))
+        for module, job in survey.plan.jobs.items()
+    }
+
+
+def load(folder: Path) -> Manifest | None:
+    path = folder / NAME
+    if not path.is_file():
+        return None
+    try:
+        stored = json.loads(path.read_bytes())
+        if stored["version"] != _VERSION:
+            raise Refusal(f"{path} has format {stored['version']}, which needs a newer oban2ojs")
+        files = {name: _decode_entry(entry) for name, entry in stored["files"].items()}
+        return Manifest(stored["target"], stored["package"], tuple(stored["ports"]), files)
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        raise Refusal(
+            f"{path} is damaged ({error}); restore it, or take either side of a merge conflict"
+        ) from error
+
+
+def _encode_entry(entry: Entry) -> dict[str, object]:
+    fields = {
+        "owner": entry.owner,
+        "written": " ".join(entry.written),
+        "worker": entry.worker,
+        "source": entry.source,
+        "latest_source": entry.latest_source,
+    }
+    return {key: value for key, value in fields.items() if value is not None}
+
+
+def _decode_entry(stored: dict[str, str]) -> Entry:
+    return Entry(
+        Owner(stored["owner"]),
+        tuple(stored["written"].split()),
+        stored.get("worker"),
+        stored.get("source"),
+        stored.get("latest_source"),
+    )

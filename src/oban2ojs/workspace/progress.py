@@ -1,0 +1,50 @@
+"""Reads a generated project's progress from its text, without running any of it."""
+
+import re
+from pathlib import Path
+
+from oban2ojs.model.files import Owner
+from oban2ojs.model.progress import HandlerProgress, Progress
+from oban2ojs.model.survey import Survey
+from oban2ojs.workspace.folder import Folder
+from oban2ojs.workspace.manifest import source_digests
+
+_MARKER = re.compile(r"""^(?!\s*(?:#|//)).*?\bNotPorted\(\s*(["'`])((?:\\.|(?!\1).)*)\1""", re.M)
+
+
+def read_progress(root: Path, survey: Survey) -> Progress | None:
+    """None unless `root` holds a generated Python or Go project."""
+    folder = Folder(root)
+    if folder.manifest is None or folder.manifest.target == "elixir":
+        return None
+    ports_files = (path for path, entry in folder.entries.items() if entry.owner is Owner.PORTS)
+    texts = [_text(folder, path) for path in ports_files]
+    stubs = {label for text in texts for label in _markers(text)}
+    # A port that is newer than the project has no stub yet.
+    unwritten = stubs | (set(map(str, survey.program.ports)) - set(folder.manifest.ports))
+    needs: dict[str, list[str]] = {}
+    for ref, port in survey.program.ports.items():
+        for caller in port.callers if str(ref) in unwritten else ():
+            needs.setdefault(caller, []).append(str(ref))
+    current = source_digests(survey)
+    handlers = {
+        entry.worker: HandlerProgress(
+            path=path,
+            text=_text(folder, path),
+            edited=folder.edited(path),
+            stale=entry.source != current[entry.worker],
+            unwritten_ports=tuple(needs.get(entry.worker, ())),
+            holes=_markers(_text(folder, path)),
+        )
+        for path, entry in folder.entries.items()
+        if entry.worker and entry.worker in current and folder.read(path) is not None
+    }
+    return Progress(folder.manifest.target, folder.manifest.package, handlers, frozenset(unwritten))
+
+
+def _text(folder: Folder, path: str) -> str:
+    return (folder.read(path) or b"").decode("utf-8-sig", "replace")
+
+
+def _markers(text: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(found[2] for found in _MARKER.finditer(text)))

@@ -1,0 +1,39 @@
+"""What a Python file of the output defines and imports."""
+
+import ast
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+
+
+def bound_names(source: bytes) -> set[str]:
+    """What a module defines or imports at its top level, under any condition."""
+    names: set[str] = set()
+    pending: list[ast.AST] = [ast.parse(source)]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+            names.add(node.name)
+        elif isinstance(node, ast.alias):
+            names.add(node.asname or node.name.partition(".")[0])
+        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            names.add(node.id)
+        else:
+            pending.extend(ast.iter_child_nodes(node))
+    return names
+
+
+def imported_paths(path: str, source: bytes) -> Iterator[str]:
+    """Every file that the imports of the file at `path` could name."""
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import):
+            modules = [alias.name.split(".") for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            base = PurePosixPath(path).parts[: -node.level] if node.level else ()
+            package = [*base, *(node.module.split(".") if node.module else ())]
+            modules = [[*package, alias.name] for alias in node.names]
+        else:
+            continue
+        for parts in modules:
+            for depth in range(1, len(parts) + 1):
+                yield "/".join(parts[:depth]) + ".py"
+                yield "/".join(parts[:depth]) + "/__init__.py"

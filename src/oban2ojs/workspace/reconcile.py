@@ -1,0 +1,175 @@
+"""Decides, file by file, how new output meets what is already in the folder."""
+
+import json
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+
+from oban2ojs.model.files import OutputFile, Owner
+from oban2ojs.model.findings import Refusal
+from oban2ojs.workspace import manifest
+from oban2ojs.workspace.changes import Change, Changes
+from oban2ojs.workspace.folder import Folder
+from oban2ojs.workspace.go_stubs import place_stubs
+from oban2ojs.workspace.leftovers import still_used
+from oban2ojs.workspace.manifest import Entry, Manifest, digest
+from oban2ojs.workspace.python_source import bound_names
+
+
+def reconcile(
+    files: Sequence[OutputFile],
+    folder: Folder,
+    record: Manifest,
+    source_digests: Mapping[str, str],
+    *,
+    force: bool = False,
+    reviewed: Collection[str] = (),
+) -> Changes:
+    """`record` names the target and package; `source_digests` has each worker's Elixir."""
+    run = _Run(folder, source_digests, force, reviewed, still_used(files, folder))
+    placed = (place_stubs(file, folder) if file.render_stubs else file for file in files)
+    wanted = {file.path: file for file in placed if file}
+    for file in wanted.values():
+        run.meet(file)
+    for path in sorted(folder.entries.keys() - wanted.keys()):
+        run.leave_behind(path)
+    return run.finish(record)
+
+
+class _Run:
+    def __init__(
+        self,
+        folder: Folder,
+        source_digests: Mapping[str, str],
+        force: bool,
+        reviewed: Collection[str],
+        in_use: set[str],
+    ) -> None:
+        self._in_use = in_use
+        self._folder = folder
+        self._source_digests = source_digests
+        self._force = force
+        self._reviewed = reviewed
+        self._entries: dict[str, Entry] = {}
+        self._changes: list[Change] = []
+        self._kept: list[str] = []
+        self._warnings: list[str] = []
+        self._obstacles: list[str] = []
+
+    def meet(self, file: OutputFile) -> None:
+        path, fresh = file.path, file.text.encode(errors="surrogateescape")
+        current, old = self._folder.read(path), self._folder.entries.get(path)
+        if file.owner is Owner.APPLICATION:
+            self._change(file, current, fresh, precious=True)
+            return
+        source = self._source_digests.get(file.worker or "")
+        entry = self._entries[path] = Entry(
+            file.owner, (digest(fresh),), file.worker, source, source
+        )
+        if current is not None and entry.wrote(current):
+            return
+        if current is None or (self._folder.untouched(path) and path not in self._in_use):
+            self._change(file, current, fresh)
+        elif old is None or file.owner is Owner.TOOL:
+            self._overrule(path, "was edited" if old else "was not written by oban2ojs")
+            self._change(file, current, fresh)
+        else:
+            self._keep(file, current, fresh, old)
+
+    def leave_behind(self, path: str) -> None:
+        """A file of an earlier run that this one does not generate."""
+        current, old = self._folder.read(path), self._folder.entries[path]
+        if current is None:
+            return
+        edited = self._folder.edited(path)
+        if path in self._in_use or (edited and old.owner is not Owner.TOOL):
+            self._entries[path] = replace(old, latest_source=None)
+            self._kept += [path] if edited else []
+            if old.worker and path not in self._reviewed and old.source:
+                self._warnings.append(
+                    f"{path} is kept, but {old.worker} is gone from the Elixir and no longer served"
+                )
+            elif old.worker:
+                self._entries[path] = replace(old, source=None, latest_source=None)
+            return
+        if edited:
+            self._overrule(path, "was edited, and is no longer generated")
+        self._changes.append(Change(path, current, None))
+
+    def finish(self, record: Manifest) -> Changes:
+        if self._obstacles:
+            raise Refusal(f"nothing written: {'; '.join(self._obstacles)} (--force overrides)")
+        if unknown := sorted(set(self._reviewed) - self._entries.keys()):
+            raise Refusal(f"{unknown[0]} is not a generated file of {self._folder.root}")
+        before, after = self._folder.read(manifest.NAME), replace(record, files=self._entries)
+        settled = self._folder.manifest == after
+        return Changes(
+            files=tuple(sorted(self._changes, key=lambda change: change.path)),
+            record=None if settled else Change(manifest.NAME, before, after.encode()),
+            journal=replace(record, files=self._journal()).encode(),
+            kept=tuple(sorted(self._kept)),
+            warnings=tuple(self._warnings),
+        )
+
+    def _keep(self, file: OutputFile, current: bytes, fresh: bytes, old: Entry) -> None:
+        path, latest = file.path, self._entries[file.path].source
+        source = latest if path in self._reviewed else old.source
+        entry = self._entries[path] = replace(old, source=source, latest_source=latest)
+        self._kept += [path] if self._folder.edited(path) else []
+        if entry.stale:
+            self._warnings.append(
+                f"{path} is kept as edited, but {file.worker} has changed in the Elixir; "
+                f"carry the change over, then convert with --reviewed {path}"
+            )
+        try:
+            self._change(file, current, _with_additions(file, current, fresh), precious=True)
+        except (SyntaxError, ValueError) as error:
+            self._warnings.append(f"{path} does not parse ({error}), so nothing was added to it")
+
+    def _change(
+        self, file: OutputFile, before: bytes | None, after: bytes, precious: bool = False
+    ) -> None:
+        if before != after:
+            self._changes.append(Change(file.path, before, after, file.sources, precious))
+
+    def _overrule(self, path: str, reason: str) -> None:
+        if not self._force:
+            self._obstacles.append(f"{path} {reason}")
+
+    def _journal(self) -> dict[str, Entry]:
+        """Accepts both the old and the new text of each file that is about to change."""
+        entries = self._folder.entries | self._entries
+        for change in self._changes:
+            if change.before is not None and not change.precious:
+                entry = entries[change.path]
+                entries[change.path] = replace(
+                    entry, written=(*entry.written, digest(change.before))
+                )
+        return entries
+
+
+def _with_additions(file: OutputFile, current: bytes, fresh: bytes) -> bytes:
+    if file.owner is Owner.PORTS and file.path.endswith(".py"):
+        if bound_names(fresh) <= bound_names(current):
+            return current
+        # libcst takes longer to import than most conversions take to run.
+        from oban2ojs.workspace.python_stubs import add_stubs
+
+        return add_stubs(current, fresh)
+    if file.path.endswith(".json"):
+        settings = json.loads(current)
+        if _add_missing(settings, json.loads(fresh)):
+            return (json.dumps(settings, indent=2, ensure_ascii=False) + "\n").encode()
+    return current
+
+
+def _add_missing(settings: object, fresh: object) -> bool:
+    """Adds each application's new settings, and leaves the value of every other alone."""
+    if not isinstance(settings, dict) or not isinstance(fresh, dict):
+        raise ValueError("it is not a JSON object")
+    added = False
+    for application, values in fresh.items():
+        own = settings.setdefault(application, {})
+        if isinstance(own, dict) and (missing := values.keys() - own.keys()):
+            own.update({key: values[key] for key in sorted(missing)})
+            added = True
+    return added

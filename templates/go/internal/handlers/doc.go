@@ -1,0 +1,2 @@
+// Package handlers holds what each job type does.
+package handlers

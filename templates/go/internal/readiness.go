@@ -1,0 +1,205 @@
+// Package internal reads the project's own source to tell what each handler still waits for.
+package internal
+
+import (
+	"embed"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+//go:embed handlers ports
+var source embed.FS
+
+// A declaration is a function, method or variable, known by a name such as
+// "ports/shoporders.Get" or "handlers.ShopReceipt.Perform".
+type declaration struct {
+	uses      []string
+	notPorted []string
+	gated     bool
+}
+
+// WaitsFor lists the unwritten ports and the holes that a handler's methods can reach.
+func WaitsFor(handler string, methods ...string) func() []string {
+	return func() []string {
+		labels := map[string]bool{}
+		for _, found := range reachable(handler, methods, true) {
+			for _, label := range found.notPorted {
+				labels[label] = true
+			}
+		}
+		return slices.Sorted(maps.Keys(labels))
+	}
+}
+
+// Ungated lists the ports that a handler's methods call and that start with neither ex.Effect nor
+// ex.ReadOnly, so that a shadow run cannot know whether they are safe.
+func Ungated(handler string, methods ...string) func() []string {
+	return func() []string {
+		var names []string
+		for name, found := range reachable(handler, methods, false) {
+			if isPort(name) && !found.gated {
+				names = append(names, name)
+			}
+		}
+		slices.Sort(names)
+		return names
+	}
+}
+
+func isPort(name string) bool {
+	return strings.HasPrefix(name, "ports/")
+}
+
+func reachable(handler string, methods []string, throughPorts bool) map[string]*declaration {
+	var pending []string
+	for _, method := range methods {
+		pending = append(pending, "handlers."+handler+"."+method)
+	}
+	found := map[string]*declaration{}
+	for len(pending) > 0 {
+		name := pending[len(pending)-1]
+		pending = pending[:len(pending)-1]
+		next := declarations()[name]
+		if next == nil || found[name] != nil {
+			continue
+		}
+		found[name] = next
+		if throughPorts || !isPort(name) {
+			pending = append(pending, next.uses...)
+		}
+	}
+	return found
+}
+
+var declarations = sync.OnceValue(func() map[string]*declaration {
+	all := map[string]*declaration{}
+	err := fs.WalkDir(source, ".", func(name string, _ fs.DirEntry, err error) error {
+		if err != nil || path.Ext(name) != ".go" || strings.HasSuffix(name, "_test.go") {
+			return err
+		}
+		text, err := source.ReadFile(name)
+		if err != nil {
+			return err
+		}
+		file, err := parser.ParseFile(token.NewFileSet(), name, text, parser.SkipObjectResolution)
+		if err == nil {
+			newScope(path.Dir(name), file).declare(file, all)
+		}
+		return err
+	})
+	if err != nil {
+		// The compiler has already accepted these files.
+		panic(err)
+	}
+	return all
+})
+
+// A scope turns the identifiers of one file into the names of declarations.
+type scope struct {
+	folder string
+	// What a name before a dot stands for: an imported package, or the receiver's type.
+	prefixes map[string]string
+}
+
+func newScope(folder string, file *ast.File) scope {
+	prefixes := map[string]string{}
+	for _, imported := range file.Imports {
+		target, _ := strconv.Unquote(imported.Path.Value)
+		_, inside, _ := strings.Cut(target, "/internal/")
+		name := path.Base(target)
+		if imported.Name != nil {
+			name = imported.Name.Name
+		}
+		prefixes[name] = inside
+	}
+	return scope{folder, prefixes}
+}
+
+func (s scope) declare(file *ast.File, all map[string]*declaration) {
+	for _, declared := range file.Decls {
+		switch node := declared.(type) {
+		case *ast.FuncDecl:
+			owner, inner := s.folder, s
+			if node.Recv != nil {
+				receiver := node.Recv.List[0]
+				owner = s.owner(receiver.Type)
+				inner.prefixes = maps.Clone(s.prefixes)
+				for _, name := range receiver.Names {
+					inner.prefixes[name.Name] = owner
+				}
+			}
+			if node.Body != nil {
+				all[owner+"."+node.Name.Name] = inner.read(node.Body)
+			}
+		case *ast.GenDecl:
+			for _, spec := range node.Specs {
+				if values, ok := spec.(*ast.ValueSpec); ok {
+					for _, name := range values.Names {
+						all[s.folder+"."+name.Name] = s.read(values)
+					}
+				}
+			}
+		}
+	}
+}
+
+// owner names the type in a receiver or in a literal such as ShopReceipt{}.
+func (s scope) owner(node ast.Expr) string {
+	switch node := ast.Unparen(node).(type) {
+	case *ast.Ident:
+		return s.folder + "." + node.Name
+	case *ast.StarExpr:
+		return s.owner(node.X)
+	case *ast.CompositeLit:
+		return s.owner(node.Type)
+	}
+	return ""
+}
+
+func (s scope) read(root ast.Node) *declaration {
+	found := &declaration{}
+	ast.Inspect(root, func(node ast.Node) bool {
+		switch node := node.(type) {
+		case *ast.Ident:
+			found.uses = append(found.uses, s.folder+"."+node.Name)
+		case *ast.SelectorExpr:
+			found.uses = append(found.uses, s.selected(node))
+		case *ast.CallExpr:
+			s.noteCall(node, found)
+		}
+		return true
+	})
+	return found
+}
+
+func (s scope) selected(node *ast.SelectorExpr) string {
+	if name, ok := node.X.(*ast.Ident); ok {
+		return s.prefixes[name.Name] + "." + node.Sel.Name
+	}
+	return s.owner(node.X) + "." + node.Sel.Name
+}
+
+func (s scope) noteCall(call *ast.CallExpr, found *declaration) {
+	function, ok := call.Fun.(*ast.SelectorExpr)
+	if !ok || len(call.Args) == 0 {
+		return
+	}
+	switch s.selected(function) {
+	case "ex.Effect", "ex.ReadOnly":
+		found.gated = true
+	case "ex.NotPorted":
+		label := "unfinished code"
+		if literal, ok := call.Args[0].(*ast.BasicLit); ok {
+			label, _ = strconv.Unquote(literal.Value)
+		}
+		found.notPorted = append(found.notPorted, label)
+	}
+}

@@ -1,0 +1,86 @@
+"""What a handler still waits for, read from the project's source as it is now."""
+
+import ast
+import inspect
+import sys
+from collections.abc import Iterator
+from functools import cache
+from types import ModuleType
+from typing import Any
+
+# These raise NotPorted only for rare inputs, which must not hold a whole job type back.
+_GENERATED = (f"{__package__}.ex.", f"{__package__}.runtime.")
+_PORTS = f"{__package__}.ports."
+
+
+def waits_for(*handlers: Any) -> list[str]:
+    """The unwritten ports and the holes that the handlers can reach."""
+    nodes = (node for code in _reachable(handlers) for node in ast.walk(_tree(code)))
+    return sorted({label for node in nodes if (label := _not_ported(node))})
+
+
+def ungated(*handlers: Any) -> list[str]:
+    """The ports that the handlers call and that have lost `@port`, which guards shadow runs."""
+    callers = _reachable(handlers, stop_at=_PORTS)
+    called = {used for code in callers for used in _uses(code) if _home(used).startswith(_PORTS)}
+    bare = (port for port in called if not hasattr(port, "__wrapped__"))
+    return sorted(f"{port.__module__}.{port.__name__}" for port in bare)
+
+
+def _reachable(handlers: tuple[Any, ...], stop_at: str | tuple[str, ...] = ()) -> set[Any]:
+    found: set[Any] = set()
+    pending = [handler for handler in handlers if _is_ours(handler)]
+    while pending:
+        code = pending.pop()
+        if code not in found and not _home(code).startswith(stop_at):
+            found.add(code)
+            pending.extend(_uses(code))
+    return found
+
+
+def _uses(code: Any) -> Iterator[Any]:
+    """The project's functions and classes that `code` names."""
+    names = vars(sys.modules[code.__module__])
+    named = (_resolve(node, names) for node in ast.walk(_tree(code)))
+    return filter(_is_ours, named)
+
+
+def _resolve(node: ast.AST, names: dict[str, Any]) -> Any:
+    if isinstance(node, ast.Name):
+        return names.get(node.id)
+    if isinstance(node, ast.Attribute):
+        owner = _resolve(node.value, names)
+        return getattr(owner, node.attr, None) if isinstance(owner, ModuleType) else None
+    return None
+
+
+def _home(code: Any) -> str:
+    return f"{code.__module__}."
+
+
+def _is_ours(value: Any) -> bool:
+    if not callable(value) or not isinstance(getattr(value, "__qualname__", None), str):
+        return False
+    return _home(value).startswith(f"{__package__}.") and not _home(value).startswith(_GENERATED)
+
+
+@cache
+def _tree(code: Any) -> ast.AST:
+    """The top-level definitions of that name; none for a lambda or an alias."""
+    name = code.__qualname__.partition(".")[0]
+    return ast.Module(_definitions(code.__module__).get(name, []), [])
+
+
+@cache
+def _definitions(module: str) -> dict[str, list[ast.stmt]]:
+    # Later definitions replace earlier ones, as they do when the module runs.
+    kinds = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+    tree = ast.parse(inspect.getsource(sys.modules[module]))
+    return {node.name: [node] for node in tree.body if isinstance(node, kinds)}
+
+
+def _not_ported(node: ast.AST) -> str | None:
+    match node:
+        case ast.Call(ast.Name("NotPorted") | ast.Attribute(attr="NotPorted"), [what, *_]):
+            return str(what.value) if isinstance(what, ast.Constant) else ast.unparse(what)
+    return None

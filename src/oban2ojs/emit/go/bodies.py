@@ -1,0 +1,59 @@
+"""A program's bodies as Go: handlers, ports, settings, and the packages that they lean on."""
+
+import json
+from collections.abc import Collection, Mapping
+from types import MappingProxyType
+
+from oban2ojs import resources
+from oban2ojs.emit.go import handlers, source, support
+from oban2ojs.emit.go.ports import Ports
+from oban2ojs.emit.go.symbols import Symbols
+from oban2ojs.emit.names import ModuleNames
+from oban2ojs.model import ir
+from oban2ojs.model.files import OutputFile, Owner
+from oban2ojs.model.plan import Plan
+
+
+def render(
+    program: ir.Program,
+    plan: Plan,
+    package: str,
+    on_disk: Mapping[str, str] = MappingProxyType({}),
+    kept: Collection[str] = (),
+) -> list[OutputFile]:
+    """`on_disk` has the Go files of an earlier conversion by path, and `kept` names those that
+    will stay as they are, which must still build afterwards."""
+    workers = ModuleNames(plan.jobs)
+    paths = {module: f"internal/handlers/{workers.slug(module)}_handler.go" for module in plan.jobs}
+    users = {path: on_disk[path] for path in kept if path in on_disk}
+    symbols = Symbols(
+        program, workers, {m: users[path] for m, path in paths.items() if path in users}
+    )
+    ports = Ports(program, on_disk, kept)
+    files = [
+        OutputFile(
+            paths[module],
+            handlers.render(program.workers[module], job.type, symbols, ports, package),
+            Owner.USER,
+            (job.span.file,),
+            module,
+        )
+        for module, job in plan.jobs.items()
+    ]
+    files += ports.render(package)
+    if any(map(_reads_settings, (*(file.text for file in files), *users.values()))):
+        files += _settings(program, package)
+    return files + support.render((file.text for file in files), users, package)
+
+
+def _reads_settings(text: str) -> bool:
+    return "ex.Application" in text and "ex.Application" in source.code(text)
+
+
+def _settings(program: ir.Program, package: str) -> list[OutputFile]:
+    text = json.dumps(program.settings, indent=2, ensure_ascii=False) + "\n"
+    loader = resources.render("go/handler_settings.go.j2", package=package)
+    return [
+        OutputFile("internal/handlers/settings.json", text, Owner.USER),
+        OutputFile("internal/handlers/settings.go", loader),
+    ]

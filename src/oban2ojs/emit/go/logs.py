@@ -1,0 +1,57 @@
+"""Which calls of Logger can be plain calls of `slog`."""
+
+from typing import NamedTuple
+
+from oban2ojs.model import ir, ir_facts
+
+_LEVELS = {
+    "debug": "Debug",
+    "info": "Info",
+    "notice": "Info",
+    "warn": "Warn",
+    "warning": "Warn",
+    "error": "Error",
+}
+
+
+class LogCall(NamedTuple):
+    function: str
+    message: ir.Expr
+    attributes: list[tuple[str, ir.Expr]]
+
+
+def as_slog(node: ir.Expr) -> LogCall | None:
+    """The call, if its message is a string and its metadata is written out."""
+    if not isinstance(node, ir.LibraryCall) or node.target.module != "Logger":
+        return None
+    if node.target.name not in _LEVELS or not _is_string(node.args[0]):
+        return None
+    attributes = keyword_entries(node.args[1]) if len(node.args) > 1 else []
+    if attributes is None:
+        return None
+    return LogCall(f"slog.{_LEVELS[node.target.name]}", node.args[0], attributes)
+
+
+def sets_metadata(node: ir_facts.Node) -> bool:
+    """Metadata lives in the job's context, so a worker that sets any logs through `ex`."""
+    return isinstance(node, ir.LibraryCall) and node.target == ("Logger", "metadata", 1)
+
+
+def keyword_entries(node: ir.Expr) -> list[tuple[str, ir.Expr]] | None:
+    """The entries of a keyword list that is written out."""
+    if not isinstance(node, ir.ListOf) or node.tail:
+        return None
+    entries = []
+    for item in node.items:
+        match item:
+            case ir.TupleOf(items=(ir.Atom(name=name), value)) if not name.startswith("Elixir."):
+                entries.append((name, value))
+            case _:
+                return None
+    return entries
+
+
+def _is_string(node: ir.Expr) -> bool:
+    if isinstance(node, ir.Binary) and node.operator == "<>":
+        return True
+    return ir_facts.type_of(node) is ir.Type.STRING

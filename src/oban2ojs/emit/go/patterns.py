@@ -1,0 +1,203 @@
+"""A clause's patterns as the header of one `if`, and the variables that its body then declares.
+
+The header may open one value with a comma-ok form. Everything else is tested through accessors
+that give `ex.Missing` instead of failing, so that any clause can stand in an `else if`.
+"""
+
+from collections.abc import Iterable
+
+from oban2ojs.emit.go import logic, operators, values
+from oban2ojs.emit.go import syntax as go
+from oban2ojs.emit.go.expressions import Expressions, segment
+from oban2ojs.model import ir, ir_facts
+
+_OPENERS = {"ok": "ex.AsOk", "error": "ex.AsError"}
+_TUPLE_OPENERS = {
+    2: ("ex.AsPair", ("first", "second")),
+    3: ("ex.AsTriple", ("first", "second", "third")),
+}
+
+
+class Matcher:
+    def __init__(self, scope: Expressions, guard: ir.Expr | None) -> None:
+        self._scope = scope
+        self._guarded = {
+            n for n in ir_facts.walk([guard] if guard else []) if isinstance(n, ir.Var)
+        }
+        self._tests: list[go.Expr] = []
+        self._captures: list[ir.Var] = []
+        self.opening: go.Define | None = None
+
+    @property
+    def test(self) -> go.Expr:
+        return logic.both(*self._tests)
+
+    @property
+    def guard_needs_bindings(self) -> bool:
+        """Whether the guard reads a variable that is, so far, only an accessor call."""
+        return any(
+            isinstance(self._scope.bound[var], go.Call)
+            for var in self._captures
+            if var in self._guarded
+        )
+
+    def bindings(self) -> go.Block:
+        """Declares the captured variables. Until then, a read of one repeats its accessor."""
+        block: go.Block = []
+        for var in self._captures:
+            value = self._scope.bound[var]
+            block.append(go.Define([self._scope.declare(var, value.type)], value))
+        return block
+
+    def match(self, pattern: ir.Pattern | None, value: go.Expr) -> None:
+        match pattern:
+            case ir.Capture(var=var):
+                self._scope.bound[var] = value
+                self._captures.append(var)
+                self.match(pattern.pattern, value)
+            case ir.Equals():
+                self._tests.append(operators.binary("===", value, self._scope.value(pattern.value)))
+            case ir.TuplePattern(items=(ir.Equals(value=ir.Atom(name=tag)), payload)):
+                self._tagged(tag, payload, value)
+            case ir.TuplePattern():
+                self._tuple(pattern, value)
+            case ir.ListPattern():
+                self._list(pattern, value)
+            case ir.MapPattern():
+                self._map(pattern, value)
+            case ir.PrefixPattern():
+                prefix = values.string(pattern.prefix)
+                self._require("ex.HasPrefix", value, prefix)
+                self.match(pattern.rest, _access("ex.AfterPrefix", value, prefix))
+            case ir.BinaryPattern(parts=parts):
+                unpacked = _access("ex.Unpack", value, *(segment(layout) for _, layout in parts))
+                self._list(ir.ListPattern(tuple(part for part, _ in parts)), unpacked)
+            case ir.Both():
+                self.match(pattern.left, value)
+                self.match(pattern.right, value)
+
+    def _require(self, name: str, *arguments: go.Expr) -> None:
+        self._tests.append(go.call(name, *arguments, type=go.BOOL, pure=True))
+
+    def _start(self, opener: go.Expr, *targets: go.Variable | None) -> None:
+        ok = go.Variable("ok", go.BOOL)
+        self.opening = go.Define([*targets, ok], opener)
+        self._tests.insert(0, ok)
+
+    def _open(self, opener: go.Expr, parts: Iterable[tuple[ir.Pattern, str]]) -> None:
+        """Opens a value into its parts, each with the name to use if the author gave none."""
+        inner: list[tuple[ir.Pattern | None, go.Variable]] = []
+        for pattern, name in parts:
+            if isinstance(pattern, ir.Capture):
+                inner.append((pattern.pattern, self._scope.declare(pattern.var)))
+            else:
+                inner.append((pattern, go.Variable(name)))
+        self._start(opener, *(variable for _, variable in inner))
+        for rest, variable in inner:
+            self.match(rest, variable)
+
+    def _tagged(self, tag: str, payload: ir.Pattern, value: go.Expr) -> None:
+        if not self.opening and tag in values.TAGGED and isinstance(payload, ir.Wildcard):
+            self._start(go.Postfix(logic.boxed(value), f".({values.TAGGED[tag][0]})"), None)
+        elif not self.opening and tag in _OPENERS:
+            self._open(_access(_OPENERS[tag], value), [(payload, values.TAGGED[tag][1].lower())])
+        elif not self.opening and _captures(payload):
+            self._open(_access("ex.AsTagged", value, values.atom(tag)), [(payload, "value")])
+        else:
+            if is_irrefutable(payload):
+                self._require("ex.HasTag", value, values.atom(tag))
+            self.match(payload, _access("ex.Tagged", value, values.atom(tag)))
+
+    def _tuple(self, pattern: ir.TuplePattern, value: go.Expr) -> None:
+        size = values.scalar(len(pattern.items))
+        if self.opening or not pattern.items:
+            self._require("ex.IsTupleOf", value, size)
+            for index, item in enumerate(pattern.items):
+                self.match(item, _access("ex.Item", value, values.scalar(index)))
+        elif len(pattern.items) in _TUPLE_OPENERS:
+            opener, names = _TUPLE_OPENERS[len(pattern.items)]
+            if isinstance(pattern.items[0], ir.Equals):
+                names = ("tag", *names[1:])
+            self._open(_access(opener, value), zip(pattern.items, names, strict=True))
+        else:
+            elements = go.Variable("elements", go.LIST)
+            self._start(_access("ex.TupleOf", value, size), elements)
+            self._indexed(pattern.items, elements)
+
+    def _list(self, pattern: ir.ListPattern, value: go.Expr) -> None:
+        count = len(pattern.items)
+        if value.type != go.LIST and not count and not pattern.tail:
+            self._require("ex.IsEmptyList", value)
+            return
+        if value.type != go.LIST and not self.opening:
+            items = go.Variable("items", go.LIST)
+            self._start(go.Postfix(logic.boxed(value), f".({go.LIST})"), items)
+            value = items
+        native = value.type == go.LIST
+        length = go.call("len" if native else "ex.ListLength", value, type=go.INT, pure=True)
+        operator, bound = (">", count - 1) if pattern.tail else ("==", count)
+        self._tests.append(go.Binary(operator, length, values.scalar(bound)))
+        if native:
+            self._indexed(pattern.items, value)
+            self.match(pattern.tail, go.Postfix(value, f"[{count}:]", go.LIST))
+            return
+        for index, item in enumerate(pattern.items):
+            self.match(item, _access("ex.Item", value, values.scalar(index)))
+        self.match(pattern.tail, _access("ex.ItemsFrom", value, values.scalar(count)))
+
+    def _indexed(self, patterns: tuple[ir.Pattern, ...], items: go.Expr) -> None:
+        for index, pattern in enumerate(patterns):
+            # The header's opening runs before the length is tested, so it must not index.
+            opens = (
+                not self.opening
+                and not is_irrefutable(pattern)
+                and not isinstance(pattern, ir.Equals)
+            )
+            item = (
+                _access("ex.Item", items, values.scalar(index))
+                if opens
+                else go.Postfix(items, f"[{index}]")
+            )
+            self.match(pattern, item)
+
+    def _map(self, pattern: ir.MapPattern, value: go.Expr) -> None:
+        if pattern.struct:
+            name = go.call("ex.StructName", value, type=go.STRING, pure=True)
+            self._tests.append(go.Binary("==", name, values.string(pattern.struct)))
+        elif not pattern.entries:
+            self._require("ex.IsMap", value)
+        entries = [(self._scope.value(key), item) for key, item in pattern.entries]
+        free = [(key, item) for key, item in entries if is_irrefutable(item)]
+        named = [(key, item) for key, item in entries if isinstance(item, ir.Capture)]
+        if not self.opening and len(named) == 1 and all(entry in named for entry in free):
+            [(key, only)] = named
+            # Earlier captures of this pattern may be read by this one, so keep their order.
+            if not _reads_variables(only):
+                self._open(_access("ex.Fetch", value, key), [(only, "value")])
+                entries.remove((key, only))
+                free = []
+        if free:
+            self._require("ex.HasKeys", value, *(key for key, _ in free))
+        for key, item in entries:
+            self.match(item, _access("ex.Lookup", value, key))
+
+
+def is_irrefutable(pattern: ir.Pattern) -> bool:
+    return isinstance(pattern, ir.Wildcard) or (
+        isinstance(pattern, ir.Capture) and not pattern.pattern
+    )
+
+
+def _captures(pattern: ir.Pattern) -> bool:
+    return any(isinstance(node, ir.Capture) for node in ir_facts.walk([pattern]))
+
+
+def _reads_variables(pattern: ir.Pattern) -> bool:
+    return any(
+        isinstance(node, ir.Equals) and isinstance(node.value, ir.Var)
+        for node in ir_facts.walk([pattern])
+    )
+
+
+def _access(name: str, *arguments: go.Expr) -> go.Expr:
+    return go.call(name, *arguments, pure=True)

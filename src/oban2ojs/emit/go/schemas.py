@@ -1,0 +1,89 @@
+"""Oban Pro's `args_schema` as Go structs, whose tags tell `ex.CastArgs` how to cast each field."""
+
+import json
+
+from oban2ojs.emit.go import comments, literals
+from oban2ojs.emit.go.symbols import unused_name
+from oban2ojs.model import ir
+
+_TYPES = {
+    "boolean": "bool",
+    "float": "float64",
+    "id": "int",
+    "integer": "int",
+    "map": "map[string]any",
+    "naive_datetime": "string",
+    "naive_datetime_usec": "string",
+    "utc_datetime": "time.Time",
+    "utc_datetime_usec": "time.Time",
+} | dict.fromkeys(
+    ("binary", "binary_id", "date", "decimal", "enum", "string", "time", "uuid"), "string"
+)
+
+
+def declarations(name: str, schema: ir.ArgsSchema) -> list[str]:
+    """The struct, and then one for each embedded schema."""
+    rows, embedded = [], []
+    taken = {"ElixirStruct"}
+    for field in schema.fields:
+        field_name = unused_name(literals.exported(field.name), taken)
+        if field.embedded:
+            inner = f"{name}_{field_name}"
+            embedded += declarations(inner, field.embedded)
+            go_type = ("[]" if field.type == "embeds_many" else "*") + inner
+        else:
+            go_type = _go_type(field)
+        rows.append((field_name, go_type, literals.string(_tag(field))))
+    doc = comments.doc(comments.wrapped(f"{name} is the args_schema of {schema.struct}."))
+    fields = "".join(f"\t{line}\n" for line in literals.columns(rows))
+    struct = f"type {name} struct {{\n{fields}}}" if fields else f"type {name} struct{{}}"
+    naming = (
+        "// ElixirStruct names the struct that the args are cast to.\n"
+        f"func ({name}) ElixirStruct() string {{\n\treturn {literals.string(schema.struct)}\n}}"
+    )
+    return ["\n".join([*doc, struct]), naming, *embedded]
+
+
+def _go_type(field: ir.ArgsField) -> str:
+    *arrays, kind = field.type.split(":")
+    go_type = "[]" * len(arrays) + _TYPES.get(kind, "any")
+    # A zero must not pass for a value that was left out.
+    return go_type if field.required or go_type.startswith(("[]", "map", "any")) else "*" + go_type
+
+
+def _tag(field: ir.ArgsField) -> str:
+    tags = {
+        "json": field.name + ("" if field.required else ",omitzero"),
+        "cast": field.type + ",required" * field.required,
+    }
+    if field.values:
+        tags["enum"] = ",".join(field.values)
+    if field.default is not None:
+        tags["default"] = _default(field.default)
+    return " ".join(f"{key}:{json.dumps(value, ensure_ascii=False)}" for key, value in tags.items())
+
+
+def _default(value: ir.Expr) -> str:
+    """In the notation of settings.json, except that a string or an atom may stand bare."""
+    return json.dumps(_data(value), ensure_ascii=False, separators=(",", ":"))
+
+
+def _data(value: ir.Expr) -> object:
+    match value:
+        case ir.Constant():
+            return _data(value.value)
+        case ir.Literal(value=bool() | int() | float() | str() | None as scalar):
+            return scalar
+        case ir.Atom():
+            return {"$atom": value.name}
+        case ir.ListOf(tail=None):
+            return [_data(item) for item in value.items]
+        case ir.TupleOf():
+            return {"$tuple": [_data(item) for item in value.items]}
+        case ir.MapOf(struct=None):
+            return (
+                {"$map": [[_data(key), _data(item)] for key, item in value.entries]}
+                if value.entries
+                else {}
+            )
+    return {"$unknown": "a default that is computed"}

@@ -1,0 +1,256 @@
+"""IR statements as Go statements."""
+
+from collections import Counter
+
+from oban2ojs.emit.go import logic, logs, matches, operators, scopes, values
+from oban2ojs.emit.go import syntax as go
+from oban2ojs.emit.go.expressions import Expressions, truthy
+from oban2ojs.model import ir, ir_facts
+
+_CLAUSE_ERRORS = ("MatchError", "CaseClauseError", "WithClauseError", "TryClauseError")
+
+
+class Translator(Expressions):
+    """Translates one method."""
+
+    _result = go.ANY  # the result type of the innermost function
+    _parameters: tuple[go.Variable, ...] = ()  # those that a tail call assigns
+    _rebound: frozenset[str] = frozenset()  # names that the current block binds more than once
+    _failure: go.Expr = go.NIL  # what the innermost `catch` caught
+
+    def method(self, function: ir.Function, result: str) -> go.Func:
+        if not function.loops:
+            return self.function(function.params, function.body, result)
+        # Its calls of itself, in tail position, become turns of a loop.
+        self._parameters = tuple(map(self.declare, function.params))
+        self._result = result
+        return go.Func(list(self._parameters), result, [go.For(self.block(function.body))])
+
+    def function(self, params: tuple[ir.Var, ...], body: ir.Block, result: str) -> go.Func:
+        parameters = [self.declare(param) for param in params]
+        outer = self._result
+        self._result = result
+        block = self.block(body, params)
+        self._result = outer
+        return go.Func(parameters, result, block)
+
+    def closure(self, node: ir.Closure) -> go.Expr:
+        originals = {var: self.bound[var] for var in node.snapshot}
+        for var, original in originals.items():
+            copy = self.declare(var, original.type)
+            copy.origin = "<copy>" + var.name
+            self.preamble.append(go.Define([copy], original))
+        func = self.function(node.params, node.body, go.ANY)
+        self.bound.update(originals)
+        return _forwarded(func) or func
+
+    def block(self, statements: ir.Block, declared: tuple[ir.Var, ...] = ()) -> go.Block:
+        outer = self.preamble, self._rebound
+        self._rebound = _rebound(statements, declared)
+        block: go.Block = []
+        for statement in statements:
+            self.preamble = []
+            translated = self._statement(statement)
+            block += self.preamble + translated
+        self.preamble, self._rebound = outer
+        return block
+
+    def assign(self, var: ir.Var, node: ir.Expr) -> go.Statement:
+        value = self.value(node)
+        if not var.mutable:
+            return go.Define(
+                [self.declare(var, go.ANY if var.name in self._rebound else value.type)], value
+            )
+        variable = self._variable(var)
+        return go.Assign([variable], [truthy(value) if variable.type == go.BOOL else value])
+
+    def _variable(self, var: ir.Var) -> go.Variable:
+        variable = self.bound[var]
+        assert isinstance(variable, go.Variable)
+        return variable
+
+    def _statement(self, node: ir.Statement) -> go.Block:
+        match node:
+            case ir.Comment():
+                return [go.Comment(node.text.removeprefix(" "))]
+            case ir.Declare(var=var):
+                return [
+                    go.Define(
+                        [self.declare(var, go.BOOL if var.type is ir.Type.BOOLEAN else go.ANY)],
+                        None,
+                    )
+                ]
+            case ir.Assign(var=var, value=ir.Closure(snapshot=()) as closure) if (
+                var.synthetic and var.uses == 1 and not var.mutable
+            ):
+                self.unnamed[var] = closure
+                return []
+            case ir.Assign():
+                return [self.assign(node.var, node.value)]
+            case ir.Evaluate():
+                return [go.Simple("", self._slog(node.value) or self.value(node.value))]
+            case ir.Return():
+                return self._return(node.value)
+            case ir.TailCall():
+                return self._tail_call(node)
+            case ir.Raise():
+                return [go.panic(self._raised(node))]
+            case ir.Rethrow():
+                return [go.panic(self._failure)]
+            case ir.If():
+                return [
+                    go.If(self.test(node.test), self.block(node.then), self.block(node.otherwise))
+                ]
+            case ir.Match():
+                return matches.match(self, node)
+            case ir.Destructure():
+                return matches.destructure(self, node)
+            case ir.Try():
+                return self._try(node)
+        return [self._iteration(node)]
+
+    def _iteration(self, node: ir.Loop | ir.Continue | ir.Collect | ir.Append) -> go.Statement:
+        match node:
+            case ir.Loop():
+                source = self.value(node.source)
+                targets: list[go.Variable | None] = [None, self.declare(node.var)]
+                if source.type != go.LIST:
+                    source, targets = go.call("ex.Iterate", source), targets[1:]
+                return go.For(self.block(node.body, (node.var,)), targets, source)
+            case ir.Collect():
+                return go.Define([self.declare(node.var, go.LIST)], None)
+            case ir.Append():
+                items = self._variable(node.var)
+                longer = go.call("append", items, self.value(node.value), type=go.LIST, pure=True)
+                return go.Assign([items], [longer])
+        return go.Simple("continue")
+
+    def _return(self, node: ir.Expr) -> go.Block:
+        if isinstance(node, ir.Hole):
+            return [go.panic(self.not_ported(node.what, node.source))]
+        if log := self._slog(node):
+            return [go.Simple("", log), go.Simple("return", values.atom("ok"))]
+        value = self.value(node)
+        return [go.Simple("return", truthy(value) if self._result == go.BOOL else value)]
+
+    def _slog(self, node: ir.Expr) -> go.Expr | None:
+        log = logs.as_slog(node)
+        if not log or self.worker in self.symbols.with_log_metadata:
+            return None
+        message = values.concatenation(operators.text(self.value(log.message)))
+        call = self.named_pairs(log.function, [message], log.attributes, "")
+        call.pure = False
+        if not log.attributes:
+            call.pairs_from = None
+        return call
+
+    def _tail_call(self, node: ir.TailCall) -> go.Block:
+        changes = [
+            (parameter, value)
+            for parameter, value in zip(self._parameters, self.each(node.args), strict=True)
+            if value is not parameter
+        ]
+        assignment = go.Assign([p for p, _ in changes], [value for _, value in changes])
+        return [assignment, go.Simple("continue")]
+
+    def _raised(self, node: ir.Raise) -> go.Expr:
+        match node.kind, node.value:
+            case "throw" | "exit", value:
+                return go.call(f"ex.{node.kind.capitalize()}", self.value(value))
+            case _, ir.ExceptionOf(module=module, fields=(("term", term),)) if (
+                module in _CLAUSE_ERRORS
+            ):
+                return go.call(f"ex.{module}", self.value(term))
+            case _, ir.ExceptionOf(module="CondClauseError", fields=()):
+                return go.call("ex.CondClauseError")
+            case _, ir.ExceptionOf(
+                module="FunctionClauseError",
+                fields=(
+                    ("module", ir.Atom(name=module)),
+                    ("function", ir.Atom(name=name)),
+                    ("arity", ir.Literal(value=arity)),
+                ),
+            ):
+                function = f"{module.removeprefix('Elixir.')}.{name}/{arity!s}"
+                return go.call("ex.FunctionClauseError", values.string(function))
+            case _, ir.ExceptionOf(module="RuntimeError", fields=(("message", message),)) if (
+                ir_facts.type_of(message) is ir.Type.STRING
+            ):
+                return go.call("ex.Raise", self.value(message))
+        return go.call("ex.Raise", self.value(node.value))
+
+    def _try(self, node: ir.Try) -> go.Block:
+        block: go.Block = []
+        if node.after:
+            block.append(go.Simple("defer", go.Call(go.Func([], "", self.block(node.after)), [])))
+        block += self._guarded(node) if node.rescues or node.catch else self.block(node.body)
+        if node.after and not node.returns:
+            return [go.Simple("", go.Call(go.Func([], "", block), []))]
+        return block
+
+    def _guarded(self, node: ir.Try) -> go.Block:
+        result, failure = go.Variable("result"), go.Variable("failure", "*ex.Raised")
+        succeeded = go.Binary("==", failure, go.NIL)
+        if node.returns:
+            body = go.Func([], go.ANY, self.block(node.body))
+            start = go.Define([result, failure], go.call("ex.TryValue", body))
+            chain: go.Block = [start, go.If(succeeded, [go.Simple("return", result)])]
+            handlers = chain
+        else:
+            start = go.Define(
+                [failure],
+                go.call("ex.Try", go.Func([], "", self.block(node.body)), type=failure.type),
+            )
+            handlers = []
+            chain = [start, go.If(logic.negate(succeeded), handlers)]
+        for rescue in node.rescues:
+            modules: list[go.Expr] = [values.string(module) for module in rescue.modules]
+            test = go.Call(go.Postfix(failure, ".IsException"), modules, go.BOOL, pure=True)
+            handler = go.If(
+                test, self._caught(rescue.var, failure, ".Value") + self.block(rescue.body)
+            )
+            handlers.append(handler)
+            handlers = handler.otherwise
+        if not node.catch:
+            handlers.append(go.panic(failure))
+            return chain
+        outer, self._failure = self._failure, failure
+        handlers += self._caught(node.catch.kind, failure, ".Kind", go.ATOM)
+        handlers += self._caught(node.catch.value, failure, ".Value") + self.block(node.catch.body)
+        self._failure = outer
+        return chain
+
+    def _caught(
+        self, var: ir.Var | None, failure: go.Expr, field: str, type: str = go.ANY
+    ) -> go.Block:
+        return (
+            [go.Define([self.declare(var, type)], go.Postfix(failure, field, type))] if var else []
+        )
+
+
+def _forwarded(func: go.Func) -> go.Expr | None:
+    """The worker's own method, if the closure only hands its parameters to that."""
+    match func.body:
+        case [
+            go.Simple(
+                "return",
+                go.Call(go.Postfix(go.Variable(name="w", origin=scopes.FIXED)) as method) as call,
+            )
+        ] if call.type == go.ANY and call.arguments == func.parameters:
+            return go.Postfix(method.target, method.text, func.type)
+    return None
+
+
+def _rebound(statements: ir.Block, declared: tuple[ir.Var, ...]) -> frozenset[str]:
+    """These are declared `any`, so that one Go variable can hold each of their values."""
+    names = Counter(var.name for var in declared)
+    for statement in statements:
+        match statement:
+            case ir.Assign(var=var) | ir.Declare(var=var) | ir.Collect(var=var):
+                names[var.name] += 1
+            case ir.Match(subjects=(ir.Var() as var,), value=value) if value:
+                names[var.name] += 1
+            case ir.Destructure(pattern=pattern):
+                parts = ir_facts.walk([pattern])
+                names.update(part.var.name for part in parts if isinstance(part, ir.Capture))
+    return frozenset(name for name, count in names.items() if count > 1)

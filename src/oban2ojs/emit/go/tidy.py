@@ -1,0 +1,186 @@
+"""Removes what Go refuses or a reviewer would: dead code, unread variables, needless `else`."""
+
+from collections import Counter
+
+from oban2ojs.emit.go import logic
+from oban2ojs.emit.go import syntax as go
+from oban2ojs.emit.go.layout import one_line
+
+_INLINE_WIDTH = 60
+
+
+def tidy(func: go.Func) -> None:
+    """Rewrites the function until nothing is left to remove; one removal may allow another."""
+    reads = _reads(func)
+    while True:
+        func.body = _Tidier(reads).block(func.body)
+        before, reads = reads, _reads(func)
+        if reads == before:
+            return
+
+
+def _reads(func: go.Func) -> Counter[go.Variable]:
+    return Counter(expr for expr in go.walk(func) if type(expr) is go.Variable)
+
+
+class _Tidier:
+    def __init__(self, reads: Counter[go.Variable]) -> None:
+        self._reads = reads
+
+    def block(self, statements: go.Block) -> go.Block:
+        result: go.Block = []
+        for statement in statements:
+            for expr in go.parts(statement)[0]:
+                self._closures(expr)
+            for replacement in self._statement(statement):
+                self._append(result, replacement)
+            if not isinstance(statement, go.Comment) and go.leaves(result):
+                break
+        return result
+
+    def _append(self, block: go.Block, statement: go.Statement) -> None:
+        """Joins a declaration with the statement after it, where that reads better."""
+        match block[-1:], statement:
+            case [go.Define(value=None) as define], go.Assign(targets=[target], values=[value]) if (
+                define.targets == [target] and all(part is not target for part in go.walk(value))
+            ):
+                define.value = value
+                return
+            case [
+                go.Define(targets=[go.Variable(inlinable=True) as only], value=go.Call() as value)
+            ], _:
+                short = len(one_line(value)) <= _INLINE_WIDTH and value.type == only.type
+                if short and self._reads[only] == 1 and _inline(statement, only, value):
+                    block.pop()
+        if isinstance(statement, go.If | go.Switch | go.For):
+            for expr in go.parts(statement)[0]:
+                _parenthesize_receivers(expr)
+        block.append(statement)
+
+    def _closures(self, expr: go.Expr) -> None:
+        if isinstance(expr, go.Func):
+            expr.body = self.block(expr.body)
+        for operand in go.operands(expr):
+            self._closures(operand)
+
+    def _read(self, targets: list[go.Variable | None]) -> list[go.Variable | None]:
+        return [target if target in self._reads else None for target in targets]
+
+    def _statement(self, statement: go.Statement) -> go.Block:
+        match statement:
+            case go.Define():
+                statement.targets = self._read(statement.targets)
+                if not any(statement.targets):
+                    return _evaluate(statement.value)
+            case go.Assign(targets=targets, values=values):
+                statement.targets = self._read(targets)
+                if not any(statement.targets):
+                    return [kept for value in values for kept in _evaluate(value)]
+            case go.Simple(keyword=""):
+                return _evaluate(statement.value)
+            case go.If():
+                return self._if(statement)
+            case go.Switch():
+                for case in statement.cases:
+                    case.body = self.block(case.body)
+                [statement.binding] = self._read([statement.binding])
+                if not statement.cases[-1].values and not statement.cases[-1].body:
+                    statement.cases.pop()
+            case go.For():
+                statement.targets = self._read(statement.targets)
+                statement.body = self.block(statement.body)
+                _drop_last_continue(statement.body)
+        return [statement]
+
+    def _if(self, statement: go.If) -> go.Block:
+        then = statement.then = self.block(statement.then)
+        otherwise = statement.otherwise = self.block(statement.otherwise)
+        if statement.init:
+            statement.init.targets = self._read(statement.init.targets)
+            if not any(statement.init.targets):
+                effects = _evaluate(statement.init.value)
+                statement.init = None
+                return effects + self._if(statement)
+        elif statement.test is go.TRUE or statement.test is go.FALSE:
+            return then if statement.test is go.TRUE else otherwise
+        elif not then and not otherwise:
+            return _evaluate(statement.test)
+        if otherwise and (not then or _is_early_exit(otherwise, then)):
+            statement.test = logic.negate(statement.test)
+            then, otherwise = statement.then, statement.otherwise = otherwise, then
+        if not otherwise or not go.leaves(then):
+            return [statement]
+        statement.otherwise = []
+        init = statement.init
+        if init and _reads(go.Func([], "", otherwise)).keys() & init.targets:
+            statement.init = None
+            return [init, statement, *otherwise]
+        return [statement, *otherwise]
+
+
+def _is_early_exit(block: go.Block, rest: go.Block) -> bool:
+    """Whether `block` reads best first, with `rest` following it unindented."""
+    if not go.leaves(block):
+        return False
+    if not go.leaves(rest):
+        return True
+    return _size(block) <= 2 and _size(rest) > 2 * _size(block) + 1
+
+
+def _size(block: go.Block) -> int:
+    return sum(1 + sum(map(_size, go.parts(statement)[1])) for statement in go.code(block))
+
+
+def _evaluate(value: go.Expr | None) -> go.Block:
+    """What is left of an expression whose value is not needed."""
+    if value is None or go.is_pure(value):
+        return []
+    if isinstance(value, go.Call) and not value.pure:
+        return [go.Simple("", value)]
+    if isinstance(value, go.Binary) and value.operator in ("&&", "||"):
+        test = value.left if value.operator == "&&" else logic.negate(value.left)
+        then = _evaluate(value.right)
+        return [go.If(test, then)] if then else _evaluate(value.left)
+    return [kept for operand in go.operands(value) for kept in _evaluate(operand)]
+
+
+def _inline(statement: go.Statement, variable: go.Variable, value: go.Expr) -> bool:
+    """Puts `value` in the place of `variable`, if reading that is the first thing to happen."""
+    holder: go.Expr | go.Statement = statement
+    if isinstance(holder, go.If) and holder.init:
+        holder = holder.init
+    while True:
+        first = go.operands(holder) if isinstance(holder, go.Expr) else go.parts(holder)[0]
+        if isinstance(holder, go.Call) and isinstance(holder.function, go.Name):
+            first = first[1:]
+        if not first or isinstance(holder, go.For):
+            return False
+        if first[0] is not variable:
+            holder = first[0]
+            continue
+        match holder:
+            case go.Call(function=go.Name()):
+                holder.arguments[0] = value
+            case go.Postfix():
+                holder.target = value
+            case go.Binary():
+                holder.left = value
+            case go.Switch():
+                holder.subject = value
+            case _:
+                return False
+        return True
+
+
+def _parenthesize_receivers(expr: go.Expr) -> None:
+    """In a statement's header, Go would read the brace of `Other{}.method()` as the block's."""
+    if isinstance(expr, go.Postfix) and isinstance(expr.target, go.Composite):
+        expr.target = go.Name(f"({one_line(expr.target)})")
+    for operand in [expr.function] if isinstance(expr, go.Call) else go.operands(expr):
+        _parenthesize_receivers(operand)
+
+
+def _drop_last_continue(body: go.Block) -> None:
+    match body[-1:]:
+        case [go.Simple(keyword="continue")]:
+            body.pop()

@@ -23,3 +23,17 @@ def findings_in(path, code=None):
 
 def lint(root, example, code=None):
     return findings_in(write_example(root, example), code)
+
+
+def worker(name, options="", above=""):
+    use = ", ".join(filter(None, ("use Oban.Worker", options)))
+    return f"defmodule {name} do\n{above}  {use}\n  def perform(_job), do: :ok\nend\n"
+
+
+def config(*instances):
+    lines = (f"config :my_app, {instance}\n" for instance in instances)
+    return f"# config/config.exs\nimport Config\n{''.join(lines)}"
+
+
+def workers_of(findings):
+    return [finding.worker for finding in findings]

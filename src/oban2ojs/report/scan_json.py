@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from oban2ojs.model.findings import Finding
 from oban2ojs.model.oban import Worker
-from oban2ojs.model.plan import Options, Producer, Schedule
+from oban2ojs.model.plan import JobRequest, Options, Producer, Schedule
 from oban2ojs.model.source import Json, Span
 from oban2ojs.model.survey import Survey
 from oban2ojs.report import lint_json
@@ -62,25 +62,24 @@ def _insert(producer: Producer) -> dict[str, object]:
         "delay_seconds": delay_of(producer),
         "in_transaction": producer.in_transaction,
         "bulk": producer.bulk,
-        "jobs": [
-            {"worker": request.module, "args": request.args, "options": request.wire}
-            for request in producer.requests
-        ],
+        "jobs": [_job(request) for request in producer.requests],
     }
+
+
+def _job(request: JobRequest) -> dict[str, object]:
+    return {"worker": request.module, "args": request.args, "options": request.wire}
 
 
 def _cron(schedule: Schedule) -> dict[str, object]:
     return {
         **_place(schedule.span),
         "name": schedule.name,
-        "worker": schedule.request.module,
+        **_job(schedule.request),
         "expression": schedule.expression,
         "timezone": schedule.timezone,
         "active": schedule.active,
         "weekdays": schedule.weekdays,
         "held": schedule.held,
-        "args": schedule.request.args,
-        "options": schedule.request.wire,
     }
 
 

@@ -12,7 +12,7 @@ from oban2ojs.report.words import count, known, place, printable, tally
 
 def render(survey: Survey, findings: Sequence[Finding], colour: bool) -> str:
     style, plan = Style(colour), survey.plan
-    tables = {
+    tables: dict[str, tuple[Sequence[str], Sequence[Sequence[str]]]] = {
         "Workers": (
             ("Module", "Queue", "Attempts", "Priority", "Ports", "Holes", "Where"),
             _worker_rows(survey),

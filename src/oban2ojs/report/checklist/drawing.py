@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from os.path import commonprefix
 
 _LETTER, _PADDING, _HEIGHT, _ROW, _GAP = 7.3, 24, 28, 38, 70
 
@@ -28,7 +27,9 @@ class Drawing:
 def draw(edges: Sequence[tuple[str, str]]) -> Drawing:
     """A forest from left to right; a worker stands beside the first one that enqueues it."""
     cells = _cells(edges)
-    namespace = commonprefix(list(cells)).rpartition(".")[0]
+    namespace = min(cells).rpartition(".")[0]
+    while namespace and not all(module.startswith(f"{namespace}.") for module in cells):
+        namespace = namespace.rpartition(".")[0]
     labels = {module: module.removeprefix(f"{namespace}.") for module in cells}
     for module in {source for source, target in edges if source == target}:
         labels[module] += " ↻"

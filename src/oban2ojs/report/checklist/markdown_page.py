@@ -14,8 +14,8 @@ def render(checklist: Checklist, saved: Saved) -> str:
     blocks = [
         f"# Migration checklist: {text(checklist.name)}",
         prose(checklist.summary),
-        "Tick items here, and run `oban2ojs checklist` again with the same `--out`: your ticks and\n"
-        "the notes at the end are kept, and the items that the tool can verify tick themselves.",
+        "Tick items here, and run `oban2ojs checklist` again with the same `--out`: your ticks\n"
+        "and the notes at the end are kept, and items that the tool can verify tick themselves.",
     ]
     for number, phase in enumerate(checklist.phases, 1):
         blocks += [f"## {number}. {phase.title}", prose(phase.introduction)]

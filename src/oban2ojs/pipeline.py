@@ -89,7 +89,7 @@ def generate(
 
 def _migration_report(analysis: Analysis) -> OutputFile:
     from oban2ojs.report import migration
-    from oban2ojs.rules.catalog import all_rules
+    from oban2ojs.rules.run.catalog import all_rules
 
     text = migration.render(analysis.survey, analysis.findings, all_rules())
     return OutputFile("MIGRATION_REPORT.md", text)

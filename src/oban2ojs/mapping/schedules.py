@@ -18,7 +18,8 @@ _LONGEST_STEM = 160
 def plan_schedules(
     entries: Sequence[CronEntry], requests: Requests
 ) -> tuple[tuple[Schedule, ...], list[Note]]:
-    schedules, notes = [], []
+    schedules: list[Schedule] = []
+    notes: list[Note] = []
     for entry, name in zip(entries, _names(entries), strict=True):
         request = requests.of(entry.job)
         calendar, obstacles = _calendar(entry)

@@ -1,0 +1,70 @@
+"""Each package imports only what docs/architecture.md allows it."""
+
+import ast
+
+import pytest
+
+from tests.support.paths import ROOT
+
+SOURCE = ROOT / "src" / "oban2ojs"
+ALLOWED = {
+    "model": set(),
+    "resources": set(),
+    "config": {"model"},
+    "elixir": {"model"},
+    "oban": {"elixir", "model", "config"},
+    "bodies": {"elixir", "model"},
+    "mapping": {"model", "config"},
+    "rules": {"model", "config"},
+    "emit": {"model", "config", "resources"},
+    "report": {"model", "resources"},
+    "workspace": {"model", "config"},
+}
+TOP = {"__init__", "__main__", "cli", "commands", "conversion", "pipeline"}
+ONLY_IN = {
+    "tree_sitter": "elixir",
+    "tree_sitter_elixir": "elixir",
+    "libcst": "workspace",
+    "jinja2": "resources",
+    "typer": "cli",
+}
+
+
+def part_of(path):
+    return path.relative_to(SOURCE).parts[0].removesuffix(".py")
+
+
+def imports(path):
+    for node in ast.walk(ast.parse(path.read_bytes())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.split(".") for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert node.level == 0, f"{path} has a relative import"
+            yield from ([*node.module.split("."), alias.name] for alias in node.names)
+
+
+def test_every_package_is_in_the_table():
+    assert {part_of(path) for path in SOURCE.rglob("*.py")} == ALLOWED.keys() | TOP
+
+
+@pytest.mark.parametrize("part", ALLOWED)
+def test_imports_follow_the_table(part):
+    allowed = ALLOWED[part] | {part, "__version__"}
+    strays = [
+        f"{path.relative_to(SOURCE)} imports {'.'.join(name)}"
+        for path in SOURCE.rglob("*.py")
+        if part_of(path) == part
+        for name in imports(path)
+        if name[0] == "oban2ojs" and name[1] not in allowed
+    ]
+    assert strays == []
+
+
+def test_each_library_has_one_user():
+    strays = [
+        f"{path.relative_to(SOURCE)} imports {name[0]}"
+        for path in SOURCE.rglob("*.py")
+        for name in imports(path)
+        if ONLY_IN.get(name[0], part_of(path)) != part_of(path)
+    ]
+    assert strays == []

@@ -1,0 +1,73 @@
+"""Where a body assigns its variables, and which of them a type checker cannot type by itself."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from oban2ojs.model import ir
+from oban2ojs.model.ir_facts import Node, children, type_of
+
+_SCALARS = (ir.Type.BOOLEAN, ir.Type.INTEGER, ir.Type.FLOAT, ir.Type.ATOM)
+_BIND_NOTHING = frozenset(ir.Expr.__args__) | {ir.Return, ir.Evaluate, ir.Raise}  # type: ignore[attr-defined]
+
+
+class Binding(NamedTuple):
+    var: ir.Var
+    value: ir.Expr | ir.Pattern | None  # what a checker infers its type from; None for `Any`
+
+
+def bindings(nodes: Iterable[Node]) -> Iterator[Binding]:
+    """Each assignment outside closures, in order."""
+    pending = list(nodes)[::-1]
+    while pending:
+        node = pending.pop()
+        match node:
+            case _ if type(node) in _BIND_NOTHING:
+                continue
+            case ir.Assign(var, value):
+                yield Binding(var, value)
+            case ir.Match((ir.Var() as var, *_)) | ir.Destructure(ir.Var() as var) if node.value:
+                yield Binding(var, node.value)
+            case ir.Collect(var):
+                yield Binding(var, ir.ListOf(()))
+            case ir.Capture(var, pattern):
+                yield Binding(var, pattern)
+            case ir.ListPattern(items, ir.Capture(var)):
+                yield Binding(var, node)
+                pending += items[::-1]
+                continue
+            case ir.Loop(var) | ir.Rescue(_, ir.Var() as var):
+                yield Binding(var, None)
+            case ir.Catch(kind, var):
+                yield from (Binding(kind, None), Binding(var, None))
+        pending += children(node)[::-1]
+
+
+def is_loose(group: list[Binding]) -> bool:
+    """Whether the type of a variable's first value would not do for all of them."""
+    match group[0].value:
+        case first if _is_untyped(first):
+            return False
+        case ir.Literal(None):
+            return len(group) > 1
+        case ir.ListOf((), None) | ir.MapOf((), None):
+            return True
+    kinds = [_scalar_kind(value) for _, value in group if not _is_untyped(value)]
+    return len(kinds) > 1 and (len(set(kinds)) > 1 or None in kinds)
+
+
+def _is_untyped(value: ir.Expr | ir.Pattern | None) -> bool:
+    match value:
+        case None | ir.Call() | ir.PortCall() | ir.Field() | ir.Apply() | ir.Hole():
+            return True
+        case ir.Binary(operator="+" | "-" | "*"):
+            return type_of(value) is ir.Type.ANY
+    return False
+
+
+def _scalar_kind(value: ir.Expr | ir.Pattern | None) -> ir.Type | None:
+    match value:
+        case ir.Literal(str()) | ir.Interpolation():
+            return ir.Type.STRING
+        case ir.Literal() | ir.Atom() | ir.Binary() | ir.Logic() | ir.Not() | ir.Truthy():
+            return type_of(value) if type_of(value) in _SCALARS else None
+    return None

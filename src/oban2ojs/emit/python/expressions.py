@@ -1,0 +1,443 @@
+"""Prints the IR's expressions."""
+
+from collections.abc import Sequence
+
+from oban2ojs.emit.python import data, literals
+from oban2ojs.emit.python.namespace import function_name, port_name
+from oban2ojs.emit.python.operators import Operand, library_function, operation
+from oban2ojs.emit.python.scope import Scope, entry, is_plain_key
+from oban2ojs.emit.python.syntax import (
+    LAMBDA,
+    OR,
+    PRIMARY,
+    SUM,
+    UNARY,
+    Code,
+    Compound,
+    TooDeep,
+    all_of,
+    any_of,
+    call,
+    comparison,
+    negation,
+    tuple_display,
+)
+from oban2ojs.model import ir
+from oban2ojs.model.ir_facts import type_of, walk
+from oban2ojs.model.naming import snake
+
+# Python's parser takes 200 open brackets, and a level of the IR opens up to three.
+_DEEPEST = 64
+_JOB_ATTRIBUTES = frozenset(
+    ("args", "meta", "attempt", "max_attempts", "id", "queue", "priority", "worker", "tags")
+)
+
+
+def expression(scope: Scope, value: ir.Expr) -> Code:
+    scope.depth += 1
+    if scope.depth > _DEEPEST:
+        raise TooDeep
+    code = _expression(scope, value)
+    scope.depth -= 1
+    return code
+
+
+def expressions(scope: Scope, values: Sequence[ir.Expr]) -> list[Code]:
+    return [expression(scope, value) for value in values]
+
+
+def operand(scope: Scope, value: ir.Expr) -> Operand:
+    return Operand(expression(scope, value), value)
+
+
+def _expression(scope: Scope, value: ir.Expr) -> Code:
+    file = scope.file
+    match value:
+        case ir.Var():
+            return scope.read(value)
+        case ir.Literal(str(text)):
+            return data.interpolation([text])
+        case ir.Literal():
+            return data.literal(value.value)
+        case ir.Atom(name):
+            return data.atom(scope, name)
+        case ir.Constant():
+            return Code(file.constants[value])
+        case ir.Field(subject, name):
+            return call(file.ex("field"), expression(scope, subject), literals.string(name))
+        case ir.LibraryCall():
+            return _idiom(scope, value) or _library_call(scope, value)
+        case ir.Call(target, args):
+            given = _without_defaults(args, file.project.functions[target].defaults)
+            return call(callee(scope, value), *expressions(scope, given))
+        case ir.PortCall(_, args):
+            return call(callee(scope, value), *expressions(scope, args))
+        case ir.Interpolation(parts):
+            return _interpolation(scope, parts)
+        case ir.ListOf():
+            return _list(scope, value)
+        case ir.TupleOf((first, second)) if tag := data.tagged(first):
+            return call(file.ex(tag[0]), expression(scope, second))
+        case ir.TupleOf(items):
+            return data.tuple_of(scope, items, expressions(scope, items))
+        case ir.MapOf():
+            return _map(scope, value)
+        case ir.MapUpdate(base, entries):
+            return call(file.ex("update"), expression(scope, base), _dict(scope, entries))
+        case ir.ExceptionOf():
+            return Code(f"{exception(scope, value).text}.value")
+        case ir.BinaryOf(parts):
+            pairs = [(expression(scope, part), data.segment(scope, form)) for part, form in parts]
+            texts = (tuple_display([code.text for code in pair]) for pair in pairs)
+            return call(file.ex("build_binary", "bits"), *texts)
+        case ir.JobField(job, name) if name in _JOB_ATTRIBUTES:
+            return Code(f"{scope.read(job).text}.{name}")
+        case ir.JobField(job, name):
+            return call(f"{scope.read(job).text}.field", literals.string(name))
+        case ir.JobStruct(job):
+            return call(f"{scope.read(job).text}.struct")
+        case ir.CastJob(job):
+            return call(file.ex("cast_args", "schema"), scope.read(job), file.args_class)
+        case ir.Binary():
+            return _binary(scope, value)
+        case ir.Logic(operator, left, right):
+            return (all_of if operator == "and" else any_of)(expressions(scope, (left, right)))
+        case ir.Not(test):
+            return negation(expression(scope, test))
+        case ir.Truthy(subject, strict):
+            return _truth(scope, subject, strict)
+        case ir.Default(first, fallback):
+            return call(file.ex("or_else", "control"), *expressions(scope, (first, fallback)))
+        case ir.Attempt(test):
+            return call(file.ex("holds", "control"), _lambda(scope, (), test))
+        case ir.Apply(function, args):
+            return _apply(scope, function, args)
+        case ir.NewJob():
+            return _new_job(scope, value)
+        case ir.Closure():
+            return _closure(scope, value, "function")
+        case ir.Hole():
+            return call(file.ex("raising", "control"), not_ported(scope, value))
+
+
+def not_ported(scope: Scope, hole: ir.Hole) -> Code:
+    """The error for a hole, whose Elixir is quoted above the statement."""
+    quoted = "\n".join(f"    {line}" for line in hole.source.splitlines())
+    scope.before.append(literals.comment(f"Not translated ({hole.what}):\n{quoted}"))
+    return call(scope.file.ex("NotPorted"), literals.string(hole.what))
+
+
+def exception(scope: Scope, value: ir.ExceptionOf) -> Code:
+    """What `raise` takes."""
+    file = scope.file
+    match value.module, dict(value.fields):
+        case (
+            ("MatchError" | "CaseClauseError" | "WithClauseError" | "TryClauseError"),
+            {"term": term},
+        ):
+            return call(file.ex(snake(value.module)), expression(scope, term))
+        case "CondClauseError", _:
+            return call(file.ex("cond_clause_error"))
+        case "FunctionClauseError", {
+            "module": ir.Atom(owner),
+            "function": ir.Atom(name),
+            "arity": ir.Literal(int(arity)),
+        } if "." not in name:
+            function = ir.Ref(owner.removeprefix("Elixir."), name, arity)
+            return call(file.ex("function_clause_error"), literals.string(str(function)))
+        case "FunctionClauseError", fields if not fields:
+            return call(file.ex("function_clause_error"))
+    match value.fields:
+        case ():
+            arguments = []
+        case [("message", message)] if type_of(message) is ir.Type.STRING:
+            arguments = [expression(scope, message)]
+            if value.module == "RuntimeError":
+                return call(file.ex("error"), *arguments)
+        case _:
+            pairs = tuple(ir.TupleOf((ir.Atom(name), item)) for name, item in value.fields)
+            arguments = [expression(scope, ir.ListOf(pairs))]
+    return call(file.ex("error"), data.module(scope, value.module), *arguments)
+
+
+def _interpolation(scope: Scope, parts: Sequence[str | ir.Expr]) -> Code:
+    pieces: list[str | Code] = []
+    for part in parts:
+        if isinstance(part, str):
+            pieces.append(part)
+        elif isinstance(part, ir.Literal) and isinstance(part.value, str):
+            pieces.append(part.value)
+        else:
+            code = expression(scope, part)
+            is_plain = type_of(part) is ir.Type.INTEGER and isinstance(part, ir.Var | ir.JobField)
+            pieces.append(
+                code if is_plain or scope.is_text(part) else call(scope.file.ex("text"), code)
+            )
+    return data.interpolation(pieces)
+
+
+def _list(scope: Scope, value: ir.ListOf) -> Code:
+    pairs = [item.items for item in value.items if isinstance(item, ir.TupleOf)]
+    if not value.tail and pairs and [len(pair) for pair in pairs] == [2] * len(value.items):
+        names = data.keyword_names([pair[0] for pair in pairs])
+        if names:
+            values = expressions(scope, [pair[1] for pair in pairs])
+            return call(scope.file.ex("keywords", "control"), *data.named(names, values))
+    items = expressions(scope, value.items)
+    if value.tail is None:
+        return _display(items)
+    rest = expression(scope, value.tail)
+    if type_of(value.tail) is ir.Type.LIST:
+        return _display([*items, _unpacked(rest)])
+    if len(items) == 1:
+        return call(scope.file.ex("cons"), items[0], rest)
+    return call(scope.file.ex("append"), _display(items), rest)
+
+
+def _display(items: list[Code]) -> Code:
+    return Code(f"[{', '.join(item.text for item in items)}]")
+
+
+def _unpacked(code: Code) -> Code:
+    return Code(f"*{code.at(SUM)}")
+
+
+def _map(scope: Scope, value: ir.MapOf) -> Code:
+    keys = [key for key, _ in value.entries]
+    if value.struct is None:
+        display = _dict(scope, value.entries)
+        return (
+            call(scope.file.ex("as_map", "values"), display)
+            if data.may_be_struct(keys)
+            else display
+        )
+    name = literals.string(value.struct)
+    names = data.keyword_names(keys)
+    if names is None:
+        return call(scope.file.ex("Struct"), name, _dict(scope, value.entries))
+    values = expressions(scope, [item for _, item in value.entries])
+    return call(scope.file.ex("new_struct"), name, *data.named(names, values))
+
+
+def _dict(scope: Scope, entries: Sequence[tuple[ir.Expr, ir.Expr]]) -> Code:
+    texts = (
+        f"{data.stored_key(scope, key, expression(scope, key)).at(OR)}: "
+        f"{expression(scope, item).text}"
+        for key, item in entries
+    )
+    return Code(f"{{{', '.join(texts)}}}")
+
+
+def _binary(scope: Scope, value: ir.Binary) -> Code:
+    if value.operator == "<>":
+        parts = _concatenated(value)
+        if all(map(scope.is_text, parts)):
+            return _interpolation(scope, [piece for part in parts for piece in _pieces(part)])
+    if value.operator == "++" and type_of(value.left) is type_of(value.right) is ir.Type.LIST:
+        return _display([*_spread(scope, value.left), *_spread(scope, value.right)])
+    return operation(scope, value.operator, operand(scope, value.left), operand(scope, value.right))
+
+
+def _concatenated(value: ir.Expr) -> list[ir.Expr]:
+    parts = []
+    while isinstance(value, ir.Binary) and value.operator == "<>":
+        parts.append(value.left)
+        value = value.right
+    return [*parts, value]
+
+
+def _pieces(text: ir.Expr) -> Sequence[str | ir.Expr]:
+    return text.parts if isinstance(text, ir.Interpolation) else [text]
+
+
+def _spread(scope: Scope, items: ir.Expr) -> list[Code]:
+    if isinstance(items, ir.ListOf) and items.tail is None:
+        return expressions(scope, items.items)
+    return [_unpacked(expression(scope, items))]
+
+
+def _truth(scope: Scope, value: ir.Expr, strict: bool = False) -> Code:
+    code = expression(scope, value)
+    if type_of(value) is ir.Type.BOOLEAN:
+        return code
+    return call(scope.file.ex("boolean" if strict else "truthy"), code)
+
+
+def callee(scope: Scope, value: ir.Call | ir.PortCall | ir.LibraryCall) -> str:
+    file, target = scope.file, value.target
+    if isinstance(value, ir.LibraryCall):
+        return library_function(scope, target)
+    if isinstance(value, ir.PortCall):
+        port = file.project.program.ports[target]
+        return f"{file.ports(port.ref.module)}.{port_name(port.identifier)}"
+    name = function_name(file.project.functions[target])
+    return name if target.module == file.worker.module else f"{file.handler(target.module)}.{name}"
+
+
+def _without_defaults(args: Sequence[ir.Expr], defaults: Sequence[ir.Expr]) -> Sequence[ir.Expr]:
+    for default in reversed(defaults):
+        if args[-1] is not default:
+            break
+        args = args[:-1]
+    return args
+
+
+def _apply(scope: Scope, function: ir.Expr, args: Sequence[ir.Expr]) -> Code:
+    known = scope.origin(function)
+    if isinstance(known, ir.Closure) and len(known.params) == len(args) and known is not function:
+        return call(expression(scope, function).at(PRIMARY), *expressions(scope, args))
+    return call(scope.file.ex("call"), *expressions(scope, (function, *args)))
+
+
+def _new_job(scope: Scope, value: ir.NewJob) -> Code:
+    file = scope.file
+    adapter, name = ("runtime.pro", "new_batch") if value.batch else ("runtime.oban", "new")
+    policy = file.project.handlers.slug(value.worker).upper() if value.worker else "TABLES.bare"
+    arguments = expressions(scope, (value.args, value.options) if value.options else (value.args,))
+    return call(f"{file.module(adapter)}.{name}", f"{file.module('policies')}.{policy}", *arguments)
+
+
+def _library_call(scope: Scope, value: ir.LibraryCall) -> Code:
+    arguments = [
+        _callback(scope, argument, value)
+        if isinstance(argument, ir.Closure)
+        else expression(scope, argument)
+        for argument in value.args
+    ]
+    return call(callee(scope, value), *arguments)
+
+
+def _idiom(scope: Scope, value: ir.LibraryCall) -> Code | None:
+    """Python's own way to write a library call, where that means the same."""
+    match value.target[:2], value.args:
+        case ("Kernel", "is_nil"), [subject] if not isinstance(subject, ir.Literal):
+            return comparison(expression(scope, subject), "is", Code("None"))
+        case ("Kernel", "length") | ("Enum", "count"), [items] if type_of(items) is ir.Type.LIST:
+            return call("len", expression(scope, items))
+        case ("Kernel", "-"), [number] if type_of(number) is ir.Type.INTEGER:
+            return Code(f"-{expression(scope, number).at(PRIMARY)}", UNARY)
+        case ("Access" | "Map", "get"), [subject, key, *_] if _is_lookup(scope, subject, key):
+            target, *arguments = expressions(scope, value.args)
+            return call(f"{target.text}.get", *arguments)
+        case ("Enum", name), [source, ir.Closure([_]) as function] if _is_flat(scope, function):
+            return _comprehension(scope, name, source, function)
+    return None
+
+
+def _is_lookup(scope: Scope, subject: ir.Expr, key: ir.Expr) -> bool:
+    return isinstance(scope.origin(subject), ir.JobField) and (
+        scope.is_dict(subject) and is_plain_key(key)
+    )
+
+
+def _comprehension(scope: Scope, name: str, source: ir.Expr, function: ir.Closure) -> Code | None:
+    if name not in ("map", "filter", "reject", "any?", "all?"):
+        return None
+    (param,), body = function.params, returned(function)
+    if param.synthetic and _forwarded(scope, function):
+        return None
+    items = iteration(scope, source).at(OR)
+    item = scope.name(param) if param.uses or name in ("filter", "reject") else "_"
+    with scope.loop([param]):
+        code = expression(scope, body) if name == "map" else _truth(scope, body)
+    match name:
+        case "map":
+            return Code(f"[{code.text} for {item} in {items}]")
+        case "filter" | "reject":
+            test = code if name == "filter" else negation(code)
+            return Code(f"[{item} for {item} in {items} if {test.at(OR)}]")
+    return call(name[:-1], f"{code.text} for {item} in {items}")
+
+
+def iteration(scope: Scope, source: ir.Expr) -> Code:
+    """What a `for` walks."""
+    code = expression(scope, source)
+    return code if type_of(source) is ir.Type.LIST else call(scope.file.ex("iterate"), code)
+
+
+def returned(function: ir.Closure) -> ir.Expr:
+    """The value of a closure that stands inside an expression."""
+    (statement,) = function.body
+    assert isinstance(statement, ir.Return)
+    return statement.value
+
+
+def _is_flat(scope: Scope, function: ir.Closure) -> bool:
+    """Whether its body needs no `lambda`."""
+    return not any(isinstance(node, ir.Closure | ir.Attempt) for node in walk([returned(function)]))
+
+
+def _forwarded(scope: Scope, function: ir.Closure) -> ir.Call | ir.PortCall | ir.LibraryCall | None:
+    """The call, if the closure only passes its parameters on to a function of just that arity."""
+    body = returned(function)
+    match body:
+        case ir.Call(target) if not scope.file.project.functions[target].defaults:
+            pass
+        case ir.LibraryCall(target) if len(entry(target).arities) == 1:
+            pass
+        case ir.PortCall():
+            pass
+        case _:
+            return None
+    return body if body.args == function.params else None
+
+
+def _callback(scope: Scope, function: ir.Closure, user: ir.LibraryCall) -> Code:
+    if forwarded := _forwarded(scope, function):
+        return Code(callee(scope, forwarded))
+    return _closure(scope, function, entry(user.target).python_name.rstrip("_"))
+
+
+def _closure(scope: Scope, function: ir.Closure, purpose: str) -> Code:
+    if _is_flat(scope, function):
+        return _lambda(scope, function.params, returned(function), function.snapshot)
+    # A lambda inside a lambda is hard to read, so the outer one gets a name.
+    name = scope.fresh("_".join([purpose, *(param.name for param in function.params[:1])]))
+    inner = scope.nested(function.params)
+    start = len(scope.reads)
+    result = f"return {expression(inner, returned(function)).text}"
+    header = definition(scope, name, function, start)
+    scope.before.append(Compound(header, [*inner.before, result]))
+    return Code(name)
+
+
+def _lambda(
+    scope: Scope, params: Sequence[ir.Var], body: ir.Expr, snapshot: Sequence[ir.Var] = ()
+) -> Code:
+    start = len(scope.reads)
+    code = expression(scope, body)
+    names = parameter_names(scope, params)
+    copies = [f"{name}={name}" for name in _copied(scope, names, snapshot, start)]
+    parameters = ", ".join([*names, "*", *copies] if copies else names)
+    return Code(f"lambda {parameters}: {code.text}", LAMBDA)
+
+
+def definition(scope: Scope, name: str, function: ir.Closure, start: int) -> str:
+    """The `def` line of a closure whose body was printed since `scope.reads[start]`."""
+    term = scope.file.ex("Term")
+    names = parameter_names(scope, function.params)
+    captured = set(map(scope.name, function.captures))
+    copied = [name for name in _copied(scope, names, function.snapshot, start) if name in captured]
+    copies = [f"{name}: {term} = {name}" for name in copied]
+    parameters = [f"{name}: {term}" for name in names] + (["*", *copies] if copies else [])
+    return f"def {name}({', '.join(parameters)}) -> {term}"
+
+
+def _copied(scope: Scope, own: list[str], snapshot: Sequence[ir.Var], start: int) -> list[str]:
+    """The variables whose present value a closure must keep: Python's capture the variable."""
+    changing = scope.in_loop.union(map(scope.name, snapshot)).difference(own)
+    return sorted(changing.intersection(scope.reads[start:]))
+
+
+def parameter_names(scope: Scope, params: Sequence[ir.Var]) -> list[str]:
+    """Several parameters that are never read may have come with one name."""
+    names: list[str] = []
+    for param in params:
+        name = scope.name(param)
+        is_twin = not param.uses and any(
+            scope.name(other) == name and (other.uses or name in names)
+            for other in params
+            if other is not param
+        )
+        names.append(scope.rename(param, name) if is_twin else name)
+    return names

@@ -1,0 +1,111 @@
+"""One worker's handler file."""
+
+from oban2ojs import resources
+from oban2ojs.emit.python import literals
+from oban2ojs.emit.python.args_class import args_classes
+from oban2ojs.emit.python.expressions import expression, parameter_names
+from oban2ojs.emit.python.namespace import Namespace, Project, function_name, legal
+from oban2ojs.emit.python.scope import Scope, entry
+from oban2ojs.emit.python.statements import function_body
+from oban2ojs.emit.python.syntax import Assignment, Compound, Suite, TooDeep, call, lines
+from oban2ojs.model import ir
+from oban2ojs.model.ir_facts import Node, walk
+
+# Library modules that cannot refuse a constant which Elixir accepted, so may run at import.
+_SAFE_AT_IMPORT = frozenset(
+    ("Kernel", "Atom", "Enum", "Map", "MapSet", "Keyword", "Date", "Time", ":timer")
+)
+
+
+def handler_text(project: Project, worker: ir.WorkerBody) -> str:
+    nodes = {
+        function: list(walk([*function.params, *function.defaults, *function.body]))
+        for function in worker.functions
+    }
+    constants = {constant: list(walk([constant.value])) for constant in worker.constants}
+    variables = {
+        legal(node.name)
+        for found in (*nodes.values(), *constants.values())
+        for node in found
+        if type(node) is ir.Var
+    }
+    file = Namespace(project, worker, variables)
+    definitions: Suite = []
+    for constant, found in constants.items():
+        definitions += _constant(Scope(file, found, ()), constant, found)
+    if worker.args_schema:
+        definitions += args_classes(Scope(file, [], ()), worker.args_schema)
+    printed = list(lines(definitions))
+    for function, found in nodes.items():
+        printed += _function(Scope(file, found, function.params), function)
+    return resources.render(
+        "python/handler.py.j2",
+        docstring=literals.docstring(f"{worker.module}\n\n{worker.doc}"),
+        imports=file.import_lines(),
+        definitions=printed,
+    )
+
+
+def _constant(scope: Scope, constant: ir.Constant, nodes: list[Node]) -> Suite:
+    """One that could raise is a function, so that it stops the jobs that read it and no others."""
+    file = scope.file
+    try:
+        value = expression(scope, constant.value)
+    except TooDeep:
+        value = call(file.ex("raising", "control"), _too_deep(scope, f"@{constant.name}"))
+    if scope.depth or not all(_is_safe_at_import(file, node) for node in nodes):
+        name = file.define(constant.name, f"get_{constant.name}")
+        file.constants[constant] = f"{name}()"
+        body: Suite = [*scope.before, f"return {value.text}"]
+        return [Compound(f"def {name}() -> {file.ex('Term')}", body)]
+    name = file.constants[constant] = file.define(constant.name.upper())
+    is_scalar = isinstance(constant.value, ir.Literal | ir.Atom)
+    return [*scope.before, Assignment(name, value, "" if is_scalar else file.ex("Term"))]
+
+
+def _is_safe_at_import(file: Namespace, node: Node) -> bool:
+    match node:
+        case ir.LibraryCall(target):
+            return target.module in _SAFE_AT_IMPORT and entry(target).pure
+        case ir.Constant():
+            return not file.constants[node].endswith("()")
+    return not isinstance(node, ir.Hole | ir.Call | ir.PortCall | ir.NewJob)
+
+
+def _function(scope: Scope, function: ir.Function) -> list[str]:
+    file = scope.file
+    above: Suite = []
+    parameters = [
+        f"{name}: {file.member('runtime', 'Job') if param.type is ir.Type.JOB else file.ex('Term')}"
+        for name, param in zip(
+            parameter_names(scope, function.params), function.params, strict=True
+        )
+    ]
+    first = len(parameters) - len(function.defaults)
+    for place, default in enumerate(function.defaults, first):
+        value = expression(scope, default)
+        # A linter cannot know that translated code never changes a list or a map.
+        if any(bracket in value.text for bracket in "([{") and not isinstance(default, ir.Literal):
+            name = file.define(f"{function.identifier}_{function.params[place].name}".upper())
+            above.append(Assignment(name, value, file.ex("Term")))
+            value = value._replace(text=name)
+        parameters[place] += f" = {value.text}"
+    is_callback = function in (file.worker.perform, *file.worker.callbacks)
+    result = "object" if is_callback and not function.recursive else file.ex("Term")
+    header = f"def {function_name(function)}({', '.join(parameters)}) -> {result}"
+    docstring: Suite = [literals.docstring(function.doc)] if function.doc.strip() else []
+    decorators: Suite = [f"@{file.ex('recursive', 'control')}"] if function.recursive else []
+
+    def printed(body: Suite) -> list[str]:
+        return list(lines([*above, *decorators, Compound(header, [*docstring, *body])]))
+
+    try:
+        with file.undoing_imports_on_error():
+            return printed(function_body(scope, function))
+    except (TooDeep, RecursionError):
+        return printed([f"raise {_too_deep(scope, str(function.ref))}"])
+
+
+def _too_deep(scope: Scope, name: str) -> str:
+    what = literals.string(f"{name}, which nests more deeply than Python allows")
+    return call(scope.file.ex("NotPorted"), what).text

@@ -1,0 +1,148 @@
+"""The names at the top of one handler file: its functions, constants and imports."""
+
+import keyword
+import re
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from oban2ojs.emit.names import ModuleNames
+from oban2ojs.model import ir
+from oban2ojs.model.naming import snake
+
+# Python's keywords, and the builtins that printed code calls. An author's `id` or `type` stays.
+_RESERVED = frozenset(keyword.kwlist) | {
+    "all", "any", "bool", "dict", "float", "int", "isinstance", "len", "list", "object", "str",
+    "tuple", "__debug__",
+}  # fmt: skip
+_RESERVED_IN_PORTS = frozenset(keyword.kwlist) | {"object", "port", "__debug__"}
+_DIGITS = re.compile(r"(\d+)")
+
+
+def legal(name: str, reserved: Collection[str] = _RESERVED) -> str:
+    """`from` as `from_`, and so `from_` as `from__`: different names stay different."""
+    return f"{name}_" if name in reserved or name.rstrip("_") in reserved else name
+
+
+def port_name(name: str) -> str:
+    return legal(name, _RESERVED_IN_PORTS)
+
+
+def function_name(function: ir.Function) -> str:
+    return legal(function.identifier)
+
+
+def unused(wishes: Iterable[str], *taken: Collection[str]) -> str:
+    """The first wish that is free, or else the last with underscores after it."""
+    for name in map(legal, wishes):
+        if not any(name in names for names in taken):
+            return name
+    while any(name in names for names in taken):
+        name += "_"
+    return name
+
+
+@dataclass(frozen=True)
+class Project:
+    """What every handler file may refer to."""
+
+    program: ir.Program
+    handlers: ModuleNames
+    ports: ModuleNames
+    functions: dict[ir.Ref, ir.Function]
+
+
+class Namespace:
+    """The author's names come first: an import that would hide one takes another name."""
+
+    def __init__(self, project: Project, worker: ir.WorkerBody, variables: Iterable[str]) -> None:
+        self.project = project
+        self.worker = worker
+        self.top_level = set(map(function_name, worker.functions))
+        self.variables = set(variables)
+        self.constants: dict[ir.Constant, str] = {}  # how to read each
+        self.args_class = ""
+        self._imports: dict[tuple[str, str], str] = {}
+
+    def define(self, *wishes: str) -> str:
+        name = unused(wishes, self.top_level, self.variables)
+        self.top_level.add(name)
+        return name
+
+    def ex(self, name: str, module: str = "") -> str:
+        """A name from `ex`, or from one of its modules."""
+        return self.member(f"ex.{module}" if module else "ex", name)
+
+    def member(self, module: str, name: str) -> str:
+        """A name from a module of the project: imported if it is free, and qualified if not."""
+        known = (f"..{module}", name) in self._imports
+        if known or not (name in self.top_level or name in self.variables):
+            return self._import(f"..{module}", name, name)
+        return f"{self.module(module)}.{name}"
+
+    def module(self, path: str) -> str:
+        """A module of the project, such as `ex.enum`."""
+        parent, _, name = path.rpartition(".")
+        return self._import(f"..{parent}", name, name, f"{parent or 'the'}_{name}")
+
+    def ports(self, module: str) -> str:
+        return self._by_alias("..ports", self.project.ports.slug(module), module)
+
+    def handler(self, module: str) -> str:
+        return self._by_alias(".", self.project.handlers.slug(module), module)
+
+    def _by_alias(self, parent: str, slug: str, module: str) -> str:
+        """Imported as Elixir would alias it, if that name is free."""
+        if (parent, slug) in self._imports:
+            return self._imports[parent, slug]
+        endings = (snake(".".join(module.split(".")[-size:])) for size in (1, 2))
+        wishes = [name for name in endings if name[:1].isalpha() and legal(name) == name]
+        return self._import(parent, slug, *wishes, slug, f"{slug}_module")
+
+    def _import(self, module: str, name: str, *wishes: str) -> str:
+        if (module, name) not in self._imports:
+            self._imports[module, name] = self.define(*wishes)
+        return self._imports[module, name]
+
+    @contextmanager
+    def undoing_imports_on_error(self) -> Iterator[None]:
+        imports = self._imports.copy()
+        try:
+            yield
+        except Exception:
+            self._imports = imports
+            raise
+
+    def import_lines(self) -> list[str]:
+        """In the order that isort gives them."""
+        plain: dict[str, list[str]] = {}
+        statements = []
+        for (module, name), alias in sorted(self._imports.items(), key=_import_order):
+            if alias != name:
+                statements.append((module, [f"{name} as {alias}"]))
+            elif module in plain:
+                plain[module].append(name)
+            else:
+                plain[module] = [name]
+                statements.append((module, plain[module]))
+        return [f"from {module} import {', '.join(names)}" for module, names in statements]
+
+
+def _import_order(entry: tuple[tuple[str, str], str]) -> tuple[object, ...]:
+    (module, name), _ = entry
+    kind = 0 if name.isupper() and len(name) > 1 else 1 if name[0].isupper() else 2
+    return module == ".", module, kind, _natural(name.lower())
+
+
+def _natural(name: str) -> list[tuple[str, int]]:
+    """`v2` sorts before `v10`."""
+    pieces = _DIGITS.split(name)
+    return [
+        entry
+        for place, piece in enumerate(pieces)
+        for entry in (
+            [("0", int(piece) if piece[0] != "0" else -1)]
+            if place % 2
+            else [(letter, 0) for letter in piece]
+        )
+    ]

@@ -1,0 +1,39 @@
+"""One Elixir module's ports file: a stub for each function that the user must write."""
+
+from collections.abc import Sequence
+from textwrap import indent
+
+from oban2ojs import resources
+from oban2ojs.emit.port_notes import sections
+from oban2ojs.emit.python import literals
+from oban2ojs.emit.python.namespace import port_name
+from oban2ojs.model import ir
+
+_DECIDES_OUTCOME = """\
+Its value decides whether the job retries. Return `Error(reason)` wherever the Elixir returned
+`{:error, reason}`: None, False and every other plain value complete the job."""
+
+
+def ports_text(module: str, ports: Sequence[ir.Port]) -> str:
+    stubs = [
+        {
+            "name": port_name(port.identifier),
+            "params": list(map(port_name, port.params)),
+            "docstring": literals.docstring(_description(port)),
+            "marker": literals.string(str(port.ref)),
+        }
+        for port in ports
+    ]
+    summary = f"What handlers need from {module}. Write a port by replacing its body."
+    return resources.render(
+        "python/ports.py.j2", docstring=literals.docstring(summary), stubs=stubs
+    )
+
+
+def _description(port: ir.Port) -> str:
+    paragraphs = [str(port.ref)]
+    for prose, elixir in sections(port):
+        paragraphs += [prose, indent(elixir, "    ")] if elixir else [prose]
+    if port.decides_outcome:
+        paragraphs.append(_DECIDES_OUTCOME)
+    return "\n\n".join(paragraphs)

@@ -1,0 +1,108 @@
+"""Control flow that Python has no statement for: guards, rescue, `||` and deep recursion."""
+
+import sys
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar, copy_context
+from functools import wraps
+from typing import NamedTuple, ParamSpec
+
+from .errors import NotPorted, rescued
+from .guards import truthy
+from .values import Atom, Term, pair
+
+_Parameters = ParamSpec("_Parameters")
+
+# Python allows 1,000 frames on a stack. The rest is left for ports and the library.
+_FRAMES_PER_STACK = 700
+_MOST_STACKS = 2000
+_stacks: ContextVar[int] = ContextVar("stacks", default=0)
+
+
+def keywords(**entries: Term) -> Term:
+    """`[a: 1, b: 2]`"""
+    return [pair(Atom(name), value) for name, value in entries.items()]
+
+
+def or_else(value: Term, fallback: Term) -> Term:
+    """`value || fallback`. Python's `or` would also replace 0, "" and []."""
+    return value if truthy(value) else fallback
+
+
+def holds(guard: Callable[[], bool]) -> bool:
+    """A guard, which is false if it raises."""
+    try:
+        return guard()
+    except rescue():
+        return False
+
+
+def raising(hole: NotPorted) -> Term:
+    """Stands where untranslated code would give a value."""
+    raise hole
+
+
+class _NeverRaised(Exception):
+    pass
+
+
+def rescue(*modules: str) -> type[Exception]:
+    """For `except`: takes the exceptions of these Elixir modules, or any if none is named."""
+    failure = sys.exception()
+    if not isinstance(failure, Exception):
+        return _NeverRaised
+    name = rescued(failure).name
+    return Exception if name in modules or not modules else _NeverRaised
+
+
+class _TailCall(NamedTuple):
+    function: Term
+    arguments: tuple[Term, ...]
+
+
+def tail_call(function: Callable[..., object], *arguments: Term) -> Term:
+    """Returned by one `recursive` function to hand over to another without using the stack."""
+    return _TailCall(function, arguments)
+
+
+def recursive(function: Callable[_Parameters, object]) -> Callable[_Parameters, Term]:
+    """Lets a function recurse as Elixir's do, far past Python's limit.
+
+    Raising that limit would let one job crash the whole process. Instead, a call that finds its
+    stack nearly full goes on in a new thread, and waits for it.
+    """
+
+    @wraps(function)
+    def run(*arguments: _Parameters.args, **named: _Parameters.kwargs) -> Term:
+        if _stack_is_full():
+            return _on_new_stack(lambda: run(*arguments, **named))
+        result = function(*arguments, **named)
+        while isinstance(result, _TailCall):
+            result = result.function.__wrapped__(*result.arguments)
+        return result
+
+    return run
+
+
+def _stack_is_full() -> bool:
+    try:
+        sys._getframe(_FRAMES_PER_STACK)
+    except ValueError:
+        return False
+    return True
+
+
+def _on_new_stack(work: Callable[[], Term]) -> Term:
+    if _stacks.get() >= _MOST_STACKS:
+        raise NotPorted("recursion this deep")
+    context = copy_context()
+    context.run(_stacks.set, _stacks.get() + 1)
+    with ThreadPoolExecutor(max_workers=1) as thread:
+        try:
+            outcome = thread.submit(context.run, work)
+        except RuntimeError as refusal:
+            raise NotPorted("recursion this deep") from refusal
+    if failure := outcome.exception():
+        # Nobody can read a traceback of a million frames.
+        raise failure.with_traceback(None)
+    return outcome.result()

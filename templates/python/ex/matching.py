@@ -1,0 +1,49 @@
+"""Patterns that Python's `match` would read differently, and short forms of `pattern = value`."""
+
+from .errors import match_error
+from .guards import is_binary, is_integer
+from .order import same
+from .values import Ok, Term, binary, raw
+
+
+class _IntegerType(type):
+    def __instancecheck__(cls, value: object) -> bool:
+        return is_integer(value)
+
+
+class Integer(int, metaclass=_IntegerType):
+    """`case Integer(1)` matches 1 alone, where `case 1` would also match 1.0 and True."""
+
+
+def expect(value: Term, wanted: Term) -> None:
+    """`^wanted = value`"""
+    if not same(value, wanted):
+        raise match_error(value)
+
+
+def unwrap(result: Term) -> Term:
+    """`{:ok, value} = result`"""
+    if not isinstance(result, Ok):
+        raise match_error(result)
+    return result.value
+
+
+def is_tuple_of(value: Term, size: int) -> bool:
+    return isinstance(value, tuple) and len(value) == size
+
+
+def unpack(value: Term, size: int) -> Term:
+    """`{a, b} = value`, where Python's own unpacking would also take a list, a map or a string."""
+    if not is_tuple_of(value, size):
+        raise match_error(value)
+    return value
+
+
+def has_prefix(value: Term, prefix: str) -> bool:
+    """Whether `value` matches `prefix <> _`."""
+    return is_binary(value) and raw(value).startswith(raw(prefix))
+
+
+def after_prefix(value: Term, prefix: str) -> Term:
+    """What `prefix <> rest` binds."""
+    return binary(raw(value).removeprefix(raw(prefix)))

@@ -1,7 +1,7 @@
 """The library's entry point: from an application's source to findings and generated files."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
@@ -47,9 +47,8 @@ def analyse(path: Path | str, env: str = "prod") -> Analysis:
     path = Path(path)
     config = load_config(path)
     sources = discover(path, config)
-    index = Index(sources.files)
-    app = read_application(index, config, env)
-    app = replace(app, name=app.name or sources.name)
+    index = Index(sources.files, env)
+    app = read_application(sources, index, config)
     if not (app.workers or app.inserts or app.cron or app.instances or app.unread_files):
         raise Refusal(f"found no Oban worker, insert or configuration in {path}")
     survey = Survey(sources, app, translate(index, app), build_plan(app, config), env)

@@ -10,6 +10,8 @@ from oban2ojs.model.findings import Refusal
 from oban2ojs.workspace.changes import Change, Changes
 from oban2ojs.workspace.folder import Folder
 
+_STAGING = ".oban2ojs-staging"
+
 
 def apply(changes: Changes, folder: Folder) -> None:
     """Stages every file first, so that a full or read-only disk changes nothing.
@@ -18,27 +20,28 @@ def apply(changes: Changes, folder: Folder) -> None:
     whichever text it finds from an edit.
     """
     steps = changes.steps()
-    staged: list[Path] = []
+    # A fixed name, so that the next run clears what a killed one left.
+    staging = folder.locate(".") / _STAGING
     try:
+        shutil.rmtree(staging, ignore_errors=True)
         for number, step in enumerate(steps):
-            staged.append(_staging_path(folder.locate(step.path), number == 0))
-            _stage(step, folder.locate(step.path), staged[-1])
+            _stage(step, folder.locate(step.path), staging / str(number))
         _refuse_if_changed(changes.files, folder)
-        for step, temporary in zip(steps, staged, strict=True):
+        for number, step in enumerate(steps):
             if step.after is None:
                 _remove(folder.locate(step.path), folder)
             else:
-                os.replace(temporary, folder.locate(step.path))
+                os.replace(staging / str(number), folder.locate(step.path))
+    except OSError as error:
+        raise Refusal(f"cannot write to {folder.root}: {error.strerror}") from error
     finally:
-        for temporary in staged:
-            with suppress(OSError):
-                temporary.unlink()
+        shutil.rmtree(staging, ignore_errors=True)
 
 
 def write_file(path: Path, text: str) -> None:
     """Replaces one file whole."""
     real = path.resolve()
-    temporary = _staging_path(real)
+    temporary = real.with_name(f".{real.name}.new")
     try:
         _stage(Change(path.name, None, text.encode(), precious=True), real, temporary)
         os.replace(temporary, real)
@@ -47,15 +50,11 @@ def write_file(path: Path, text: str) -> None:
             temporary.unlink()
 
 
-def _staging_path(path: Path, first: bool = False) -> Path:
-    # A fixed name, so that the next run overwrites what a killed one left. Go and Python skip it.
-    return path.with_name(f".{path.name}.{'first' if first else 'new'}")
-
-
 def _stage(step: Change, path: Path, temporary: Path) -> None:
     if step.after is None:
         return
     path.parent.mkdir(parents=True, exist_ok=True)
+    temporary.parent.mkdir(exist_ok=True)
     temporary.unlink(missing_ok=True)
     with temporary.open("xb") as file:
         file.write(step.after)

@@ -1,0 +1,48 @@
+import pytest
+
+from oban2ojs.workspace.python_source import bound_names
+from oban2ojs.workspace.python_stubs import add_stubs
+
+GENERATED = b'''"""Ports."""
+
+from ..ex import NotPorted, Term, port
+
+
+@port
+def charge(order: Term) -> Term:
+    raise NotPorted("Bank.charge/1")
+
+
+@port
+def refund(order: Term) -> Term:
+    """Gives it back."""
+    raise NotPorted("Bank.refund/1")
+'''
+EDITED = "# thé\nfrom ..ex import port   # mine\n\n@port\ndef charge( o ):\n\treturn o\n# the end"
+
+
+@pytest.mark.parametrize(
+    "edited",
+    [
+        EDITED.encode(),
+        (EDITED + "\n").encode(),
+        (EDITED + "\n").replace("\n", "\r\n").encode(),
+        EDITED.encode("utf-8-sig"),
+        ("# coding: latin-1\n" + EDITED).encode("latin-1"),
+        b"from elsewhere import charge\n",
+        b"charge = print",
+    ],
+)
+def test_every_line_of_the_users_stays(edited):
+    merged = add_stubs(edited, GENERATED)
+    lines = iter(merged.splitlines())
+    assert all(line in lines for line in edited.splitlines())
+    assert bound_names(merged) >= {"charge", "refund", "NotPorted", "Term", "port"}
+    assert merged.count(b"def charge") == edited.count(b"def charge")
+    assert merged.count(b"\r\n") in (0, merged.count(b"\n"))
+    assert add_stubs(merged, GENERATED) == merged
+
+
+def test_a_broken_file_is_refused():
+    with pytest.raises(SyntaxError):
+        add_stubs(b"def charge(:\n", GENERATED)

@@ -1,0 +1,227 @@
+// Package cli is the project's command line.
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"log/slog"
+	"maps"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"app/internal/ex"
+	"app/internal/runtime"
+)
+
+const usage = `Commands:
+  worker [--queue NAME]...             run the jobs that are ready, until SIGTERM;
+                                       --queue serves only that queue, even if it is paused
+  cron                                 register the schedules whose jobs are ready
+  enqueue TYPE JSON [--delay SECONDS]  enqueue one job with its policy
+  run TYPE JSON [--attempt N]          run one handler here, with no server
+  status [--format text|json]          show what each job type still waits for
+
+The server's address comes from OJS_URL, and its token from OJS_TOKEN.
+`
+
+var errRefusedEntry = errors.New("some schedules were not registered")
+
+// Main runs a command and returns the exit status.
+func Main(project *runtime.Project, arguments []string) int {
+	commands := map[string]func(*runtime.Project, []string) error{
+		"worker": worker, "cron": cron, "enqueue": enqueue, "run": run, "status": status,
+	}
+	var err error
+	switch {
+	case len(arguments) == 0:
+		err = errors.New("name a command\n" + usage)
+	case slices.Contains([]string{"-h", "--help", "help"}, arguments[0]):
+		err = flag.ErrHelp
+	case commands[arguments[0]] == nil:
+		err = fmt.Errorf("there is no command %s\n%s", arguments[0], usage)
+	default:
+		err = commands[arguments[0]](project, arguments[1:])
+	}
+	switch {
+	case errors.Is(err, flag.ErrHelp):
+		fmt.Print(usage)
+	case errors.Is(err, errRefusedEntry):
+		return 1
+	case err != nil:
+		fmt.Fprintln(os.Stderr, "error:", err)
+		return 2
+	}
+	return 0
+}
+
+// parse reads flags wherever they stand, and returns at most `most` other arguments.
+func parse(flags *flag.FlagSet, arguments []string, most int) (others []string, err error) {
+	flags.SetOutput(io.Discard)
+	for {
+		if err := flags.Parse(arguments); err != nil || flags.NArg() == 0 {
+			return others, err
+		}
+		if len(others) == most {
+			return nil, fmt.Errorf("unexpected argument %s", flags.Arg(0))
+		}
+		others, arguments = append(others, flags.Arg(0)), flags.Args()[1:]
+	}
+}
+
+func parseJob(project *runtime.Project, flags *flag.FlagSet, arguments []string) (*runtime.JobType, any, error) {
+	given, err := parse(flags, arguments, 2)
+	if err != nil {
+		return nil, nil, err
+	}
+	if len(given) == 0 {
+		return nil, nil, errors.New("name a job type; `status` lists them")
+	}
+	jobType := project.JobType(given[0])
+	if jobType == nil {
+		return nil, nil, fmt.Errorf("there is no job type %s; `status` lists them", given[0])
+	}
+	args, _ := ex.FromJSON([]byte(append(given, "{}")[1]))
+	if !ex.IsMap(args) {
+		return nil, nil, errors.New(`the args must be a JSON object, such as '{"id": 1}'`)
+	}
+	return jobType, args, nil
+}
+
+func worker(project *runtime.Project, arguments []string) error {
+	var flags flag.FlagSet
+	var only []string
+	flags.Func("queue", "", func(name string) error {
+		only = append(only, name)
+		return nil
+	})
+	if _, err := parse(&flags, arguments, 0); err != nil {
+		return err
+	}
+	limits := project.Limits(only)
+	if len(limits) == 0 {
+		return errors.New("Oban's config starts no queue; name one with --queue")
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, os.Interrupt)
+	defer stop()
+	defer context.AfterFunc(ctx, func() {
+		stop()
+		slog.Info("stopping once running jobs have finished; a second signal stops at once")
+	})()
+	return runtime.Serve(ctx, project, limits)
+}
+
+func cron(project *runtime.Project, arguments []string) error {
+	if _, err := parse(new(flag.FlagSet), arguments, 0); err != nil {
+		return err
+	}
+	report, err := runtime.RegisterCron(context.Background(), project)
+	for _, name := range slices.Sorted(maps.Keys(report)) {
+		fmt.Printf("%s: %s\n", name, report[name])
+		if strings.HasPrefix(report[name], "refused") {
+			err = errRefusedEntry
+		}
+	}
+	return err
+}
+
+func enqueue(project *runtime.Project, arguments []string) error {
+	var flags flag.FlagSet
+	delay := flags.Int("delay", 0, "")
+	jobType, args, err := parseJob(project, &flags, arguments)
+	if err != nil {
+		return err
+	}
+	var options []runtime.Option
+	if flags.NFlag() > 0 {
+		options = append(options, runtime.WithDelay(time.Duration(*delay)*time.Second))
+	}
+	job, err := runtime.Insert(context.Background(), jobType.Policy.New(args, options...))
+	if err == nil {
+		fmt.Printf("{\"id\": %q, \"conflict\": %t}\n", job.ID, job.Conflict)
+	}
+	return err
+}
+
+func run(project *runtime.Project, arguments []string) error {
+	var flags flag.FlagSet
+	attempt := flags.Int("attempt", 1, "")
+	jobType, args, err := parseJob(project, &flags, arguments)
+	if err != nil {
+		return err
+	}
+	if *attempt < 1 {
+		return errors.New("--attempt starts at 1")
+	}
+	outcome := runtime.Run(context.Background(), jobType, args, *attempt)
+	if outcome.Kind == runtime.Failed {
+		fmt.Fprint(os.Stderr, outcome.Stack)
+	}
+
+	line := map[string]any{"outcome": outcome.Kind}
+	if result, ok := outcome.Result(); ok {
+		line["result"] = result
+	}
+	if outcome.Kind == runtime.Snoozed {
+		line["seconds"] = outcome.Seconds
+	}
+	if outcome.Reason != "" {
+		line["reason"] = strings.ToValidUTF8(outcome.Reason, "?")
+	}
+	var enqueued []ex.Map
+	for _, job := range outcome.Enqueued {
+		enqueued = append(enqueued, job.Request())
+	}
+	if enqueued != nil {
+		line["enqueued"] = enqueued
+	}
+	text, err := ex.ToJSON(ex.Normalize(line))
+	if err == nil {
+		// A handler's own output may not have ended its line.
+		fmt.Printf("\n%s\n", text)
+	}
+	return err
+}
+
+func status(project *runtime.Project, arguments []string) error {
+	var flags flag.FlagSet
+	format := flags.String("format", "text", "")
+	if _, err := parse(&flags, arguments, 0); err != nil {
+		return err
+	}
+	type row struct {
+		Type     string   `json:"type"`
+		Ready    bool     `json:"ready"`
+		WaitsFor []string `json:"waits_for"`
+	}
+	rows := []row{}
+	for _, jobType := range project.JobTypes {
+		missing := append([]string{}, jobType.Missing()...)
+		rows = append(rows, row{jobType.Policy.Type, len(missing) == 0, missing})
+	}
+	slices.SortFunc(rows, func(a, b row) int { return strings.Compare(a.Type, b.Type) })
+
+	if *format == "json" {
+		return json.NewEncoder(os.Stdout).Encode(map[string]any{"job_types": rows})
+	} else if *format != "text" {
+		return errors.New("--format is text or json")
+	}
+	ready := 0
+	for _, row := range rows {
+		if row.Ready {
+			ready++
+			fmt.Printf("%s: ready\n", row.Type)
+		} else {
+			fmt.Printf("%s: waits for\n    %s\n", row.Type, strings.Join(row.WaitsFor, "\n    "))
+		}
+	}
+	fmt.Printf("%d of %d job types can run\n", ready, len(rows))
+	return nil
+}

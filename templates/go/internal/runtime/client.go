@@ -1,0 +1,154 @@
+package runtime
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+
+	"app/internal/ex"
+	"app/internal/transport"
+)
+
+const largestBatch = 1000
+
+// Insert enqueues a job. For a duplicate, it returns the job in the way with Conflict set.
+func Insert(ctx context.Context, job NewJob) (*Job, error) {
+	job, err := job.prepared()
+	if err != nil {
+		return nil, err
+	}
+	if notSent := withheld(ctx, job); notSent != nil {
+		return notSent[0], nil
+	}
+	s, err := open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return s.insert(job)
+}
+
+// InsertAll enqueues many jobs. Every job is checked before any is sent.
+func InsertAll(ctx context.Context, jobs []NewJob) ([]*Job, error) {
+	ready := make([]NewJob, len(jobs))
+	for i, job := range jobs {
+		if !job.policy.tables.BulkUnique {
+			job.unique = nil
+		}
+		var err error
+		if ready[i], err = job.prepared(); err != nil {
+			return nil, err
+		}
+	}
+	if notSent := withheld(ctx, ready...); notSent != nil || len(ready) == 0 {
+		return notSent, nil
+	}
+	s, err := open(ctx)
+	if err != nil {
+		return nil, err
+	}
+
+	inserted := make([]*Job, len(ready))
+	var bulk []ex.Map
+	var places []int
+	for i, job := range ready {
+		// The PostgreSQL server ignores schedules and uniqueness in a batch.
+		if job.at.IsZero() && job.unique == nil {
+			bulk, places = append(bulk, job.body()), append(places, i)
+		} else if inserted[i], err = s.insert(job); err != nil {
+			return nil, err
+		}
+	}
+	for _, batch := range inBatches(bulk) {
+		bodies, err := send(s, func() ([]json.RawMessage, error) { return s.PushBatch(ctx, encode(object{"jobs": batch})) })
+		if err == nil && len(bodies) != len(batch) {
+			err = errors.New("the server did not return every job of a batch")
+		}
+		for i := 0; err == nil && i < len(bodies); i++ {
+			var r record
+			r, err = parseRecord(bodies[i])
+			inserted[places[i]] = read(r, ready[places[i]].policy)
+		}
+		if err != nil {
+			return nil, err
+		}
+		places = places[len(batch):]
+	}
+	return inserted, nil
+}
+
+// CancelJob cancels a job, stopping it if it is running. One that is over or unknown is no error.
+func CancelJob(ctx context.Context, id string) error {
+	if running := scopeOf(ctx); running != nil && running.job.ID == id {
+		running.cancel(errCancelled)
+		return nil
+	} else if running != nil && running.dry {
+		return nil
+	}
+	s, err := open(ctx)
+	if err != nil {
+		return err
+	}
+	r, err := send(s, func() (record, error) {
+		first, err := s.job(id)
+		if err != nil {
+			return first, err
+		}
+		return s.latest(first)
+	})
+	switch {
+	case transport.Status(err) == http.StatusNotFound:
+		return nil
+	case err != nil:
+		return err
+	case r.isStep():
+		return s.cancelStep(r)
+	}
+	return s.cancelIfUnfinished(r.ID)
+}
+
+func (s session) insert(job NewJob) (*Job, error) {
+	return send(s, func() (*Job, error) {
+		if job.unique != nil {
+			return s.insertUnique(job)
+		}
+		pushed, err := s.push(job.body())
+		if err != nil {
+			return nil, err
+		}
+		return read(pushed, job.policy), nil
+	})
+}
+
+// withheld notes and returns the jobs in a run without a server. Otherwise it returns nil.
+func withheld(ctx context.Context, jobs ...NewJob) (notSent []*Job) {
+	running := scopeOf(ctx)
+	if running == nil || !running.dry {
+		return nil
+	}
+	notSent = allUnsent(jobs)
+	running.mutex.Lock()
+	defer running.mutex.Unlock()
+	running.enqueued = append(running.enqueued, notSent...)
+	return notSent
+}
+
+func allUnsent(jobs []NewJob) (notSent []*Job) {
+	for _, job := range jobs {
+		notSent = append(notSent, unsent(job))
+	}
+	return notSent
+}
+
+func inBatches(bodies []ex.Map) (batches [][]ex.Map) {
+	size := 0
+	for _, body := range bodies {
+		length := len(encode(body)) + 1
+		if batches == nil || size+length > largestRequest || len(batches[len(batches)-1]) == largestBatch {
+			batches, size = append(batches, nil), 0
+		}
+		batches[len(batches)-1] = append(batches[len(batches)-1], body)
+		size += length
+	}
+	return batches
+}

@@ -1,0 +1,187 @@
+package runtime
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"app/internal/ex"
+)
+
+// Job is a job as handlers see it: the fields of %Oban.Job{}, with Oban's meanings.
+type Job struct {
+	ID          any // a string, where Oban had an integer; nil if no server has the job
+	Args        any
+	Meta        any
+	Tags        any
+	Errors      any
+	Worker      string
+	Queue       string
+	State       string
+	Priority    int // 0 runs first
+	Attempt     int // 1 during the first run
+	MaxAttempts int
+	InsertedAt  time.Time
+	ScheduledAt time.Time
+	AttemptedAt time.Time
+	Conflict    bool // an insert found this job in the way, and added none
+
+	ctx     context.Context
+	record  record
+	carried ex.Map
+	request ex.Map // of a job that was not sent
+}
+
+// Context is done once the job has timed out or been cancelled.
+func (j *Job) Context() context.Context {
+	if j.ctx == nil {
+		return context.Background()
+	}
+	return j.ctx
+}
+
+// Arg returns an arg that the job must have.
+func (j *Job) Arg(name string) any {
+	value, ok := ex.Fetch(j.Args, name)
+	if !ok {
+		panic(ex.Raise(ex.Module("KeyError"), ex.Keyword("key", name, "term", j.Args)))
+	}
+	return value
+}
+
+// WithArgs returns a copy of the job with other args.
+func (j *Job) WithArgs(args any) *Job {
+	changed := *j
+	changed.Args = args
+	return &changed
+}
+
+// Field returns any field of %Oban.Job{}.
+func (j *Job) Field(name ex.Atom) any { return ex.Field(j.Struct(), name) }
+
+// Struct returns the job as an %Oban.Job{}.
+func (j *Job) Struct() any {
+	moment := func(t time.Time) any {
+		if t.IsZero() {
+			return nil
+		}
+		return ex.Normalize(t)
+	}
+	return ex.NewStruct("Oban.Job",
+		"id", j.ID, "args", j.Args, "meta", j.Meta, "tags", j.Tags, "errors", j.Errors,
+		"worker", j.Worker, "queue", j.Queue, "state", j.State, "priority", j.Priority,
+		"attempt", j.Attempt, "max_attempts", j.MaxAttempts, "conflict?", j.Conflict,
+		"inserted_at", moment(j.InsertedAt), "scheduled_at", moment(j.ScheduledAt), "attempted_at", moment(j.AttemptedAt),
+		"attempted_by", nil, "cancelled_at", nil, "completed_at", nil, "discarded_at", nil,
+		"conf", nil, "replace", nil, "unique", nil, "unsaved_error", nil)
+}
+
+// CastJob returns the job that an %Oban.Job{}, or a map with some of its fields, stands for.
+func CastJob(ctx context.Context, value any) *Job {
+	if job, ok := value.(*Job); ok {
+		return job
+	}
+	if !ex.IsMap(value) {
+		panic(ex.FunctionClauseError(""))
+	}
+	field := func(name ex.Atom, fallback any) any {
+		if found, ok := ex.Fetch(value, name); ok {
+			return found
+		}
+		return fallback
+	}
+	moment := func(name ex.Atom) time.Time { return at[time.Time](ex.Native(field(name, nil))) }
+	return &Job{
+		ID: field("id", nil), Args: field("args", ex.Map{}), Meta: field("meta", ex.Map{}),
+		Tags: field("tags", ex.List{}), Errors: field("errors", ex.List{}),
+		Worker: ex.Text(field("worker", "")), Queue: ex.Text(field("queue", defaultQueue)), State: ex.Text(field("state", "available")),
+		Priority: at[int](field("priority", 0)), Attempt: at[int](field("attempt", 0)), MaxAttempts: at[int](field("max_attempts", defaultAttempts)),
+		InsertedAt: moment("inserted_at"), ScheduledAt: moment("scheduled_at"), AttemptedAt: moment("attempted_at"),
+		Conflict: field("conflict?", false) == true, ctx: ctx,
+	}
+}
+
+// Request returns what would have been sent for a job of Outcome.Enqueued.
+func (j *Job) Request() ex.Map { return j.request }
+
+// again returns a prepared copy that goes on where this job stands.
+func (j *Job) again(policy *Policy) NewJob {
+	carried := j.carried.Delete("args").Delete("unique").Put("id", j.ID).Put("inserted_at", timestamp(j.InsertedAt))
+	if j.Attempt > 0 {
+		carried = carried.Put("attempts", j.Attempt)
+	}
+	if ex.Length(j.Errors) > 0 {
+		carried = carried.Put("errors", j.Errors)
+	}
+	unique := policy.Unique
+	if rule, ok := j.carried.Get("unique"); ok {
+		unique = uniqueOf(rule)
+	}
+	return NewJob{
+		policy: policy, args: j.Args, queue: j.record.Queue, priority: j.record.Priority,
+		maxAttempts: j.MaxAttempts, tags: j.record.Tags, meta: j.Meta, unique: unique, carried: carried,
+	}
+}
+
+// read returns the job that a server returned. A job of another type has that type's worker.
+func read(r record, policy *Policy) *Job {
+	meta := at[ex.Map](r.Meta.value)
+	carried := at[ex.Map](meta, ours)
+	spent := at[int](carried, "attempts")
+	// Some servers count finished attempts and others started ones; their errors agree.
+	started := len(r.Errors)
+	if r.State == "active" || r.State == "completed" {
+		started++
+	}
+	attempt := max(r.Attempt, started)
+	failures := slices.Clone(at[ex.List](carried, "errors"))
+	for i, failure := range r.Errors {
+		failures = append(failures, ex.NewMap(
+			"at", at[any](failure.value, "occurred_at"), "attempt", spent+i+1, "error", at[any](failure.value, "message")))
+	}
+	var args ex.Map
+	if len(r.Args) > 0 {
+		args = at[ex.Map](r.Args[0].value)
+	}
+	job := &Job{
+		Args:        union(args, at[ex.Map](carried, "args")),
+		Meta:        meta.Delete(ours),
+		Tags:        ex.Normalize(r.Tags),
+		Errors:      failures,
+		Worker:      policy.Worker,
+		Queue:       policy.tables.obanQueue(r.Queue),
+		State:       obanState(r.State),
+		Priority:    max(slices.Index(policy.tables.Priorities, r.Priority), 0),
+		Attempt:     spent + attempt,
+		MaxAttempts: spent + max(cmp.Or(r.MaxAttempts, policy.MaxAttempts), attempt),
+		InsertedAt:  firstTime(parseTime(at[string](carried, "inserted_at")), r.CreatedAt),
+		AttemptedAt: r.StartedAt,
+		record:      r,
+		carried:     carried,
+	}
+	job.ScheduledAt = firstTime(r.ScheduledAt, job.InsertedAt)
+	if id := cmp.Or(at[string](carried, "id"), r.ID); id != "" {
+		job.ID = id
+	}
+	if r.Type != policy.Type {
+		job.Worker = policy.tables.workerOf(r.Type)
+	}
+	return job
+}
+
+// unsent returns a prepared job that no server has seen.
+func unsent(job NewJob) *Job {
+	request := job.body()
+	r := record{
+		Type: job.policy.Type, State: "available", Queue: job.queue, Priority: job.priority,
+		MaxAttempts: job.maxAttempts, Args: []term{{job.args}}, Meta: term{at[any](request, "meta")},
+		Tags: job.tags, ScheduledAt: job.at,
+	}
+	if !job.at.IsZero() {
+		r.State = "scheduled"
+	}
+	result := read(r, job.policy)
+	result.request = request
+	return result
+}

@@ -1,0 +1,77 @@
+package runtime
+
+// Handler is a worker's perform, timeout or batch callback. It returns an Elixir value.
+type Handler = func(*Job) any
+
+// JobType ties a policy to its code.
+type JobType struct {
+	Policy    *Policy
+	Perform   Handler
+	Timeout   Handler         // gives milliseconds, or :infinity
+	WaitsFor  func() []string // the unwritten ports and holes that it reaches
+	Ungated   func() []string // the ports that would not stop a shadow run
+	Callbacks map[string]Handler
+}
+
+// Missing lists what must be written before the job type can run.
+func (t *JobType) Missing() []string {
+	if t.WaitsFor == nil {
+		return nil
+	}
+	return t.WaitsFor()
+}
+
+// Queue is a queue that Oban starts.
+type Queue struct {
+	Name   string
+	Limit  int // jobs at once, in each worker process
+	Paused bool
+}
+
+// Schedule is an entry of the crontab.
+type Schedule struct {
+	Name       string
+	Expression string // five fields, or "@reboot"
+	Timezone   string
+	Job        NewJob
+	// OJS fires on either day field and Oban on both, so these are checked apart. 0 is Sunday.
+	Weekdays []int
+}
+
+// Project is what a program serves.
+type Project struct {
+	Name      string
+	Tables    *Tables
+	JobTypes  []JobType
+	Queues    []Queue
+	Schedules []Schedule
+}
+
+// JobType returns the job type of that name, or nil.
+func (p *Project) JobType(name string) *JobType {
+	for i := range p.JobTypes {
+		if p.JobTypes[i].Policy.Type == name {
+			return &p.JobTypes[i]
+		}
+	}
+	return nil
+}
+
+func (p *Project) isReady(name string) bool {
+	jobType := p.JobType(name)
+	return jobType != nil && len(jobType.Missing()) == 0
+}
+
+// Limits returns the queues to serve: those named, even if paused, or else all that are not.
+func (p *Project) Limits(only []string) map[string]int {
+	limits := map[string]int{}
+	for _, name := range only {
+		limits[name] = 1
+	}
+	for _, queue := range p.Queues {
+		if _, named := limits[queue.Name]; named || len(only) == 0 && !queue.Paused {
+			limits[queue.Name] = queue.Limit
+		}
+	}
+	return limits
+}

@@ -1,0 +1,73 @@
+package runtime
+
+// Telling the server how a run ended.
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"app/internal/ex"
+)
+
+const (
+	longestMessage = 4000
+	largestResult  = 500_000
+)
+
+// snooze sends a delayed copy to go on while this job completes, since no server can reschedule one.
+func (s session) snooze(job *Job, policy *Policy, period int) (Outcome, error) {
+	later := job.again(policy)
+	later.maxAttempts++
+	later.at = time.Now().Add(seconds(period))
+	pushed, err := send(s, func() (record, error) { return s.insertSuccessor(later, "active") })
+	return Outcome{Kind: Completed, ok: &ex.Ok{Value: ex.NewMap(ours, ex.NewMap("moved_to", pushed.ID))}}, err
+}
+
+// hold leaves a job as it is. The server offers it again after the wait.
+func (s session) hold(r record, wait time.Duration) error {
+	return s.do(func() error { return s.Hold(s.ctx, r.ID, max(wait, time.Second)) })
+}
+
+func (s session) report(r record, outcome Outcome, isLastAttempt bool) error {
+	nack := func() error {
+		return s.do(func() error { return s.Nack(s.ctx, encode(object{"job_id": r.ID, "error": errorOf(outcome)})) })
+	}
+	switch {
+	case outcome.Kind == Completed:
+		ack := object{"job_id": r.ID}
+		// A result that the server would refuse is left out, so that the job still completes.
+		if result, ok := outcome.Result(); ok && result != nil && len(encode(result)) <= largestResult {
+			ack["result"] = result
+		}
+		return s.ending(r, "completed", outcome.ok, func() error {
+			return s.do(func() error { return s.Ack(s.ctx, encode(ack)) })
+		})
+	case outcome.Kind == Cancelled && !r.isStep():
+		return s.cancelIfUnfinished(r.ID)
+	case outcome.Kind == Cancelled:
+		return s.ending(r, "cancelled", nil, nack)
+	case outcome.Kind == Discarded || isLastAttempt:
+		return s.ending(r, "discarded", nil, nack)
+	}
+	return nack()
+}
+
+func errorOf(outcome Outcome) object {
+	code, message := "handler_error", outcome.Reason
+	switch {
+	case outcome.Kind == Cancelled:
+		code = "cancelled"
+	case outcome.Kind == NotPorted:
+		message = notPortedError(message).Error()
+	case outcome.ErrorType == timeoutError:
+		code = "timeout"
+	}
+	message = strings.ToValidUTF8(strings.ReplaceAll(message[:min(len(message), longestMessage)], "\x00", "?"), "?")
+	return object{
+		"code":      code,
+		"message":   cmp.Or(message, string(outcome.Kind)),
+		"retryable": outcome.Kind == Failed || outcome.Kind == NotPorted,
+		"details":   object{"type": outcome.ErrorType},
+	}
+}

@@ -1,0 +1,142 @@
+package runtime
+
+// What a worker does for a job that is a step of a workflow.
+
+import (
+	"encoding/hex"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"app/internal/ex"
+	"app/internal/transport"
+)
+
+// isStep reports whether the server advances a workflow when this job ends.
+func (r record) isStep() bool { return ex.HasKey(r.attached(), "job") }
+
+func (r record) place() ex.Map { return at[ex.Map](r.Meta.value, ours, "step") }
+
+// ending surrounds the report with which a job ends in a state.
+func (s session) ending(r record, state string, ok *ex.Ok, report func() error) error {
+	place := r.place()
+	run := at[string](place, "run")
+	if at[bool](place, "noted") {
+		note := object{"state": state}
+		if at[bool](place, "recorded") && ok != nil {
+			note["value"] = tagged(ok.Value)
+		}
+		if _, err := s.settle(ex.List{run, "step", at[string](place, "name")}, note); err != nil {
+			return err
+		}
+	}
+	if !at[bool](place, "parallel") {
+		return report()
+	}
+	// The PostgreSQL server miscounts steps that end at once, and then never runs the callback.
+	if redis, err := s.isRedis(); err != nil {
+		return err
+	} else if redis {
+		return report()
+	}
+	return s.locked(ex.List{run, "lock"}, report)
+}
+
+// stepNote says how a step ended. Ask only once it has.
+func (s session) stepNote(run, name string) (ex.Map, error) {
+	return s.settle(ex.List{run, "step", name}, object{"state": "cancelled"})
+}
+
+// cancelStep fails a step, since deleting it would leave its workflow running for ever.
+func (s session) cancelStep(r record) error {
+	if slices.Contains(finished, r.State) {
+		return nil
+	}
+	if r.State != "active" {
+		_, err := s.settle(r.retryKey(), object{"cancelled": true})
+		return err
+	}
+	err := s.report(r, Outcome{Kind: Cancelled, Reason: "the step was cancelled", ErrorType: performError}, true)
+	if transport.Status(err) == http.StatusConflict {
+		return nil
+	}
+	return err
+}
+
+// isStepCancelled reports whether a step was cancelled while it waited for this retry.
+func (s session) isStepCancelled(r record) (bool, error) {
+	// Until its first run, nobody has learnt its id.
+	if !r.isStep() || len(r.Errors) == 0 {
+		return false, nil
+	}
+	note, err := s.settle(r.retryKey(), object{})
+	return at[bool](note, "cancelled"), err
+}
+
+func (r record) retryKey() ex.List { return ex.List{r.ID, "retry", len(r.Errors)} }
+
+// tagged returns JSON that keeps atoms, tuples and map keys, as Pro's recorded values do.
+func tagged(value any) any {
+	if elements, ok := ex.Elements(value); ok {
+		return object{"tuple": tagged(elements)}
+	}
+	switch value := value.(type) {
+	case ex.Atom:
+		return object{"atom": string(value)}
+	case ex.List:
+		return mapped(value, tagged)
+	case ex.Map:
+		pairs := ex.List{}
+		for key, item := range value.All() {
+			pairs = append(pairs, ex.List{tagged(key), tagged(item)})
+		}
+		return object{"map": pairs}
+	case float64:
+		// PostgreSQL would turn 1.0e5 into an integer.
+		return object{"float": ex.Text(value)}
+	case string:
+		if !utf8.ValidString(value) || strings.Contains(value, "\x00") {
+			return object{"hex": hex.EncodeToString([]byte(value))}
+		}
+		return value
+	}
+	if ex.IsInteger(value) || ex.IsBoolean(value) {
+		return value
+	}
+	return nil
+}
+
+func untagged(value any) any {
+	if list, ok := value.(ex.List); ok {
+		return mapped(list, untagged)
+	}
+	for tag, inner := range at[ex.Map](value).All() {
+		switch tag {
+		case "atom":
+			return ex.Atom(ex.Text(inner))
+		case "tuple":
+			return ex.NewTuple(mapped(at[ex.List](inner), untagged)...)
+		case "map":
+			var entries ex.List
+			for _, pair := range at[ex.List](inner) {
+				entries = append(entries, mapped(at[ex.List](pair), untagged)...)
+			}
+			return ex.NewMap(entries...)
+		case "float":
+			return must(strconv.ParseFloat(ex.Text(inner), 64))
+		case "hex":
+			return string(must(hex.DecodeString(ex.Text(inner))))
+		}
+	}
+	return value
+}
+
+func mapped[From, To any](items []From, convert func(From) To) []To {
+	converted := make([]To, len(items))
+	for i, item := range items {
+		converted[i] = convert(item)
+	}
+	return converted
+}

@@ -1,0 +1,154 @@
+package runtime
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"app/internal/ex"
+)
+
+const (
+	// ours is the key under which everything of this runtime's own travels.
+	ours = "oban2ojs"
+	// Servers refuse a request above 1 MiB.
+	largestRequest = 1_000_000
+)
+
+// prepared returns the job checked, with its args and meta as JSON and its delay as a time.
+func (job NewJob) prepared() (NewJob, error) {
+	switch {
+	case job.err != nil:
+		return job, job.err
+	case job.policy.Blocked != "":
+		return job, notPortedError(job.policy.Blocked)
+	case job.queue == "" || job.maxAttempts < 1:
+		return job, errors.New("a job needs a queue and at least one attempt")
+	}
+	if job.delay != nil {
+		job.at, job.delay = time.Now().Add(*job.delay), nil
+	}
+	args, argsErr := plainMap(job.args)
+	meta, metaErr := plainMap(job.meta)
+	job.args, job.meta = args, meta
+	if argsErr != nil {
+		return job, argsErr
+	}
+	return job, metaErr
+}
+
+func plainMap(value any) (ex.Map, error) {
+	value, err := plain(value)
+	if err == nil && value != nil && !ex.IsMap(value) {
+		err = errors.New("args and meta must be maps")
+	}
+	return at[ex.Map](value), err
+}
+
+// body is the request for a prepared job, without uniqueness. Args left out of args are carried.
+func (job NewJob) body(args ...any) ex.Map {
+	whole, carried := at[ex.Map](job.args), job.carried
+	if len(args) == 0 {
+		args = []any{whole}
+	}
+	rest := whole
+	for key := range at[ex.Map](args[0]).All() {
+		rest = rest.Delete(key)
+	}
+	if rest.Len() > 0 {
+		carried = carried.Put("args", rest)
+	}
+	if rule := job.unique.rule(); !ex.Same(rule, job.policy.Unique.rule()) {
+		carried = carried.Put("unique", rule)
+	}
+
+	options := object{
+		"queue":    job.queue,
+		"priority": job.priority,
+		"retry":    job.retry(),
+		// Left out, it would mean 30 seconds.
+		"timeout_ms": job.policy.TimeoutMS,
+	}
+	if len(job.tags) > 0 {
+		options["tags"] = distinct(job.tags)
+	}
+	if !job.at.IsZero() {
+		options["delay_until"] = timestamp(job.at)
+	}
+	request := ex.NewMap("type", job.policy.Type, "args", args, "options", asMap(options))
+	meta := at[ex.Map](job.meta)
+	if carried.Len() > 0 {
+		meta = meta.Put(ours, carried)
+	}
+	if meta.Len() > 0 {
+		request = request.Put("meta", meta)
+	}
+	return request
+}
+
+func (u *Unique) rule() any {
+	if u == nil {
+		return nil
+	}
+	rule := object{"period": nil, "fields": u.Fields, "keys": u.Keys, "states": u.States, "from_schedule": u.FromSchedule}
+	if u.Period != Forever {
+		rule["period"] = u.Period
+	}
+	return asMap(rule)
+}
+
+func uniqueOf(rule any) *Unique {
+	if rule == nil {
+		return nil
+	}
+	return &Unique{
+		Period: at[int](rule, "period"), Fields: stringsAt(rule, "fields"), Keys: stringsAt(rule, "keys"),
+		States: stringsAt(rule, "states"), FromSchedule: at[bool](rule, "from_schedule"),
+	}
+}
+
+func (job NewJob) retry() object {
+	curve := job.policy.Backoff
+	if curve == nil {
+		defaults := job.policy.tables.Backoffs
+		curve = &defaults[min(job.maxAttempts, len(defaults))-1]
+	}
+	spent, wait := at[int](job.carried, "attempts"), float64(curve.Initial)
+	for range spent {
+		wait = min(wait*curve.Coefficient, float64(curve.Longest))
+	}
+	return object{
+		"max_attempts":        max(job.maxAttempts-spent, 1),
+		"initial_interval":    duration(int(wait)),
+		"backoff_coefficient": curve.Coefficient,
+		"max_interval":        duration(curve.Longest),
+		// The servers' jitter is half the wait either way; Oban's is at most a tenth.
+		"jitter": false,
+		// As in Oban, a job that has failed for good can still be seen and retried.
+		"on_exhaustion": "dead_letter",
+	}
+}
+
+// attached returns what rides in the second argument, where a server would have dropped meta.
+func (r record) attached() ex.Map {
+	if len(r.Args) != 2 {
+		return ex.Map{}
+	}
+	return at[ex.Map](r.Args[1].value, ours)
+}
+
+// movedTo returns the id of the copy that took a snoozed job's place, given the job's result.
+func movedTo(result any) string { return at[string](result, ours, "moved_to") }
+
+func distinct(items []string) (kept []string) {
+	for _, item := range items {
+		if !slices.Contains(kept, item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}
+
+func filter(items []string, keep func(string) bool) []string {
+	return slices.DeleteFunc(slices.Clone(items), func(item string) bool { return !keep(item) })
+}

@@ -1,0 +1,156 @@
+"""The project's command line."""
+
+import argparse
+import difflib
+import json
+import logging
+import sys
+from collections.abc import Sequence
+
+from .. import ex
+from . import cron
+from .client import insert
+from .execution import run
+from .policy import InvalidJob
+from .project import JobType, Project
+from .server import Record, ServerError
+from .worker import Worker, limits
+
+
+class _Refusal(Exception):
+    """The command cannot run as it was given."""
+
+
+def main(project: Project, argv: Sequence[str] | None = None) -> int:
+    options = _parser().parse_args(argv)
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
+    # At INFO these log every request, with the server's address.
+    for name in ("httpx", "ojs"):
+        logging.getLogger(name).setLevel(logging.WARNING)
+    try:
+        return int(options.command(project, options))
+    except ex.NotPorted as missing:
+        print(f"error: not ported: {missing}", file=sys.stderr)
+    except (_Refusal, InvalidJob, ServerError, ex.Raised) as error:
+        print(f"error: {error}", file=sys.stderr)
+    except KeyboardInterrupt:
+        return 130
+    return 2
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog=f"python -m {__name__.rsplit('.', 2)[0]}",
+        epilog="The server's address comes from OJS_URL, and its token from OJS_TOKEN.",
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    command = commands.add_parser("worker", help="run the jobs that are ready, until SIGTERM")
+    command.add_argument(
+        "--queue", action="append", default=[], help="serve only this queue, even if it is paused"
+    )
+    command.set_defaults(command=_worker)
+
+    command = commands.add_parser("cron", help="register the schedules whose jobs are ready")
+    command.set_defaults(command=_cron)
+
+    command = commands.add_parser("enqueue", help="enqueue one job with its policy")
+    _add_job_arguments(command)
+    command.add_argument("--delay", type=int, metavar="SECONDS", help="run it this much later")
+    command.set_defaults(command=_enqueue)
+
+    command = commands.add_parser("run", help="run one handler here, with no server")
+    _add_job_arguments(command)
+    command.add_argument("--attempt", type=int, default=1, metavar="N", help="1 is the first")
+    command.set_defaults(command=_run)
+
+    command = commands.add_parser("status", help="show what each job type still waits for")
+    command.add_argument("--format", choices=("text", "json"), default="text")
+    command.set_defaults(command=_status)
+    return parser
+
+
+def _add_job_arguments(command: argparse.ArgumentParser) -> None:
+    command.add_argument("type", metavar="TYPE")
+    command.add_argument("args", metavar="JSON", nargs="?", default="{}", help="the job's args")
+
+
+def _job(project: Project, options: argparse.Namespace) -> tuple[JobType, Record]:
+    if not project.knows(options.type):
+        names = [job_type.policy.type for job_type in project.job_types]
+        close = difflib.get_close_matches(options.type, names, n=1)
+        hint = f"did you mean {close[0]}?" if close else "`status` lists them"
+        raise _Refusal(f"there is no job type {options.type}; {hint}")
+    try:
+        args = ex.from_json(options.args.encode(errors="surrogateescape"))
+    except ex.Raised:
+        args = None
+    if not isinstance(args, dict):
+        raise _Refusal("""the args must be a JSON object, such as '{"id": 1}'""")
+    return project.job_type(options.type), args
+
+
+def _worker(project: Project, options: argparse.Namespace) -> int:
+    queues = limits(project, options.queue)
+    if not queues:
+        raise _Refusal("Oban's config starts no queue; name one with --queue")
+    Worker(project).serve(queues)
+    return 0
+
+
+def _cron(project: Project, _: argparse.Namespace) -> int:
+    report = cron.register(project)
+    for name, result in sorted(report.items()):
+        print(f"{name}: {result}")
+    return any(result.startswith("refused") for result in report.values())
+
+
+def _enqueue(project: Project, options: argparse.Namespace) -> int:
+    job_type, args = _job(project, options)
+    job = insert(job_type.policy.new(args, delay=options.delay))
+    print(json.dumps({"id": job.id, "conflict": job.conflict}))
+    return 0
+
+
+def _run(project: Project, options: argparse.Namespace) -> int:
+    if options.attempt < 1:
+        raise _Refusal("--attempt starts at 1")
+    outcome = run(*_job(project, options), options.attempt)
+    if outcome.kind == "failed" and outcome.cause:
+        logging.getLogger(__name__).error("the handler crashed", exc_info=outcome.cause)
+    line: Record = {"outcome": outcome.kind}
+    if outcome.result is not ex.MISSING:
+        line["result"] = outcome.result
+    if outcome.kind == "snoozed":
+        line["seconds"] = outcome.seconds
+    if outcome.reason:
+        line["reason"] = outcome.reason
+    if outcome.enqueued:
+        line["enqueued"] = [
+            {
+                name: job.record[name]
+                for name in ("type", "args", "meta", "options")
+                if name in job.record
+            }
+            for job in outcome.enqueued
+        ]
+    # A handler's own output may not have ended its line.
+    print(f"\n{json.dumps(line)}")
+    return 0
+
+
+def _status(project: Project, options: argparse.Namespace) -> int:
+    waiting = {job_type.policy.type: list(job_type.waits_for()) for job_type in project.job_types}
+    if options.format == "json":
+        rows = [
+            {"type": name, "ready": not missing, "waits_for": missing}
+            for name, missing in sorted(waiting.items())
+        ]
+        print(json.dumps({"job_types": rows}))
+        return 0
+    for name, missing in sorted(waiting.items()):
+        print(f"{name}: {'waits for' if missing else 'ready'}")
+        for item in missing:
+            print(f"    {item}")
+    print(f"{sum(not missing for missing in waiting.values())} of {len(waiting)} job types can run")
+    return 0

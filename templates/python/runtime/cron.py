@@ -1,0 +1,106 @@
+"""Schedules. Servers drop a cron job's options, so what they fire is a trigger for the real job."""
+
+from dataclasses import replace
+from datetime import datetime
+from functools import partial
+from zoneinfo import ZoneInfo
+
+from . import wire
+from .client import insert
+from .encoding import moment, now, plain, timestamp
+from .job import Job
+from .policy import NewJob
+from .project import Project, Schedule
+from .scope import patiently
+from .server import Record, server
+
+REBOOT = "@reboot"
+
+
+def register(project: Project) -> dict[str, str]:
+    """Makes the server's entries match the project's. Returns what became of each, by name."""
+    existing = {entry["name"]: entry for entry in server().crons()}
+    report = {}
+    for schedule in project.schedules:
+        report[schedule.name] = _register(project, schedule, existing.get(schedule.name))
+    timed = {schedule.name for schedule in project.schedules if schedule.expression != REBOOT}
+    for name, entry in existing.items():
+        if name not in timed and _owner(entry) == project.name:
+            server().unregister_cron(name)
+            report[name] = "removed"
+    return report
+
+
+def enqueue_on_start(project: Project) -> None:
+    for schedule in project.schedules:
+        policy = schedule.job.policy
+        if schedule.expression == REBOOT and project.is_ready(policy.type) and not policy.blocked:
+            patiently(partial(insert, _from_cron(schedule.job, now())))
+
+
+def fire(project: Project, trigger: Job) -> None:
+    tick = wire.attached(trigger.record)["cron"]
+    # The trigger may have waited in its queue, and servers fire a few seconds late.
+    due = moment(trigger.record["created_at"]).replace(second=0, microsecond=0)
+    if "weekdays" in tick:
+        weekday = due.astimezone(ZoneInfo(tick["timezone"])).isoweekday() % 7
+        if weekday not in tick["weekdays"]:
+            return
+    # An entry that was removed after it fired still runs, with its worker's own options.
+    job = project.job_type(trigger.record["type"]).policy.new(trigger.args)
+    job = next((entry.job for entry in project.schedules if entry.name == tick["name"]), job)
+    patiently(partial(insert, _from_cron(job, due)))
+
+
+def _from_cron(job: NewJob, due: datetime) -> NewJob:
+    return replace(job, meta={**job.meta, "cron": True}, carried={"inserted_at": timestamp(due)})
+
+
+def _register(project: Project, schedule: Schedule, existing: Record | None) -> str:
+    if not project.is_ready(schedule.job.policy.type):
+        return f"skipped: {schedule.job.policy.type} is not ready"
+    if schedule.job.policy.blocked:
+        return f"skipped: {schedule.job.policy.blocked}"
+    if schedule.expression == REBOOT:
+        return "runs when a worker starts"
+    if existing and _owner(existing) != project.name:
+        return "refused: an entry of this name belongs to someone else"
+    body = _entry(project, schedule)
+    # Registering again would skip a run that is due at this moment.
+    if existing and _essence(existing) == _essence(body):
+        return "unchanged"
+    server().register_cron(body)
+    return "registered"
+
+
+def _entry(project: Project, schedule: Schedule) -> Record:
+    tick: Record = {"app": project.name, "name": schedule.name, "timezone": schedule.timezone}
+    if schedule.weekdays is not None:
+        tick["weekdays"] = list(schedule.weekdays)
+    request = wire.body(wire.prepared(replace(schedule.job, at=None, delay=None)))
+    template = {
+        "type": request["type"],
+        "args": [plain(schedule.job.args), {wire.OURS: {"cron": tick}}],
+        "options": request["options"],
+    }
+    return {
+        "name": schedule.name,
+        "timezone": schedule.timezone,
+        "overlap_policy": "allow",
+        # The schema's spelling, and then the servers'.
+        "cron": schedule.expression,
+        **template,
+        # Servers apply `timezone` to the first run only.
+        "expression": f"CRON_TZ={schedule.timezone} {schedule.expression}",
+        "job_template": template,
+    }
+
+
+def _essence(entry: Record) -> tuple[object, ...]:
+    template = entry["job_template"]
+    queue = (template.get("options") or {}).get("queue")
+    return entry.get("expression"), template["type"], template["args"], queue
+
+
+def _owner(entry: Record) -> object:
+    return wire.attached(entry.get("job_template") or {}).get("cron", {}).get("app")

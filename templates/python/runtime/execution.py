@@ -1,0 +1,144 @@
+"""One run of one handler, in a thread of its own so that it can be timed out or cancelled."""
+
+import asyncio
+import ctypes
+import functools
+import inspect
+import math
+import threading
+import time
+from collections.abc import Awaitable, Callable
+from concurrent.futures import Future
+from dataclasses import replace
+
+from .. import ex
+from . import scope
+from .encoding import now, plain
+from .job import Job, unsent
+from .outcome import PERFORM_ERROR, Outcome, of_crash, of_return
+from .project import Handler, JobType
+
+# How often a long job is checked for having been cancelled.
+WATCH_SECONDS = 3.0
+
+
+class _Interrupted(BaseException):
+    """Raised in a handler whose job has timed out or been cancelled."""
+
+
+def run(job_type: JobType, args: object, attempt: int = 1) -> Outcome:
+    """Runs a handler with no server. Jobs that it inserts are listed and not sent."""
+    job = replace(
+        unsent(job_type.policy.new(plain(args))),
+        id="local",
+        state="executing",
+        attempt=attempt,
+        attempted_at=now(),
+    )
+    enqueued: list[Job] = []
+    return replace(execute(job_type, scope.Scope(job, enqueued)), enqueued=enqueued)
+
+
+def execute(
+    job_type: JobType,
+    running: scope.Scope,
+    is_cancelled: Callable[[], bool] = lambda: False,
+    shadow: bool = False,
+) -> Outcome:
+    callback = running.job.carried.get("callback")
+    handler = job_type.callbacks.get(callback) if callback else job_type.perform
+    if handler is None:
+        return of_crash(ex.NotPorted(f"the batch callback {callback}"))
+    try:
+        with ex.running(shadow):
+            limit_ms = _timeout_ms(job_type, running.job)
+    except BaseException as error:  # noqa: BLE001, RUF100 - no handler may take the worker down
+        return of_crash(error)
+
+    deadline = time.monotonic() + limit_ms / 1000
+    call = _Call(handler, running, shadow)
+    call.start()
+    while not running.over.wait(min(deadline - time.monotonic(), WATCH_SECONDS)):
+        if time.monotonic() >= deadline:
+            call.interrupt()
+            reason = f"{running.job.worker} timed out after {limit_ms}ms"
+            return Outcome("failed", reason=reason, error_type="Oban.TimeoutError")
+        if is_cancelled():
+            running.cancelled = True
+            break
+    if running.cancelled:
+        call.interrupt()
+        return Outcome("cancelled", reason="cancelled while running", error_type=PERFORM_ERROR)
+    return call.outcome
+
+
+def _timeout_ms(job_type: JobType, job: Job) -> float:
+    if job_type.timeout is None:
+        return job_type.policy.timeout_ms or math.inf
+    limit = job_type.timeout(job)
+    if limit is ex.Atom.infinity:
+        return math.inf
+    if type(limit) is not int:
+        raise ex.case_clause_error(limit)
+    return limit
+
+
+@functools.cache
+def _async_loop() -> asyncio.AbstractEventLoop:
+    """All `async` handlers share one loop, so that they can share connections."""
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name="async-handlers", daemon=True).start()
+    return loop
+
+
+class _Call(threading.Thread):
+    _loop_lock = threading.Lock()
+
+    def __init__(self, handler: Handler, running: scope.Scope, shadow: bool) -> None:
+        super().__init__(daemon=True)
+        self._handler, self._running, self._shadow = handler, running, shadow
+        self._task: Future[Outcome] | None = None
+        # Held while deciding to interrupt, since a thread's id is reused once it ends.
+        self._ending = threading.Lock()
+        self._returned = False
+        self.outcome = Outcome("failed", reason="the handler failed with an unprintable error")
+
+    def run(self) -> None:
+        try:
+            try:
+                self.outcome = self._perform()
+            finally:
+                with self._ending:
+                    self._returned = True
+                self._running.over.set()
+        except _Interrupted:
+            pass
+
+    def _perform(self) -> Outcome:
+        scope.current.set(self._running)
+        try:
+            with ex.running(self._shadow):
+                returned = self._handler(self._running.job)
+                if not inspect.isawaitable(returned):
+                    return of_return(returned)
+                with self._loop_lock:
+                    self._task = asyncio.run_coroutine_threadsafe(_awaited(returned), _async_loop())
+                return self._task.result()
+        except BaseException as error:  # noqa: BLE001, RUF100 - no handler may take the worker down
+            return of_crash(error)
+
+    def interrupt(self) -> None:
+        """Python cannot kill a thread. This stops it as soon as its current call returns."""
+        with self._ending:
+            if self._task:
+                self._task.cancel()
+            elif not self._returned:
+                thread = ctypes.c_ulong(self.ident or 0)
+                ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(_Interrupted))
+
+
+async def _awaited(returned: Awaitable[object]) -> Outcome:
+    try:
+        return of_return(await returned)
+    except BaseException as error:  # noqa: BLE001, RUF100 - SystemExit would stop the shared loop
+        return of_crash(error)

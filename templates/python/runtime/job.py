@@ -1,0 +1,163 @@
+"""A job as handlers see it: the fields of %Oban.Job{}, with Oban's meanings."""
+
+import dataclasses
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from .. import ex
+from . import wire
+from .encoding import moment, now, timestamp
+from .policy import (
+    DEFAULT_ATTEMPTS,
+    DEFAULT_QUEUE,
+    OBAN_STATES,
+    NewJob,
+    Policy,
+    Tables,
+    Unique,
+)
+from .server import Record
+
+_SAME_IN_STRUCT = ("id", "worker", "queue", "priority", "state", "args", "meta", "tags", "errors")
+_COUNTS = ("attempt", "max_attempts")
+_TIMES = ("inserted_at", "scheduled_at", "attempted_at")
+_ALWAYS_NIL = (
+    "attempted_by",
+    "cancelled_at",
+    "completed_at",
+    "discarded_at",
+    "conf",
+    "replace",
+    "unique",
+    "unsaved_error",
+)
+
+
+@dataclass(frozen=True)
+class Job:
+    args: Any = dataclasses.field(default_factory=dict)
+    id: Any = None  # a string, where Oban had an integer
+    worker: Any = None
+    queue: str = DEFAULT_QUEUE
+    priority: int = 0  # 0 runs first
+    state: str = "available"
+    attempt: int = 0  # 1 during the first run
+    max_attempts: int = DEFAULT_ATTEMPTS
+    meta: Any = dataclasses.field(default_factory=dict)
+    tags: Any = dataclasses.field(default_factory=list)
+    errors: Any = dataclasses.field(default_factory=list)
+    inserted_at: datetime | None = None
+    scheduled_at: datetime | None = None
+    attempted_at: datetime | None = None
+    conflict: bool = False  # an insert found this job in the way, and added none
+    # The job as the server has it, and what it carries for the runtime.
+    record: Record = dataclasses.field(default_factory=dict, repr=False)
+    carried: Record = dataclasses.field(default_factory=dict, repr=False)
+
+    def field(self, name: str) -> Any:
+        return ex.field(self.struct(), name)
+
+    def struct(self) -> ex.Struct:
+        fields = {name: getattr(self, name) for name in _SAME_IN_STRUCT + _COUNTS}
+        fields |= {name: ex.normalize(getattr(self, name)) for name in _TIMES}
+        fields |= dict.fromkeys(_ALWAYS_NIL) | {"conflict?": self.conflict}
+        return ex.Struct("Oban.Job", {ex.Atom(name): value for name, value in fields.items()})
+
+    @classmethod
+    def cast(cls, value: Any) -> "Job":
+        """The job that an %Oban.Job{} value, or a map with some of its fields, stands for."""
+        if isinstance(value, Job):
+            return value
+        if not isinstance(value, dict):
+            raise ex.function_clause_error()
+        given = {str(name): item for name, item in value.items() if isinstance(name, ex.Atom)}
+        fields = {name: given[name] for name in _SAME_IN_STRUCT + _COUNTS if name in given}
+        fields |= {name: ex.native(given.get(name)) for name in _TIMES}
+        return cls(**fields, conflict=given.get("conflict?") is True)
+
+    def again(self, policy: Policy) -> NewJob:
+        """A prepared copy that goes on where this job stands."""
+        carried = dict(self.carried)
+        carried.pop("args", None)
+        unique = policy.unique
+        if "unique" in carried:
+            rule = carried.pop("unique")
+            unique = Unique(**rule) if rule else None
+        if self.attempt:
+            carried["attempts"] = self.attempt
+        if self.errors:
+            carried["errors"] = self.errors
+        carried |= {"id": self.id, "inserted_at": timestamp(self.inserted_at or now())}
+        return NewJob(
+            policy,
+            self.args,
+            queue=self.record["queue"],
+            priority=self.record.get("priority", 0),
+            max_attempts=self.max_attempts,
+            tags=self.tags,
+            meta=self.meta,
+            unique=unique,
+            carried=carried,
+        )
+
+
+def read(record: Record, policy: Policy) -> Job:
+    """The job that a server returned. A job of another type has that type's worker."""
+    record = record | wire.attached(record).get("job", {})
+    meta = dict(record.get("meta") or {})
+    carried = meta.pop(wire.OURS, {})
+    spent = carried.get("attempts", 0)
+    failures = record.get("errors") or []
+    # Some servers count finished attempts and others started ones; their errors agree.
+    started = len(failures) + (record["state"] in ("active", "completed"))
+    attempt = max(record.get("attempt", 0), started)
+    inserted_at = moment(carried.get("inserted_at") or record.get("created_at") or now())
+    return Job(
+        args=_args(record) | carried.get("args", {}),
+        id=carried.get("id", record["id"]),
+        worker=policy.worker if policy.type == record["type"] else _worker(record, policy.tables),
+        queue=policy.tables.oban_queue(record["queue"]),
+        priority=policy.tables.oban_priority(record.get("priority", 0)),
+        state=OBAN_STATES.get(record["state"], record["state"]),
+        attempt=spent + attempt,
+        max_attempts=spent + max(record.get("max_attempts", policy.max_attempts), attempt),
+        meta=meta,
+        tags=record.get("tags") or [],
+        errors=carried.get("errors", [])
+        + [
+            {"at": failure.get("occurred_at"), "attempt": number, "error": failure.get("message")}
+            for number, failure in enumerate(failures, spent + 1)
+        ],
+        inserted_at=inserted_at,
+        scheduled_at=moment(record.get("scheduled_at") or inserted_at),
+        attempted_at=moment(record["started_at"]) if record.get("started_at") else None,
+        record=record,
+        carried=carried,
+    )
+
+
+def unsent(job: NewJob) -> Job:
+    """A prepared job that no server has seen."""
+    request = wire.body(job)
+    record = {
+        **request,
+        **request["options"],
+        "id": None,
+        "state": "scheduled" if job.at else "available",
+        "max_attempts": request["options"]["retry"]["max_attempts"],
+        "scheduled_at": request["options"].get("delay_until"),
+    }
+    return read(record, job.policy)
+
+
+def _args(record: Record) -> Record:
+    match record.get("args") or [{}]:
+        case [dict(args), *_]:
+            return args
+    raise ex.argument_error("the job's first argument is not a map")
+
+
+def _worker(record: Record, tables: Tables) -> str:
+    named = (policy.worker for policy in tables.policies.values() if policy.type == record["type"])
+    return next(named, record["type"])

@@ -1,0 +1,63 @@
+"""What a project serves: its job types, queues and schedules."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from .job import Job
+from .policy import NewJob, Policy, Tables
+
+Handler = Callable[[Job], object]
+
+
+@dataclass(frozen=True)
+class JobType:
+    policy: Policy
+    perform: Handler
+    timeout: Handler | None = None  # gives milliseconds, or `:infinity`
+    waits_for: Callable[[], Sequence[str]] = tuple  # the unwritten ports and holes it reaches
+    callbacks: Mapping[str, Handler] = field(default_factory=dict)
+    ungated: Callable[[], Sequence[str]] = tuple  # ports that would not stop a shadow run
+
+    @cached_property
+    def is_ready(self) -> bool:
+        return not self.waits_for()
+
+
+@dataclass(frozen=True)
+class Queue:
+    name: str
+    limit: int  # jobs at once, in each worker process
+    paused: bool = False
+
+
+@dataclass(frozen=True)
+class Schedule:
+    name: str
+    expression: str  # five fields, or "@reboot"
+    timezone: str
+    job: NewJob
+    # OJS fires on either day field and Oban on both, so these are checked apart. 0 is Sunday.
+    weekdays: tuple[int, ...] | None = None
+
+
+@dataclass(frozen=True)
+class Project:
+    name: str
+    tables: Tables
+    job_types: Sequence[JobType] = ()
+    queues: Sequence[Queue] = ()
+    schedules: Sequence[Schedule] = ()
+
+    @cached_property
+    def _by_name(self) -> dict[str, JobType]:
+        return {job_type.policy.type: job_type for job_type in self.job_types}
+
+    def job_type(self, name: str) -> JobType:
+        return self._by_name[name]
+
+    def knows(self, name: str) -> bool:
+        return name in self._by_name
+
+    def is_ready(self, name: str) -> bool:
+        return self.knows(name) and self.job_type(name).is_ready

@@ -1,0 +1,106 @@
+"""A new job as the body of a request."""
+
+import math
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from .. import ex
+from .encoding import duration, moment, now, plain, timestamp
+from .policy import InvalidJob, NewJob, Unique
+from .server import Record
+
+# The key under which everything of this runtime's own travels.
+OURS = "oban2ojs"
+# Servers refuse a request above 1 MiB.
+LARGEST_REQUEST = 1_000_000
+
+
+def prepared(job: NewJob) -> NewJob:
+    """The job checked, with its args and meta as JSON and its delay as a time."""
+    if job.policy.blocked:
+        raise ex.NotPorted(job.policy.blocked)
+    args = plain(job.args)
+    if not isinstance(args, dict):
+        raise InvalidJob("args must be a map")
+    if not job.queue or job.max_attempts < 1:
+        raise InvalidJob("a job needs a queue and at least one attempt")
+    at = job.at if job.delay is None else now() + timedelta(seconds=job.delay)
+    return replace(
+        job, args=args, meta=plain(job.meta), delay=None, at=None if at is None else moment(at)
+    )
+
+
+def due(job: NewJob) -> datetime:
+    return moment(job.at or now())
+
+
+def body(job: NewJob, args: list[Record] | None = None) -> Record:
+    """The request for a prepared job, without uniqueness. Args left out of `args` are carried."""
+    args = args or [job.args]
+    carried = dict(job.carried)
+    if rest := {name: value for name, value in job.args.items() if name not in args[0]}:
+        carried["args"] = rest
+    if (rule := _rule(job.unique)) != _rule(job.policy.unique):
+        carried["unique"] = rule
+    options = {
+        "queue": job.queue,
+        "priority": job.priority,
+        "retry": _retry(job),
+        # Left out, it would mean 30 seconds.
+        "timeout_ms": job.policy.timeout_ms or 0,
+    }
+    if job.tags:
+        options["tags"] = list(dict.fromkeys(job.tags))
+    if job.at:
+        options["delay_until"] = timestamp(due(job))
+    request = {"type": job.policy.type, "args": args, "options": options}
+    if meta := dict(job.meta) | ({OURS: carried} if carried else {}):
+        request["meta"] = meta
+    return request
+
+
+def _rule(unique: Unique | None) -> Record | None:
+    if unique is None:
+        return None
+    return {
+        "period": unique.period,
+        "fields": list(unique.fields),
+        "keys": list(unique.keys),
+        "states": list(unique.states),
+        "from_schedule": unique.from_schedule,
+    }
+
+
+def _retry(job: NewJob) -> Record:
+    defaults = job.policy.tables.backoffs
+    curve = job.policy.backoff or defaults[min(job.max_attempts, len(defaults)) - 1]
+    spent = job.carried.get("attempts", 0)
+    wait = float(curve.initial)
+    for _ in range(spent):
+        wait = min(wait * curve.coefficient, curve.longest)
+    return {
+        "max_attempts": max(job.max_attempts - spent, 1),
+        "initial_interval": duration(math.floor(wait)),
+        "backoff_coefficient": float(curve.coefficient),
+        "max_interval": duration(curve.longest),
+        # The servers' jitter is half the wait either way; Oban's is at most a tenth.
+        "jitter": False,
+        # As in Oban, a job that has failed for good can still be seen and retried.
+        "on_exhaustion": "dead_letter",
+    }
+
+
+def attached(record: Record) -> Record:
+    """What rides in the second argument, where a server would have dropped meta."""
+    match record.get("args"):
+        case [_, {"oban2ojs": dict(ours)}]:
+            return ours
+    return {}
+
+
+def moved_to(record: Record) -> str | None:
+    """The id of the copy that took a snoozed job's place."""
+    match record.get("result"):
+        case {"oban2ojs": {"moved_to": str(copy)}}:
+            return copy
+    return None

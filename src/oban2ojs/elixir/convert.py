@@ -98,7 +98,9 @@ class Converter:
 
     def _float(self, node: Node) -> t.Term:
         value = float(self._text(node))
-        return self._invalid(node) if value == float("inf") else t.Number(value, at=self.place(node))
+        return (
+            self._invalid(node) if value == float("inf") else t.Number(value, at=self.place(node))
+        )
 
     def _char(self, node: Node) -> t.Term:
         raw = self._data[node.start_byte + 1 : node.end_byte]

@@ -13,7 +13,7 @@ from oban2ojs.elixir.evaluate import Evaluator, environment
 from oban2ojs.elixir.functions import DEFINERS, FunctionTable
 from oban2ojs.elixir.modules import Function, Module, Use
 from oban2ojs.elixir.scope import Bound, Scope
-from oban2ojs.elixir.walk import keywords
+from oban2ojs.elixir.walk import keywords, statements
 from oban2ojs.model import terms as t
 
 if TYPE_CHECKING:
@@ -86,7 +86,9 @@ class BodyReader:
         if not call.name.startswith("defmacro") and self.index.mentions(call.at, b"unquote"):
             filled = macros.fill_fragments(call, partial(self._evaluator.value, scope=scope))
             call = filled if isinstance(filled, t.Call) else call
-        self._functions.add(call, replace(scope, variables={}) if scope.variables else scope, self.live)
+        self._functions.add(
+            call, replace(scope, variables={}) if scope.variables else scope, self.live
+        )
 
     def _call(self, call: t.Call, scope: Scope) -> Scope:
         owner = scope.resolve(call.receiver)
@@ -131,7 +133,12 @@ class BodyReader:
         return bool(self.module.name) or self.index.mentions(call.at, b"defmodule")
 
     def _nested_module(self, call: t.Call, name: t.Term, scope: Scope) -> Scope:
-        if isinstance(name, t.Alias) and name.base is None and scope.module and not _is_absolute(name):
+        if (
+            isinstance(name, t.Alias)
+            and name.base is None
+            and scope.module
+            and not _is_absolute(name)
+        ):
             head = name.name.partition(".")[0]
             scope = scope.with_aliases({head: f"{scope.module}.{head}"})
         full_name = v.module_name(self._evaluator.value(name, scope))
@@ -153,6 +160,8 @@ class BodyReader:
             return scope
         use = Use(used, options, scope, call.at, self._origin or call.at)
         self.module.uses.append(use)
+        if used.startswith(("Oban.Worker", "Oban.Pro.Worker", "Oban.Pro.Chunk")):
+            return scope.with_aliases({"Job": "Oban.Job", "Worker": "Oban.Worker"})
         if macro := self._macro(used, "__using__", 1):
             argument = [] if options is None else macros.as_argument(options)
             if expanded := self._expand(macro, [argument], call, scope):
@@ -173,9 +182,14 @@ class BodyReader:
         self._expansions = 1 if outermost else self._expansions + 1
         if self._expansions > _MAX_EXPANSIONS:
             return None
-        code = macros.reify(self._evaluator.run(macro, args, call, caller=scope), call.at)
-        if isinstance(code, t.Invalid):
+        result = self._evaluator.run(macro, args, call, caller=scope)
+        versions = [macros.reify(one, call.at) for one in v.options(result)]
+        if not versions or any(isinstance(one, t.Invalid) for one in versions):
             return None
+        # Several versions are read as the branches of a test that cannot be decided.
+        code, undecided = versions[0], t.Invalid(at=call.at)
+        for other in versions[1:_MAX_EXPANSIONS]:
+            code = t.Call(None, "if", (undecided,), {"do": code, "else": other}, at=call.at)
         self._origin = self._origin or call.at
         # Quoted code goes on calling what the macro's own module imports.
         imports = [one for one in macro.clauses[0].scope.imports if one not in scope.imports]
@@ -192,7 +206,7 @@ class BodyReader:
         macro = self._macro(owner, call.name, len(args)) if self._holds_definitions(call) else None
         if macro and (expanded := self._expand(macro, args, call, scope)):
             return expanded
-        if call.blocks and self.index.mentions(call.at, b"def"):
+        if call.blocks and any(map(_defines, call.blocks.values())):
             # A library's macro around definitions: take it to keep them.
             self.module.statements.append(Bound(replace(call, blocks={}), scope))
             self._branches(call.blocks, scope)
@@ -242,6 +256,18 @@ class _BranchProbe(Evaluator):
     def branch(self, branches: list[Bound], condition: t.Term) -> v.Value:
         self.taken = dict(branches)
         return None
+
+
+def _defines(block: t.Term) -> bool:
+    return any(
+        isinstance(inner, t.Call)
+        and (
+            inner.name in (*DEFINERS, "defmodule", "use")
+            or any(map(_defines, inner.blocks.values()))
+        )
+        for body in _bodies(block)
+        for inner in statements(body)
+    )
 
 
 def _bodies(block: t.Term) -> list[t.Term]:

@@ -16,6 +16,7 @@ from oban2ojs.elixir import values as v
 from oban2ojs.elixir.modules import Function, FunctionClause
 from oban2ojs.elixir.patterns import Bindings, Matcher, Verdict, all_of, bound_names
 from oban2ojs.elixir.scope import Bound, Scope
+from oban2ojs.elixir.supplied import squeezed
 from oban2ojs.model import terms as t
 
 if TYPE_CHECKING:
@@ -48,10 +49,15 @@ class Evaluator:
         if not self._running:
             self._calls_left = _MAX_CALLS
         found = self._value(term, scope)
+        if not isinstance(found, v.Runtime | v.Choice):
+            return found
+        supplied = self.index.supplied.expressions
+        if supplied and (source := squeezed(self.index.text(term))) in supplied:
+            return supplied[source]
         # An unknown is reported as the expression that the user wrote where it was needed.
-        if isinstance(found, v.Runtime | v.Choice) and not isinstance(term, t.Attribute | t.Block):
-            return v.Runtime(term) if isinstance(found, v.Runtime) else replace(found, term=term)
-        return found
+        if isinstance(term, t.Attribute | t.Block) or found.term is term:
+            return found
+        return v.Runtime(term) if type(found) is v.Runtime else replace(found, term=term)
 
     def _value(self, term: t.Term, scope: Scope) -> v.Value:
         match term:

@@ -12,7 +12,9 @@ from oban2ojs.elixir.modules import Module
 from oban2ojs.elixir.parser import ParsedFile, Unreadable
 from oban2ojs.elixir.scope import Scope
 from oban2ojs.elixir.settings import Settings
+from oban2ojs.elixir.supplied import Supplied
 from oban2ojs.elixir.values import Value
+from oban2ojs.elixir.words import Words
 from oban2ojs.model import terms as t
 from oban2ojs.model.source import SourceFile, Span
 
@@ -27,6 +29,8 @@ class Index:
         self.files = {file.path: file for file in files}
         self.env = env
         self.failures: dict[str, Unreadable] = {}  # among the files asked for so far
+        self.words = Words(self.files)
+        self.supplied = Supplied()
         self.evaluator = Evaluator(self)
         self._parsed: dict[str, ParsedFile | None] = {}
         self._by_file: dict[str, list[Module]] = {}

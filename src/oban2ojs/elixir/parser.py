@@ -8,7 +8,7 @@ from tree_sitter import Language, Node, Parser
 
 from oban2ojs.elixir.convert import Converter
 from oban2ojs.model import terms as t
-from oban2ojs.model.limits import MAX_FILE_BYTES, MAX_NESTING
+from oban2ojs.model.limits import MAX_NESTING
 from oban2ojs.model.source import SourceFile
 
 _WIDE_MARKS = (b"\xff\xfe", b"\xfe\xff")
@@ -71,8 +71,6 @@ def _line_at(data: bytes, offset: int) -> int:
 
 
 def _check_bytes(data: bytes) -> None:
-    if len(data) > MAX_FILE_BYTES:
-        raise Unreadable(1, f"it is larger than the limit of {MAX_FILE_BYTES // 1_000_000} MB")
     if is_wide(data):
         raise Unreadable(1, "it is encoded as UTF-16 or UTF-32; save it as UTF-8")
     try:

@@ -62,7 +62,9 @@ class Matcher:
             case t.Map() if isinstance(value, dict):
                 return self._match_map(pattern, value)
             case t.Map():
-                plain = value is None or isinstance(value, int | float | str | v.Atom | list | tuple)
+                plain = value is None or isinstance(
+                    value, int | float | str | v.Atom | list | tuple
+                )
                 return False if plain else self._undecided(pattern)
             case t.Unary("^", pinned):
                 return v.equal(self._evaluate(pinned), value)

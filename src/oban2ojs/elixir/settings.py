@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from oban2ojs.elixir.index import Index
 
 _RUNTIME_FILES = ("runtime.exs", "releases.exs")
+_CONFIG_MODULES = ("Config", "Mix.Config", "Mix")
 _UNSET = v.Atom("not configured")
 
 
@@ -52,6 +53,14 @@ class Settings:
         )
         umbrellas = tuple(posixpath.join(posixpath.dirname(folder), "apps/") for folder in found)
         return [folder for folder in found if not folder.startswith(umbrellas)]
+
+    @cached_property
+    def files(self) -> list[str]:
+        """The files in those folders, for every environment."""
+        inside = tuple(posixpath.join(folder, "") for folder in self.folders)
+        return [
+            path for path in self._index.files if path.startswith(inside) and path.endswith(".exs")
+        ]
 
     def _script(self, runtime: bool) -> _Script:
         if runtime not in self._scripts:
@@ -178,7 +187,9 @@ class _Script(Evaluator):
         return result
 
     def value(self, term: t.Term, scope: Scope) -> v.Value:
-        if not isinstance(term, t.Call) or scope.resolve(term.receiver) not in _CONFIG_MODULES:
+        if not isinstance(term, t.Call) or (
+            term.receiver is not None and scope.resolve(term.receiver) not in _CONFIG_MODULES
+        ):
             return super().value(term, scope)
         match term.name, term.args:
             case "config_env" | "env", ():
@@ -204,7 +215,9 @@ class _Script(Evaluator):
         for name, value in written.items():
             self._assign(app, v.Atom(name), value, call, scope)
 
-    def _assign(self, app: v.Value, key: v.Value, value: t.Term, call: t.Term, scope: Scope) -> None:
+    def _assign(
+        self, app: v.Value, key: v.Value, value: t.Term, call: t.Term, scope: Scope
+    ) -> None:
         if isinstance(app, v.Atom) and isinstance(key, v.Atom):
             condition = self._conditions[-1] if self._conditions else None
             assignment = Assignment(app.name, key.name, Bound(value, scope), call, condition)
@@ -217,6 +230,3 @@ class _Script(Evaluator):
             wanted = filter(lambda path: fnmatch(path, pattern), self.index.files)
             for path in sorted(wanted) if "*" in name else {pattern} & self.index.files.keys():
                 self.run_file(path)
-
-
-_CONFIG_MODULES = (None, "Config", "Mix.Config", "Mix")

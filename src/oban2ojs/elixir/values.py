@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import TypeAlias, TypeGuard
 
 from oban2ojs.model import terms as t
 
@@ -107,7 +107,13 @@ OTHER_KEYS = _Marker("other keys")
 
 def is_known(value: Value) -> bool:
     """Whether the value is plain data all the way down."""
-    return _all_parts(value, lambda part: part is None or isinstance(part, int | float | str | Atom))
+    return _all_parts(
+        value, lambda part: part is None or isinstance(part, int | float | str | Atom)
+    )
+
+
+def is_integer(value: Value) -> TypeGuard[int]:
+    return isinstance(value, int) and not isinstance(value, bool)
 
 
 def is_small(value: Value) -> bool:
@@ -182,7 +188,9 @@ def _kind(value: Value, strict: bool) -> type:
         return tuple
     if isinstance(value, Moment | range):
         return dict
-    return float if type(value) is int and not strict else type(value)
+    if is_integer(value):
+        return int if strict else float
+    return type(value)
 
 
 def elements(value: Value, term: t.Term) -> list[Value]:
@@ -194,7 +202,8 @@ def elements(value: Value, term: t.Term) -> list[Value]:
             return list(value)
         case dict():
             return [
-                Some(item, term) if key is OTHER_KEYS else (key, item) for key, item in value.items()
+                Some(item, term) if key is OTHER_KEYS else (key, item)
+                for key, item in value.items()
             ]
         case Choice():
             return _common_elements([elements(option, term) for option in value.options], value)
@@ -233,18 +242,19 @@ def lookup(container: Value, key: Value, default: Value, term: t.Term) -> Value:
         return default
     if not isinstance(container, list | dict):
         return Runtime(term)
-    found = []
+    if isinstance(container, dict) and _has(container, key):
+        return container[key]
+    found, condition = [], term
     for item in elements(container, term):
         for pair in options(bare(item)):
             if not isinstance(pair, tuple) or len(pair) != 2:
-                if isinstance(container, dict) and equal(key, key) and _has(container, key):
-                    continue
                 found.append(Runtime(term))
             elif (same := equal(pair[0], key)) is not False:
                 found.append(pair[1])
                 if same and pair is item:
-                    return either(found, term)
-    return either([*found, default], term)
+                    return either(found, condition)
+                condition = item.condition if isinstance(item, Some | Choice) else condition
+    return either([*found, default], condition)
 
 
 def _has(mapping: dict[Value, Value], key: Value) -> bool:

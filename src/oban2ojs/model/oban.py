@@ -51,6 +51,11 @@ class ArgKey:
     # "string", "integer", "number", "boolean", "list" or "map", where the source proves it.
     kind: str | None = None
     required: bool = False  # no clause matches without it
+    # From Pro's `args_schema` only.
+    declared: str | None = None  # the type as written: "id", "enum", "embeds_one" and so on
+    default: PartialJson = None
+    choices: tuple[str, ...] = ()  # of an enum
+    fields: tuple["ArgKey", ...] = ()  # of an embedded schema
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,11 +71,16 @@ class Worker:
     # max_attempts - 1. None is Oban's default.
     backoff: tuple[int, ...] | Unknown | None = None
     backoff_span: Span | None = None
+    backoff_jitter: bool = False  # it has a random part, and `backoff` holds the middle of that
     arg_keys: tuple[ArgKey, ...] = ()
     arg_keys_complete: bool = False  # nothing reads or sends any other key
     overrides_new: bool = False
     recorded: bool = False
     encrypted: bool = False
+    structured: bool = False  # `arg_keys` is its `args_schema`
+    batch_callbacks: tuple[
+        str, ...
+    ] = ()  # as in "batch_completed", or the older "handle_completed"
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,6 +104,7 @@ class Insert:
     jobs: tuple[NewJob, ...]  # empty when the changeset cannot be followed
     instance: str = "Oban"
     bypasses_engine: bool = False  # given to Repo.insert or Multi.insert, so never unique
+    workflow: Span | None = None  # the span of the Workflow that it inserts
 
 
 @dataclass(frozen=True, slots=True)
@@ -141,6 +152,10 @@ class Instance:
     # Seconds until a pruner deletes finished jobs. None: never.
     prune_after: int | Unknown | None = None
     insert_trigger: bool | Unknown = True
+    written: tuple[str, ...] = ()  # the options that are given
+    repo_span: Span | None = None  # the value of the `repo:` in force
+    engine_spans: tuple[Span, ...] = ()  # of each `engine:` in any environment; that in force first
+    started_in: str | None = None  # the file with its child spec
 
 
 @dataclass(frozen=True, slots=True)
@@ -160,6 +175,7 @@ class Workflow:
     function: str | None
     steps: tuple[WorkflowStep, ...] | None  # None when only known at run time
     workers: tuple[str, ...] = ()
+    callback_worker: str | None = None  # the one whose `batch_callbacks` a batch runs
 
 
 class UseKind(StrEnum):
@@ -190,3 +206,5 @@ class Application:
     uses: tuple[ObanUse, ...] = ()
     notes: tuple[Note, ...] = ()
     unread_files: tuple[str, ...] = ()  # may hold Oban code, and make the exit status 1
+    oban_version: str | None = None  # as mix.lock has it
+    doctor: PartialJson = None  # .oban_doctor.exs, with keyword lists as objects

@@ -59,3 +59,4 @@ class Sources:
     test_files: tuple[SourceFile, ...] = ()  # looked at by lint, never converted
     unreadable: tuple[tuple[str, str], ...] = ()  # (path, cause)
     doctor_config: SourceFile | None = None  # .oban_doctor.exs
+    lock_files: tuple[SourceFile, ...] = ()  # mix.lock

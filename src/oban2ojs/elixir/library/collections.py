@@ -15,12 +15,16 @@ def _flatten_once(context: Context, lists: v.Value) -> list[v.Value]:
     flat: list[v.Value] = []
     for outer in context.elements(lists):
         inner = context.elements(v.bare(outer))
-        flat += [v.some(one, outer.condition) for one in inner] if isinstance(outer, v.Some) else inner
+        flat += (
+            [v.some(one, outer.condition) for one in inner] if isinstance(outer, v.Some) else inner
+        )
     return flat
 
 
 @builtin("List.flatten")
-def _flatten(context: Context, items: v.Value) -> v.Value:
+def _flatten(context: Context, items: v.Value, tail: v.Value = None) -> v.Value:
+    if tail is not None:
+        return _concat(context, _flatten(context, items), tail)
     if not v.is_small(items):
         return context.unknown
 
@@ -29,7 +33,9 @@ def _flatten(context: Context, items: v.Value) -> v.Value:
 
     if isinstance(items, v.Runtime):
         return items
-    return _flatten_once(context, _map(context, items, v.Function(lambda a: v.each(a[0], flattened))))
+    return _flatten_once(
+        context, _map(context, items, v.Function(lambda a: v.each(a[0], flattened)))
+    )
 
 
 @builtin("List.wrap")
@@ -131,7 +137,7 @@ def _chunks(context: Context, items: v.Value, *_: v.Value) -> v.Value:
 @builtin("Enum.at")
 def _at(context: Context, items: v.Value, position: v.Value, default: v.Value = None) -> v.Value:
     members = context.elements(items)
-    if v.is_exact(members) and type(position) is int:
+    if v.is_exact(members) and v.is_integer(position):
         return members[position] if -len(members) <= position < len(members) else default
     return v.either([*map(v.bare, members), default], context.term)
 
@@ -149,7 +155,7 @@ def _length(context: Context, items: v.Value) -> v.Value:
 
 @builtin("in")
 def _in(context: Context, value: v.Value, items: v.Value) -> v.Value:
-    if isinstance(items, range) and type(value) is int:
+    if isinstance(items, range) and v.is_integer(value):
         return value in items
     answers = {v.equal(value, item) for item in context.elements(items)}
     return True in answers or (context.unknown if None in answers else False)
@@ -244,7 +250,9 @@ def _into(context: Context, items: v.Value, target: v.Value, function: v.Value =
     return _merge_maps(context, target, members) if isinstance(target, dict) else context.unknown
 
 
-builtin("Map.new")(lambda context, items=None, function=None: _into(context, items or [], {}, function))
+builtin("Map.new")(
+    lambda context, items=None, function=None: _into(context, items or [], {}, function)
+)
 builtin("Keyword.new")(
     lambda context, items=None, function=None: _into(context, items or [], [], function)
 )
@@ -319,7 +327,9 @@ def _update(
 
 
 @builtin("update_in")
-def _update_in(context: Context, container: v.Value, keys: list[v.Value], change: v.Value) -> v.Value:
+def _update_in(
+    context: Context, container: v.Value, keys: list[v.Value], change: v.Value
+) -> v.Value:
     first, *rest = list.copy(keys)
     old = _get(context, container, first)
     new = _update_in(context, old, rest, change) if rest else context.apply(change, old)

@@ -10,7 +10,9 @@ def _env(context: Context) -> v.Value:
     return v.Atom(context.evaluator.index.env)
 
 
-def _setting(context: Context, app: v.Value, path: v.Value, default: v.Value, early: bool) -> v.Value:
+def _setting(
+    context: Context, app: v.Value, path: v.Value, default: v.Value, early: bool
+) -> v.Value:
     key, *rest = path if isinstance(path, list) else [path]
     settings = context.evaluator.index.settings
     if not isinstance(app, v.Atom) or not isinstance(key, v.Atom):
@@ -40,6 +42,17 @@ def _compile_env_or_raise(context: Context, app: v.Value, path: v.Value) -> v.Va
 @builtin("Application.fetch_env!")
 def _fetch_env_or_raise(context: Context, app: v.Value, key: v.Value) -> v.Value:
     return _get_env(context, app, key, context.unknown)
+
+
+@builtin("System.get_env")
+def _get_variable(context: Context, name: v.Value, default: v.Value = None) -> v.Value:
+    variables = context.evaluator.index.supplied.variables
+    if not isinstance(name, str) or name not in variables:
+        return context.unknown
+    return default if variables[name] is None else variables[name]
+
+
+builtin("System.fetch_env!")(lambda context, name: _get_variable(context, name, context.unknown))
 
 
 @builtin("apply")
@@ -75,7 +88,9 @@ def _eval_quoted(context: Context, code: v.Value, *_: v.Value) -> v.Value:
 
 
 @builtin("Module.get_attribute")
-def _get_attribute(context: Context, module: v.Value, name: v.Value, default: v.Value = None) -> v.Value:
+def _get_attribute(
+    context: Context, module: v.Value, name: v.Value, default: v.Value = None
+) -> v.Value:
     scope = context.scope.caller or context.scope
     if v.module_name(module) != scope.module or not isinstance(name, v.Atom):
         return context.unknown

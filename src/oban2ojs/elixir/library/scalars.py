@@ -19,8 +19,12 @@ _MILLISECONDS = {
 }
 
 
+def _is_number(value: v.Value) -> bool:
+    return v.is_integer(value) or isinstance(value, float)
+
+
 def _numeric(function: Callable[..., v.Value], *args: v.Value) -> v.Value:
-    if not all(type(arg) in (int, float) for arg in args):
+    if not all(map(_is_number, args)):
         raise TypeError
     result = function(*args)
     if isinstance(result, complex) or (isinstance(result, float) and not math.isfinite(result)):
@@ -87,7 +91,9 @@ def _to_timeout(duration: v.Value) -> v.Value:
     return sum(_MILLISECONDS[_atom_name(unit)] * operator.index(count) for unit, count in duration)
 
 
-def _compare(strict: bool, wanted: bool, context: Context, left: v.Value, right: v.Value) -> v.Value:
+def _compare(
+    strict: bool, wanted: bool, context: Context, left: v.Value, right: v.Value
+) -> v.Value:
     same = v.equal(left, right, strict=strict)
     return context.unknown if same is None else same is wanted
 
@@ -112,9 +118,9 @@ _TYPE_TESTS: dict[str, Callable[[v.Value], bool]] = {
     "is_nil": lambda value: value is None,
     "is_atom": lambda value: value is None or isinstance(value, bool | v.Atom),
     "is_boolean": lambda value: isinstance(value, bool),
-    "is_integer": lambda value: type(value) is int,
+    "is_integer": v.is_integer,
     "is_float": lambda value: type(value) is float,
-    "is_number": lambda value: type(value) in (int, float),
+    "is_number": _is_number,
     "is_binary": lambda value: isinstance(value, str),
     "is_list": lambda value: isinstance(value, list),
     "is_tuple": lambda value: isinstance(value, tuple | v.Quoted),

@@ -1,0 +1,122 @@
+"""Puts together everything that an application does with Oban."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from oban2ojs.config import Config
+from oban2ojs.elixir.index import Index
+from oban2ojs.elixir.parser import is_wide
+from oban2ojs.model.findings import Note
+from oban2ojs.model.oban import Application, CronEntry, Instance, NewJob
+from oban2ojs.model.source import Sources, Span
+from oban2ojs.oban import arg_keys, coupling, pro, project
+from oban2ojs.oban.changesets import JobEvaluator
+from oban2ojs.oban.cron import CronReader
+from oban2ojs.oban.declarations import Declarations
+from oban2ojs.oban.inserts import InsertReader
+from oban2ojs.oban.instances import InstanceReader
+from oban2ojs.oban.jobs import Jobs
+from oban2ojs.oban.setups import StartupEvaluator, find_setups
+from oban2ojs.oban.workers import WorkerReader
+from oban2ojs.oban.workflows import read_workflows
+
+
+def read_application(sources: Sources, index: Index, config: Config) -> Application:
+    index.supplied.give(config.env, config.values)
+    declarations = Declarations(index)
+    evaluator = JobEvaluator(index, declarations, config)
+    jobs = Jobs(evaluator)
+    worker_reader = WorkerReader(evaluator, config)
+    workers = [worker_reader.read(one) for _, one in sorted(declarations.workers.items())]
+    insert_reader = InsertReader(evaluator, declarations, jobs, config)
+    inserts = insert_reader.read()
+    instances, cron, cron_notes = _instances_and_cron(evaluator, declarations, jobs, config)
+    workflows = read_workflows(evaluator, declarations, jobs, insert_reader.graphs)
+    uses = [
+        *coupling.find_uses(evaluator, declarations),
+        *coupling.testing_uses(sources.test_files),
+    ]
+
+    sent: dict[object, list[NewJob]] = defaultdict(list)
+    for job in [*(job for insert in inserts for job in insert.jobs), *(one.job for one in cron)]:
+        sent[job.worker].append(job)
+    notes = [
+        *worker_reader.notes,
+        *jobs.notes,
+        *cron_notes,
+        *pro.application_notes(evaluator, declarations),
+        *_unused_settings(config, index, declarations, insert_reader.used_settings, instances),
+    ]
+    doctor, failures = None, _failures(sources, index)
+    if sources.doctor_config is not None:
+        doctor, doctor_index = project.doctor_settings(sources.doctor_config)
+        failures += _parse_failures(doctor_index)
+    return Application(
+        name=project.application_name(sources, instances),
+        workers=tuple(arg_keys.with_jobs(worker, sent[worker.module]) for worker in workers),
+        inserts=tuple(inserts),
+        cron=tuple(cron),
+        instances=tuple(instances),
+        workflows=tuple(workflows),
+        uses=tuple(uses),
+        notes=tuple(dict.fromkeys([*failures, *notes])),
+        unread_files=tuple(sorted(note.span.file for note in failures)),
+        oban_version=project.oban_version(sources),
+        doctor=doctor,
+    )
+
+
+def _instances_and_cron(
+    evaluator: JobEvaluator, declarations: Declarations, jobs: Jobs, config: Config
+) -> tuple[list[Instance], list[CronEntry], list[Note]]:
+    index = evaluator.index
+    startup = StartupEvaluator(evaluator)
+    cron, instances = CronReader(evaluator, jobs), []
+    for setup in find_setups(startup, declarations):
+        reader = InstanceReader(index, setup.options, setup.term)
+        instances.append(reader.instance(setup, config))
+        cron.take_instance(setup, reader)
+    paths = {*declarations.files, *startup.followed, *index.settings.files}
+    cron.take_the_rest(sorted(paths), startup.followed, instances[0].name if instances else "Oban")
+    return instances, cron.entries, cron.notes
+
+
+def _failures(sources: Sources, index: Index) -> list[Note]:
+    for path, file in index.files.items():
+        if is_wide(file.data):
+            index.parsed(path)
+    unopened = [_unreadable(path, 1, cause) for path, cause in sources.unreadable]
+    return unopened + _parse_failures(index)
+
+
+def _parse_failures(index: Index) -> list[Note]:
+    return [_unreadable(path, one.line, str(one)) for path, one in sorted(index.failures.items())]
+
+
+def _unreadable(path: str, line: int, cause: str) -> Note:
+    return Note("unreadable_file", Span(path, line, line), f"cannot read {path}: {cause}")
+
+
+def _unused_settings(
+    config: Config,
+    index: Index,
+    declarations: Declarations,
+    used_inserts: set[str],
+    instances: list[Instance],
+) -> Iterator[Note]:
+    """A misspelt name would otherwise be ignored without a word."""
+    workers = declarations.workers.keys()
+    queues = {queue.name for instance in instances for queue in instance.queues}
+    named_workers = {name for names in config.inserts.values() for name in names}
+    strays = [
+        ("types", "worker", config.types.keys() - workers),
+        ("workers", "worker", config.workers.keys() - workers),
+        ("inserts", "worker", named_workers - workers),
+        ("inserts", "insert", config.inserts.keys() - used_inserts),
+        ("limits", "configured queue", config.limits.keys() - queues),
+        ("values", "expression", index.supplied.absent_from(index.files.values())),
+    ]
+    for table, kind, names in strays:
+        for name in sorted(names):
+            message = f"`{name}` under [{table}] names no {kind} of this application"
+            yield Note("unused_setting", config.span_of(name), message)

@@ -1,0 +1,191 @@
+"""Crontab entries: those in force under the chosen environment, and all the others."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from oban2ojs.elixir import values as v
+from oban2ojs.elixir.library.collections import key_of
+from oban2ojs.elixir.scope import Scope
+from oban2ojs.elixir.sites import Site, SiteFinder
+from oban2ojs.elixir.walk import keywords
+from oban2ojs.model import terms as t
+from oban2ojs.model.findings import Note
+from oban2ojs.model.oban import CronEntry
+from oban2ojs.model.source import Unknown
+from oban2ojs.oban.changesets import Changeset, JobEvaluator
+from oban2ojs.oban.facts import term_of, unknown
+from oban2ojs.oban.instances import InstanceReader
+from oban2ojs.oban.jobs import Jobs
+from oban2ojs.oban.options import Written
+from oban2ojs.oban.setups import Setup
+
+_UTC = "Etc/UTC"
+_EXPRESSION = rb'"(?:@[a-z]+|[\d*][\d*/,-]*(?: +[\w*/,-]+){4})"'
+_ENTRY = re.compile(rb"\{\s*%b\s*," % _EXPRESSION)
+_CRONTAB_OR_ENTRY = re.compile(rb"crontab:|\{\s*%b\s*," % _EXPRESSION)
+_ENTRY_OPTIONS = [
+    v.Atom(key) for key in ("args", "timezone", "name", "paused", "guaranteed", "delete")
+]
+
+
+@dataclass(frozen=True, slots=True)
+class _Found:
+    entry: tuple[v.Value, ...]
+    term: t.Term
+    timezone: v.Value
+    condition: t.Term | None = None
+
+
+class CronReader:
+    def __init__(self, evaluator: JobEvaluator, jobs: Jobs) -> None:
+        self._evaluator = evaluator
+        self._index = evaluator.index
+        self._jobs = jobs
+        self._entries: list[CronEntry] = []
+        self._listed: set[t.Place] = set()
+        self._unread: list[tuple[v.Value, t.Term]] = []
+        self.notes: list[Note] = []
+
+    def take_instance(self, setup: Setup, reader: InstanceReader) -> None:
+        self._unread = []
+        self._add(self._of_instance(reader), setup.name, active=True)
+        gaps = [unknown(self._index, *one) for one in self._unread]
+        for gap in dict.fromkeys(gaps):
+            source = " ".join(gap.source.split())
+            message = f"`{source}` may add schedules that cannot be read from the source"
+            self.notes.append(Note("runtime_schedule", gap.span, message))
+        # Code that could not be followed may well keep what the configuration says.
+        if (gap := reader.other_plugins or next(iter(gaps), None)) and setup.configured:
+            stored = InstanceReader(self._index, setup.configured, setup.term)
+            self._add(self._of_instance(stored), setup.name, active=True, condition=gap)
+
+    def _of_instance(self, reader: InstanceReader) -> list[_Found]:
+        """An entry that every version of the plugin has depends on no condition."""
+        plugins = [plugin for plugin in reader.plugins if plugin.module.endswith("Cron")]
+        versions = [list(self._of_plugin(one.options, one.term)) for one in plugins]
+        found = []
+        for plugin, entries in zip(plugins, versions, strict=True):
+            rivals = [
+                {one.term.at for one in others}
+                for other, others in zip(plugins, versions, strict=True)
+                if other.condition is plugin.condition and other is not plugin
+            ]
+            for one in entries:
+                certain = bool(rivals) and all(one.term.at in places for places in rivals)
+                condition = one.condition or (None if certain else plugin.condition)
+                found.append((plugin, replace(one, condition=condition)))
+        first_plugin = {one.term.at: plugin for plugin, one in reversed(found)}
+        return [one for plugin, one in found if first_plugin[one.term.at] is plugin]
+
+    def _of_plugin(self, options: v.Value, term: t.Term) -> Iterator[_Found]:
+        timezone = v.lookup(options, v.Atom("timezone"), None, term)
+        crontab = v.lookup(options, v.Atom("crontab"), [], term)
+        crontab = v.each(crontab, lambda one: one or [])
+        for item in v.elements(crontab, term):
+            condition = item.condition if isinstance(item, v.Some | v.Choice) else None
+            for entry in v.options(v.bare(item)):
+                if isinstance(entry, tuple) and len(entry) in (2, 3):
+                    yield _Found(entry, term_of(entry, term), timezone, condition)
+                elif isinstance(entry, v.Runtime):
+                    self._unread.append((entry, term))
+
+    def take_the_rest(self, paths: list[str], followed: set[str], instance: str) -> None:
+        """Entries that no instance has: another environment's, or in code that was not followed."""
+        finder = SiteFinder(self._evaluator, _CRONTAB_OR_ENTRY)
+        for path in paths:
+            data = self._index.files[path].data
+            if b"crontab:" not in data and not _ENTRY.search(data):
+                continue
+            sites = list(finder.in_file(path))
+            found = [one for site in sites for one in self._under_crontab_key(site)]
+            zone = found[0].timezone if found else None
+            found += [one for site in sites for one in self._lone_entry(site, zone)]
+            decided = path in followed or path.endswith(".exs")
+            for one in found:
+                doubt = Unknown(f"whether {path} adds it", self._index.span(one.term))
+                self._add([one], instance, active=not decided, condition=None if decided else doubt)
+
+    def _under_crontab_key(self, site: Site) -> list[_Found]:
+        given = keywords(site.term) or {}
+        options = [
+            (v.Atom(key), self._evaluator.value(given[key], site.scope))
+            for key in ("crontab", "timezone")
+            if key in given and "crontab" in given
+        ]
+        return [one for one in self._of_plugin(options, site.term) if v.module_name(one.entry[1])]
+
+    def _lone_entry(self, site: Site, timezone: v.Value) -> list[_Found]:
+        match site.term:
+            case t.Tuple((t.String(), worker) | (t.String(), worker, _)) if (
+                site.scope.resolve(worker) in self._evaluator.workers
+                and not any(_is_dynamic_insert(outer) for outer in site.ancestors())
+                and isinstance(entry := self._evaluator.value(site.term, site.scope), tuple)
+            ):
+                return [_Found(entry, site.term, timezone)]
+        return []
+
+    def _add(
+        self, found: list[_Found], instance: str, active: bool, condition: Unknown | None = None
+    ) -> None:
+        new = [one for one in found if one.term.at not in self._listed]
+        self._listed |= {one.term.at for one in new}
+        self._entries += [self._entry(one, instance, active, condition) for one in new]
+
+    def _entry(
+        self, found: _Found, instance: str, active: bool, doubt: Unknown | None
+    ) -> CronEntry:
+        index, term = self._index, found.term
+        expression, worker, options = (*found.entry, [])[:3]
+        args, timezone, name, paused, _, delete = (
+            v.lookup(options, key, None, term) if _has(options, key, term) else None
+            for key in _ENTRY_OPTIONS
+        )
+        active = active and paused is not True and delete is not True
+        timezone = next((zone for zone in (timezone, found.timezone) if zone is not None), _UTC)
+        job_options = [
+            item for item in v.elements(options, term) if key_of(item) not in _ENTRY_OPTIONS
+        ]
+        changeset = self._changeset(worker, {} if args is None else args, job_options, term)
+        if found.condition is not None and active:
+            doubt = unknown(index, None, found.condition)
+        return CronEntry(
+            span=index.span(term),
+            expression=expression
+            if isinstance(expression, str)
+            else unknown(index, expression, term),
+            job=self._jobs.of(changeset, quiet=not active)[0],
+            timezone=timezone if isinstance(timezone, str) else unknown(index, timezone, term),
+            active=active,
+            condition=doubt,
+            instance=instance,
+            name=name.name if isinstance(name, v.Atom) else name if isinstance(name, str) else None,
+        )
+
+    def _changeset(
+        self, worker: v.Value, args: v.Value, options: v.Value, term: t.Term
+    ) -> Changeset:
+        """Cron builds its job with the worker's own `new/2`."""
+        name = v.module_name(worker)
+        own = Written.of(options, term)
+        if name not in self._evaluator.workers:
+            return Changeset(worker if name else v.Runtime(term), args, own, term, own)
+        built = self._evaluator.call(name, "new", [args, options], Scope(), term)
+        if isinstance(built, Changeset) and not isinstance(built.worker, v.Choice):
+            return replace(built, term=term)
+        unread = self._evaluator.use_options(name).merged(replace(own, rest=v.Runtime(term)))
+        return Changeset(worker, args, unread, term, own)
+
+    @property
+    def entries(self) -> list[CronEntry]:
+        return sorted(self._entries, key=lambda entry: (entry.span.file, entry.span.start))
+
+
+def _has(options: v.Value, key: v.Value, term: t.Term) -> bool:
+    return any(key_of(item) == key for item in v.elements(options, term))
+
+
+def _is_dynamic_insert(site: Site) -> bool:
+    return isinstance(site.term, t.Call) and "Cron" in (
+        site.scope.resolve(site.term.receiver) or ""
+    )

@@ -1,0 +1,115 @@
+"""Finds the modules that are workers or Oban facades, however many macros lie between."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from oban2ojs.elixir.index import Index
+from oban2ojs.elixir.modules import Module, Use
+
+PRO_WORKERS = frozenset(
+    {"Oban.Pro.Worker", "Oban.Pro.Chunk"}
+    | {f"Oban.Pro.Workers.{kind}" for kind in ("Batch", "Chain", "Chunk", "Workflow")}
+)
+WORKER_MACROS = PRO_WORKERS | {"Oban.Worker"}
+
+_OBAN_CODE = rb"use[\s(]+(?:Oban|Worker)\b|Oban\.insert"
+_WORKER_USE = re.compile(rb"use[\s(]+(Oban\.(?:Pro\.)?Worker\w*(?:\.\w+)?)")
+
+
+@dataclass(frozen=True)
+class Declaration:
+    module: Module
+    macro: str  # the Oban module behind any wrapper
+    uses: list[Use]  # several when an undecided condition chooses among them
+    understood: bool = True  # false when a wrapper's code could not be worked out
+
+    @property
+    def is_pro(self) -> bool:
+        return self.macro in PRO_WORKERS
+
+
+class Declarations:
+    def __init__(self, index: Index) -> None:
+        self._index = index
+
+    @cached_property
+    def files(self) -> list[str]:
+        """The files that name Oban, and those that use a macro which brings Oban code along."""
+        found = {path for path, file in self._index.files.items() if b"Oban" in file.data}
+        pending = [(path, re.compile(_OBAN_CODE)) for path in sorted(found)]
+        followed: set[str] = set()
+        while pending:
+            path, carrier = pending.pop()
+            data = self._index.files[path].data
+            if b"defmacro" not in data or not carrier.search(data):
+                continue
+            for module in self._index.modules_in(path):
+                if module.name not in followed and self._carries(module, carrier):
+                    followed.add(module.name)
+                    calls = _macro_calls(module)
+                    short = module.name.rpartition(".")[2]
+                    for user in sorted(self._index.words.files_with(short)):
+                        if calls.search(self._index.files[user].data):
+                            found.add(user)
+                            pending.append((user, calls))
+        return sorted(found)
+
+    def _carries(self, module: Module, carrier: re.Pattern[bytes]) -> bool:
+        return any(function.is_macro for function in module.functions.values()) and any(
+            self._index.mentions(at := clause.at, b"quote")
+            and carrier.search(self._index.files[at.file].data, at.start, at.end)
+            for clause in module.clauses
+        )
+
+    @cached_property
+    def modules(self) -> list[Module]:
+        index = self._index
+        # Read them all first: a macro may add a module to a file other than the one being read.
+        lists = [index.modules_in(path) for path in self.files]
+        return [
+            one for found in lists for one in found if one.name and index.module(one.name) is one
+        ]
+
+    @cached_property
+    def workers(self) -> dict[str, Declaration]:
+        declared = map(self._worker, self.modules)
+        return {found.module.name: found for found in declared if found is not None}
+
+    def _worker(self, module: Module) -> Declaration | None:
+        if uses := [use for use in module.uses if use.module in WORKER_MACROS]:
+            return Declaration(module, uses[0].module, uses)
+        for use in module.uses:
+            if not use.expanded and (macro := self._worker_macro_inside(use.module)):
+                return Declaration(module, macro, [use], understood=False)
+        return None
+
+    def _worker_macro_inside(self, name: str) -> str | None:
+        """What a wrapper that could not be expanded seems to `use`, from its text."""
+        if not self._index.declares(name):
+            return None
+        wrapper = self._index.module(name)
+        function = wrapper.function("__using__", 1) if wrapper else None
+        for at in (clause.at for clause in function.clauses) if function else ():
+            found = _WORKER_USE.search(self._index.files[at.file].data, at.start, at.end)
+            if found and found[1].decode() in WORKER_MACROS:
+                return found[1].decode()
+        return None
+
+    @cached_property
+    def facades(self) -> dict[str, Use]:
+        """The modules that say `use Oban`."""
+        return {one.name: use for one in self.modules for use in one.uses if use.module == "Oban"}
+
+
+def _macro_calls(module: Module) -> re.Pattern[bytes]:
+    """Matches where a file may call one of the module's macros."""
+    short = re.escape(module.name.rpartition(".")[2].encode())
+    forms = [
+        rb"use[\s(]+(?:[\w.]*\.)?%b(?![\w.])|%b,\s+as:" % (short, short)
+        if function.name == "__using__"
+        else rb"\b%b\b" % re.escape(function.name.encode())
+        for function in module.functions.values()
+        if function.is_macro
+    ]
+    return re.compile(b"|".join(forms))

@@ -1,0 +1,115 @@
+"""Turns a followed changeset into the model's `NewJob`, noting what is wrong with it."""
+
+from dataclasses import replace
+
+from oban2ojs.elixir import values as v
+from oban2ojs.model import terms as t
+from oban2ojs.model.findings import Note
+from oban2ojs.model.oban import NewJob
+from oban2ojs.model.source import PartialJson, Span
+from oban2ojs.oban.changesets import (
+    Changeset,
+    JobEvaluator,
+    PerhapsChangeset,
+    is_milliseconds,
+    parts,
+)
+from oban2ojs.oban.facts import Rejected, encode, is_uncertain, show, unknown
+from oban2ojs.oban.graphs import Graph
+from oban2ojs.oban.options import ROW_FIELDS, Written, job_options
+
+# Options of Pro's `new/2` that are reported by name and take no part in validation.
+PRO_OPTIONS = {"chain": "pro_chain", "deadline": "pro_deadline"}
+
+
+def changesets_in(value: v.Value, *, certain: bool = False) -> list[Changeset]:
+    """Every changeset that the value may be or hold. `certain` leaves out what only looks so."""
+    found: list[Changeset] = []
+    for part in parts(value):
+        if isinstance(part, Changeset):
+            found.append(part)
+        elif isinstance(part, PerhapsChangeset) and not certain:
+            found.append(part.changeset)
+        elif isinstance(part, Graph):
+            found += changesets_in([step.changeset for step in part.steps], certain=certain)
+        elif isinstance(part, dict) and v.Atom("changesets") in part:
+            found += changesets_in(part[v.Atom("changesets")], certain=certain)
+    return found
+
+
+class Jobs:
+    def __init__(self, evaluator: JobEvaluator) -> None:
+        self._evaluator = evaluator
+        self._index = evaluator.index
+        self.notes: list[Note] = []
+
+    def of(self, changeset: Changeset, *, quiet: bool = False) -> list[NewJob]:
+        """One job for each worker that the changeset may name."""
+        jobs = [self._job(changeset, worker) for worker in v.options(changeset.worker)]
+        for job in jobs if not quiet else ():
+            self._note(changeset, job)
+        return jobs
+
+    def _job(self, changeset: Changeset, named: v.Value) -> NewJob:
+        index, term = self._index, changeset.term
+        worker = _worker_name(named) or unknown(index, named, term)
+        written = changeset.options
+        declaration = self._evaluator.workers.get(worker) if isinstance(worker, str) else None
+        if declaration is not None and declaration.is_pro:
+            batch_options = {name for name in written.values if name.startswith("batch_")}
+            written = written.without(PRO_OPTIONS.keys() | batch_options)
+        options = job_options(index, written, term)
+        args: PartialJson = unknown(index, None, term)
+        try:
+            if named is None:
+                raise Rejected("`Oban.Job.new/2` needs a `worker`")
+            if not isinstance(changeset.args, dict) and not is_uncertain(changeset.args):
+                raise Rejected(f"the args must be a map, not `{show(changeset.args)}`")
+            args = encode(index, changeset.args, term)
+        except Rejected as rejection:
+            options = replace(options, invalid=options.invalid or str(rejection))
+        return NewJob(worker, args, options, index.span(term))
+
+    def _note(self, changeset: Changeset, job: NewJob) -> None:
+        worker = job.worker if isinstance(job.worker, str) else None
+        name = worker or "a computed worker"
+        declared = worker in self._evaluator.workers and self._use_is_invalid(str(worker))
+        if job.options.invalid and not declared:
+            message = f"Oban rejects this job of {name}: {job.options.invalid}"
+            self.notes.append(Note("invalid_option", job.span, message, worker))
+        self.notes += milliseconds_notes(changeset.own, job.span, worker)
+        for option in changeset.own.values:
+            if option in PRO_OPTIONS and not job.options.invalid:
+                message = f"a job of {name} is given Pro's `{option}` option, which OJS lacks"
+                self.notes.append(Note(PRO_OPTIONS[option], job.span, message, worker))
+            elif option in ROW_FIELDS:
+                message = f"a job of {name} sets `{option}`, which no OJS request can set"
+                self.notes.append(Note("job_field_lost", job.span, message, worker))
+
+    def _use_is_invalid(self, worker: str) -> bool:
+        term = t.Term(at=self._evaluator.workers[worker].module.at)
+        return bool(job_options(self._index, self._evaluator.use_options(worker), term).invalid)
+
+
+def _worker_name(value: v.Value) -> str | None:
+    return value.removeprefix("Elixir.") if isinstance(value, str) else v.module_name(value)
+
+
+def milliseconds_notes(options: Written, span: Span, worker: str | None) -> list[Note]:
+    unique = options.values.get("unique")
+    periods = [item[1] for item in unique if _is_period(item)] if isinstance(unique, list) else []
+    timed = {"schedule_in": options.values.get("schedule_in"), "period": next(iter(periods), None)}
+    return [
+        Note(
+            "milliseconds_as_seconds",
+            span,
+            f"`{name}` of {worker or 'a job'} is given milliseconds, which Oban reads as seconds",
+            worker,
+        )
+        for name, value in timed.items()
+        if is_milliseconds(value)
+    ]
+
+
+def _is_period(item: v.Value) -> bool:
+    return isinstance(item, tuple) and len(item) == 2 and item[0] == v.Atom("period")

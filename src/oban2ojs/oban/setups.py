@@ -1,0 +1,130 @@
+"""Finds the options that each Oban instance is started with."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from oban2ojs.elixir import values as v
+from oban2ojs.elixir.callers import Callers
+from oban2ojs.elixir.evaluate import Evaluator
+from oban2ojs.elixir.modules import Function
+from oban2ojs.elixir.scope import Scope
+from oban2ojs.elixir.settings import Assignment
+from oban2ojs.elixir.sites import Site, SiteFinder
+from oban2ojs.model import terms as t
+from oban2ojs.oban.declarations import Declarations
+
+_OBAN = "Elixir.Oban"
+_CHILD = re.compile(rb"Oban(?:,|\.start_link|\.child_spec)")
+_TELLING_KEYS = [v.Atom(key) for key in ("repo", "queues", "plugins", "crontab", "cron", "engine")]
+
+
+@dataclass(frozen=True, slots=True)
+class Setup:
+    name: str
+    options: v.Value
+    term: t.Term  # the first `config` call for it, or else where it is started
+    otp_app: str | None = None
+    started_in: str | None = None
+    configured: v.Value = None  # its options in the configuration, before the code changes them
+
+
+class StartupEvaluator(Evaluator):
+    """Remembers the files whose code it has followed."""
+
+    def __init__(self, evaluator: Evaluator) -> None:
+        super().__init__(evaluator.index)
+        self.followed: set[str] = set()
+
+    def run(
+        self, function: Function, args: list[v.Value], term: t.Term, caller: Scope | None = None
+    ) -> v.Value:
+        self.followed |= {clause.at.file for clause in function.clauses}
+        return super().run(function, args, term, caller)
+
+    def worth_entering(self, module: str, args: object, scope: Scope) -> bool:
+        return True
+
+
+def find_setups(evaluator: StartupEvaluator, declarations: Declarations) -> list[Setup]:
+    configured = {setup.name: setup for setup in _configured(evaluator, declarations)}
+    started: dict[str, list[Setup]] = {}
+    unread_starts = []
+    for options, site in _child_specs(evaluator, declarations):
+        readable = [one for one in v.options(options) if _is_setup(one)]
+        unread_starts += [] if readable else [site.term.at.file]
+        for one in readable:
+            name = _name(one, "Oban", site.term)
+            decided_by = options.condition if isinstance(options, v.Choice) else site.term
+            started.setdefault(name, []).append(
+                Setup(name, one, decided_by, None, site.term.at.file)
+            )
+            evaluator.followed.add(site.term.at.file)
+    setups = {
+        name: replace(one, started_in=next(iter(unread_starts), None))
+        for name, one in configured.items()
+    }
+    for name, versions in started.items():
+        first = versions[0]
+        options = v.either([one.options for one in versions], first.term)
+        # Started under another name than its configuration key suggests, it is still one instance.
+        source = configured.get(name) or (configured.get("Oban") if "Oban" not in started else None)
+        if source is not None:
+            setups.pop(source.name, None)
+        setups[name] = replace(
+            source or first, name=name, options=options, started_in=first.started_in
+        )
+    return list(setups.values())
+
+
+def _is_setup(options: v.Value) -> bool:
+    """Whether something is known of these options."""
+    pairs = [v.bare(item) for item in options] if isinstance(options, list) else []
+    return any(isinstance(pair, tuple) and pair[:1] and pair[0] in _TELLING_KEYS for pair in pairs)
+
+
+def _name(options: v.Value, default: str, term: t.Term) -> str:
+    names = map(v.module_name, v.options(v.lookup(options, v.Atom("name"), None, term)))
+    return next(filter(None, names), default)
+
+
+def _configured(evaluator: Evaluator, declarations: Declarations) -> Iterator[Setup]:
+    settings = evaluator.index.settings
+    first: dict[tuple[str, str], Assignment] = {}
+    for assignment in settings.assignments():
+        first.setdefault((assignment.app, assignment.key), assignment)
+    for name, use in declarations.facades.items():
+        term = t.Term(at=use.at)
+        given = evaluator.value(use.options, use.scope) if use.options else []
+        app = v.lookup(given, v.Atom("otp_app"), None, term)
+        otp_app = app.name if isinstance(app, v.Atom) else ""
+        assignment = first.pop((otp_app, f"Elixir.{name}"), None)
+        stored = settings.get(otp_app, f"Elixir.{name}", [], term)
+        options = v.each(
+            stored, lambda one: evaluator.call("Keyword", "merge", [given, one], use.scope, term)
+        )
+        yield Setup(
+            name, options, assignment.call if assignment else term, otp_app or None, None, options
+        )
+    for (app, key), assignment in first.items():
+        if "oban" in key.lower():
+            options = settings.get(app, key, [], assignment.call)
+            if key == _OBAN or any(_is_setup(one) for one in v.options(options)):
+                name = _name(options, "Oban", assignment.call)
+                yield Setup(name, options, assignment.call, app, None, options)
+
+
+def _child_specs(
+    evaluator: Evaluator, declarations: Declarations
+) -> Iterator[tuple[v.Value, Site]]:
+    finder, callers = SiteFinder(evaluator, _CHILD), Callers(evaluator)
+    for path in declarations.files:
+        for site in finder.in_file(path) if path.endswith(".ex") or "onfig" not in path else ():
+            match site.term:
+                case t.Tuple((module, options)) | t.Call(
+                    module, "start_link" | "child_spec", (options,)
+                ) if site.scope.resolve(module) == "Oban" and not isinstance(options, t.Atom):
+                    value = evaluator.value(options, site.scope)
+                    if isinstance(value, v.Runtime):
+                        value = evaluator.value(options, callers.informed(site, "Oban").scope)
+                    yield value, site

@@ -1,0 +1,108 @@
+"""Whether a call can run inside a database transaction, there or through its callers."""
+
+from oban2ojs.elixir.callers import Callers, enclosing
+from oban2ojs.elixir.evaluate import Evaluator
+from oban2ojs.elixir.modules import Function
+from oban2ojs.elixir.sites import Site, SiteFinder, target_of
+from oban2ojs.elixir.words import word_pattern
+from oban2ojs.model import terms as t
+
+# How many callers back a transaction is looked for.
+_MAX_CALLERS = 5
+# How many times a function is followed through a variable or a parameter.
+_MAX_HANDOVERS = 3
+_OPENERS = frozenset({"transaction", "transact", "prepare_changes"})
+_OTHER_PROCESS = frozenset({"Task", "Task.Supervisor", "Agent", "Process"})
+
+
+class Transactions:
+    def __init__(self, evaluator: Evaluator, callers: Callers) -> None:
+        self._evaluator = evaluator
+        self._callers = callers
+        self._known: dict[tuple[Function, int], bool] = {}
+
+    def surround(self, site: Site, callers_left: int = _MAX_CALLERS) -> bool:
+        verdict = self._lexically(site, _MAX_HANDOVERS)
+        function = enclosing(site)
+        if verdict is not None or function is None or callers_left == 0:
+            return bool(verdict)
+        if (function, callers_left) not in self._known:
+            self._known[function, callers_left] = any(
+                self.surround(call, callers_left - 1)
+                for call in self._callers.of(function)
+                if enclosing(call) is not function or self._lexically(call, _MAX_HANDOVERS)
+            )
+        return self._known[function, callers_left]
+
+    def _lexically(self, site: Site, handovers: int, is_function: bool = False) -> bool | None:
+        """True inside a transaction's function, False inside another process's, else None."""
+        for outer in site.ancestors():
+            deferred = is_function or isinstance(site.term, t.Fn | t.Capture | t.FunctionRef)
+            in_block = isinstance(outer.term, t.Call) and site.term in outer.term.blocks.values()
+            if deferred or in_block:
+                verdict = self._runs_it(outer, site.term, handovers)
+                if verdict is not None:
+                    return verdict
+            site, is_function = outer, False
+        return None
+
+    def _runs_it(self, taker: Site, function: t.Term, handovers: int) -> bool | None:
+        match taker.term:
+            case t.Binary("=", t.Var(name)) if handovers and taker.clause:
+                return self._through_variable(taker, name, handovers) or None
+        target = target_of(self._evaluator, taker)
+        if target is None or not isinstance(taker.term, t.Call):
+            return None
+        module, name, arity = target
+        if name in _OPENERS or module == "Ecto.Multi":
+            return True
+        if module in _OTHER_PROCESS or (module == "Kernel" and name.startswith("spawn")):
+            return False
+        if function in taker.term.args and handovers and module and module != "Kernel":
+            if self._through_parameter(
+                module, name, arity, taker.term.args.index(function), handovers
+            ):
+                return True
+        return (
+            True
+            if "transaction" in name and not name.startswith("after") and not self._declares(module)
+            else None
+        )
+
+    def _declares(self, module: str | None) -> bool:
+        return (
+            module is not None
+            and self._evaluator.index.declares(module)
+            and not module.endswith("Repo")
+        )
+
+    def _through_variable(self, site: Site, name: str, handovers: int) -> bool:
+        assert site.clause is not None
+        uses = SiteFinder(self._evaluator, word_pattern(name)).in_clause(site.module, site.clause)
+        return any(
+            self._lexically(use, handovers - 1, is_function=True)
+            for use in uses
+            if isinstance(use.term, t.Var) and use.term.name == name
+        )
+
+    def _through_parameter(
+        self, module: str, name: str, arity: int, position: int, handovers: int
+    ) -> bool:
+        """Whether a function of the application runs the function it is given in a transaction."""
+        index = self._evaluator.index
+        homes = [index.files[path].data for path in index.homes(module)]
+        if not any(b"transact" in data or b"Multi" in data for data in homes):
+            return False
+        owner = index.module(module)
+        function = owner.function(name, arity) if owner else None
+        if owner is None or function is None:
+            return False
+        defaulted = function.defaulted(arity)
+        place = [one for one in range(function.arity) if one not in defaulted][position]
+        return any(
+            self._through_variable(
+                Site(param, clause.scope, None, owner, clause), param.name, handovers
+            )
+            for clause in function.clauses
+            if isinstance(param := clause.params[place], t.Var)
+        )

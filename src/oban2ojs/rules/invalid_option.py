@@ -1,0 +1,33 @@
+from oban2ojs.model.findings import Severity
+from oban2ojs.model.rule import Rule
+
+RULE = Rule(
+    code="invalid_option",
+    severity=Severity.ERROR,
+    summary="Oban rejects the job's options or args",
+    explanation="""
+        Oban 2.23 would fail to compile the worker, or would refuse to insert the job. The
+        generated code refuses it too, so that a job which never ran does not begin to.
+    """,
+    advice="""
+        Correct the option or the args in the Elixir.
+    """,
+    fires="""
+        defmodule MyApp.Invoice do
+          use Oban.Worker
+
+          def perform(_job), do: :ok
+
+          def enqueue(id), do: %{id: id} |> new(priority: 10) |> Oban.insert()
+        end
+    """,
+    silent="""
+        defmodule MyApp.Invoice do
+          use Oban.Worker
+
+          def perform(_job), do: :ok
+
+          def enqueue(id), do: %{id: id} |> new(priority: 9) |> Oban.insert()
+        end
+    """,
+)

@@ -120,8 +120,7 @@ class ExceptionOf:
     fields: tuple[tuple[str, Expr], ...] = ()
 
 
-@dataclass(frozen=True, eq=False)
-class Segment:
+class Segment(NamedTuple):
     """The layout of one part of a binary. Always whole bytes."""
 
     kind: typing.Literal["integer", "binary", "utf8"]

@@ -1,0 +1,77 @@
+"""Making and inserting jobs from translated code."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from oban2ojs.bodies.nodes import FALSE, Untranslatable, keyword, library_call
+from oban2ojs.elixir.walk import keywords
+from oban2ojs.model import ir
+from oban2ojs.model import terms as t
+
+if TYPE_CHECKING:
+    from oban2ojs.bodies.builder import Builder
+
+_FACADE = frozenset({"insert", "insert!", "insert_all", "cancel_job"})
+_WORKFLOW = {"new_workflow": "new", "add": "add"}
+
+
+def injected(b: Builder, module: str, call: t.Call) -> ir.Expr | None:
+    """A call of a function that Oban gives a module, if this is one."""
+    translation = b.frame.translation
+    signature = (call.name, len(call.args))
+    if unit := translation.units.get(module):
+        if signature == ("new", 1) and unit.module and unit.module.function("new", 2):
+            args = (*call.args, t.List((), at=call.at))
+            receiver = t.Atom(f"Elixir.{module}", at=call.at)
+            return b.value(t.Call(receiver, "new", args, at=call.at))
+        if call.name in ("new", "new_batch") and len(call.args) in (1, 2):
+            return new_job(b, module, b.values(call.args), batch=call.name == "new_batch")
+        if call.name in _WORKFLOW and "Workflow" in unit.worker.uses:
+            return library_call("Oban.Pro.Workflow", _WORKFLOW[call.name], *b.values(call.args))
+    elif (module, *signature) == ("Oban.Job", "new", 2):
+        return _bare_job(b, call)
+    elif call.name in _FACADE and len(call.args) in (1, 2) and _is_facade(b, module):
+        return library_call("Oban", call.name, *b.values(call.args))
+    return None
+
+
+def new_job(b: Builder, module: str, args: list[ir.Expr], *, batch: bool = False) -> ir.Expr:
+    _refuse_encrypted(b, module)
+    options = args[1] if len(args) == 2 else None
+    if isinstance(options, ir.ListOf) and not options.items:
+        options = None
+    return ir.NewJob(module, args[0], options, batch)
+
+
+def _refuse_encrypted(b: Builder, module: str | None) -> None:
+    """`module` is None where it could be any worker."""
+    units = b.frame.translation.units
+    for unit in units.values() if module is None else filter(None, [units.get(module)]):
+        if unit.worker.encrypted:
+            name = unit.worker.module
+            raise Untranslatable(f"a job for {name}, whose args Oban Pro would have encrypted")
+
+
+def _bare_job(b: Builder, call: t.Call) -> ir.Expr:
+    named = (keywords(call.args[1]) or {}).get("worker")
+    _refuse_encrypted(b, b.scope.resolve(named))
+    return ir.NewJob(None, *b.values(call.args))  # type: ignore[arg-type]
+
+
+def _is_facade(b: Builder, module: str) -> bool:
+    found = b.index.module(module)
+    return found is not None and any(use.module == "Oban" for use in found.uses)
+
+
+def through_repo(b: Builder, target: ir.Ref, args: list[ir.Expr]) -> ir.Expr | None:
+    """A new job given straight to the repo, which stores it without looking for duplicates."""
+    if not target.module.endswith("Repo") or target[1:] not in (("insert", 1), ("insert!", 1)):
+        return None
+    job = args[0]
+    if not isinstance(job, ir.NewJob) or job.batch:
+        return None
+    options: ir.Expr = ir.ListOf((keyword("unique", FALSE),))
+    if job.options is not None:
+        options = library_call("Keyword", "put", job.options, ir.Atom("unique"), FALSE)
+    return library_call("Oban", target.name, ir.NewJob(job.worker, job.args, options))

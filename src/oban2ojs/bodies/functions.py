@@ -1,0 +1,160 @@
+"""Turns the clauses of one function into one body."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from oban2ojs.bodies import comments, matching, spelling
+from oban2ojs.bodies.builder import Builder, Frame
+from oban2ojs.bodies.destination import TAIL
+from oban2ojs.bodies.nodes import TOO_DEEP, atom, failure, module_atom
+from oban2ojs.bodies.queries import quote
+from oban2ojs.bodies.tidy import tidy
+from oban2ojs.bodies.variables import name_variables
+from oban2ojs.model import ir
+from oban2ojs.model import terms as t
+from oban2ojs.model.ir_facts import Node, children
+
+if TYPE_CHECKING:
+    from oban2ojs.bodies.translation import Request, Unit
+    from oban2ojs.elixir.index import Index
+    from oban2ojs.elixir.modules import Function, FunctionClause
+    from oban2ojs.model.source import Span
+
+# Python compiles 100 levels of indentation, of which 20 may be loops and tries.
+_MOST_INDENTS = 72
+_MOST_LOOPS = 16
+_MOST_LEVELS = 300
+
+
+def lower(request: Request) -> ir.Function:
+    source = request.source
+    params = tuple(
+        spelling.parameter(
+            [clause.params[position] for clause in source.clauses],
+            "job" if position in request.with_job else spelling.VALUE,
+        )
+        for position in range(source.arity)
+    )
+    subjects: list[ir.Var | ir.JobStruct] = list(params)
+    for position in request.with_job:
+        params[position].type = ir.Type.JOB
+        subjects[position] = ir.JobStruct(params[position])
+    return _function(request.unit, request.ref, source, params, subjects)
+
+
+def lower_adapted(unit: Unit, source: Function) -> ir.Function:
+    """An entry that is not given the job as it is: `perform/2`, or one with an `args_schema`."""
+    job = ir.Var("job", ir.Type.JOB)
+    ref = unit.reserve("perform", 1, with_job=True)
+    if source.arity == 2:
+        return _function(unit, ref, source, (job,), [ir.JobField(job, "args"), ir.JobStruct(job)])
+    cast = ir.Var("job", ir.Type.JOB)
+    return _function(
+        unit, ref, source, (job,), [ir.JobStruct(cast)], ir.Assign(cast, ir.CastJob(job))
+    )
+
+
+def untranslated_entry(unit: Unit, what: str) -> ir.Function:
+    span = unit.worker.use_span
+    body = (ir.Return(ir.Hole(what, "", span)),)
+    ref = unit.reserve("perform", 1, with_job=True)
+    return ir.Function(ref, "", (ir.Var("job", ir.Type.JOB),), body, span, public=True)
+
+
+def _function(
+    unit: Unit,
+    ref: ir.Ref,
+    source: Function,
+    params: tuple[ir.Var, ...],
+    subjects: Sequence[matching.Subject | ir.JobStruct],
+    *preamble: ir.Statement,
+) -> ir.Function:
+    index = unit.translation.index
+    frame = Frame(unit.translation, unit, ref, source)
+    span = _span(index, source) if source.clauses else unit.worker.use_span
+    remarks = [comments.above(index, clause.at) for clause in source.clauses]
+    doc = source.doc or ""
+    if len(remarks) == 1 and not doc:
+        doc = "\n".join(line.text for line in remarks[0])
+        remarks = [[]]
+
+    refusal = None
+    if source.condition or not source.clauses:
+        refusal = f"{ref.name}/{ref.arity}, whose clauses depend on a test at compile time"
+    else:
+        b = Builder(frame, source.clauses[0].scope)
+        b.emit(*preamble)
+        arms = [
+            _arm(frame, clause, above)
+            for clause, above in zip(source.clauses, remarks, strict=True)
+        ]
+        matching.dispatch(b, subjects, arms, _no_clause(source))
+        body, _ = tidy(tuple(b.out), params)
+        refusal = TOO_DEEP if _is_too_deep(body) else None
+    if refusal:
+        text = "\n\n".join(quote(index, clause.at) for clause in source.clauses)
+        body = (ir.Return(ir.Hole(refusal, text, span)),)
+    loops = name_variables(params, body)
+    defaults = _constant_defaults(source) if len(params) == source.arity else ()
+    return ir.Function(ref, "", params, body, span, defaults, doc, not source.is_private, loops)
+
+
+def _arm(frame: Frame, clause: FunctionClause, above: list[ir.Comment]) -> matching.Arm:
+    def body(b: Builder) -> None:
+        b.emit(*above)
+        b.deliver(t.Call(None, "try", (), clause.blocks, at=clause.at), TAIL)
+
+    remarks = comments.Comments(frame.translation.index, clause.at)
+    return matching.Arm(Builder(frame, clause.scope, remarks), clause.params, clause.guard, body)
+
+
+def _no_clause(source: Function) -> ir.Block:
+    return failure(
+        "FunctionClauseError",
+        module=module_atom(source.module),
+        function=atom(source.name),
+        arity=ir.Literal(source.arity),
+    )
+
+
+def _span(index: Index, source: Function) -> Span:
+    first, last = source.clauses[0].at, source.clauses[-1].at
+    together = first.file == last.file and first.end <= last.end
+    return index.span(first._replace(end=last.end) if together else first)
+
+
+def _constant_defaults(source: Function) -> tuple[ir.Expr, ...]:
+    found: list[ir.Expr] = []
+    for position in reversed(range(source.arity)):
+        match source.defaults.get(position):
+            case (t.Number(value) | t.String((str(value),)), _) if str(value).isascii():
+                found.insert(0, ir.Literal(value))
+            case (t.Atom(name), _):
+                found.insert(0, atom(name))
+            case (t.List((), None), _):
+                found.insert(0, ir.ListOf(()))
+            case (t.Map((), None, None), _):
+                found.insert(0, ir.MapOf(()))
+            case _:
+                break
+    return tuple(found)
+
+
+def _is_too_deep(body: ir.Block) -> bool:
+    pending: list[tuple[Node, int, int, int]] = [(statement, 0, 0, 0) for statement in body]
+    while pending:
+        node, indents, loops, levels = pending.pop()
+        if isinstance(node, ir.Assign) and isinstance(node.value, ir.Closure):
+            node = node.value
+        elif isinstance(node, ir.Expr | ir.Pattern | ir.Assign | ir.Return | ir.Evaluate):
+            continue
+        loops += isinstance(node, ir.Loop | ir.Try | ir.Rescue | ir.Catch)
+        if indents > _MOST_INDENTS or loops > _MOST_LOOPS or levels > _MOST_LEVELS:
+            return True
+        chained = node.otherwise if isinstance(node, ir.If) and len(node.otherwise) == 1 else ()
+        pending += [
+            (child, indents + (child not in chained), loops, levels + 1) for child in children(node)
+        ]
+    return False

@@ -1,0 +1,70 @@
+"""The state of one run: each worker's functions, and what all workers share."""
+
+from __future__ import annotations
+
+from collections import deque
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from oban2ojs.bodies import spelling
+from oban2ojs.bodies.ports import Ports
+from oban2ojs.bodies.settings import Settings
+from oban2ojs.model import ir
+
+if TYPE_CHECKING:
+    from oban2ojs.elixir.index import Index
+    from oban2ojs.elixir.modules import Function, Module
+    from oban2ojs.elixir.scope import Bound
+    from oban2ojs.model.findings import Note
+    from oban2ojs.model.oban import Worker
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """A function to translate. One that is called both with and without the job is done twice."""
+
+    unit: Unit
+    ref: ir.Ref
+    source: Function
+    with_job: tuple[int, ...]  # the positions whose argument is the job
+
+
+class Translation:
+    def __init__(self, index: Index) -> None:
+        self.index = index
+        self.units: dict[str, Unit] = {}
+        self.ports = Ports(index)
+        self.settings = Settings(index)
+        self.notes: dict[Note, None] = {}
+        self.waiting: deque[Request] = deque()
+        self.functions: dict[ir.Ref, ir.Function] = {}
+
+
+@dataclass(slots=True, eq=False)
+class Unit:
+    """One worker."""
+
+    translation: Translation
+    worker: Worker
+    module: Module | None
+    args_schema: ir.ArgsSchema | None = None
+    constants: dict[Bound, ir.Constant] = field(default_factory=dict)
+    refs: dict[ir.Ref, None] = field(default_factory=dict)
+    _requested: dict[tuple[Function, tuple[int, ...]], ir.Ref] = field(default_factory=dict)
+
+    def request(self, source: Function, with_job: tuple[int, ...] = ()) -> ir.Ref:
+        key = (source, with_job)
+        if key not in self._requested:
+            ref = self._requested[key] = self.reserve(source.name, source.arity, bool(with_job))
+            self.translation.waiting.append(Request(self, ref, source, with_job))
+        return self._requested[key]
+
+    def reserve(self, name: str, arity: int, with_job: bool) -> ir.Ref:
+        ref = ir.Ref(self.worker.module, name, arity)
+        if ref in self.refs:
+            taken = {other.name for other in self.refs}
+            taken |= {defined for defined, _ in self.module.functions} if self.module else set()
+            variant = f"{spelling.identifier(name)}_{'job' if with_job else 'value'}"
+            ref = ref._replace(name=spelling.unique(variant, taken))
+        self.refs[ref] = None
+        return ref

@@ -63,7 +63,6 @@ class Tables:
             type="",
             queue=self.queue_name(DEFAULT_QUEUE),
             priority=self.priorities[0],
-            max_attempts=DEFAULT_ATTEMPTS,
         )
 
     def queue_name(self, oban_name: str) -> str:
@@ -99,9 +98,9 @@ class Policy:
     _: KW_ONLY
     worker: str  # the Elixir module
     type: str
-    queue: str
-    priority: int
-    max_attempts: int
+    queue: str = DEFAULT_QUEUE
+    priority: int = 0
+    max_attempts: int = DEFAULT_ATTEMPTS
     tags: tuple[str, ...] = ()
     unique: Unique | None = None
     replace: Replace | None = None

@@ -34,20 +34,22 @@ var (
 )
 
 // WithOban sets an option in Oban's terms, such as WithOban("schedule_in", 60).
-func WithOban(name string, value any) Option {
+func WithOban(name string, value any) Option { return WithObanOptions(object{name: value}) }
+
+// WithObanOptions sets any number of options in Oban's terms.
+func WithObanOptions(options map[string]any) Option {
 	return func(job *NewJob) {
-		var problems []problem
-		err := caught(func() { problems = job.merge(object{name: ex.Normalize(value)}) })
-		for _, p := range problems {
-			// A later option may still name the worker.
-			if p.field != "worker" || name == "worker" {
-				err = fmt.Errorf("%s: %s", p.field, p.message)
+		err := caught(func() {
+			values := object{}
+			for name, value := range options {
+				values[name] = ex.Normalize(value)
 			}
-		}
-		if job.err == nil {
+			for _, p := range job.merge(values) {
+				job.err = errors.Join(job.err, fmt.Errorf("%s: %s", p.field, p.message))
+			}
+		})
+		if err != nil {
 			job.err = err
-		} else if err != nil {
-			job.err = errors.Join(job.err, err)
 		}
 	}
 }

@@ -2,6 +2,7 @@
 package runtime
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -94,6 +95,7 @@ func (t *Tables) Define(policy Policy) *Policy {
 		t.policies = map[string]*Policy{}
 	}
 	policy.tables = t
+	policy.Queue, policy.MaxAttempts = cmp.Or(policy.Queue, defaultQueue), cmp.Or(policy.MaxAttempts, defaultAttempts)
 	t.policies[policy.Worker] = &policy
 	return &policy
 }

@@ -78,10 +78,7 @@ func BatchNew(changesets any, options ...any) any {
 			model.setWorker(worker)
 		}
 		delete(settings, "worker")
-		callback := model.policy.New(settings["args"])
-		for name, value := range settings {
-			WithOban(name, value)(&callback)
-		}
+		callback := model.policy.New(settings["args"], WithObanOptions(settings))
 		raise(callback.err)
 		batch.Callback = &callback
 	} else if len(settings) > 0 {

@@ -1,0 +1,5 @@
+defmodule App.MixProject do
+  use Mix.Project
+
+  def project, do: [app: :app, version: "0.1.0", deps: [{:oban, "~> 2.23"}]]
+end

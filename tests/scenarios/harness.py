@@ -1,0 +1,165 @@
+"""A converted project and a server, driven as a user would drive them."""
+
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import tempfile
+import time
+import urllib.request
+import uuid
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from tests.support.projects import command_line, convert, run
+
+HERE = Path(__file__).parent
+APP = HERE / "app"
+FINISHED = ("completed", "cancelled", "discarded")
+
+
+def use_plain_transport(project, target, package="jobs"):
+    """Lets a project reach a server without an SDK. Build Go with `-tags nosdk`."""
+    if target == "python":
+        shutil.copy(HERE / "plain/transport.py", Path(project, package, "runtime/transport.py"))
+    else:
+        shutil.copy(HERE / "plain/transport.go", Path(project, "internal/transport/nosdk.go"))
+
+
+@dataclass(frozen=True)
+class Program:
+    folder: Path
+    command: list
+
+
+def build(app, target, folder, sdk):
+    convert(app, target, folder)
+    if not sdk:
+        use_plain_transport(folder, target)
+    return Program(folder, command_line(folder, target, sdk=sdk))
+
+
+def keyword(**options):
+    """A keyword list for App.Driver. A string that starts with a colon is an atom."""
+    return {"keyword": list(options.items())}
+
+
+def job(args, worker="Step", **options):
+    return {"worker": worker, "args": args, "options": keyword(**options)}
+
+
+def new_key():
+    return uuid.uuid4().hex
+
+
+def until(condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.03)
+    return result
+
+
+class WorkerProcess:
+    def __init__(self, process, log):
+        self.process = process
+        self._log = log
+
+    @property
+    def output(self):
+        return self._log.read_text(encoding="utf-8", errors="replace")
+
+    def events(self, key, event="start"):
+        lines = (line for line in self.output.splitlines() if key in line)
+        printed = [json.loads(text) for line in lines for text in re.findall("<<({.*?})>>", line)]
+        ours = (
+            item for item in printed if key in (item["args"].get("key"), *item["meta"].values())
+        )
+        return [item for item in ours if event in (None, item["event"])]
+
+    def stop(self):
+        self.process.send_signal(signal.SIGTERM)
+        return self.process.wait(60)
+
+
+class Stack:
+    """One program, one server, and `worker`, which serves every queue that is not paused."""
+
+    def __init__(self, program, url, double=None):
+        self.program, self.url, self.double = program, url, double
+        self.worker = None
+
+    @property
+    def backend(self):
+        return self.request("GET", "/manifest")["implementation"].get("backend")
+
+    def cli(self, *arguments, env=None, **options):
+        env = {"OJS_URL": self.url, **(env or {})}
+        return run(*self.program.command, *arguments, cwd=self.program.folder, env=env, **options)
+
+    @contextmanager
+    def serving(self, *arguments, url=None):
+        env = {**os.environ, "OJS_URL": url or self.url, "PYTHONUNBUFFERED": "1"}
+        with tempfile.NamedTemporaryFile("ab") as log:
+            command = [*self.program.command, "worker", *arguments]
+            process = subprocess.Popen(
+                command, cwd=self.program.folder, env=env, stdout=log, stderr=log
+            )
+            worker = WorkerProcess(process, Path(log.name))
+            try:
+                until(lambda: "serving" in worker.output or process.poll() is not None)
+                assert process.poll() is None, worker.output
+                yield worker
+            finally:
+                process.kill()
+                process.wait()
+
+    def request(self, method, path, body=None):
+        headers = {"Content-Type": "application/json"}
+        if token := os.environ.get("OJS_TOKEN"):
+            headers["Authorization"] = f"Bearer {token}"
+        data = None if body is None else json.dumps(body).encode()
+        request = urllib.request.Request(f"{self.url}/ojs{path}", data, headers, method=method)
+        with urllib.request.urlopen(request, timeout=30) as reply:
+            return json.load(reply)
+
+    def push(self, job_type, args, **options):
+        body = {"type": job_type, "args": args, "options": options}
+        return self.request("POST", "/v1/jobs", body)["job"]["id"]
+
+    def enqueue(self, job_type, args):
+        return json.loads(self.cli("enqueue", job_type, json.dumps(args)).stdout)
+
+    def job(self, job_id):
+        return self.request("GET", f"/v1/jobs/{job_id}")["job"]
+
+    def reaches(self, job_id, *states, seconds=30):
+        until(lambda: self.job(job_id)["state"] in (states or FINISHED), seconds)
+        return self.job(job_id)
+
+    def attempt(self, **action):
+        """Has App.Driver do something, and returns its job once that has ended."""
+        return self.reaches(
+            self.push(
+                "app.driver",
+                [action],
+                queue="driver",
+                retry={"max_attempts": 1, "initial_interval": "PT1S"},
+            )
+        )
+
+    def drive(self, **action):
+        ended = self.attempt(**action)
+        assert ended["state"] == "completed", ended.get("errors")
+        return ended.get("result")
+
+    def insert(self, args, worker="Step", **options):
+        return self.drive(insert=job(args, worker, **options))
+
+    def runs(self, key, count, event="start"):
+        """Waits for that many events, and returns all there are."""
+        until(lambda: len(self.worker.events(key, event)) >= count)
+        return self.worker.events(key, event)

@@ -2,7 +2,8 @@
 
 import textwrap
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Literal
 
 from oban2ojs.model.naming import snake
 from oban2ojs.model.plan import JobRequest, Plan, Producer, WorkflowPlan
@@ -10,6 +11,12 @@ from oban2ojs.model.source import Unknown
 
 # What Oban calls the options whose run-time values are handed over in its own terms.
 _OBAN_OPTION = {"delay": "schedule_in", "at": "scheduled_at", "rest": "options"}
+_ACTIONS = {
+    "single": "enqueues {}",
+    "bulk": "enqueues {} in bulk",
+    "batch": "enqueues a batch of {}",
+    "step": "builds {} as a step to add to a workflow",
+}
 
 
 class Namespace:
@@ -53,19 +60,30 @@ class Site:
     name: str  # snake case; not yet unique
     origin: str  # the Elixir function, for its documentation
     requests: tuple[JobRequest, ...]
-    bulk: bool
+    # "step" builds a job of a workflow whose shape is known only at run time, and sends nothing.
+    manner: Literal["single", "bulk", "batch", "step"]
     in_transaction: bool
+    callback_worker: str | None = None
 
 
 def sites(plan: Plan) -> Iterator[Site]:
     for producer in plan.producers:
-        # Jobs that a bulk insert sends together are one function; alternatives are one each.
-        groups = [producer.requests] if producer.bulk else [(one,) for one in producer.requests]
-        for requests in filter(None, groups):
-            name = place_name(producer)
-            if len({str(request.module) for request in producer.requests}) > len(requests):
-                name += "_" + short_name(requests[0])
-            yield Site(name, place_text(producer), requests, producer.bulk, producer.in_transaction)
+        name, workflow, requests = place_name(producer), producer.workflow, producer.requests
+        site = Site(name, place_text(producer), requests, "single", producer.in_transaction)
+        if not requests or (workflow and is_literal(workflow)):
+            continue
+        if workflow and workflow.is_batch:
+            callback = workflow.callback_worker if workflow.callback_worker in plan.jobs else None
+            yield replace(site, manner="batch", callback_worker=callback)
+        elif producer.bulk and not workflow:
+            yield replace(site, manner="bulk")
+        else:
+            # The jobs are alternatives or steps, so each gets a function.
+            several = len({str(request.module) for request in requests}) > 1
+            for request in requests:
+                own = f"{name}_{short_name(request)}" if several else name
+                one = replace(site, name=own, requests=(request,))
+                yield replace(one, name=f"{own}_step", manner="step") if workflow else one
 
 
 def producer_sources(plan: Plan) -> tuple[str, ...]:
@@ -90,8 +108,8 @@ def short_name(request: JobRequest) -> str:
 def describe(site: Site) -> list[str]:
     """Sentences for a producer's documentation."""
     workers = (r.module if isinstance(r.module, str) else "a job" for r in site.requests)
-    manner = " in bulk" if site.bulk else ""
-    sentences = [f"{' and '.join(dict.fromkeys(workers))}{manner}, as {site.origin} does."]
+    jobs = " and ".join(dict.fromkeys(workers))
+    sentences = [f"{_ACTIONS[site.manner].format(jobs)}, as {site.origin} does."]
     if site.in_transaction:
         sentences.append("Oban did this inside a transaction. Call it only after the commit.")
     return sentences
@@ -125,4 +143,4 @@ def is_literal(workflow: WorkflowPlan) -> bool:
 
 def describe_workflow(workflow: WorkflowPlan) -> str:
     manner = "in stages" if workflow.shape == "staged" else f"as a {workflow.shape}"
-    return f"the workflow of {place_text(workflow)}, {manner}."
+    return f"enqueues the workflow of {place_text(workflow)}, {manner}."

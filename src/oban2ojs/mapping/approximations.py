@@ -24,6 +24,7 @@ def approximations(app: Application) -> Iterator[Note]:
         if own and (job.options.unique, job.options.replace) != (own.unique, own.replace):
             yield from _uniqueness(str(job.worker), job.options, job.span)
     yield from _default_backoff(app)
+    yield from _timeouts(app)
 
 
 def _default_backoff(app: Application) -> Iterator[Note]:
@@ -42,20 +43,30 @@ def _backoff(worker: Worker) -> Iterator[Note]:
     span = worker.backoff_span or worker.use_span
     if worker.options.max_attempts == 1:
         return
+    differences = ["loses its random part"] if worker.backoff_jitter else []
     if isinstance(worker.backoff, Unknown):
-        message = (
-            f"`backoff/1` of {worker.module} depends on more than the attempt, "
-            "so its jobs wait as with Oban's default backoff"
-        )
-        yield Note("custom_backoff", span, message, worker.module)
+        differences = ["depends on more than the attempt, so Oban's default backoff replaces it"]
     elif (waits := custom_waits(worker)) and (
         error := worst_error(fit(waits), waits)
     ) > _CLOSE_ENOUGH:
-        message = (
-            f"`backoff/1` of {worker.module} becomes an exponential curve with the same total; "
-            f"a single wait is up to {error:.2f} times too long or too short"
+        differences.append(
+            "becomes an exponential curve with the same total, "
+            f"in which a wait is up to {error:.2f} times too long or too short"
         )
+    if differences:
+        message = f"`backoff/1` of {worker.module} {' and '.join(differences)}"
         yield Note("custom_backoff", span, message, worker.module)
+
+
+def _timeouts(app: Application) -> Iterator[Note]:
+    """Said once, as it is the same for every worker with a timeout."""
+    for worker in app.workers:
+        if worker.timeout_ms is not None:
+            message = (
+                "a timeout fails the job on time, but does not interrupt a port that is blocked"
+            )
+            yield Note("timeout_does_not_kill", worker.use_span, message)
+            return
 
 
 def _uniqueness(module: str, options: JobOptions, span: Span) -> Iterator[Note]:
@@ -73,13 +84,16 @@ def _uniqueness(module: str, options: JobOptions, span: Span) -> Iterator[Note]:
 
 
 def _differences(unique: Unique) -> Iterator[str]:
-    if unique.period is not None and not set(FINISHED).isdisjoint(unique.states):
-        yield "except on the Redis server, a finished job does not block for the rest of the period"
-    elif unique.period is not None:
-        yield "except on the Redis server, nothing blocks once a waiting job outlives the period"
+    on_postgres = []
+    if unique.period is not None:
+        finished = not set(FINISHED).isdisjoint(unique.states)
+        on_postgres += ["has finished"] if finished else []
+        on_postgres += ["is older than the period"]
     if not {"available", "executing", "retryable", "scheduled"} <= set(unique.states):
-        yield "except on the Redis server, nothing blocks while a job is in an unlisted state"
-    if unique.keys:
-        yield "a job that lacks one of the keys matches only others that lack it"
+        on_postgres += ["is in an unlisted state"]
+    if on_postgres:
+        yield f"on the PostgreSQL server, once an earlier job {' or '.join(on_postgres)}"
+    if len(unique.keys) > 1:
+        yield "when it lacks some of the keys"
     if "worker" not in unique.fields:
-        yield "another worker's job blocks only if it was enqueued with the same `unique`"
+        yield "when the earlier job is another worker's, with other `unique` fields"

@@ -1,15 +1,17 @@
 """Puts the mapped concepts together."""
 
+from collections.abc import Mapping
+
 from oban2ojs.config import Config
 from oban2ojs.mapping.approximations import approximations
 from oban2ojs.mapping.backoff import backoff_table
 from oban2ojs.mapping.job_types import collisions
 from oban2ojs.mapping.requests import Requests
 from oban2ojs.mapping.schedules import plan_schedules
-from oban2ojs.mapping.workflows import plan_workflow
+from oban2ojs.mapping.workflows import plan_workflow, workflow_differences
 from oban2ojs.model.oban import Application, Insert
-from oban2ojs.model.plan import Plan, Producer, Tables
-from oban2ojs.model.source import Unknown
+from oban2ojs.model.plan import Plan, Producer, Tables, WorkflowPlan
+from oban2ojs.model.source import Span, Unknown
 
 _SMART_ENGINES = ("Oban.Pro.Engines.Smart", "Oban.Pro.Queue.SmartEngine", "Oban.Pro.Engine")
 # What a pruner keeps unless told otherwise. Assuming the least errs toward running a job.
@@ -26,8 +28,11 @@ def build_plan(app: Application, config: Config) -> Plan:
         bulk_unique=bool(app.instances) and all(i.engine in _SMART_ENGINES for i in app.instances),
     )
     schedules, notes = plan_schedules(app.cron, requests)
-    workflows = [plan_workflow(workflow, requests) for workflow in app.workflows]
-    notes += [note for _, found in workflows for note in found]
+    planned = [plan_workflow(workflow, requests) for workflow in app.workflows]
+    workflows = tuple(workflow for workflow, _ in planned)
+    inserted = {workflow.span: workflow for workflow in workflows}
+    notes += [note for _, found in planned for note in found]
+    notes += workflow_differences(app, workflows)
     notes += collisions(app.workers, config.types, requests.names)
     notes += requests.queues.notes()
     notes += approximations(app)
@@ -35,15 +40,17 @@ def build_plan(app: Application, config: Config) -> Plan:
         name=app.name,
         tables=tables,
         jobs=requests.types,
-        producers=tuple(_producer(insert, requests, tables) for insert in app.inserts),
+        producers=tuple(_producer(insert, requests, tables, inserted) for insert in app.inserts),
         schedules=schedules,
         queues=requests.queues.plans(),
-        workflows=tuple(workflow for workflow, _ in workflows),
+        workflows=workflows,
         notes=tuple(dict.fromkeys(notes)),
     )
 
 
-def _producer(insert: Insert, requests: Requests, tables: Tables) -> Producer:
+def _producer(
+    insert: Insert, requests: Requests, tables: Tables, workflows: Mapping[Span, WorkflowPlan]
+) -> Producer:
     checks_unique = not insert.bypasses_engine and (tables.bulk_unique or not insert.bulk)
     return Producer(
         span=insert.span,
@@ -52,6 +59,7 @@ def _producer(insert: Insert, requests: Requests, tables: Tables) -> Producer:
         bulk=insert.bulk,
         in_transaction=insert.in_transaction,
         requests=tuple(requests.of(job, checks_unique=checks_unique) for job in insert.jobs),
+        workflow=workflows[insert.workflow] if insert.workflow else None,
     )
 
 

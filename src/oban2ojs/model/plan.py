@@ -98,6 +98,7 @@ class Producer:
     bulk: bool
     in_transaction: bool
     requests: tuple[JobRequest, ...]
+    workflow: "WorkflowPlan | None" = None  # the workflow or batch that it inserts
 
 
 @dataclass(frozen=True, slots=True)
@@ -140,6 +141,8 @@ class WorkflowPlan:
     function: str | None
     shape: Shape
     steps: tuple[Step, ...] = ()  # empty unless the graph is literal and sound
+    is_batch: bool = False  # Pro's batch, as opposed to a workflow with one fan-in
+    callback_worker: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

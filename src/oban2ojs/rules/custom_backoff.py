@@ -8,7 +8,8 @@ RULE = Rule(
     explanation="""
         An OJS server computes each wait from an exponential policy that is fixed when the job is
         enqueued. A `backoff/1` that depends on the attempt alone is fitted with the same total
-        time. One that is random, or reads the error or the args, is replaced by Oban's default.
+        time, taking the middle of any random part. One that reads the error or the args is
+        replaced by Oban's default.
     """,
     advice="""
         Accept the difference, or make the waits constant or exponential. A handler that must

@@ -10,7 +10,19 @@ from oban2ojs.emit.producers import Namespace, Parameter, Parameters, Site
 from oban2ojs.model.plan import Plan, WorkflowPlan
 
 _LOCAL = frozenset(
-    {"context", "ctx", "ex", "item", "job", "jobs", "policies", "runtime", "time", "workflow"}
+    {
+        "callback",
+        "context",
+        "ctx",
+        "ex",
+        "item",
+        "job",
+        "jobs",
+        "policies",
+        "runtime",
+        "time",
+        "workflow",
+    }
 )
 _TYPES = {
     "policy": "*runtime.Policy",
@@ -18,6 +30,7 @@ _TYPES = {
     "options": "map[string]any",
     "value": "any",
 }
+_CONTEXT = "ctx context.Context"
 _ONE, _MANY = "(*runtime.Job, error)", "([]*runtime.Job, error)"
 
 
@@ -35,7 +48,7 @@ def functions(plan: Plan, requests: Requests) -> list[Function]:
     names = Namespace(exported)
     found = [
         _bulk(site, names.claim(site.name), requests, names)
-        if site.bulk
+        if site.manner in ("bulk", "batch")
         else _single(site, names.claim(site.name), requests)
         for site in producers.sites(plan)
     ]
@@ -49,15 +62,18 @@ def functions(plan: Plan, requests: Requests) -> list[Function]:
 def _single(site: Site, name: str, requests: Requests) -> Function:
     parameters = Parameters(Namespace(unexported, _LOCAL))
     job = requests.new_job(site.requests[0], parameters)
-    body = _refusal(site) or [f"job := {job}", "return runtime.Insert(ctx, job)"]
     doc = _doc(name, producers.describe(site), parameters.listed)
+    if site.manner == "step":
+        body = _refusal(site) or [f"return {job}"]
+        return Function(name, _signature(parameters)[1:], "runtime.NewJob", doc, body, {})
+    body = _refusal(site) or [f"job := {job}", "return runtime.Insert(ctx, job)"]
     return Function(name, _signature(parameters), _ONE, doc, body, {})
 
 
 def _bulk(site: Site, name: str, requests: Requests, names: Namespace) -> Function:
     """Each job with run-time values becomes a parameter that takes any number of them."""
     lists = Namespace(unexported, _LOCAL)
-    signature, body, item_types, described = [], ["var jobs []runtime.NewJob"], {}, []
+    signature, body, item_types, described = [_CONTEXT], ["var jobs []runtime.NewJob"], {}, []
     for request in site.requests:
         fields = Parameters(Namespace(exported))
         append = f"jobs = append(jobs, {requests.new_job(request, fields, 'item.{}')})"
@@ -70,9 +86,20 @@ def _bulk(site: Site, name: str, requests: Requests, names: Namespace) -> Functi
         item_types[item_type] = columns((one.name, _TYPES[one.kind]) for one in fields.listed)
         signature.append(f"{items} []{item_type}")
         body += [f"for _, item := range {items} {{", "\t" + append.replace("\n", "\n\t"), "}"]
-    body = _refusal(site) or [*body, "return runtime.InsertAll(ctx, jobs)"]
+    body = _refusal(site) or [*body, *_send_all(site, requests)]
     doc = _doc(name, producers.describe(site), described)
     return Function(name, signature, _MANY, doc, body, item_types)
+
+
+def _send_all(site: Site, requests: Requests) -> list[str]:
+    if site.manner == "bulk":
+        return ["return runtime.InsertAll(ctx, jobs)"]
+    if not site.callback_worker:
+        return ["return runtime.Batch{Jobs: jobs}.Insert(ctx)"]
+    return [
+        f"callback := {requests.policy(site.callback_worker)}.New(nil)",
+        "return runtime.Batch{Jobs: jobs, Callback: &callback}.Insert(ctx)",
+    ]
 
 
 def _workflow(workflow: WorkflowPlan, name: str, requests: Requests) -> Function:
@@ -88,7 +115,7 @@ def _workflow(workflow: WorkflowPlan, name: str, requests: Requests) -> Function
 
 
 def _signature(parameters: Parameters) -> list[str]:
-    return [f"{parameter.name} {_TYPES[parameter.kind]}" for parameter in parameters.listed]
+    return [_CONTEXT, *(f"{one.name} {_TYPES[one.kind]}" for one in parameters.listed)]
 
 
 def _refusal(site: Site) -> list[str]:
@@ -96,6 +123,6 @@ def _refusal(site: Site) -> list[str]:
 
 
 def _doc(name: str, sentences: list[str], parameters: list[Parameter]) -> list[str]:
-    parts = [comments.wrapped(text) for text in (f"{name} enqueues {sentences[0]}", *sentences[1:])]
+    parts = [comments.wrapped(text) for text in (f"{name} {sentences[0]}", *sentences[1:])]
     origins = "\n".join(producers.origins(parameters))
     return comments.doc(*parts, *([comments.quoted(origins)] if origins else []))

@@ -1,5 +1,6 @@
 """producers.py: a function for each insert site and each literal workflow."""
 
+import textwrap
 from dataclasses import dataclass
 
 from oban2ojs import resources
@@ -34,7 +35,7 @@ def render(plan: Plan, requests: Requests) -> str:
     classes = Namespace(pascal, frozenset({"Any", "Iterable", "Mapping", "NotPorted", "TypedDict"}))
     functions = [
         _bulk(site, names.claim(site.name), requests, classes)
-        if site.bulk
+        if site.manner in ("bulk", "batch")
         else _single(site, names.claim(site.name), requests)
         for site in producers.sites(plan)
     ]
@@ -60,9 +61,11 @@ def render(plan: Plan, requests: Requests) -> str:
 def _single(site: Site, name: str, requests: Requests) -> _Function:
     parameters = _parameters()
     job = requests.new_job(site.requests[0], parameters)
-    body = _refusal(site) or [f"return runtime.insert({job})"]
+    sends = site.manner == "single"
+    body = _refusal(site) or [f"return runtime.insert({job})" if sends else f"return {job}"]
     doc = _doc(producers.describe(site), parameters.listed)
-    return _Function(name, _keyword_only(parameters), "runtime.Job", doc, body, {})
+    returns = "runtime.Job" if sends else "runtime.NewJob"
+    return _Function(name, _keyword_only(parameters), returns, doc, body, {})
 
 
 def _bulk(site: Site, name: str, requests: Requests, classes: Namespace) -> _Function:
@@ -82,14 +85,21 @@ def _bulk(site: Site, name: str, requests: Requests, classes: Namespace) -> _Fun
         signature.append(f"{items}: Iterable[{item_type}]")
         body.append(f"[{job} for item in {items}]")
     lines = [f"jobs {'+=' if place else '='} {jobs}" for place, jobs in enumerate(body)]
-    lines = _refusal(site) or [*lines, "return runtime.insert_all(jobs)"]
+    lines = _refusal(site) or [*lines, f"return {_send_all(site, requests)}"]
     doc = _doc(producers.describe(site), described)
     return _Function(name, signature, "list[runtime.Job]", doc, lines, item_types)
 
 
+def _send_all(site: Site, requests: Requests) -> str:
+    if site.manner == "bulk":
+        return "runtime.insert_all(jobs)"
+    callback = f", {requests.policy(site.callback_worker)}.new()" if site.callback_worker else ""
+    return f"runtime.Batch(jobs{callback}).insert()"
+
+
 def _workflow(workflow: WorkflowPlan, name: str, requests: Requests) -> _Function:
     parameters = _parameters()
-    body = [f"workflow = runtime.Workflow({string(name)})"]
+    body = [f"workflow = runtime.Workflow({string(producers.place_name(workflow))})"]
     for step in workflow.steps:
         job = requests.new_job(step.request, parameters)
         deps = f", deps=[{', '.join(map(string, step.deps))}]" if step.deps else ""
@@ -117,7 +127,6 @@ def _refusal(site: Site) -> list[str]:
 
 
 def _doc(sentences: list[str], parameters: list[Parameter]) -> str:
+    paragraphs = (textwrap.fill(text[0].upper() + text[1:], 92) for text in sentences)
     origins = "\n".join(producers.origins(parameters))
-    return docstring(
-        "\n\n".join(filter(None, [f"Enqueues {sentences[0]}", *sentences[1:], origins]))
-    )
+    return docstring("\n\n".join([*paragraphs, origins]))

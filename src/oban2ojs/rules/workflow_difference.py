@@ -1,0 +1,41 @@
+from oban2ojs.model.findings import Severity
+from oban2ojs.model.rule import Rule
+
+RULE = Rule(
+    code="workflow_difference",
+    severity=Severity.WARNING,
+    summary="Jobs in a workflow or batch keep only some of their options",
+    explanation="""
+        OJS servers drop the priority and uniqueness of a workflow's steps, and of the jobs of a
+        batch with callbacks. Queue, retries, timeout, meta, tags and schedule are kept. The
+        servers also ignore dependencies, so a graph that is not a chain, a group or one fan-in
+        runs in stages: order is kept, but a step may start later than it did. Steps have no id
+        until they are reached, and the whole workflow must fit in one request of 1 MiB.
+    """,
+    advice="""
+        If steps must not wait behind other jobs, give them a queue of their own.
+    """,
+    fires="""
+        defmodule MyApp.Label do
+          use Oban.Pro.Worker
+
+          def print(ids) do
+            ids |> Enum.map(&new(%{id: &1})) |> Oban.Pro.Batch.new() |> Oban.insert_all()
+          end
+
+          def process(_job), do: :ok
+          def batch_completed(_job), do: :ok
+        end
+    """,
+    silent="""
+        defmodule MyApp.Label do
+          use Oban.Pro.Worker
+
+          def print(ids) do
+            ids |> Enum.map(&new(%{id: &1})) |> Oban.Pro.Batch.new() |> Oban.insert_all()
+          end
+
+          def process(_job), do: :ok
+        end
+    """,
+)

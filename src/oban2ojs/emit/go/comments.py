@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from inspect import cleandoc
 
 _WIDTH = 96
 _LIST_ITEM = re.compile(r"([-*+•]|\d+[.)])[ \t]")
@@ -41,7 +42,7 @@ def doc(*parts: str) -> list[str]:
 
 def quoted(source: str) -> str:
     """Source code as a part for `doc`, which must not be the first."""
-    return textwrap.indent(textwrap.dedent("\n".join(_lines(source))), "    ")
+    return textwrap.indent(cleandoc("\n".join(_lines(source))), "    ")
 
 
 def wrapped(sentence: str) -> str:

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
+from inspect import cleandoc
 
 from oban2ojs.emit.go import literals, logic, logs, operators, values
 from oban2ojs.emit.go import syntax as go
@@ -21,6 +22,8 @@ _JOB_FIELDS = {
     "queue": ("Queue", go.STRING),
     "worker": ("Worker", go.STRING),
 }
+# What Go programmers write for the commonest names that Go has taken.
+_INSTEAD_OF = {"error": "err", "func": "fn", "package": "pkg", "string": "str", "type": "typ"}
 
 
 class Expressions(ABC):
@@ -43,7 +46,7 @@ class Expressions(ABC):
     def closure(self, node: ir.Closure) -> go.Expr: ...
 
     def declare(self, var: ir.Var, type: str = go.ANY) -> go.Variable:
-        name = literals.unexported(var.name)
+        name = _INSTEAD_OF.get(var.name) or literals.unexported(var.name)
         variable = go.Variable(name, JOB if var.type is ir.Type.JOB else type, var.name)
         self.bound[var] = variable
         return variable
@@ -76,8 +79,7 @@ class Expressions(ABC):
             case ir.Constant():
                 return self._call(node, ())
             case ir.PortCall():
-                port = go.call(self.ports[node.target], self.context, *self.each(node.args))
-                return go.call("ex.Normalize", port, pure=True)
+                return go.call("ex.Normalize", self.port_call(node), pure=True)
             case ir.Field():
                 return go.call("ex.Field", self.value(node.subject), values.string(node.name))
             case ir.Interpolation():
@@ -98,8 +100,12 @@ class Expressions(ABC):
                 return self._job(node)
         return self._collection(node)
 
+    def port_call(self, node: ir.PortCall) -> go.Expr:
+        """Its value is whatever Go value the user's function returns."""
+        return go.call(self.ports[node.target], self.context, *self.each(node.args))
+
     def not_ported(self, what: str, source: str) -> go.Expr:
-        self.preamble += [go.Comment("TODO: port this by hand."), go.Comment(source)]
+        self.preamble += [go.Comment("TODO: port this by hand."), go.Comment(cleandoc(source))]
         return go.call("ex.NotPorted", values.string(what), pure=True)
 
     def _text(self, part: str | ir.Expr) -> list[go.Expr]:

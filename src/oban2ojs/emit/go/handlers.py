@@ -14,7 +14,7 @@ from oban2ojs.model import ir
 
 def render(body: ir.WorkerBody, job_type: str, symbols: Symbols, ports: Ports, package: str) -> str:
     members: list[Member] = [*body.functions, *body.constants]
-    aliases = _port_aliases(members, symbols)
+    aliases = _port_aliases(body.module, members, symbols)
     called = {ref for member in members for ref in symbols.usage[member].ports}
     qualified = {ref: f"{aliases[ref.module]}.{ports.names[ref]}" for ref in called}
     reserved = {*PACKAGES, *aliases.values(), "ctx", "w"}
@@ -43,7 +43,7 @@ def render(body: ir.WorkerBody, job_type: str, symbols: Symbols, ports: Ports, p
     )
 
 
-def _port_aliases(members: list[Member], symbols: Symbols) -> dict[str, str]:
+def _port_aliases(worker: str, members: list[Member], symbols: Symbols) -> dict[str, str]:
     """The shortest name for each ports package that neither another one nor a variable has."""
     usages = [symbols.usage[member] for member in members]
     modules = sorted({ref.module for usage in usages for ref in usage.ports})
@@ -51,10 +51,19 @@ def _port_aliases(members: list[Member], symbols: Symbols) -> dict[str, str]:
     taken = {literals.unexported(name) for usage in usages for name in usage.variables}
     aliases = {}
     for module in modules:
-        names = package_names(module)
-        free = (name for name in names if wanted[name] == 1 and name not in taken)
+        # The ports filed under the worker itself are its queries and its dynamic calls.
+        names = ["ports"] * (module == worker) + package_names(module)
+        free = (name for name in names if wanted[name] <= 1 and name not in taken)
         aliases[module] = unused_name(next(free, names[-1]), taken)
     return aliases
+
+
+def _inline_context(func: go.Func, context: go.Variable) -> None:
+    """Writes `job.Context()` in the one call that needs it."""
+    uses = [e for e in go.walk(func) if isinstance(e, go.Call) and context in e.arguments]
+    if len(uses) == 1 and isinstance(first := func.body[0], go.Define) and first.value:
+        uses[0].arguments[0] = first.value
+        del func.body[0]
 
 
 def _method(member: Member, scope: Translator, reserved: set[str]) -> str:
@@ -72,6 +81,8 @@ def _method(member: Member, scope: Translator, reserved: set[str]) -> str:
         from_job = go.Call(go.Postfix(scope.bound[job], ".Context"), [], context.type, pure=True)
         func.body.insert(0, go.Define([context], from_job))
     tidy(func)
+    if not method.takes_context:
+        _inline_context(func, context)
     scopes.assign_names(func, reserved)
     named = any(expr is scope.receiver for expr in go.walk(func))
     head = f"({'w ' * named}{scope.receiver.type}) {method.name}"

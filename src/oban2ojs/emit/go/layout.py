@@ -14,9 +14,11 @@ _ENTRIES_ON_A_LINE = 3
 def function(head: str, func: go.Func) -> str:
     """A declaration; `head` is what stands between `func` and the parameters."""
     signature = f"func {head}{_signature(func)} {{"
-    if len(signature) > WIDTH and len(func.parameters) > 1:
-        parameters = "".join(f"\t{p.name} {p.type},\n" for p in func.parameters)
-        signature = f"func {head}(\n{parameters}) {func.result}".rstrip() + " {"
+    if len(signature) > WIDTH and func.parameters:
+        rows = [_parameters(func) + ","]
+        if len(rows[0]) + _TAB > WIDTH:
+            rows = [f"{parameter.name} {parameter.type}," for parameter in func.parameters]
+        signature = f"func {head}({_rows(rows, 0)}) {func.result} {{"
     return "\n".join([signature, *block(func.body, 1), "}"])
 
 
@@ -187,13 +189,17 @@ def _chain(expr: go.Binary) -> list[go.Expr]:
 
 
 def _signature(func: go.Func) -> str:
+    return f"({_parameters(func)}) {func.result}".rstrip()
+
+
+def _parameters(func: go.Func) -> str:
     listed = [
         parameter.name
         if after and after.type == parameter.type
         else f"{parameter.name} {parameter.type}"
         for parameter, after in zip(func.parameters, [*func.parameters[1:], None], strict=False)
     ]
-    return f"({', '.join(listed)}) {func.result}".rstrip()
+    return ", ".join(listed)
 
 
 def _column(text: str, start: int) -> int:
@@ -218,6 +224,12 @@ def _broken(expr: go.Expr, depth: int, indent: int, column: int) -> str:
             return "!" + _broken_operand(expr.operand, _PRIMARY, depth, indent, column + 1)
         case go.Binary():
             return _broken_chain(expr, depth, indent, column)
+        case go.Composite(keys=[go.Name(text=key)], items=[item]) if (
+            column + len(expr.type + key) + 3 + (_hugged_opening(item, alone=True) or WIDTH)
+            <= WIDTH
+        ):
+            lead = f"{expr.type}{{{key}: "
+            return lead + _broken(item, 1, indent, column + len(lead) + 1) + "}"
         case go.Composite(items=[_, *_]):
             return expr.type + "{" + _rows(_elements(expr, indent + 1), indent) + "}"
         case go.Func():
@@ -259,13 +271,16 @@ def _broken_call(expr: go.Call, depth: int, indent: int, column: int) -> str:
     callee = _broken(expr.function, depth, indent, column)
     depth += len(expr.arguments) > 1
     *others, last = expr.arguments
+    start = (indent + 1) * _TAB
+    together = None if _holds_block(expr) else _flat_list(expr.arguments, depth)
+    if together and start + len(together) < WIDTH and not _is_text(last, others):
+        return f"{callee}({_rows([together + ','], indent)})"
     head = _flat_list(others, depth)
     if head is not None and expr.pairs_from is None:
         head = f"{callee}({head}{', ' if others else ''}"
         opening = _hugged_opening(last, alone=not others)
         if opening is not None and _column(head, column) + opening <= WIDTH:
             return f"{head}{_broken(last, depth, indent, _column(head, column))})"
-    start = (indent + 1) * _TAB
     if expr.pairs_from is None:
         rows = [
             _broken(argument, depth, indent + 1, start + 1) + "," for argument in expr.arguments
@@ -280,6 +295,19 @@ def _broken_call(expr: go.Call, depth: int, indent: int, column: int) -> str:
         lead = _broken(key, depth, indent + 1, start) + ", "
         rows.append(lead + _broken(value, depth, indent + 1, _column(lead, start) + 1) + ",")
     return f"{callee}({head}{',' if head else ''}{_rows(rows, indent)})"
+
+
+def _holds_block(expr: go.Call) -> bool:
+    """Whether the call ends in something that reads best with a line for each part."""
+    last = expr.arguments[-1]
+    if expr.pairs_from is not None:
+        return len(expr.arguments) - expr.pairs_from > 2 or expr.pairs_from > 0
+    wraps = len(expr.arguments) == 1 and isinstance(last, go.Call) and bool(last.arguments)
+    return isinstance(last, go.Func) or (wraps and isinstance(last, go.Call) and _holds_block(last))
+
+
+def _is_text(last: go.Expr, others: list[go.Expr]) -> bool:
+    return not others and isinstance(last, go.Binary) and last.operator == "+"
 
 
 def _hugged_opening(last: go.Expr, alone: bool) -> int | None:

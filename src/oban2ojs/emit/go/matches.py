@@ -155,10 +155,10 @@ def _if_chain(scope: "Translator", node: ir.Match, subjects: list[go.Expr]) -> g
         else:
             test = logic.both(matcher.test, scope.test(clause.guard) if clause.guard else go.TRUE)
             body = matcher.bindings() + scope.block(clause.body)
-        statement = go.If(test, body, init=matcher.opening)
+        statement = go.If(test, body, init=matcher.opening, in_chain=len(node.clauses) > 1)
         rest.append(statement)
-        # The last clause keeps its `else`, so that a short one can become an early return.
-        if not leaves or (clause is node.clauses[-1] and go.leaves(body)):
+        # A lone clause keeps its `else`, so that a short one can become an early return.
+        if not leaves or (len(node.clauses) == 1 and go.leaves(body)):
             rest = statement.otherwise
     rest += scope.block(node.otherwise)
     return chain

@@ -100,9 +100,11 @@ class Matcher:
         if not self.opening and tag in values.TAGGED and isinstance(payload, ir.Wildcard):
             self._start(go.Postfix(logic.boxed(value), f".({values.TAGGED[tag][0]})"), None)
         elif not self.opening and tag in _OPENERS:
-            self._open(_access(_OPENERS[tag], value), [(payload, values.TAGGED[tag][1].lower())])
+            self._open(
+                _access(_OPENERS[tag], value), [(payload, "payload" if tag == "ok" else "reason")]
+            )
         elif not self.opening and _captures(payload):
-            self._open(_access("ex.AsTagged", value, values.atom(tag)), [(payload, "value")])
+            self._open(_access("ex.AsTagged", value, values.atom(tag)), [(payload, "payload")])
         else:
             if is_irrefutable(payload):
                 self._require("ex.HasTag", value, values.atom(tag))

@@ -6,19 +6,16 @@ from oban2ojs.emit.go import comments, literals
 from oban2ojs.emit.go.symbols import unused_name
 from oban2ojs.model import ir
 
+# JSON holds every other type as a string.
 _TYPES = {
     "boolean": "bool",
     "float": "float64",
     "id": "int",
     "integer": "int",
     "map": "map[string]any",
-    "naive_datetime": "string",
-    "naive_datetime_usec": "string",
-    "utc_datetime": "time.Time",
-    "utc_datetime_usec": "time.Time",
-} | dict.fromkeys(
-    ("binary", "binary_id", "date", "decimal", "enum", "string", "time", "uuid"), "string"
-)
+    "any": "any",
+    "term": "any",
+}
 
 
 def declarations(name: str, schema: ir.ArgsSchema) -> list[str]:
@@ -46,7 +43,7 @@ def declarations(name: str, schema: ir.ArgsSchema) -> list[str]:
 
 def _go_type(field: ir.ArgsField) -> str:
     *arrays, kind = field.type.split(":")
-    go_type = "[]" * len(arrays) + _TYPES.get(kind, "any")
+    go_type = "[]" * len(arrays) + _TYPES.get(kind, "string")
     # A zero must not pass for a value that was left out.
     return go_type if field.required or go_type.startswith(("[]", "map", "any")) else "*" + go_type
 
@@ -59,31 +56,41 @@ def _tag(field: ir.ArgsField) -> str:
     if field.values:
         tags["enum"] = ",".join(field.values)
     if field.default is not None:
-        tags["default"] = _default(field.default)
+        tags |= _default(field.type, field.default)
     return " ".join(f"{key}:{json.dumps(value, ensure_ascii=False)}" for key, value in tags.items())
 
 
-def _default(value: ir.Expr) -> str:
-    """In the notation of settings.json, except that a string or an atom may stand bare."""
-    return json.dumps(_data(value), ensure_ascii=False, separators=(",", ":"))
+def _default(kind: str, value: ir.Expr) -> dict[str, str]:
+    try:
+        data = _data(value, atoms=kind.endswith("enum"))
+    except _NotDataError:
+        return {"todo": "write the default"}
+    if data is None:
+        return {}
+    bare = kind in ("string", "enum")
+    return {"default": str(data) if bare else json.dumps(data, ensure_ascii=False)}
 
 
-def _data(value: ir.Expr) -> object:
+class _NotDataError(Exception):
+    """A default that JSON cannot hold."""
+
+
+def _data(value: ir.Expr, atoms: bool) -> object:
     match value:
         case ir.Constant():
-            return _data(value.value)
+            return _data(value.value, atoms)
         case ir.Literal(value=bool() | int() | float() | str() | None as scalar):
             return scalar
-        case ir.Atom():
-            return {"$atom": value.name}
+        case ir.Atom() if atoms:
+            return value.name
         case ir.ListOf(tail=None):
-            return [_data(item) for item in value.items]
-        case ir.TupleOf():
-            return {"$tuple": [_data(item) for item in value.items]}
+            return [_data(item, atoms) for item in value.items]
         case ir.MapOf(struct=None):
-            return (
-                {"$map": [[_data(key), _data(item)] for key, item in value.entries]}
-                if value.entries
-                else {}
-            )
-    return {"$unknown": "a default that is computed"}
+            entries = {
+                _data(k, False): _data(v, False)
+                for k, v in value.entries
+                if isinstance(k, ir.Literal)
+            }
+            if len(entries) == len(value.entries) and all(isinstance(key, str) for key in entries):
+                return entries
+    raise _NotDataError

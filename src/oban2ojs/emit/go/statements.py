@@ -13,12 +13,14 @@ _CLAUSE_ERRORS = ("MatchError", "CaseClauseError", "WithClauseError", "TryClause
 class Translator(Expressions):
     """Translates one method."""
 
+    _normalized = False  # whether the runtime normalizes what the innermost function returns
     _result = go.ANY  # the result type of the innermost function
     _parameters: tuple[go.Variable, ...] = ()  # those that a tail call assigns
     _rebound: frozenset[str] = frozenset()  # names that the current block binds more than once
     _failure: go.Expr = go.NIL  # what the innermost `catch` caught
 
     def method(self, function: ir.Function, result: str) -> go.Func:
+        self._normalized = function in self.symbols.entry_points
         if not function.loops:
             return self.function(function.params, function.body, result)
         # Its calls of itself, in tail position, become turns of a loop.
@@ -40,7 +42,9 @@ class Translator(Expressions):
             copy = self.declare(var, original.type)
             copy.origin = "<copy>" + var.name
             self.preamble.append(go.Define([copy], original))
+        outer, self._normalized = self._normalized, False
         func = self.function(node.params, node.body, go.ANY)
+        self._normalized = outer
         self.bound.update(originals)
         return _forwarded(func) or func
 
@@ -130,6 +134,8 @@ class Translator(Expressions):
             return [go.panic(self.not_ported(node.what, node.source))]
         if log := self._slog(node):
             return [go.Simple("", log), go.Simple("return", values.atom("ok"))]
+        if self._normalized and isinstance(node, ir.PortCall):
+            return [go.Simple("return", self.port_call(node))]
         value = self.value(node)
         return [go.Simple("return", truthy(value) if self._result == go.BOOL else value)]
 
@@ -177,6 +183,10 @@ class Translator(Expressions):
                 ir_facts.type_of(message) is ir.Type.STRING
             ):
                 return go.call("ex.Raise", self.value(message))
+            case _, ir.ExceptionOf(module=module, fields=(("message", message),)) if (
+                ir_facts.type_of(message) is ir.Type.STRING
+            ):
+                return go.call("ex.Raise", values.atom(f"Elixir.{module}"), self.value(message))
         return go.call("ex.Raise", self.value(node.value))
 
     def _try(self, node: ir.Try) -> go.Block:

@@ -15,11 +15,9 @@ PACKAGES = {
     "atom": "{}/internal/atom",
     "context": "context",
     "ex": "{}/internal/ex",
-    "math": "math",
     "policies": "{}/internal/policies",
     "runtime": "{}/internal/runtime",
     "slog": "log/slog",
-    "time": "time",
 }
 # `go vet` insists on the standard library's signature for methods with these names.
 _STANDARD_METHODS = frozenset(
@@ -57,6 +55,8 @@ class Symbols:
         self.workers = workers
         self.functions = {f.ref: f for body in program.workers.values() for f in body.functions}
         self.methods: dict[Member, Method] = {}
+        # Functions that only the runtime calls.
+        self.entry_points: set[ir.Function] = set()
         self._kept = kept
         for body in program.workers.values():
             self._name_members(body)
@@ -143,6 +143,12 @@ class Symbols:
                 callers[callee].append(member)
                 if self.methods[callee].worker != self.methods[member].worker:
                     shared.add(callee)
+        self.entry_points = {
+            function
+            for body in program.workers.values()
+            for function in (body.perform, *body.callbacks)
+            if not callers[function]
+        }
         pending = [m for m, usage in self.usage.items() if usage.needs_context or m in shared]
         reached = set(pending)
         while pending:

@@ -131,6 +131,7 @@ class If:
     then: Block
     otherwise: Block = field(default_factory=list)
     init: Define | None = None
+    in_chain: bool = False  # one of several alternatives, which read best in the author's order
 
 
 @dataclass(eq=False, slots=True)

@@ -46,6 +46,15 @@ class _Tidier:
             ):
                 define.value = value
                 return
+            case [go.Define(value=None) as define], go.If(
+                init=None, then=[go.Assign() as first], otherwise=[go.Assign() as second]
+            ) if define.targets == first.targets == second.targets and go.is_constant(
+                second.values[0]
+            ):
+                if (first.values[0], second.values[0]) == (go.TRUE, go.FALSE):
+                    define.value = statement.test
+                    return
+                define.value, statement.otherwise = second.values[0], []
             case [
                 go.Define(targets=[go.Variable(inlinable=True) as only], value=go.Call() as value)
             ], _:
@@ -105,7 +114,7 @@ class _Tidier:
             return then if statement.test is go.TRUE else otherwise
         elif not then and not otherwise:
             return _evaluate(statement.test)
-        if otherwise and (not then or _is_early_exit(otherwise, then)):
+        if otherwise and (not then or (not statement.in_chain and _is_early_exit(otherwise, then))):
             statement.test = logic.negate(statement.test)
             then, otherwise = statement.then, statement.otherwise = otherwise, then
         if not otherwise or not go.leaves(then):
@@ -124,7 +133,7 @@ def _is_early_exit(block: go.Block, rest: go.Block) -> bool:
         return False
     if not go.leaves(rest):
         return True
-    return _size(block) <= 2 and _size(rest) > 2 * _size(block) + 1
+    return _size(block) <= 2 and _size(rest) > 2 * _size(block)
 
 
 def _size(block: go.Block) -> int:

@@ -29,7 +29,7 @@ def scalar(value: bool | int | float | str | bytes | None) -> go.Expr:
         case int():
             return go.call("ex.BigInt", string(str(value)), pure=True)
         case float() if value == 0 and math.copysign(1, value) < 0:
-            return go.Name("math.Copysign(0, -1)", "float64")
+            return go.call("ex.Negate", scalar(0.0), pure=True)  # Go has no constant for it
         case float():
             return go.Literal(repr(value), "float64")
         case bytes():

@@ -48,7 +48,7 @@ end
   {case.get("worker_body", "")}
   def perform(%Oban.Job{{args: %{{"insert" => true}}}}) do
     case Oban.insert(new({case["args"]}, {case["new_opts"]})) do
-      {{:ok, job}} -> {{:ok, Map.take(job, ~w(id queue priority max_attempts tags meta args state)a)}}
+      {{:ok, job}} -> {{:ok, Map.take(job, ~w(id queue priority max_attempts tags meta args)a)}}
       {{:error, %{{errors: [{{field, {{message, _}}}}]}}}} -> {{:ok, "#{{field}}: #{{message}}"}}
     end
   end

@@ -164,13 +164,14 @@ def test_a_later_step_reads_what_an_earlier_one_recorded(stack):
     assert [run["event"] for run in stack.runs(key, 2, None)] == ["nil", "%{total: {:sum, 1.0e5}}"]
 
 
+@pytest.mark.parametrize("size", [0, 250_000], ids=["small", "over-the-size-limit"])
 @pytest.mark.parametrize(
     ("last", "callbacks"), [("ok", ["completed", "exhausted"]), ("error", ["exhausted"])]
 )
-def test_a_batch_calls_back_once_every_job_has_ended(stack, last, callbacks):
+def test_a_batch_calls_back_once_every_job_has_ended(stack, last, callbacks, size):
     key = new_key()
     jobs = [job({"script": [script], "sleep": 50}, "Member") for script in ["ok"] * 9 + [last]]
-    stack.drive(batch=jobs, options=keyword(batch_id=key))
+    stack.drive(batch=jobs, options=keyword(batch_id=key), padding=size)
     stack.runs(key, 20 + len(callbacks), None)
     settle(stack)
     assert sorted(run["event"] for run in stack.worker.events(key, None)[20:]) == callbacks

@@ -63,14 +63,14 @@ def withheld(jobs: list[NewJob]) -> list[Job]:
     return not_sent
 
 
-def in_batches(bodies: Iterable[Record]) -> Iterator[list[Record]]:
+def in_batches(bodies: Iterable[Record], reserved: int = 0) -> Iterator[list[Record]]:
     batch: list[Record] = []
-    size = 0
+    size = reserved
     for body in bodies:
         length = len(encode(body)) + 1
         if batch and (size + length > wire.LARGEST_REQUEST or len(batch) == _LARGEST_BATCH):
             yield batch
-            batch, size = [], 0
+            batch, size = [], reserved
         batch.append(body)
         size += length
     if batch:

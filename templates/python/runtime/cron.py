@@ -6,6 +6,7 @@ from functools import partial
 from zoneinfo import ZoneInfo
 
 from . import wire
+from .bridge import Bridge
 from .client import insert
 from .encoding import moment, now, plain, timestamp
 from .job import Job
@@ -31,14 +32,14 @@ def register(project: Project) -> dict[str, str]:
     return report
 
 
-def enqueue_on_start(project: Project) -> None:
+def enqueue_on_start(project: Project, bridge: Bridge) -> None:
     for schedule in project.schedules:
         policy = schedule.job.policy
         if schedule.expression == REBOOT and project.is_ready(policy.type) and not policy.blocked:
-            patiently(partial(insert, _from_cron(schedule.job, now())))
+            _enqueue(bridge, schedule.job, now())
 
 
-def fire(project: Project, trigger: Job) -> None:
+def fire(project: Project, bridge: Bridge, trigger: Job) -> None:
     tick = wire.attached(trigger.record)["cron"]
     # The trigger may have waited in its queue, and servers fire a few seconds late.
     due = moment(trigger.record["created_at"]).replace(second=0, microsecond=0)
@@ -49,11 +50,13 @@ def fire(project: Project, trigger: Job) -> None:
     # An entry that was removed after it fired still runs, with its worker's own options.
     job = project.job_type(trigger.record["type"]).policy.new(trigger.args)
     job = next((entry.job for entry in project.schedules if entry.name == tick["name"]), job)
-    patiently(partial(insert, _from_cron(job, due)))
+    _enqueue(bridge, job, due)
 
 
-def _from_cron(job: NewJob, due: datetime) -> NewJob:
-    return replace(job, meta={**job.meta, "cron": True}, carried={"inserted_at": timestamp(due)})
+def _enqueue(bridge: Bridge, job: NewJob, due: datetime) -> None:
+    if bridge.owns_cron(job.policy.type, due):
+        job = replace(job, meta={**job.meta, "cron": True}, carried={"inserted_at": timestamp(due)})
+        patiently(partial(insert, job))
 
 
 def _register(project: Project, schedule: Schedule, existing: Record | None) -> str:

@@ -18,7 +18,7 @@ class ServerError(Exception):
 
     @property
     def is_outage(self) -> bool:
-        return self.status in (0, 429) or self.status >= 500
+        return self.status in (0, 429, 500) or self.status > 501
 
 
 class Server(Protocol):
@@ -73,7 +73,7 @@ def is_redis() -> bool:
     try:
         implementation = server().manifest().get("implementation")
     except ServerError as error:
-        if error.status != 404:
+        if error.is_outage or error.status in (400, 401, 403):
             raise
         return False
     return isinstance(implementation, dict) and implementation.get("backend") == "redis"

@@ -1,12 +1,15 @@
 """Workflows as servers take them: flat, with little but type, args, queue and retries kept."""
 
+import uuid
 from functools import partial
 
-from . import scope, steps, wire
+from . import notes, scope, steps, wire
 from .client import in_batches
 from .encoding import encode
 from .policy import InvalidJob
 from .server import Record, server
+
+_LARGEST_BODY = 1 << 20
 
 
 def create_chain(name: str, jobs: list[Record]) -> None:
@@ -15,13 +18,15 @@ def create_chain(name: str, jobs: list[Record]) -> None:
 
 def create_batch(name: str, jobs: list[Record], callbacks: Record) -> None:
     triggers = {moment: _trigger(job, {"job": job}) for moment, job in callbacks.items()}
-    _create({"type": "batch", "name": name, "jobs": [*map(_step, jobs)], "callbacks": triggers})
+    _create_in_parts(name, [_step(job) for job in jobs], triggers)
 
 
 def resume(then: Record) -> None:
     """Does what a callback's trigger stands for."""
     if "job" in then:
         scope.patiently(partial(server().push, then["job"]))
+    elif "part" in then:
+        _end_part(then)
     else:
         advance(then)
 
@@ -45,9 +50,37 @@ def advance(plan: Record) -> None:
                 _create({"type": "group", "name": plan["name"], "jobs": group})
         elif jobs:
             trigger = _trigger(jobs[0], plan | {"stages": later, "ended": ended})
-            callbacks = {"on_complete": trigger}
-            _create({"type": "batch", "name": plan["name"], "jobs": jobs, "callbacks": callbacks})
+            _create_in_parts(plan["name"], jobs, {"on_complete": trigger})
             return
+
+
+def _create_in_parts(name: str, jobs: list[Record], triggers: Record) -> None:
+    """A batch that is too large for one request becomes several. The last to end calls back."""
+    reserved = 2 * len(encode(triggers))
+    if reserved > wire.LARGEST_REQUEST:
+        raise InvalidJob("the workflow's later steps take more than 500 kB; split it")
+    parts = list(in_batches(jobs, reserved))
+    whole = {"run": str(uuid.uuid4()), "parts": len(parts), "triggers": triggers}
+    for index, part in enumerate(parts):
+        endings = {
+            moment: _trigger(part[0], whole | {"part": index, "failed": moment == "on_failure"})
+            for moment in ("on_success", "on_failure")
+        }
+        callbacks = endings if len(parts) > 1 else triggers
+        _create({"type": "batch", "name": name, "jobs": part, "callbacks": callbacks})
+
+
+def _end_part(then: Record) -> None:
+    """Each part takes the first free place, so the one in the last place has seen all others."""
+    own, failed = {"part": then["part"], "failed": then["failed"]}, False
+    for place in range(then["parts"]):
+        note = notes.settle([then["run"], "place", place], own)
+        failed |= note["failed"]
+        if note["part"] == own["part"] and place < then["parts"] - 1:
+            return
+    for moment in ("on_complete", "on_failure" if failed else "on_success"):
+        if moment in then["triggers"]:
+            resume(wire.attached(then["triggers"][moment])["then"])
 
 
 def _step(job: Record) -> Record:
@@ -67,6 +100,6 @@ def _trigger(job: Record, then: Record) -> Record:
 
 
 def _create(workflow: Record) -> None:
-    if (size := len(encode(workflow))) > wire.LARGEST_REQUEST + 40_000:
+    if (size := len(encode(workflow))) > _LARGEST_BODY:
         raise InvalidJob(f"the workflow takes {size} bytes and servers accept 1 MiB; split it")
     scope.send(partial(server().create_workflow, workflow))

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from . import cron, reporting, stages, steps, wire
+from .bridge import COPIES_AT_ONCE, Bridge, is_plain, own_name
 from .encoding import moment, now
 from .execution import execute
 from .job import Job, read
@@ -34,6 +35,7 @@ def limits(project: Project, only: Sequence[str] = ()) -> dict[str, int]:
 class Worker:
     def __init__(self, project: Project) -> None:
         self._project = project
+        self._bridge = Bridge(project)
         # Runs whose report was refused because their lease ran out in an outage. If such a job
         # comes back to this process, it is reported again instead of being run again.
         self._unreported: OrderedDict[tuple[str, int], Outcome] = OrderedDict()
@@ -43,9 +45,10 @@ class Worker:
     def serve(self, queues: dict[str, int]) -> None:
         # The first request shows a wrong address or token at once.
         patiently(is_redis)
-        cron.enqueue_on_start(self._project)
+        cron.enqueue_on_start(self._project, self._bridge)
         log.info("serving %s", ", ".join(f"{name} ({limit})" for name, limit in queues.items()))
-        server().serve(queues, self.process)
+        copies = {own_name(self._project, "copies"): COPIES_AT_ONCE}
+        server().serve(queues | copies, self.process)
 
     def process(self, record: Record) -> None:
         try:
@@ -57,11 +60,14 @@ class Worker:
 
     def _process(self, record: Record) -> None:
         attached = wire.attached(record)
-        if "then" in attached:
+        # A job that has run here must not go back to Oban and run again.
+        if is_plain(record) and (outcome := self._recall(record) or self._bridge.take(record)):
+            self._report(record, outcome)
+        elif "then" in attached:
             self._trigger(record, partial(stages.resume, attached["then"]))
         elif "cron" in attached and self._project.knows(record["type"]):
             trigger = read(record, self._project.job_type(record["type"]).policy)
-            self._trigger(record, partial(cron.fire, self._project, trigger))
+            self._trigger(record, partial(cron.fire, self._project, self._bridge, trigger))
         elif self._project.is_ready(record["type"]):
             self._run(record, self._project.job_type(record["type"]))
         else:

@@ -59,7 +59,7 @@ func InsertAll(ctx context.Context, jobs []NewJob) ([]*Job, error) {
 			return nil, err
 		}
 	}
-	for _, batch := range inBatches(bulk) {
+	for _, batch := range inBatches(bulk, 0) {
 		bodies, err := send(s, func() ([]json.RawMessage, error) { return s.PushBatch(ctx, encode(object{"jobs": batch})) })
 		if err == nil && len(bodies) != len(batch) {
 			err = errors.New("the server did not return every job of a batch")
@@ -140,12 +140,12 @@ func allUnsent(jobs []NewJob) (notSent []*Job) {
 	return notSent
 }
 
-func inBatches(bodies []ex.Map) (batches [][]ex.Map) {
+func inBatches(bodies []ex.Map, reserved int) (batches [][]ex.Map) {
 	size := 0
 	for _, body := range bodies {
 		length := len(encode(body)) + 1
 		if batches == nil || size+length > largestRequest || len(batches[len(batches)-1]) == largestBatch {
-			batches, size = append(batches, nil), 0
+			batches, size = append(batches, nil), reserved
 		}
 		batches[len(batches)-1] = append(batches[len(batches)-1], body)
 		size += length

@@ -109,10 +109,10 @@ func cronOwner(entry any) string {
 	return ""
 }
 
-func (s session) enqueueOnStart(project *Project) error {
+func (w *worker) enqueueOnStart(project *Project) error {
 	for _, schedule := range project.Schedules {
 		if policy := schedule.Job.policy; schedule.Expression == reboot && policy.Blocked == "" && project.isReady(policy.Type) {
-			if err := s.insertFromCron(schedule.Job, time.Now()); err != nil {
+			if err := w.insertFromCron(schedule.Job, time.Now()); err != nil {
 				return err
 			}
 		}
@@ -120,7 +120,7 @@ func (s session) enqueueOnStart(project *Project) error {
 	return nil
 }
 
-func (s session) fire(project *Project, trigger record) error {
+func (w *worker) fire(project *Project, trigger record) error {
 	tick := at[ex.Map](trigger.attached(), "cron")
 	// The trigger may have waited in its queue, and servers fire a few seconds late.
 	due := trigger.CreatedAt.Truncate(time.Minute)
@@ -135,14 +135,17 @@ func (s session) fire(project *Project, trigger record) error {
 	if i := slices.IndexFunc(project.Schedules, func(entry Schedule) bool { return entry.Name == at[string](tick, "name") }); i >= 0 {
 		job = project.Schedules[i].Job
 	}
-	return s.insertFromCron(job, due)
+	return w.insertFromCron(job, due)
 }
 
-func (s session) insertFromCron(job NewJob, due time.Time) error {
+func (w *worker) insertFromCron(job NewJob, due time.Time) error {
+	if !w.ownsCron(job.policy.Type, due) {
+		return nil
+	}
 	job.carried = ex.NewMap("inserted_at", timestamp(due))
 	job, err := job.withMoreMeta(object{"cron": true}).prepared()
 	if err == nil {
-		_, err = s.insert(job)
+		_, err = w.insert(job)
 	}
 	return err
 }

@@ -84,7 +84,7 @@ func (s session) isRedis() (bool, error) {
 		return *known, nil
 	}
 	body, err := send(s, func() (json.RawMessage, error) { return s.Manifest(s.ctx) })
-	if err != nil && transport.Status(err) != http.StatusNotFound {
+	if transport.IsOutage(err) || err != nil && transport.Status(err) <= http.StatusForbidden {
 		return false, err
 	}
 	var manifest term

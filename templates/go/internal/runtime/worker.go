@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"log/slog"
+	"maps"
 	"sync"
 	"time"
 
@@ -27,6 +28,7 @@ type worker struct {
 	// a job comes back to this process, it is reported again instead of being run again.
 	unreported   sync.Map
 	waitingTypes sync.Map
+	bridge       bridge
 }
 
 type attemptKey struct {
@@ -41,9 +43,10 @@ func Serve(ctx context.Context, project *Project, limits map[string]int) error {
 		return err
 	}
 	s.patient = true
+	w := &worker{session: s, project: project, ready: map[string]*JobType{}}
 	// The first request shows a wrong address or token at once.
 	if _, err = s.isRedis(); err == nil {
-		err = s.enqueueOnStart(project)
+		err = caught(func() { raise(w.enqueueOnStart(project)) })
 	}
 	if ctx.Err() != nil {
 		return nil
@@ -51,14 +54,15 @@ func Serve(ctx context.Context, project *Project, limits map[string]int) error {
 		return err
 	}
 
-	s.ctx = context.WithoutCancel(ctx)
-	w := &worker{session: s, project: project, ready: map[string]*JobType{}}
+	w.ctx = context.WithoutCancel(ctx)
 	for i := range project.JobTypes {
 		if jobType := &project.JobTypes[i]; len(jobType.Missing()) == 0 {
 			w.ready[jobType.Policy.Type] = jobType
 		}
 	}
 	slog.Info("serving", "queues", limits)
+	limits = maps.Clone(limits)
+	limits[project.ownName("copies")] = copiesAtOnce
 	s.Serve(ctx, limits, func(body json.RawMessage) {
 		r, err := parseRecord(body)
 		if err == nil {
@@ -72,6 +76,16 @@ func Serve(ctx context.Context, project *Project, limits map[string]int) error {
 }
 
 func (w *worker) process(r record) error {
+	if r.isPlain() {
+		// A job that has run here must not go back to Oban and run again.
+		outcome, ok := w.recall(r)
+		if !ok {
+			outcome, ok = w.take(r)
+		}
+		if ok {
+			return w.finish(r, outcome, false)
+		}
+	}
 	attached := r.attached()
 	switch {
 	case ex.HasKey(attached, "then"):

@@ -51,7 +51,7 @@ func Status(err error) int {
 // IsOutage reports whether the same request may succeed later.
 func IsOutage(err error) bool {
 	status := Status(err)
-	return status == 0 || status == http.StatusTooManyRequests || status >= 500
+	return status == 0 || status == http.StatusTooManyRequests || status >= 500 && status != http.StatusNotImplemented
 }
 
 // reply holds whichever of these a server answered with.

@@ -32,8 +32,12 @@ defmodule App.Driver do
     :ok
   end
 
-  def perform(%Oban.Job{args: %{"batch" => jobs, "options" => options}}) do
-    jobs |> Enum.map(&changeset/1) |> Batch.new(term(options)) |> Oban.insert_all()
+  def perform(%Oban.Job{args: %{"batch" => jobs, "options" => options, "padding" => size}}) do
+    jobs
+    |> Enum.map(&put_in(&1, ["args", "padding"], String.duplicate("x", size)))
+    |> Enum.map(&changeset/1)
+    |> Batch.new(term(options))
+    |> Oban.insert_all()
 
     :ok
   end

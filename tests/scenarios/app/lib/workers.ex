@@ -28,7 +28,7 @@ defmodule App.Step do
     fields = %{
       event: event,
       id: job.id,
-      args: job.args,
+      args: Map.delete(job.args, "padding"),
       meta: job.meta,
       tags: job.tags,
       queue: job.queue,

@@ -10,8 +10,9 @@ from oban2ojs.bodies.program import translate
 from oban2ojs.config import Config
 from oban2ojs.elixir.index import Index
 from oban2ojs.mapping.plan import build_plan
+from oban2ojs.model.bridge import ManualStep
 from oban2ojs.model.files import OutputFile
-from oban2ojs.model.findings import Finding, Note, Refusal
+from oban2ojs.model.findings import Finding, Refusal
 from oban2ojs.model.survey import Survey
 from oban2ojs.oban.application import read_application
 from oban2ojs.rules.run import check
@@ -39,7 +40,7 @@ class Analysis:
 @dataclass(frozen=True, slots=True)
 class Output:
     files: tuple[OutputFile, ...]
-    manual_steps: tuple[Note, ...] = ()  # edits that the Elixir target could not make itself
+    manual_steps: tuple[ManualStep, ...] = ()
 
 
 def analyse(path: Path | str, env: str = "prod") -> Analysis:

@@ -1,0 +1,28 @@
+defmodule Mix.Tasks.Ojs.Move do
+  @shortdoc "Moves a worker's scheduled and retryable jobs to OJS"
+
+  @moduledoc """
+  Moves a worker's scheduled and retryable jobs to OJS. Its route must be `:ojs`.
+
+      mix ojs.move WORKER [--dry-run]
+
+  In a release, call `MyApp.OJS.move/2` through `rpc`.
+  """
+
+  use Mix.Task
+
+  alias MyApp.OJS
+
+  @requirements ["app.start"]
+
+  @impl true
+  def run(argv) do
+    case OptionParser.parse!(argv, strict: [dry_run: :boolean]) do
+      {opts, [worker]} ->
+        with {:error, why} <- OJS.move(Module.concat([worker]), opts), do: Mix.raise(why)
+
+      _ ->
+        Mix.raise("usage: mix ojs.move WORKER [--dry-run]")
+    end
+  end
+end

@@ -1,0 +1,43 @@
+"""Compares many generated workers: `python -m tests.bodies.campaign COUNT [FIRST_SEED [FOLDER]]`.
+
+A batch that shows a difference stays in FOLDER, with its Elixir, Python and Go.
+"""
+
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from tests.bodies.differential import Batch, differences
+from tests.bodies.generator import generate
+
+BATCH_SIZE = 250
+
+
+def compare(seeds, folder):
+    cases = [generate(seed) for seed in seeds]
+    batch = Batch(cases, folder)
+    expected = batch.elixir()
+    return [
+        f"{target}: {line}"
+        for target in ("python", "go")
+        for line in differences(cases, expected, getattr(batch, target)())
+    ]
+
+
+def main(count, first_seed="0", folder=None):
+    root = Path(folder or tempfile.mkdtemp())
+    seeds = range(int(first_seed), int(first_seed) + int(count))
+    failures = 0
+    for start in range(0, len(seeds), BATCH_SIZE):
+        part = seeds[start : start + BATCH_SIZE]
+        found = compare(part, root / str(part[0]))
+        failures += len(found)
+        print(*found, f"seeds {part[0]} to {part[-1]}: {len(found)} differences", sep="\n", flush=True)
+        if not found:
+            shutil.rmtree(root / str(part[0]))
+    return 1 if failures else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

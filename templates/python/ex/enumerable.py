@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from .errors import NotPorted, argument_error, protocol_error
+from .errors import NotPorted, argument_error, protocol_error, require
 from .guards import is_integer
 from .inspection import inspect
 from .iso import date_of_day
@@ -77,3 +77,18 @@ def member(item: Term, collection: Term) -> bool:
     if struct_name(collection) == "MapSet":
         return key(item) in collection[Atom.map]
     return any(same(item, other) for other in iterate(collection))
+
+
+def slice_of(count: int, start: Term, amount: Term) -> slice:
+    """What `slice(start, amount)`, or `slice(range)` with no amount, takes of `count` items."""
+    if amount is not MISSING:
+        require(is_integer(start) and is_integer(amount) and amount >= 0)
+        first = max(start + count, 0) if start < 0 else start
+        return slice(first, first + amount)
+    require(struct_name(start) == "Range")
+    first, last, step = start[Atom.first], start[Atom.last], start[Atom.step]
+    if step < 0 and not (step == -1 and first > last):
+        raise argument_error(
+            f"slice/2 does not accept ranges with negative steps, got: {inspect(start)}"
+        )
+    return slice(first, None if last == -1 else last + 1, abs(step))

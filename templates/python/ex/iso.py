@@ -2,6 +2,7 @@
 
 from datetime import date
 
+from .errors import require
 from .values import Atom, Struct, Term, module, new_struct
 
 ISO = module("Calendar.ISO")
@@ -9,6 +10,14 @@ CALENDAR_STRUCTS = ("Date", "Time", "NaiveDateTime", "DateTime")
 UTC_FIELDS = {Atom.time_zone: "Etc/UTC", Atom.zone_abbr: "UTC"} | dict.fromkeys(
     (Atom.utc_offset, Atom.std_offset), 0
 )
+SECOND = 1_000_000
+DAY = 86_400 * SECOND
+_NEEDED_FIELDS = {
+    "Date": (Atom.day,),
+    "Time": (Atom.microsecond,),
+    "NaiveDateTime": (Atom.day, Atom.microsecond),
+    "DateTime": (Atom.utc_offset,),
+}
 # The calendar repeats after 400 years, which lets `date` serve for years before 1 too.
 _CYCLE_DAYS = 146_097
 
@@ -69,3 +78,19 @@ def calendar_text(value: Struct, separator: str) -> str:
         return local + "Z"
     zone = "" if separator == "T" else f" {value[Atom.zone_abbr]} {value[Atom.time_zone]}"
     return local + offset_text(offset_seconds(value)) + zone
+
+
+def need_calendar(value: Term, kind: str) -> Term:
+    """`value`, if it has the fields of the struct `kind`, as a DateTime has those of a Date."""
+    require(isinstance(value, dict) and all(field in value for field in _NEEDED_FIELDS[kind]))
+    return value
+
+
+def position(value: Term, kind: str) -> int:
+    """Microseconds since the year 0 (for a Time, since midnight), reading `value` as a `kind`."""
+    need_calendar(value, kind)
+    total = 0 if kind == "Time" else day_number(value) * DAY
+    if kind != "Date":
+        seconds = value[Atom.hour] * 3600 + value[Atom.minute] * 60 + value[Atom.second]
+        total += seconds * SECOND + value[Atom.microsecond][0]
+    return total - offset_seconds(value) * SECOND if kind == "DateTime" else total

@@ -1,7 +1,7 @@
 """Equality, and the order that Elixir puts on any two values."""
 
 from collections.abc import Callable, Sequence
-from functools import cmp_to_key
+from functools import cmp_to_key, partial
 
 from .errors import NotPorted
 from .values import Atom, Term, atom_name, raw, unkey
@@ -66,14 +66,15 @@ def _compare_maps(left: dict[Term, Term], right: dict[Term, Term], strict: bool)
 
 
 term_order: Callable[[Term], Term] = cmp_to_key(compare)
-_key_order = cmp_to_key(lambda left, right: compare(left[0], right[0], True))
+_key_order: Callable[[Term], Term] = cmp_to_key(partial(compare, strict=True))
 
 
 def entries(mapping: dict[Term, Term]) -> list[tuple[Term, Term]]:
     """A map's keys and values, in the order in which Elixir walks a small map."""
     if all(type(name) is str for name in mapping):
         return sorted(mapping.items())
-    return sorted(((unkey(name), value) for name, value in mapping.items()), key=_key_order)
+    pairs = ((unkey(name), value) for name, value in mapping.items())
+    return sorted(pairs, key=lambda entry: _key_order(entry[0]))
 
 
 def _alike(left: Term, right: Term, strict: bool) -> bool:

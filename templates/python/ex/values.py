@@ -204,7 +204,7 @@ def _identity(value: Term) -> Hashable:
         return dict, frozenset((name, _identity(item)) for name, item in value.items())
     if isinstance(value, list | tuple):
         return isinstance(value, list), tuple(map(_identity, value))
-    return type(value), value
+    return type(value).__name__, value
 
 
 _PLAIN_KEYS = frozenset({str, bytes, int, Atom, type(None)})

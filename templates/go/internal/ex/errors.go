@@ -13,6 +13,9 @@ type NotPorted string
 // ShadowStop is the panic that ends a shadow run before it changes the outside world.
 type ShadowStop string
 
+// Interrupted is the panic that ends a run whose context is done.
+type Interrupted string
+
 // Raised is the panic of raise, throw and exit. Kind is :error, :throw or :exit.
 type Raised struct {
 	Kind  Atom
@@ -27,12 +30,12 @@ func (r *Raised) Error() string {
 }
 
 // Caught turns the result of recover into what catch sees, and nil into nil.
-// It panics again with NotPorted and ShadowStop.
+// It panics again with NotPorted, ShadowStop and Interrupted.
 func Caught(recovered any) *Raised {
 	switch recovered := recovered.(type) {
 	case nil:
 		return nil
-	case NotPorted, ShadowStop:
+	case NotPorted, ShadowStop, Interrupted:
 		panic(recovered)
 	case *Raised:
 		return recovered

@@ -25,8 +25,10 @@ func currentRun(ctx context.Context) *run {
 	return &run{}
 }
 
-// Effect is called before changing the outside world: a shadow run ends here.
+// Effect is called before changing the outside world: a shadow run ends here, and so does
+// a run that has timed out, since nothing else can stop a goroutine.
 func Effect(ctx context.Context, name string) {
+	stopIfDone(ctx)
 	if currentRun(ctx).shadow {
 		panic(ShadowStop(name))
 	}
@@ -35,3 +37,9 @@ func Effect(ctx context.Context, name string) {
 // ReadOnly takes the place of Effect in a port that changes nothing, and so may run in shadow.
 // It does nothing itself: the project's own source is searched for it at start-up.
 func ReadOnly(context.Context) {}
+
+func stopIfDone(ctx context.Context) {
+	if ctx.Err() != nil {
+		panic(Interrupted(context.Cause(ctx).Error()))
+	}
+}

@@ -6,9 +6,11 @@ import (
 )
 
 const (
-	calendarISO   Atom = "Elixir.Calendar.ISO"
-	unixEpochDay       = 719528
-	secondsPerDay      = 86400
+	calendarISO     Atom = "Elixir.Calendar.ISO"
+	unixEpochDay         = 719528
+	secondsPerDay        = 86400
+	microsPerSecond      = 1_000_000
+	microsPerDay         = secondsPerDay * microsPerSecond
 )
 
 func isCalendarStruct(name string) bool {
@@ -93,4 +95,32 @@ func calendarText(value Map, separator string) string {
 		return local + offsetText(offsetSeconds(value))
 	}
 	return fmt.Sprintf("%s%s %s %s", local, offsetText(offsetSeconds(value)), value.at("zone_abbr"), value.at("time_zone"))
+}
+
+var calendarFields = map[string][]Atom{
+	"Date": {"day"}, "Time": {"microsecond"}, "NaiveDateTime": {"day", "microsecond"}, "DateTime": {"utc_offset"},
+}
+
+// needCalendar checks that value has the fields of the struct kind, as a DateTime has those of a Date.
+func needCalendar(value any, kind string) Map {
+	for _, field := range calendarFields[kind] {
+		require(HasKey(value, field))
+	}
+	return value.(Map)
+}
+
+// position counts microseconds since the year 0 (for a Time, since midnight), reading value as a kind.
+func position(value any, kind string) (total int) {
+	m := needCalendar(value, kind)
+	if kind != "Time" {
+		total = dayNumber(m) * microsPerDay
+	}
+	if kind != "Date" {
+		microsecond, _ := fractionOf(m)
+		total += (m.intAt("hour")*3600+m.intAt("minute")*60+m.intAt("second"))*microsPerSecond + microsecond
+	}
+	if kind == "DateTime" {
+		total -= offsetSeconds(m) * microsPerSecond
+	}
+	return total
 }

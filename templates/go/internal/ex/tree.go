@@ -161,3 +161,13 @@ func (n *node) remove(key any) *node {
 func (n *node) walk(yield func(any, any) bool) bool {
 	return n == nil || n.left.walk(yield) && yield(n.key, n.value) && n.right.walk(yield)
 }
+
+func fromPairs(pairs List) (m Map) {
+	for _, entry := range pairs {
+		if _, ok := TupleOf(entry, 2); !ok {
+			panic(argumentError())
+		}
+		m = m.Put(needPair(entry))
+	}
+	return m
+}

@@ -1,0 +1,109 @@
+"""DateTime, in UTC. Which time zone database the application had is not known."""
+
+from . import clock
+from .chars import text
+from .errors import argument_error, require
+from .guards import is_integer
+from .iso import SECOND, need_calendar, position
+from .values import Atom, Error, Ok, Term, struct_name
+
+_KIND = "DateTime"
+_FIRST_SECOND, _LAST_SECOND = -377_705_116_800, 253_402_300_799
+
+
+def from_naive_or_raise(value: Term, zone: Term) -> Term:
+    clock.need_utc(zone)
+    return clock.at_position(position(value, "NaiveDateTime"), _KIND, value[Atom.microsecond][1])
+
+
+def from_naive(value: Term, zone: Term) -> Term:
+    return Ok(from_naive_or_raise(value, zone))
+
+
+def new_or_raise(date: Term, time: Term, zone: Term = "Etc/UTC") -> Term:
+    require((struct_name(date), struct_name(time)) == ("Date", "Time"))
+    return from_naive_or_raise(date | time, zone)
+
+
+def new(date: Term, time: Term, zone: Term = "Etc/UTC") -> Term:
+    return Ok(new_or_raise(date, time, zone))
+
+
+def from_iso8601(written: Term) -> Term:
+    result, offset = clock.parse(written, "NaiveDateTime")
+    if isinstance(result, Error):
+        return result
+    if offset is None:
+        return Error(Atom.missing_offset)
+    return Atom.ok, add(from_naive_or_raise(result.value, "Etc/UTC"), -offset), offset
+
+
+def from_unix(count: Term, unit: Term = Atom.second) -> Term:
+    require(is_integer(count))
+    per_second = clock.per_second(unit)
+    if not _FIRST_SECOND <= count // per_second <= _LAST_SECOND:
+        return Error(Atom.invalid_unix_time)
+    digits = min(len(str(per_second)) - 1, 6)
+    return Ok(clock.at_position(clock.UNIX_EPOCH + count * SECOND // per_second, _KIND, digits))
+
+
+def from_unix_or_raise(count: Term, unit: Term = Atom.second) -> Term:
+    if isinstance(result := from_unix(count, unit), Error):
+        raise argument_error(f"invalid Unix time {count}")
+    return result.value
+
+
+def to_unix(value: Term, unit: Term = Atom.second) -> Term:
+    return (position(value, _KIND) - clock.UNIX_EPOCH) * clock.per_second(unit) // SECOND
+
+
+def to_naive(value: Term) -> Term:
+    return clock.convert(need_calendar(value, _KIND), "NaiveDateTime")
+
+
+def to_date(value: Term) -> Term:
+    return clock.convert(need_calendar(value, _KIND), "Date")
+
+
+def to_time(value: Term) -> Term:
+    return clock.convert(need_calendar(value, _KIND), "Time")
+
+
+def utc_now(unit: Term = Atom.microsecond) -> Term:
+    return clock.now(_KIND, unit)
+
+
+def add(value: Term, amount: Term, unit: Term = Atom.second) -> Term:
+    return clock.add(value, amount, unit, _KIND)
+
+
+def diff(left: Term, right: Term, unit: Term = Atom.second) -> Term:
+    return clock.diff(left, right, unit, _KIND)
+
+
+def truncate(value: Term, unit: Term) -> Term:
+    return clock.truncate(value, unit, _KIND)
+
+
+def compare(left: Term, right: Term) -> Term:
+    return clock.compare(left, right, _KIND)
+
+
+def after(left: Term, right: Term) -> bool:
+    return compare(left, right) is Atom.gt
+
+
+def before(left: Term, right: Term) -> bool:
+    return compare(left, right) is Atom.lt
+
+
+def to_iso8601(value: Term, layout: Term = Atom.extended) -> str:
+    return clock.to_iso8601(value, layout, _KIND)
+
+
+def to_string(value: Term) -> str:
+    return text(need_calendar(value, _KIND))
+
+
+def shift(value: Term, duration: Term) -> Term:
+    return clock.shift(value, duration, _KIND)

@@ -1,0 +1,48 @@
+"""Exception. Translated code has no stack traces: `__STACKTRACE__` is always empty."""
+
+from .chars import text
+from .errors import NotPorted, function_clause_error
+from .guards import is_exception
+from .inspection import inspect
+from .messages import message
+from .values import Atom, Term
+
+_EXIT_REASONS = {
+    Atom.normal: "normal",
+    Atom.shutdown: "shutdown",
+    Atom.killed: "killed",
+    Atom.timeout: "time out",
+    Atom.noconnection: "no connection",
+}
+
+
+def _exit_reason(reason: Term) -> str:
+    match reason:
+        case Atom() if reason in _EXIT_REASONS:
+            return _EXIT_REASONS[reason]
+        case tuple((Atom.shutdown, detail)):
+            return f"shutdown: {inspect(detail)}"
+    return inspect(reason)
+
+
+def format_banner(kind: Term, reason: Term, _stacktrace: Term = None) -> str:
+    match kind:
+        case Atom.error if is_exception(reason):
+            return f"** ({reason.name}) {text(message(reason))}"
+        case Atom.error if isinstance(reason, Atom | tuple):
+            raise NotPorted(f"the wording of the Erlang error {inspect(reason)}")
+        case Atom.error:
+            return f"** (ErlangError) Erlang error: {inspect(reason)}"
+        case Atom.throw:
+            return f"** (throw) {inspect(reason)}"
+        case Atom.exit:
+            return f"** (exit) {_exit_reason(reason)}"
+    raise function_clause_error()
+
+
+def format(kind: Term, reason: Term, _stacktrace: Term = None) -> str:
+    return format_banner(kind, reason)
+
+
+def format_stacktrace(_stacktrace: Term = None) -> str:
+    return "\n"

@@ -1,0 +1,76 @@
+"""Logger, on top of `logging`. A record's `metadata` attribute holds the Elixir metadata."""
+
+import logging
+
+from .chars import to_string
+from .errors import require
+from .gate import current_run
+from .guards import is_keyword
+from .inspection import inspect
+from .values import MISSING, Atom, Struct, Term, pair
+
+_log = logging.getLogger(__name__.partition(".")[0])
+_LEVELS = {
+    Atom.debug: logging.DEBUG,
+    **dict.fromkeys((Atom.info, Atom.notice), logging.INFO),
+    **dict.fromkeys((Atom.warn, Atom.warning), logging.WARNING),
+    Atom.error: logging.ERROR,
+    **dict.fromkeys((Atom.critical, Atom.alert, Atom.emergency), logging.CRITICAL),
+}
+
+
+def _entries(details: Term) -> dict[Term, Term]:
+    require(details == () or isinstance(details, dict) or is_keyword(details))
+    return dict(details)
+
+
+def _wording(message: Term) -> Term:
+    is_report = isinstance(message, dict) and not isinstance(message, Struct)
+    return (
+        inspect(message) if is_report or (message and is_keyword(message)) else to_string(message)
+    )
+
+
+def log(level: Term, message: Term, details: Term = ()) -> Term:
+    require(isinstance(level, Atom) and level in _LEVELS)
+    if _log.isEnabledFor(_LEVELS[level]):
+        found = current_run().log_metadata | _entries(details)
+        if callable(message):
+            message = message()
+            if isinstance(message, tuple):
+                message, found = message[0], found | _entries(message[1])
+        suffix = "".join(f" {name}={inspect(value)}" for name, value in found.items())
+        _log.log(_LEVELS[level], "%s%s", _wording(message), suffix, extra={"metadata": found})
+    return Atom.ok
+
+
+def debug(message: Term, details: Term = ()) -> Term:
+    return log(Atom.debug, message, details)
+
+
+def info(message: Term, details: Term = ()) -> Term:
+    return log(Atom.info, message, details)
+
+
+def warning(message: Term, details: Term = ()) -> Term:
+    return log(Atom.warning, message, details)
+
+
+def error(message: Term, details: Term = ()) -> Term:
+    return log(Atom.error, message, details)
+
+
+def critical(message: Term, details: Term = ()) -> Term:
+    return log(Atom.critical, message, details)
+
+
+def metadata(details: Term = MISSING) -> Term:
+    """Adds to the metadata of the rest of this run, or with no argument returns it."""
+    run = current_run()
+    if details is MISSING:
+        return [pair(name, run.log_metadata[name]) for name in sorted(run.log_metadata, key=str)][
+            ::-1
+        ]
+    merged = run.log_metadata | _entries(details)
+    run.log_metadata = {name: value for name, value in merged.items() if value is not None}
+    return Atom.ok

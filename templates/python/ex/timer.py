@@ -1,0 +1,70 @@
+"""Erlang's :timer, and the clocks of System."""
+
+import time
+
+from .arithmetic import multiply
+from .clock import per_second
+from .errors import NotPorted, argument_error, require
+from .guards import is_integer, need_options
+from .values import Atom, Term
+
+_MILLISECONDS = {
+    "week": 604_800_000,
+    "day": 86_400_000,
+    "hour": 3_600_000,
+    "minute": 60_000,
+    "second": 1000,
+    "millisecond": 1,
+}
+
+
+def seconds(count: Term) -> Term:
+    return multiply(1000, count)
+
+
+def minutes(count: Term) -> Term:
+    return multiply(60_000, count)
+
+
+def hours(count: Term) -> Term:
+    return multiply(3_600_000, count)
+
+
+def to_timeout(duration: Term) -> Term:
+    if duration is Atom.infinity or (is_integer(duration) and duration >= 0):
+        return duration
+    amounts = need_options(duration, *_MILLISECONDS)
+    if not all(is_integer(amount) and amount >= 0 for amount in amounts.values()):
+        raise argument_error("timeout components must be non-negative integers")
+    return sum(amount * _MILLISECONDS[unit] for unit, amount in amounts.items())
+
+
+def sleep(milliseconds: Term) -> Term:
+    if milliseconds is Atom.infinity:
+        raise NotPorted("sleeping for ever")
+    require(is_integer(milliseconds) and milliseconds >= 0)
+    deadline = time.monotonic() + milliseconds / 1000
+    # In slices, because a timeout cannot interrupt a thread inside `time.sleep`.
+    while (remaining := deadline - time.monotonic()) > 0:
+        time.sleep(min(remaining, 0.1))
+    return Atom.ok
+
+
+def tc(function: Term) -> Term:
+    start = time.monotonic_ns()
+    result = function()
+    return (time.monotonic_ns() - start) // 1000, result
+
+
+def convert_time_unit(count: Term, source: Term, target: Term) -> Term:
+    if not is_integer(count):
+        raise argument_error()
+    return count * per_second(target) // per_second(source)
+
+
+def monotonic_time(unit: Term = Atom.native) -> Term:
+    return convert_time_unit(time.monotonic_ns(), Atom.nanosecond, unit)
+
+
+def system_time(unit: Term = Atom.native) -> Term:
+    return convert_time_unit(time.time_ns(), Atom.nanosecond, unit)

@@ -1,0 +1,60 @@
+"""Time."""
+
+from . import clock
+from .chars import text
+from .inspection import inspect
+from .values import Atom, Term
+
+_KIND = "Time"
+
+
+def new(hour: Term, minute: Term, second: Term, microsecond: Term = (0, 0)) -> Term:
+    return clock.build_time(hour, minute, second, microsecond)
+
+
+def new_or_raise(*fields: Term) -> Term:
+    return clock.unwrap(new(*fields), "build time")
+
+
+def from_iso8601(written: Term) -> Term:
+    return clock.parse(written, _KIND)[0]
+
+
+def from_iso8601_or_raise(written: Term) -> Term:
+    return clock.unwrap(from_iso8601(written), f"parse {inspect(written)} as time")
+
+
+def utc_now(unit: Term = Atom.microsecond) -> Term:
+    return clock.now(_KIND, unit)
+
+
+def add(value: Term, amount: Term, unit: Term = Atom.second) -> Term:
+    return clock.add(value, amount, unit, _KIND)
+
+
+def diff(left: Term, right: Term, unit: Term = Atom.second) -> Term:
+    return clock.diff(left, right, unit, _KIND)
+
+
+def truncate(value: Term, unit: Term) -> Term:
+    return clock.truncate(value, unit, _KIND)
+
+
+def compare(left: Term, right: Term) -> Term:
+    return clock.compare(left, right, _KIND)
+
+
+def after(left: Term, right: Term) -> bool:
+    return compare(left, right) is Atom.gt
+
+
+def before(left: Term, right: Term) -> bool:
+    return compare(left, right) is Atom.lt
+
+
+def to_iso8601(value: Term, layout: Term = Atom.extended) -> str:
+    return clock.to_iso8601(value, layout, _KIND)
+
+
+def to_string(value: Term) -> str:
+    return text(clock.convert(value, _KIND))

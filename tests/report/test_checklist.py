@@ -122,7 +122,7 @@ def test_the_tool_ticks_what_is_done_and_takes_it_back(app, target, ports, stub,
     converted = {"convert", "Shop.Ping:handler"}
     assert ticked(write(app)) == converted
     edit(app.parent / "jobs" / ports, stub, body)
-    port = "port:Shop.Orders.get%2F1"
+    port = "port:Shop.Orders.get/1"
     assert ticked(write(app)) == {*converted, port, "Shop.Sweep:handler"}
     edit(app / "lib/example.ex", "do: :ok", "do: {:snooze, 1}")
     assert ticked(write(app)) == {"convert", port, "Shop.Sweep:handler"}
@@ -143,7 +143,7 @@ def test_a_tick_that_the_tool_doubts_stays_and_says_so(app):
 def test_the_sql_counts_and_drains_one_worker(tmp_path):
     source = worker("A") + config("Oban, repo: R, engine: Oban.Engines.Lite, prefix: false")
     app = analyse(write_example(tmp_path, source)).survey.app
-    count, drain, _ = count_and_drain(app.workers[0], app).split(";")
+    count, drain = count_and_drain(app.workers[0], app)
     rows = [("A", "retryable"), ("A", "scheduled"), ("A", "completed"), ("B", "retryable")]
     database = sqlite3.connect(":memory:")
     database.execute("CREATE TABLE oban_jobs (worker, state, scheduled_at)")
@@ -159,7 +159,7 @@ def test_the_sql_counts_and_drains_one_worker(tmp_path):
 def test_the_sql_quotes_the_prefix(tmp_path):
     source = worker("A") + config(r'Oban, repo: R, prefix: "a\"; b"')
     app = analyse(write_example(tmp_path, source)).survey.app
-    assert 'UPDATE "a""; b".oban_jobs SET' in count_and_drain(app.workers[0], app)
+    assert 'UPDATE "a""; b".oban_jobs SET' in count_and_drain(app.workers[0], app)[1]
 
 
 def test_the_drawing_gives_each_worker_a_place_of_its_own():

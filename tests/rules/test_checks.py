@@ -92,6 +92,26 @@ def test_the_pruner_cuts_only_windows_that_count_finished_jobs(tmp_path, unique,
     assert len(lint(tmp_path, source, "unique_window_pruned")) == cut
 
 
+@pytest.mark.parametrize(
+    "instance",
+    ["Oban, repo: R, plugins: [{Oban.Plugins.Pruner, max_age: Ages.get()}]", "Oban, repo: R"],
+)
+def test_an_unknown_or_absent_pruner_cuts_no_window(tmp_path, instance):
+    assert (
+        lint(tmp_path, worker("A", "unique: true") + config(instance), "unique_window_pruned") == []
+    )
+
+
+@pytest.mark.parametrize(
+    ("version", "codes"),
+    [("1.2.0", []), ("2.9.1", ["missing_pruner"]), ("2.16.3", ["missing_pruner", "no_reindexer"])],
+)
+def test_nothing_is_asked_for_that_the_locked_oban_lacks(tmp_path, version, codes):
+    (tmp_path / "mix.lock").write_text(f'%{{\n  "oban": {{:hex, :oban, "{version}"}},\n}}\n')
+    findings = lint(tmp_path, worker("A"))
+    assert [one.code for one in findings if one.span.file == "config/config.exs"] == codes
+
+
 def test_case_unique_pruner():
     findings = findings_in(shared("cases/unique-pruner"), "unique_window_pruned")
     assert workers_of(findings) == ["Lantern.Remind", "Lantern.Greet"]

@@ -83,6 +83,8 @@ def _saved(out: Path, earlier: str) -> Saved:
 
 
 def _text(file: Path) -> str:
+    if file.exists() and not file.is_file():
+        raise Refusal(f"{file} is not a regular file")
     try:
         return file.read_bytes().decode("utf-8-sig") if file.exists() else ""
     except UnicodeDecodeError:

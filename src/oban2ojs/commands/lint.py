@@ -26,6 +26,8 @@ def run(
 ) -> int:
     if update_baseline and not baseline_file:
         raise Refusal("--update-baseline needs --baseline FILE")
+    if baseline_file and baseline_file.exists() and not baseline_file.is_file():
+        raise Refusal(f"{baseline_file} is not a regular file")
     analysis = read(path, env)
     findings: Sequence[Finding] = analysis.findings
     source = SourceLines(analysis.survey.sources)

@@ -3,9 +3,12 @@ from collections.abc import Iterator
 from oban2ojs.model.findings import Note, Severity
 from oban2ojs.model.rule import Rule
 from oban2ojs.model.survey import Survey
+from oban2ojs.rules._application import predates
 
 
 def check(survey: Survey) -> Iterator[Note]:
+    if predates(survey.app, 2, 17):
+        return
     for instance in survey.app.instances:
         if instance.insert_trigger is True:
             message = f"Instance `{instance.name}` does not set `insert_trigger: false`"

@@ -3,13 +3,15 @@ from collections.abc import Iterator
 from oban2ojs.model.findings import Note, Severity
 from oban2ojs.model.rule import Rule
 from oban2ojs.model.survey import Survey
-from oban2ojs.rules._application import has_plugin, instances_by_repo
+from oban2ojs.rules._application import predates, without_plugin
 
 
 def check(survey: Survey) -> Iterator[Note]:
-    for group in instances_by_repo(survey.app):
-        if not has_plugin(group, "Pruner"):
-            yield RULE.at(group[0].span, f"Instance `{group[0].name}` has no Pruner plugin")
+    # Pruning was built in, and on by default.
+    if predates(survey.app, 2, 0):
+        return
+    for instance in without_plugin(survey.app, "Pruner"):
+        yield RULE.at(instance.span, f"Instance `{instance.name}` has no Pruner plugin")
 
 
 RULE = Rule(

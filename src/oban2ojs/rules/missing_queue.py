@@ -28,7 +28,9 @@ def check(survey: Survey) -> Iterator[Note]:
         jobs.setdefault(job.worker, []).append(job)
     for worker in app.workers:
         own, made = worker.options, jobs.get(worker.module, [])
-        always_moved = made and all(job.options.queue != own.queue for job in made)
+        always_moved = made and all(
+            job.options.rest or job.options.queue != own.queue for job in made
+        )
         # A worker that names no queue may leave the choice to each of its callers.
         if stranded(own) and ("queue" in own.written or not always_moved):
             yield RULE.at(worker.use_span, message(worker.module, own), worker.module)

@@ -3,14 +3,15 @@ from collections.abc import Iterator
 from oban2ojs.model.findings import Note, Severity
 from oban2ojs.model.rule import Rule
 from oban2ojs.model.survey import Survey
-from oban2ojs.rules._application import has_plugin, instances_by_repo
+from oban2ojs.rules._application import predates, without_plugin
 
 
 def check(survey: Survey) -> Iterator[Note]:
-    for group in instances_by_repo(survey.app):
-        on_postgres = not str(group[0].engine).endswith((".Lite", ".Dolphin"))
-        if on_postgres and not has_plugin(group, "Reindexer"):
-            yield RULE.at(group[0].span, f"Instance `{group[0].name}` has no Reindexer plugin")
+    if predates(survey.app, 2, 11):
+        return
+    for instance in without_plugin(survey.app, "Reindexer"):
+        if instance.engine not in ("Oban.Engines.Lite", "Oban.Engines.Dolphin"):
+            yield RULE.at(instance.span, f"Instance `{instance.name}` has no Reindexer plugin")
 
 
 RULE = Rule(

@@ -8,8 +8,8 @@ from oban2ojs.rules._application import uses_of
 
 
 def check(survey: Survey) -> Iterator[Note]:
-    for use in uses_of(survey.app, UseKind.API):
-        yield RULE.at(use.span, f"`{use.what}` depends on Oban, and knows nothing of OJS")
+    for span, what in uses_of(survey.app, UseKind.API):
+        yield RULE.at(span, f"Only Oban, and not OJS, is reached by {what}")
 
 
 RULE = Rule(

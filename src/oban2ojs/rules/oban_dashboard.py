@@ -8,8 +8,8 @@ from oban2ojs.rules._application import uses_of
 
 
 def check(survey: Survey) -> Iterator[Note]:
-    for use in uses_of(survey.app, UseKind.DASHBOARD):
-        yield RULE.at(use.span, f"`{use.what}` will not show jobs that run on OJS")
+    for span, what in uses_of(survey.app, UseKind.DASHBOARD):
+        yield RULE.at(span, f"Jobs that run on OJS are not shown by {what}")
 
 
 RULE = Rule(

@@ -8,8 +8,8 @@ from oban2ojs.rules._application import uses_of
 
 
 def check(survey: Survey) -> Iterator[Note]:
-    for use in uses_of(survey.app, UseKind.TESTING):
-        yield RULE.at(use.span, f"`{use.what}` tests the Elixir worker, not its port")
+    for span, what in uses_of(survey.app, UseKind.TESTING):
+        yield RULE.at(span, f"Only Oban's side is tested by {what}")
 
 
 RULE = Rule(

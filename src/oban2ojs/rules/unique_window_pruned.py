@@ -1,37 +1,42 @@
 from collections.abc import Iterator
 
 from oban2ojs.model.findings import Note, Severity
-from oban2ojs.model.oban import UNFINISHED_STATES, Application, Unique
+from oban2ojs.model.oban import UNFINISHED_STATES, Application, Instance, JobOptions, Unique
 from oban2ojs.model.rule import Rule
 from oban2ojs.model.source import Span
 from oban2ojs.model.survey import Survey
-from oban2ojs.rules._application import enqueued_jobs
+from oban2ojs.rules._application import enqueued_jobs, instances_by_table
 
 
 def check(survey: Survey) -> Iterator[Note]:
-    age = survey.plan.tables.prune_after
-    if age is None:
-        return
+    tables = instances_by_table(survey.app)
+    ages = {queue.name: _age(table) for table in tables for one in table for queue in one.queues}
+    usual_age = _age(tables[0]) if len(tables) == 1 else None
     reported = set()
-    for module, span, unique in _unique_options(survey.app):
-        if not isinstance(unique, Unique) or set(unique.states) <= set(UNFINISHED_STATES):
+    for module, span, options in _options(survey.app):
+        unique, age = options.unique, ages.get(str(options.queue), usual_age)
+        if age is None or not isinstance(unique, Unique) or (module, unique.period) in reported:
             continue
-        if (unique.period is None or unique.period > age) and (
-            module,
-            unique.period,
-        ) not in reported:
+        counts_finished = not set(unique.states) <= set(UNFINISHED_STATES)
+        if counts_finished and (unique.period is None or unique.period > age):
             reported.add((module, unique.period))
             period = "ever" if unique.period is None else f"{unique.period} s"
             message = f"{module} is unique for {period}, but the Pruner deletes jobs after {age} s"
             yield RULE.at(span, message, module)
 
 
-def _unique_options(app: Application) -> Iterator[tuple[str, Span, object]]:
+def _age(instances: list[Instance]) -> int | None:
+    """A pruner deletes from the whole table, whichever instance runs the queue."""
+    ages = (instance.prune_after for instance in instances)
+    return min((age for age in ages if isinstance(age, int)), default=None)
+
+
+def _options(app: Application) -> Iterator[tuple[str, Span, JobOptions]]:
     for worker in app.workers:
-        yield worker.module, worker.use_span, worker.options.unique
+        yield worker.module, worker.use_span, worker.options
     for job in enqueued_jobs(app):
         if isinstance(job.worker, str):
-            yield job.worker, job.span, job.options.unique
+            yield job.worker, job.span, job.options
 
 
 RULE = Rule(

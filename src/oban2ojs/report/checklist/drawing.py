@@ -54,8 +54,9 @@ def _cells(edges: Sequence[tuple[str, str]]) -> dict[str, tuple[int, int]]:
     for source, target in edges:
         targets.setdefault(source, []).append(target)
     enqueued = {target for source, target in edges if source != target}
-    # Those that nobody enqueues come first, so only a cycle starts anywhere else.
-    pending = [(module, 0) for module in sorted(targets, key=lambda one: one in enqueued)][::-1]
+    # Trees start where nobody enqueues; then come cycles, and last those that stand alone.
+    starts = sorted(targets, key=lambda one: (targets[one] == [one], one in enqueued))
+    pending = [(module, 0) for module in reversed(starts)]
     cells: dict[str, tuple[int, int]] = {}
     row, last_column = 0, -1
     while pending:

@@ -21,6 +21,7 @@ _LANGUAGES = {
         "package import func type struct var const return if else for range switch case default "
         "defer nil true false",
     ),
+    "sh": ("#", "cd mix oban2ojs python go"),
     "sql": ("--", "SELECT FROM WHERE AND NOT IN AS GROUP BY UPDATE SET"),
 }
 
@@ -28,7 +29,7 @@ _LANGUAGES = {
 def tokens(source: str, language: str) -> Iterator[tuple[str | None, str]]:
     """The whole source in pieces, each with its kind if it has one."""
     position = 0
-    for found in _lexer(language).finditer(source) if language in _LANGUAGES else ():
+    for found in _lexer(language).finditer(source):
         yield None, source[position : found.start()]
         yield found.lastgroup, found[0]
         position = found.end()
@@ -40,5 +41,5 @@ def _lexer(language: str) -> re.Pattern[str]:
     comment, keywords = _LANGUAGES[language]
     return re.compile(
         rf"(?P<comment>{comment}.*)|(?P<string>{_STRING}|'[^'\n]*')"
-        rf"|(?<![\w.:@])(?P<keyword>{'|'.join(keywords.split())})(?![\w?!])"
+        rf"|(?<![\w.:@-])(?P<keyword>{'|'.join(keywords.split())})(?![\w?!-])"
     )

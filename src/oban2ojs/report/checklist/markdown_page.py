@@ -55,7 +55,7 @@ def _order(workers: Sequence[WorkerPage]) -> str:
         )
         for number, worker in enumerate(workers, 1)
     ]
-    return table(("Order", "Worker", "Queue", "Effort", "Risk", "Waits for", "Mind"), rows)
+    return table(("Order", "Worker", "Queue", "Effort", "Risk", "Waits for", "Risks"), rows)
 
 
 def _worker(worker: WorkerPage, saved: Saved) -> Iterator[str]:

@@ -7,6 +7,7 @@ from fractions import Fraction
 
 from oban2ojs.model.bridge import bridge_home
 from oban2ojs.model.findings import Severity
+from oban2ojs.model.quotes import SourceLines
 from oban2ojs.report.checklist.content import Item, Phase, Snippet, WorkerPage, item_key
 from oban2ojs.report.checklist.situation import Situation, Ties
 from oban2ojs.report.checklist.workers import port_name
@@ -135,7 +136,11 @@ def _producers(situation: Situation) -> Iterator[Item]:
     survey = situation.survey
     bridge = Snippet("sh", situation.project.tool("convert", "--target", "elixir"))
     module = bridge_home(survey.app).module
-    installed = any(f"defmodule {module} do".encode() in file.data for file in survey.sources.files)
+    source = SourceLines(survey.sources)
+    installed = bool(survey.app.instances) and all(
+        any(f"{module}.Engine." in source.whole(span) for span in instance.engine_spans)
+        for instance in survey.app.instances
+    )
     yield Item("bridge", f"Add the bridge, `{module}`", (bridge,), installed)
     yield Item("bridge-deploy", "Deploy it; every worker stays on Oban until its route is set")
     yield from _by_file(situation, "dynamic_worker", "Find out which workers are inserted")

@@ -4,36 +4,33 @@ from oban2ojs.model.oban import Application, Instance, Worker
 
 _POSTGRES = ("state::text", "timezone('UTC', now())")
 _DIALECTS = {
-    "Lite": ("state", "strftime('%Y-%m-%dT%H:%M:%fZ', 'now')"),
-    "Dolphin": ("state", "UTC_TIMESTAMP(6)"),
+    "Oban.Engines.Lite": ("state", "strftime('%Y-%m-%dT%H:%M:%fZ', 'now')"),
+    "Oban.Engines.Dolphin": ("state", "UTC_TIMESTAMP(6)"),
 }
 
 
-def count_and_drain(worker: Worker, app: Application) -> str:
+def count_and_drain(worker: Worker, app: Application) -> tuple[str, str]:
+    """Two statements, kept apart so that copying the first changes nothing."""
     instance = _instance_of(worker, app)
-    # The bridge's engines end in the name of the one that they wrap.
-    engine = str(instance.engine).rpartition(".")[2] if instance else ""
+    engine = str(instance.engine) if instance else ""
     # Read as text on PostgreSQL, where the states of the enum depend on Oban's version.
     state, now = _DIALECTS.get(engine, _POSTGRES)
-    table, lines = "oban_jobs", []
+    table, remark = "oban_jobs", ""
     if instance and engine not in _DIALECTS and instance.prefix != "public":
         if isinstance(instance.prefix, str):
             table = _quoted(instance.prefix, '"') + ".oban_jobs"
         else:
-            lines.append("-- The prefix is set at run time: put that schema on the search path.")
-    name = worker.module.replace("\\", "\\\\") if engine == "Dolphin" else worker.module
+            remark = "-- The prefix is set at run time: put that schema on the search path.\n"
+    name = (
+        worker.module.replace("\\", "\\\\") if engine == "Oban.Engines.Dolphin" else worker.module
+    )
     rows = "worker = " + _quoted(name, "'")
-    lines += [
-        "-- Count: the worker is drained when this returns no row.",
-        f"SELECT state, count(*) AS jobs, max(scheduled_at) AS last_due FROM {table}",
-        f"WHERE {rows} AND {state} NOT IN ('completed', 'cancelled', 'discarded')",
-        "GROUP BY state;",
-        "",
-        "-- Drain: retry now instead of after the backoff. Scheduled jobs keep their time.",
-        f"UPDATE {table} SET scheduled_at = {now}",
-        f"WHERE {rows} AND state = 'retryable';",
-    ]
-    return "\n".join(lines)
+    return (
+        f"{remark}SELECT state, count(*) AS jobs, max(scheduled_at) AS last_due\n"
+        f"FROM {table}\nWHERE {rows}\n"
+        f"  AND {state} NOT IN ('completed', 'cancelled', 'discarded')\nGROUP BY state;",
+        f"{remark}UPDATE {table} SET scheduled_at = {now}\nWHERE {rows}\n  AND state = 'retryable';",
+    )
 
 
 def _instance_of(worker: Worker, app: Application) -> Instance | None:

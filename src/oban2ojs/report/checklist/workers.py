@@ -32,8 +32,10 @@ def worker_page(worker: Worker, ties: Ties, situation: Situation) -> WorkerPage:
         Item(item_key(module, "handler"), text, verified=ready if project.progress else None),
         Item(item_key(module, "review"), "Read it beside the Elixir, and fill in its test"),
     ]
+    counting, draining = count_and_drain(worker, survey.app)
     references = {
-        "Count and drain its Oban jobs": Snippet("sql", count_and_drain(worker, survey.app))
+        "Count its unfinished Oban jobs": Snippet("sql", counting),
+        "Drain them: retries run now, and scheduled jobs keep their time": Snippet("sql", draining),
     }
     if reason := _unroutable(worker, ties):
         text = f"Switch its producers by hand and drain it: the bridge leaves {reason} on Oban"
@@ -46,7 +48,7 @@ def worker_page(worker: Worker, ties: Ties, situation: Situation) -> WorkerPage:
     queue, rating = known(job.options.queue), rate(job, body, ties)
     summary = f"`{place(worker.span)}` becomes `{job.type}` on queue `{queue}`."
     if rating.risks:
-        summary += f" Mind: {', '.join(rating.risks)}."
+        summary += f" Risks: {', '.join(rating.risks)}."
     facts = {heading: lines for heading, lines in _facts(body, ties, situation) if lines}
     return WorkerPage(
         module=module,

@@ -1,4 +1,4 @@
-"""Control flow that Python has no statement for: guards, rescue, `||` and deep recursion."""
+"""Elixir's forms that Python has no syntax for: literals, guards, rescue and deep recursion."""
 
 import sys
 from collections.abc import Callable
@@ -9,7 +9,7 @@ from typing import NamedTuple, ParamSpec
 
 from .errors import NotPorted, rescued
 from .guards import truthy
-from .values import Atom, Term, pair
+from .values import Atom, Term, new_struct, pair
 
 _Parameters = ParamSpec("_Parameters")
 
@@ -22,6 +22,12 @@ _stacks: ContextVar[int] = ContextVar("stacks", default=0)
 def keywords(**entries: Term) -> Term:
     """`[a: 1, b: 2]`"""
     return [pair(Atom(name), value) for name, value in entries.items()]
+
+
+def struct_type(name: str, fields: str) -> Callable[..., Term]:
+    """`%Name{...}` as a function of keyword arguments. The fields that are not given are nil."""
+    blank = dict.fromkeys(fields.split())
+    return lambda **given: new_struct(name, **blank | given)
 
 
 def or_else(value: Term, fallback: Term) -> Term:

@@ -2,6 +2,7 @@
 
 from .errors import match_error
 from .guards import is_binary, is_integer
+from .kernel import has_key
 from .order import same
 from .values import Ok, Term, binary, raw
 
@@ -26,6 +27,10 @@ def unwrap(result: Term) -> Term:
     if not isinstance(result, Ok):
         raise match_error(result)
     return result.value
+
+
+def has_keys(value: Term, *names: Term) -> bool:
+    return all(has_key(value, name) for name in names)
 
 
 def is_tuple_of(value: Term, size: int) -> bool:

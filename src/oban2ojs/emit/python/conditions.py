@@ -1,7 +1,7 @@
 """A pattern as plain tests and assignments, for an `if` or for the guard of a `case`."""
 
 from oban2ojs.emit.python import data, literals
-from oban2ojs.emit.python.expressions import expression, operand
+from oban2ojs.emit.python.expressions import expression, expressions, operand
 from oban2ojs.emit.python.operators import Operand, operation
 from oban2ojs.emit.python.scope import Place, Scope, is_plain_key
 from oban2ojs.emit.python.syntax import (
@@ -91,24 +91,30 @@ class Conditions:
 
     def _map(self, pattern: ir.MapPattern, place: Place) -> None:
         scope, file = self.scope, self.scope.file
-        is_dict = scope.is_dict(place.value)
         if pattern.struct:
             name = data.module(scope, pattern.struct)
             self.tests.append(call(file.ex("is_struct"), place.code, name))
         elif not pattern.entries:
             self.tests.append(call(file.ex("is_map"), place.code))
+        # A key that is compared with a constant is tested by that comparison.
+        needed = [
+            key
+            for key, inner in pattern.entries
+            if not isinstance(inner, ir.Equals)
+            and not (self._any_error and self._reads(key, inner))
+        ]
+        keys = expressions(scope, needed)
+        if len(keys) > 1:
+            self.tests.append(call(file.ex("has_keys", "matching"), place.code, *keys))
+        elif keys and scope.is_dict(place.value) and is_plain_key(needed[0]):
+            self.tests.append(comparison(keys[0], "in", place.code))
+        elif keys:
+            self.tests.append(call(file.ex("has_key"), place.code, *keys))
         for key, inner in pattern.entries:
             code = expression(scope, key)
             if isinstance(inner, ir.Equals):
                 self.require(inner, Place(self._lookup(place, key, code, inner), place.root))
-                continue
-            if self._any_error and self._reads(key, inner):
-                pass
-            elif is_dict and is_plain_key(key):
-                self.tests.append(comparison(code, "in", place.code))
-            else:
-                self.tests.append(call(file.ex("has_key"), place.code, code))
-            if not isinstance(inner, ir.Wildcard):
+            elif not isinstance(inner, ir.Wildcard):
                 self.require(inner, _part(place, f"[{data.stored_key(scope, key, code).text}]"))
 
     def _lookup(self, place: Place, key: ir.Expr, code: Code, wanted: ir.Equals) -> Code:

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 from oban2ojs.emit.python import literals
 from oban2ojs.emit.python.scope import Scope, is_plain_key
-from oban2ojs.emit.python.syntax import PRIMARY, SUM, UNARY, Code, call, tuple_display
+from oban2ojs.emit.python.syntax import PRIMARY, UNARY, Code, call, element, tuple_display
 from oban2ojs.model import ir
 from oban2ojs.model.ir_facts import type_of
+from oban2ojs.model.naming import pascal
 
 # The pairs that have a class of their own, and the attribute that holds their second element.
 TAGGED = {
@@ -17,6 +18,7 @@ TAGGED = {
     "discard": ("Discard", "reason"),
     "snooze": ("Snooze", "period"),
 }
+_IMPORTED_CLASSES = {"Atom", "Job", "Struct", "Term", *(name for name, _ in TAGGED.values())}
 
 
 def is_word(name: str) -> bool:
@@ -40,53 +42,6 @@ def module(scope: Scope, name: str) -> Code:
     return call(scope.file.ex("module"), literals.string(name))
 
 
-def interpolation(parts: Sequence[str | Code]) -> Code:
-    """One string from text and from expressions that format as Elixir would print them."""
-    operands: list[Code] = []
-    run: list[str | Code] = []
-    for part in parts:
-        if isinstance(part, str) or _fits_in_f_string(part):
-            run.append(part)
-        else:
-            operands += [_string(run), part] if run else [part]
-            run = []
-    if run or not operands:
-        operands.append(_string(run))
-    if len(operands) == 1:
-        return operands[0]
-    return Code(" + ".join(operand.at(UNARY) for operand in operands), SUM)
-
-
-def _fits_in_f_string(part: Code) -> bool:
-    """Before Python 3.12, a field cannot hold a backslash, a `#` or the quotes around it."""
-    return not any(character in part.text for character in "'\\#")
-
-
-def _string(parts: list[str | Code]) -> Code:
-    """A literal for each line, side by side, so that the formatter can keep a heredoc's shape."""
-    rows: list[list[str | Code]] = [[]]
-    for part in parts:
-        pieces = [part] if isinstance(part, Code) else part.splitlines(keepends=True)
-        for piece in pieces:
-            if rows[-1] and isinstance(last := rows[-1][-1], str) and last.endswith("\n"):
-                rows.append([])
-            rows[-1].append(piece)
-    texts = list(map(_row, rows))
-    return Code(texts[0] if len(texts) == 1 else f"({' '.join(texts)})")
-
-
-def _row(parts: list[str | Code]) -> str:
-    if all(isinstance(part, str) for part in parts):
-        return literals.string("".join(map(str, parts)))
-    texts = (
-        literals.escape(part).replace("{", "{{").replace("}", "}}")
-        if isinstance(part, str)
-        else "{" + part.at(SUM).replace('"', "'") + "}"
-        for part in parts
-    )
-    return f'f"{"".join(texts)}"'
-
-
 def tagged(first: ir.Expr) -> tuple[str, str] | None:
     return TAGGED.get(first.name) if isinstance(first, ir.Atom) else None
 
@@ -98,7 +53,7 @@ def tuple_of(scope: Scope, items: Sequence[ir.Expr], codes: list[Code]) -> Code:
         is_constant = isinstance(first, ir.Literal | ir.Atom) and not tagged(first)
         if not is_constant and type_of(first) in (ir.Type.ANY, ir.Type.ATOM):
             return call(scope.file.ex("pair"), *codes)
-    return Code(tuple_display([code.text for code in codes]))
+    return Code(tuple_display(list(map(element, codes))))
 
 
 def keyword_names(keys: Sequence[ir.Expr]) -> list[str] | None:
@@ -109,6 +64,17 @@ def keyword_names(keys: Sequence[ir.Expr]) -> list[str] | None:
 
 def named(names: Sequence[str], values: Sequence[Code]) -> list[str]:
     return [f"{name}={value.text}" for name, value in zip(names, values, strict=True)]
+
+
+def struct_builder(scope: Scope, module: str, fields: Sequence[str]) -> str:
+    """The name of a function at the top of the file that lists the struct's fields once."""
+    file, shape = scope.file, (module, tuple(sorted(fields)))
+    if shape not in file.structs:
+        wishes = (pascal(".".join(module.split(".")[-size:])) for size in (1, 2))
+        # Such names as `Job` and `Error` are the runtime's, even before they are imported.
+        free = [wish for wish in wishes if wish[:1].isalpha() and wish not in _IMPORTED_CLASSES]
+        file.structs[shape] = file.define(*free, f"Struct{pascal(module)}")
+    return file.structs[shape]
 
 
 def stored_key(scope: Scope, key: ir.Expr, code: Code) -> Code:

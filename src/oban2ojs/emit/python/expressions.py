@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from oban2ojs.emit.python import data, literals
+from oban2ojs.emit.python import data, literals, strings
 from oban2ojs.emit.python.namespace import function_name, port_name
 from oban2ojs.emit.python.operators import Operand, library_function, operation
 from oban2ojs.emit.python.scope import Scope, entry, is_plain_key
@@ -19,6 +19,7 @@ from oban2ojs.emit.python.syntax import (
     any_of,
     call,
     comparison,
+    element,
     negation,
     tuple_display,
 )
@@ -56,7 +57,7 @@ def _expression(scope: Scope, value: ir.Expr) -> Code:
         case ir.Var():
             return scope.read(value)
         case ir.Literal(str(text)):
-            return data.interpolation([text])
+            return strings.joined([text])
         case ir.Literal():
             return data.literal(value.value)
         case ir.Atom(name):
@@ -169,11 +170,11 @@ def _interpolation(scope: Scope, parts: Sequence[str | ir.Expr]) -> Code:
             pieces.append(part.value)
         else:
             code = expression(scope, part)
-            is_plain = type_of(part) is ir.Type.INTEGER and isinstance(part, ir.Var | ir.JobField)
+            is_plain = type_of(part) is ir.Type.INTEGER and strings.fits_in_field(code)
             pieces.append(
                 code if is_plain or scope.is_text(part) else call(scope.file.ex("text"), code)
             )
-    return data.interpolation(pieces)
+    return strings.joined(pieces)
 
 
 def _list(scope: Scope, value: ir.ListOf) -> Code:
@@ -195,7 +196,7 @@ def _list(scope: Scope, value: ir.ListOf) -> Code:
 
 
 def _display(items: list[Code]) -> Code:
-    return Code(f"[{', '.join(item.text for item in items)}]")
+    return Code(f"[{', '.join(map(element, items))}]")
 
 
 def _unpacked(code: Code) -> Code:
@@ -211,12 +212,30 @@ def _map(scope: Scope, value: ir.MapOf) -> Code:
             if data.may_be_struct(keys)
             else display
         )
-    name = literals.string(value.struct)
-    names = data.keyword_names(keys)
-    if names is None:
-        return call(scope.file.ex("Struct"), name, _dict(scope, value.entries))
-    values = expressions(scope, [item for _, item in value.entries])
-    return call(scope.file.ex("new_struct"), name, *data.named(names, values))
+    return _struct(scope, value.struct, value.entries)
+
+
+def _struct(scope: Scope, module: str, entries: Sequence[tuple[ir.Expr, ir.Expr]]) -> Code:
+    names = [
+        key.name
+        for key, _ in entries
+        if isinstance(key, ir.Atom) and key.name.split() == [key.name]
+    ]
+    if len(set(names)) < len(entries):
+        return call(scope.file.ex("Struct"), literals.string(module), _dict(scope, entries))
+    fields = dict(zip(names, (item for _, item in entries), strict=True))
+    given = {
+        name: expression(scope, item)
+        for name, item in fields.items()
+        if not (isinstance(item, ir.Literal) and item.value is None)
+    }
+    arguments = [
+        f"{name}={code.text}"
+        if data.is_word(name)
+        else f"**{{{literals.string(name)}: {code.text}}}"
+        for name, code in given.items()
+    ]
+    return call(data.struct_builder(scope, module, names), *arguments)
 
 
 def _dict(scope: Scope, entries: Sequence[tuple[ir.Expr, ir.Expr]]) -> Code:

@@ -1,7 +1,7 @@
 """One worker's handler file."""
 
 from oban2ojs import resources
-from oban2ojs.emit.python import literals
+from oban2ojs.emit.python import literals, strings
 from oban2ojs.emit.python.args_class import args_classes
 from oban2ojs.emit.python.expressions import expression, parameter_names
 from oban2ojs.emit.python.namespace import Namespace, Project, function_name, legal
@@ -38,12 +38,19 @@ def handler_text(project: Project, worker: ir.WorkerBody) -> str:
     printed = list(lines(definitions))
     for function, found in nodes.items():
         printed += _function(Scope(file, found, function.params), function)
+    structs = list(lines([_struct_type(file, *shape) for shape in file.structs]))
     return resources.render(
         "python/handler.py.j2",
         docstring=literals.docstring(f"{worker.module}\n\n{worker.doc}"),
         imports=file.import_lines(),
-        definitions=printed,
+        definitions=structs + printed,
     )
+
+
+def _struct_type(file: Namespace, module: str, fields: tuple[str, ...]) -> Assignment:
+    arguments = literals.string(module), strings.joined([" ".join(fields)])
+    value = call(file.ex("struct_type", "control"), *arguments)
+    return Assignment(file.structs[module, fields], value)
 
 
 def _constant(scope: Scope, constant: ir.Constant, nodes: list[Node]) -> Suite:

@@ -133,7 +133,7 @@ def _test_count(pattern: ir.Pattern, any_error: bool) -> int:
     for node in walk([pattern]):
         match node:
             case ir.MapPattern(entries, struct):
-                count += bool(struct) + (0 if any_error else len(entries))
+                count += bool(struct) + (bool(entries) and not any_error)
             case ir.TuplePattern((ir.Equals(first), _)) if data.tagged(first):
                 pass
             case ir.TuplePattern() | ir.Equals():

@@ -16,6 +16,8 @@ _RESERVED = frozenset(keyword.kwlist) | {
     "tuple", "__debug__",
 }  # fmt: skip
 _RESERVED_IN_PORTS = frozenset(keyword.kwlist) | {"object", "port", "__debug__"}
+# The functions of `ex` that are on most lines. The others keep their prefix, and imports stay short.
+_VOCABULARY = ("field", "text", "truthy")
 _DIGITS = re.compile(r"(\d+)")
 
 
@@ -62,6 +64,7 @@ class Namespace:
         self.variables = set(variables)
         self.constants: dict[ir.Constant, str] = {}  # how to read each
         self.args_class = ""
+        self.structs: dict[tuple[str, tuple[str, ...]], str] = {}  # by module and field names
         self._imports: dict[tuple[str, str], str] = {}
 
     def define(self, *wishes: str) -> str:
@@ -71,7 +74,9 @@ class Namespace:
 
     def ex(self, name: str, module: str = "") -> str:
         """A name from `ex`, or from one of its modules."""
-        return self.member(f"ex.{module}" if module else "ex", name)
+        if module or name[0].isupper() or name in _VOCABULARY:
+            return self.member(f"ex.{module}" if module else "ex", name)
+        return f"{self.module('ex')}.{name}"
 
     def member(self, module: str, name: str) -> str:
         """A name from a module of the project: imported if it is free, and qualified if not."""

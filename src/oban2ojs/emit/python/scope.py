@@ -46,6 +46,7 @@ class Scope:
         self.params = params
         self.in_loop: frozenset[str] = frozenset()  # the variables that loops around here assign
         self.hands_over = False  # a call in tail position may go through `tail_call`
+        self.reassigned: set[str] = set()
         self._loose: set[str] = set()  # the variables that still have to be annotated
 
     def _learn(self, node: Node) -> None:
@@ -139,6 +140,7 @@ class Scope:
                     self.rename(var, f"{name}_function")
                 elif held_job and var.type is not ir.Type.JOB:
                     self.rename(var, f"{name}_value")
+        self.reassigned = {name for name, group in found.items() if len(group) > 1}
         self._loose = {
             name for name, group in found.items() if name not in params and is_loose(group)
         }

@@ -85,7 +85,12 @@ def _statement(scope: Scope, node: ir.Statement) -> Suite:
         case ir.Continue():
             return ["continue"]
         case ir.Collect(var):
-            return _assignment(scope, var, Code("[]"))
+            name = scope.name(var)
+            annotation = scope.annotation(name)
+            is_only_list = annotation and name not in scope.reassigned
+            return [
+                Assignment(name, Code("[]"), f"list[{annotation}]" if is_only_list else annotation)
+            ]
         case ir.Append(var, value):
             return [call(f"{scope.read(var).text}.append", expression(scope, value)).text]
         case ir.Rethrow():

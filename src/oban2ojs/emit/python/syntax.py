@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
-LAMBDA, TERNARY, OR, AND, NOT, COMPARISON, SUM, PRODUCT, UNARY, PRIMARY = range(10)
+# STRINGS is several string literals side by side.
+LAMBDA, TERNARY, OR, AND, NOT, COMPARISON, SUM, PRODUCT, UNARY, STRINGS, PRIMARY = range(11)
 
 _OPPOSITES = {"==": "!=", "is": "is not", "in": "not in", "<": ">=", ">": "<="}
 _OPPOSITES |= {second: first for first, second in _OPPOSITES.items()}
@@ -34,6 +35,11 @@ class Code(NamedTuple):
 def call(function: str, *arguments: Code | str) -> Code:
     texts = (part if isinstance(part, str) else part.text for part in arguments)
     return Code(f"{function}({', '.join(texts)})")
+
+
+def element(code: Code) -> str:
+    """In a list or tuple, strings side by side would look like a forgotten comma."""
+    return f"({code.text})" if code.precedence == STRINGS else code.text
 
 
 def tuple_display(items: list[str]) -> str:

@@ -33,7 +33,9 @@ def main(count, first_seed="0", folder=None):
         part = seeds[start : start + BATCH_SIZE]
         found = compare(part, root / str(part[0]))
         failures += len(found)
-        print(*found, f"seeds {part[0]} to {part[-1]}: {len(found)} differences", sep="\n", flush=True)
+        print(
+            *found, f"seeds {part[0]} to {part[-1]}: {len(found)} differences", sep="\n", flush=True
+        )
         if not found:
             shutil.rmtree(root / str(part[0]))
     return 1 if failures else 0

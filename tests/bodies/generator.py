@@ -120,7 +120,9 @@ class _Generator:
             head = ", ".join(self.pattern(each, {}, env, 0 if total else 2) for each in kinds)
             guard = "" if total else self.when(env)
             handlers = self.handlers(kind, env, 1) if self.chance(0.15) else ""
-            lines.append(f"defp {name}({head}){guard} do\n{self.block(kind, env, 2)}\n{handlers}end")
+            lines.append(
+                f"defp {name}({head}){guard} do\n{self.block(kind, env, 2)}\n{handlers}end"
+            )
         return "\n".join(lines), kinds, len(kinds) - defaulted
 
     def recursive_helper(self, name, kind):
@@ -177,15 +179,16 @@ class _Generator:
             return f'"a" <> {variable("str")}'
         return self.scalar(shape)
 
-    def when(self, env):
+    def when(self, env, bare=True):
+        """With `bare`, a variable may be a whole test, which raises in the guard of a `for`."""
         if not self.chance(0.4):
             return ""
-        return "".join(f" when {self.guard(env, 2)}" for _ in range(self.pick(1, 1, 1, 2)))
+        return "".join(f" when {self.guard(env, 2, bare)}" for _ in range(self.pick(1, 1, 1, 2)))
 
-    def guard(self, env, depth):
+    def guard(self, env, depth, bare):
         name = self.pick(*[name for name, kind in env.items() if kind in KINDS] or ["@limit"])
         if depth and self.chance(0.4):
-            left, right = self.guard(env, depth - 1), self.guard(env, depth - 1)
+            left, right = (self.guard(env, depth - 1, bare) for _ in range(2))
             return self.pick(f"({left} and {right})", f"({left} or {right})", f"not ({left})")
         return self.pick(
             f"is_{self.pick(*TESTS)}({name})",
@@ -194,7 +197,7 @@ class _Generator:
             f"{name} in {self.pick('@tags', '[nil, 1.0]', '0..2')}",
             f"{self.pick('length', 'map_size', 'byte_size', 'hd', 'abs')}({name}) > 0",
             f"rem({name}, 2) == 0",
-            name,
+            name if bare else f"{name} == true",
         )
 
     # Statements
@@ -317,7 +320,7 @@ class _Generator:
                 f"%{{Map.put(«map», :a, 0) | {self.pick(':a', ':a', ':a', key)} => «any»}}",
                 "Map.merge(«map», «map»)",
                 f"put_in(trace(«map»)[{key}], «any»)",
-                "Enum.group_by(«list», «fn any»)",
+                "Map.new(«list», &{&1, 0})",
             ],
             "any": [
                 f"{{{self.pick(':ok', ':error')}, «any»}}",
@@ -377,7 +380,9 @@ class _Generator:
             return f"(cond do\n{''.join(self.some(arm, 1, 2))}{last}end)"
         otherwise = "" if kind == "any" and self.chance(0.3) else self.block(kind, env, depth)
         head = f"{self.pick('if', 'if', 'unless')} {self.condition(env, depth)}"
-        return f"({head} do\n{self.block(kind, env, depth)}\n{otherwise and 'else'}\n{otherwise}\nend)"
+        return (
+            f"({head} do\n{self.block(kind, env, depth)}\n{otherwise and 'else'}\n{otherwise}\nend)"
+        )
 
     def choose(self, kind, env, depth):
         subject = self.pick("any", *KINDS)
@@ -440,7 +445,7 @@ class _Generator:
             source, bound = self.expression(self.pick("list", "list", "map"), inner, depth), {}
             pattern = self.pattern("any", inner, bound, self.pick(0, 0, 1))
             inner |= bound
-            parts.append(f"{pattern}{self.when(inner)} <- {source}")
+            parts.append(f"{pattern}{self.when(inner, bare=False)} <- {source}")
             if self.chance(0.3):
                 parts.append(self.condition(inner, depth))
         if body is None:

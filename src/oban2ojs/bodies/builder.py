@@ -58,11 +58,12 @@ class Builder:
         # Replaced, never changed, so that a nested block's bindings cannot leak out.
         self.variables = variables or {}
         self.in_guard = False
+        self.rescued = False  # in the body of a `try` that handles errors
         self.out: list[ir.Statement] = []
 
     def nested(self) -> Builder:
         inner = Builder(self.frame, self.scope, self.comments, self.variables)
-        inner.in_guard = self.in_guard
+        inner.in_guard, inner.rescued = self.in_guard, self.rescued
         return inner
 
     def elsewhere(

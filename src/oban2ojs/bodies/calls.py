@@ -6,8 +6,18 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from oban2ojs.bodies import closures, enqueueing, jobs, kernel, loops, platform, queries, spelling
-from oban2ojs.bodies.nodes import Untranslatable, library_call
+from oban2ojs.bodies import (
+    closures,
+    enqueueing,
+    jobs,
+    kernel,
+    library_calls,
+    loops,
+    platform,
+    queries,
+    spelling,
+)
+from oban2ojs.bodies.nodes import Untranslatable
 from oban2ojs.elixir import values
 from oban2ojs.model import ir, library
 from oban2ojs.model import terms as t
@@ -117,36 +127,13 @@ def named(b: Builder, module: str, call: t.Call, to: Destination) -> ir.Expr | N
             return translated(b, function, arguments(b, call))
     elif injected := enqueueing.injected(b, module, call):
         return injected
-    elif source is None and (library.find(*ref) or ref == ("Mix", "env", 0)):
-        return _library(b, ref, call, to)
+    elif source is None and library_calls.serves(ref):
+        return library_calls.lower(b, ref, call, to)
     elif source is None and platform.needs_beam(ref):
         raise Untranslatable(f"{ref}, which needs the BEAM")
     args = arguments(b, call)
     ports = b.frame.translation.ports
     return enqueueing.through_repo(b, ref, args) or ports.call(b, ref, args, call)
-
-
-def _library(b: Builder, ref: ir.Ref, call: t.Call, to: Destination) -> ir.Expr:
-    if ref == ("Mix", "env", 0):
-        return ir.Atom(b.index.env)
-    if ref.module == "Enum" and (looped := loops.enum_call(b, call, to)):
-        return looped
-    if ref.module == "Logger":
-        call = replace(call, args=tuple(map(_without_thunk, call.args)))
-    args = arguments(b, call)
-    if ref.module == "Application" and not b.frame.translation.settings.read(b, ref, args, call):
-        return b.frame.translation.ports.call(b, ref, args, call)
-    if ref[:2] in (("Map", "get"), ("Map", "fetch"), ("Map", "fetch!")):
-        jobs.check_args_key(b, args[0], args[1], call)
-    return library_call(ref.module, ref.name, *args)
-
-
-def _without_thunk(term: t.Term) -> t.Term:
-    """Logger takes a function only to put off building the message."""
-    match term:
-        case t.Fn((t.Clause((), None, t.Block((t.String() as message,))),)):
-            return message
-    return term
 
 
 def arguments(b: Builder, call: t.Call) -> list[ir.Expr]:

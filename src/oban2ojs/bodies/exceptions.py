@@ -82,9 +82,15 @@ def _protect(b: Builder, blocks: Mapping[str, t.Term], to: Destination) -> None:
         body = _with_else(b, blocks, to)
         attempt = ir.Try(body, returns=returns)
     else:
-        attempt = _handled(b, b.block(blocks["do"], to), blocks, to)
+        attempt = _handled(b, _guarded(b, blocks, to), blocks, to)
     after = b.block(blocks["after"], DISCARD) if "after" in blocks else ()
     b.emit(ir.Try(attempt.body, attempt.rescues, attempt.catch, after, returns))
+
+
+def _guarded(b: Builder, blocks: Mapping[str, t.Term], to: Destination) -> ir.Block:
+    inner = b.nested()
+    inner.rescued |= "rescue" in blocks or "catch" in blocks
+    return inner.block(blocks["do"], to)
 
 
 def _with_else(b: Builder, blocks: Mapping[str, t.Term], to: Destination) -> ir.Block:
@@ -93,7 +99,7 @@ def _with_else(b: Builder, blocks: Mapping[str, t.Term], to: Destination) -> ir.
     result = ir.Var("result", mutable=True, synthetic=True)
     succeeded = ir.Var("succeeded", ir.Type.BOOLEAN, mutable=True, synthetic=True)
     held = Destination(Use.ASSIGN, var=result)
-    body = (*inner.block(blocks["do"], held), ir.Assign(succeeded, TRUE))
+    body = (*_guarded(inner, blocks, held), ir.Assign(succeeded, TRUE))
     inner.emit(ir.Declare(result), ir.Declare(succeeded), ir.Assign(succeeded, FALSE))
     inner.emit(_handled(inner, body, blocks, held))
     then, otherwise = inner.nested(), inner.nested()

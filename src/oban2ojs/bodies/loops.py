@@ -7,7 +7,14 @@ from typing import TYPE_CHECKING
 
 from oban2ojs.bodies import closures, matching, operators, spelling
 from oban2ojs.bodies.destination import DISCARD, Destination, Use
-from oban2ojs.bodies.nodes import Untranslatable, clauses_of, failure, library_call, split_guard
+from oban2ojs.bodies.nodes import (
+    TRUE,
+    Untranslatable,
+    clauses_of,
+    failure,
+    library_call,
+    split_guard,
+)
 from oban2ojs.elixir.walk import keywords, statements, walk
 from oban2ojs.model import ir
 from oban2ojs.model import terms as t
@@ -143,6 +150,13 @@ def _qualify(b: Builder, qualifiers: Sequence[t.Term], body: Callable[[Builder],
         body(b)
         return
     first, rest = qualifiers[0], qualifiers[1:]
+
+    def proceed(inner: Builder, guard: t.Term | None) -> None:
+        test = TRUE if guard is None else operators.generator_guard(inner, guard)
+        passed = inner.nested()
+        _qualify(passed, rest, body)
+        operators.branch(inner, test, tuple(passed.out), ())
+
     outer = b.nested()
     outer.comments_before(first)
     with b.deeper():
@@ -151,9 +165,7 @@ def _qualify(b: Builder, qualifiers: Sequence[t.Term], body: Callable[[Builder],
             pattern, guard = split_guard(head)
             element = spelling.parameter([pattern], item)
             inner = outer.nested()
-            arm = matching.Arm(
-                inner.nested(), (pattern,), guard, lambda it: _qualify(it, rest, body)
-            )
+            arm = matching.Arm(inner.nested(), (pattern,), None, lambda it: proceed(it, guard))
             matching.dispatch(inner, [element], [arm], (ir.Continue(),))
             outer.emit(ir.Loop(element, source, tuple(inner.out)))
         else:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
 
 from oban2ojs.bodies.destination import Use
@@ -74,6 +75,13 @@ def guard(b: Builder, term: t.Term) -> ir.Expr:
     if not all(isinstance(statement, ir.Comment) for statement in inner.out):
         return ir.Truthy(b.hole("a guard with control flow", term))
     return _false_if_raising(test)
+
+
+def generator_guard(b: Builder, term: t.Term) -> ir.Expr:
+    """Unlike any other guard, one in `for` raises: Elixir compiles it as a filter."""
+    if isinstance(term, t.Binary) and term.operator == "when":
+        return _joined(b, replace(term, operator="or"), _boolean, generator_guard)
+    return _boolean(b, term)
 
 
 def _false_if_raising(test: ir.Expr) -> ir.Expr:

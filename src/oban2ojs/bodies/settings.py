@@ -26,9 +26,9 @@ _SECRET_NUMBER_NAME = re.compile(r"(secret|password|token|key|pass|pin|salt|seed
 _SECRET_TEXT = re.compile(
     r"://[^/\s]*@|-----BEGIN|(?i:^(bearer|basic) )|^(sk|rk|whsec|ghp|gho|glpat|xox[a-z])[-_]"
     r"|(?i:(key|token|secret|password|pwd|sig)=)"
-    # A long run of letters and digits, as a generated key has.
-    r"|(?=[A-Za-z+_=-]{0,200}\d)(?=[\d+_=-]{0,200}[A-Za-z])[A-Za-z\d+_=-]{20}"
 )
+# A long run of letters and digits, as a generated key has.
+_GENERATED = re.compile(r"(?=[A-Za-z+_=-]{0,20}\d)(?=[\d+_=-]{0,20}[A-Za-z])[A-Za-z\d+_=-]{20}")
 _TAGS_START_WITH = "$"
 
 
@@ -46,13 +46,25 @@ class Settings:
         app, key = _atom_name(args[0]), _atom_name(args[1]) if len(args) > 1 else None
         if app is None or (key is None and not self._in_sight()):
             return False
-        keys = [key] if key else [a.key for a in self._index.settings.assignments() if a.app == app]
+        keys = [key] if key else self._likely_keys(b, app)
         for name in keys:
             if (app, name) not in self._wants:
                 self._add(app, name, ref.name.startswith("compile_env"), call)
             for want in self._wants[app, name]:
                 b.note("setting_needs_value", call, want)
         return True
+
+    def _likely_keys(self, b: Builder, app: str) -> list[str]:
+        """For a key that is computed: those that the worker names. Reading another stops it."""
+        module, likely = b.frame.unit.module, []
+        text = self._index.text(module.at) if module else ""
+        for key in dict.fromkeys(a.key for a in self._index.settings.assignments() if a.app == app):
+            name = key.removeprefix("Elixir.")
+            if re.search(rf":{re.escape(name)}\b", text):
+                likely.append(key)
+            else:
+                self._content.setdefault(app, {}).setdefault(name, _unknown((app, name)))
+        return likely
 
     def _in_sight(self) -> bool:
         """Whether a key that no file sets is known to be unset."""
@@ -90,7 +102,7 @@ class _Encoder:
                 is_secret = _SECRET_NUMBER_NAME.search(snake(path[-1]))
                 return self._secret(path, **{"as": "integer"}) if is_secret else value
             case str():
-                if value and (_names_secret(path) or _SECRET_TEXT.search(value)):
+                if _is_secret(value, path):
                     return self._secret(path)
                 return value
             case v.Atom(name) if name.startswith("Elixir."):
@@ -108,7 +120,7 @@ class _Encoder:
             case v.Runtime(term) | v.Choice(_, term) if variable := self._variable(term, path):
                 return variable
         self.wants.append(f"The setting {_shown(path)} is only known at run time")
-        return {"$unknown": f"the setting {_shown(path)}"}
+        return _unknown(path)
 
     def _list(self, items: list[v.Value], path: tuple[str, ...]) -> Json:
         if items and all(type(item) is int for item in items) and _names_secret(path):
@@ -129,7 +141,7 @@ class _Encoder:
             return (*path, key.name if isinstance(key, v.Atom) else str(key))
 
         if all(isinstance(key, str) and not key.startswith(_TAGS_START_WITH) for key in entries):
-            if not any(_SECRET_TEXT.search(str(key)) for key in entries):
+            if not any(_is_secret(str(key), path[:1]) for key in entries):
                 return {str(key): self.encode(item, inside(key)) for key, item in entries.items()}
             return self.encode(v.NEVER, path)
         pairs: list[Json] = [
@@ -167,7 +179,7 @@ class _Encoder:
                 return variable
             case t.String((str(),) | () as parts) if variable:
                 name, text = variable["$env"], "".join(map(str, parts))
-                if text and (_names_secret(path) or _SECRET_TEXT.search(text)):
+                if _is_secret(text, path):
                     self.wants.append(
                         f"The default of {_shown(path)} looks secret, so `{name}` must be set"
                     )
@@ -184,6 +196,15 @@ def _as_integer(variable: dict[str, Json] | None) -> dict[str, Json] | None:
         return {"$env": variable["$env"], "as": "integer"}
     is_number = isinstance(default, str) and re.fullmatch(r"[+-]?[0-9]{1,18}", default)
     return {**variable, "default": int(str(default)), "as": "integer"} if is_number else None
+
+
+def _unknown(path: tuple[str, ...]) -> Json:
+    return {"$unknown": f"the setting {_shown(path)}"}
+
+
+def _is_secret(text: str, path: tuple[str, ...]) -> bool:
+    is_generated = _GENERATED.search(text) and not path[-1].endswith(("_id", "_ids"))
+    return bool(text and (_names_secret(path) or _SECRET_TEXT.search(text) or is_generated))
 
 
 def _names_secret(path: tuple[str, ...]) -> bool:

@@ -28,7 +28,8 @@ def name_variables(params: tuple[ir.Var, ...], body: ir.Block) -> bool:
     """Returns whether the function restarts itself, which makes its parameters change."""
     liveness = _Liveness()
     liveness.function(params, body)
-    variables = [*params, *sorted(liveness.everything[::-1], key=lambda var: var.synthetic)]
+    in_order = liveness.everything[::-1]
+    variables = [*params, *sorted(in_order, key=lambda var: var.synthetic)]
     stems = {var.name: var.name for var in variables}
     named: set[ir.Var] = set()
     for var in dict.fromkeys(variables):

@@ -1,0 +1,93 @@
+"""Calls of the library table's functions, and the uses of them that the table cannot serve."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from oban2ojs.bodies import calls, jobs, loops
+from oban2ojs.bodies.nodes import library_call, module_named
+from oban2ojs.model import ir, library
+from oban2ojs.model import terms as t
+
+if TYPE_CHECKING:
+    from oban2ojs.bodies.builder import Builder
+    from oban2ojs.bodies.destination import Destination
+
+_MIX_ENV = ir.Ref("Mix", "env", 0)
+_COMPARABLE = (None, "Date", "DateTime", "NaiveDateTime", "Time")
+# The position of the time zone, or of the sorter.
+_ZONES = {"new": 2, "new!": 2, "from_naive": 1, "from_naive!": 1}
+_SORTERS = {"sort": 1, "min": 1, "max": 1, "sort_by": 2, "min_by": 2, "max_by": 2, "min_max_by": 2}
+
+
+def serves(ref: ir.Ref) -> bool:
+    return ref == _MIX_ENV or library.find(*ref) is not None
+
+
+def lower(b: Builder, ref: ir.Ref, call: t.Call, to: Destination) -> ir.Expr:
+    if ref == _MIX_ENV:
+        return ir.Atom(b.index.env)
+    if ref.module == "Enum" and (looped := loops.enum_call(b, call, to)):
+        return looped
+    if ref.module == "Logger":
+        call = replace(call, args=tuple(map(_without_thunk, call.args)))
+    args = calls.arguments(b, call)
+    if not _is_within_reach(b, ref, args, call):
+        return b.frame.translation.ports.call(b, ref, args, call)
+    if ref.module == "Map" and ref.name in ("get", "fetch", "fetch!"):
+        jobs.check_args_key(b, args[0], args[1], call)
+    return library_call(ref.module, ref.name, *args)
+
+
+def _without_thunk(term: t.Term) -> t.Term:
+    """Logger takes a function only to put off building the message."""
+    match term:
+        case t.Fn((t.Clause((), None, t.Block((t.String() as message,))),)):
+            return message
+    return term
+
+
+def _is_within_reach(b: Builder, ref: ir.Ref, args: list[ir.Expr], call: t.Call) -> bool:
+    match ref.module, ref.name, [_plain(arg) for arg in args]:
+        case "Application", _, _:
+            return b.frame.translation.settings.read(b, ref, args, call)
+        case "DateTime", name, given if _ZONES.get(name, len(given)) < len(given):
+            zone = given[_ZONES[name]]
+            return isinstance(zone, ir.Literal) and zone.value == "Etc/UTC"
+        case "Enum", name, given if _SORTERS.get(name, len(given)) < len(given):
+            return _sorter_module(given[_SORTERS[name]]) in _COMPARABLE
+        case "Enum" | "Stream", "into", [_, ir.LibraryCall(("File", _, _)), *_]:
+            return False
+        case ":zip", _, [*_, ir.ListOf((ir.Atom("memory"),))]:
+            return True
+        case ":zip", _, _:
+            return False
+        case "String", "to_existing_atom", [name] if not isinstance(name, ir.Literal):
+            return _may_accept_any_atom(b, call)
+    return True
+
+
+def _plain(value: ir.Expr) -> ir.Expr:
+    return _plain(value.value) if isinstance(value, ir.Constant) else value
+
+
+def _sorter_module(sorter: ir.Expr) -> str | None:
+    if isinstance(sorter, ir.TupleOf) and sorter.items:
+        sorter = sorter.items[-1]
+    module = module_named(sorter)
+    return None if module in (":asc", ":desc") else module
+
+
+def _may_accept_any_atom(b: Builder, call: t.Call) -> bool:
+    """Which atoms exist is the VM's secret, so code that acts on the refusal needs a port."""
+    module = b.frame.unit.module
+    if b.rescued or (
+        module is not None
+        and b.index.mentions(module.at, b"rescue")
+        and b.index.mentions(module.at, b"ArgumentError")
+    ):
+        return False
+    message = f"`String.to_existing_atom` in {b.frame.ref} now accepts every name"
+    b.note("any_atom_exists", call, message)
+    return True

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from inspect import cleandoc
 
-from oban2ojs.emit.go import literals, logic, logs, operators, values
+from oban2ojs.emit.go import literals, logic, logs, operators, pipelines, values
 from oban2ojs.emit.go import syntax as go
 from oban2ojs.emit.go.scopes import FIXED
 from oban2ojs.emit.go.symbols import Member, Symbols
@@ -83,7 +83,9 @@ class Expressions(ABC):
             case ir.Field():
                 return go.call("ex.Field", self.value(node.subject), values.string(node.name))
             case ir.Interpolation():
-                return values.concatenation([p for part in node.parts for p in self._text(part)])
+                return values.concatenation(
+                    [p for part in _joined(node.parts) for p in self._text(part)]
+                )
             case ir.Binary():
                 return operators.binary(
                     node.operator, self.value(node.left), self.value(node.right)
@@ -102,7 +104,9 @@ class Expressions(ABC):
 
     def port_call(self, node: ir.PortCall) -> go.Expr:
         """Its value is whatever Go value the user's function returns."""
-        return go.call(self.ports[node.target], self.context, *self.each(node.args))
+        call = go.call(self.ports[node.target], self.context, *self.each(node.args))
+        call.gives = pipelines.result_name(node.target.name.rstrip("!"))
+        return call
 
     def not_ported(self, what: str, source: str) -> go.Expr:
         self.preamble += [go.Comment("TODO: port this by hand."), go.Comment(cleandoc(source))]
@@ -196,7 +200,9 @@ class Expressions(ABC):
             policy = self.symbols.workers.pascal(node.worker) if node.worker else "Tables.Bare()"
             arguments = self.each(filter(None, (node.args, node.options)))
             name = "runtime.NewBatch" if node.batch else "runtime.ObanNew"
-            return go.call(name, go.Name(f"policies.{policy}"), *arguments)
+            return go.Call(
+                go.Name(name), [go.Name(f"policies.{policy}"), *arguments], gives="newJob"
+            )
         job = self.value(node.job)
         if isinstance(node, ir.JobStruct):
             return go.Call(go.Postfix(job, ".Struct"), [], pure=True)
@@ -223,7 +229,10 @@ class Expressions(ABC):
         context: list[go.Expr] = [self.context] * method.takes_context
         arguments = context + self.each(args)
         pure = isinstance(member, ir.Constant) and ir_facts.is_pure(member.value)
-        return go.Call(go.Postfix(receiver, f".{method.name}"), arguments, method.result, pure)
+        call = go.Call(go.Postfix(receiver, f".{method.name}"), arguments, method.result, pure)
+        if isinstance(member, ir.Function):
+            call.gives = pipelines.result_name(member.identifier)
+        return call
 
     def _apply(self, node: ir.Apply) -> go.Expr:
         function, arguments = self.value(node.function), self.each(node.args)
@@ -241,6 +250,18 @@ def segment(layout: ir.Segment) -> go.Expr:
         return go.Name("ex.CodePoint" if layout.kind == "utf8" else "ex.AllBytes")
     kind = "Bytes" if layout.kind == "binary" else "Signed" if layout.signed else "Unsigned"
     return go.Name(f"ex.{kind}({layout.size})" + ".LittleEndian()" * layout.little_endian)
+
+
+def _joined(parts: tuple[str | ir.Expr, ...]) -> list[str | ir.Expr]:
+    """The parts of a string, with an atom such as `__MODULE__` written into the text around it."""
+    joined: list[str | ir.Expr] = []
+    for part in parts:
+        text = part.name if isinstance(part, ir.Atom) else part
+        if isinstance(text, str) and joined and isinstance(joined[-1], str):
+            joined[-1] += text
+        else:
+            joined.append(text)
+    return joined
 
 
 def _may_be_tag(first: ir.Expr) -> bool:

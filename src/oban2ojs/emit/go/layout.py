@@ -117,6 +117,11 @@ def _case(case: go.Case, indent: int) -> str:
     )
 
 
+def fits(expr: go.Expr, width: int) -> bool:
+    flat = _flat(expr, 1)
+    return flat is not None and len(flat) <= width
+
+
 def one_line(expr: go.Expr) -> str:
     """The text of an expression, on one line if it can be."""
     return _flat(expr, 1) or expression("", expr)

@@ -1,10 +1,11 @@
 """`Match` and `Destructure` as the Go statement that fits them best."""
 
+from collections import Counter
 from typing import TYPE_CHECKING
 
-from oban2ojs.emit.go import layout, logic, values
+from oban2ojs.emit.go import layout, literals, logic, values
 from oban2ojs.emit.go import syntax as go
-from oban2ojs.emit.go.patterns import Matcher, is_irrefutable
+from oban2ojs.emit.go.patterns import Matcher, Shared, is_constant, is_irrefutable
 from oban2ojs.model import ir, ir_facts
 
 if TYPE_CHECKING:
@@ -18,7 +19,8 @@ def match(scope: "Translator", node: ir.Match) -> go.Block:
         switch = _value_switch(scope, node, subjects[0]) or _type_switch(scope, node, subjects[0])
         if switch:
             return [*start, switch]
-    return start + _if_chain(scope, node, subjects)
+    shared = _shared_lookups(scope, node, subjects, start)
+    return start + _if_chain(scope, node, subjects, shared)
 
 
 def destructure(scope: "Translator", node: ir.Destructure) -> go.Block:
@@ -141,11 +143,38 @@ def _type_switch(scope: "Translator", node: ir.Match, subject: go.Expr) -> go.Sw
     return go.Switch(go.Postfix(subject, ".(type)"), cases, binding)
 
 
-def _if_chain(scope: "Translator", node: ir.Match, subjects: list[go.Expr]) -> go.Block:
+def _shared_lookups(
+    scope: "Translator", node: ir.Match, subjects: list[go.Expr], block: go.Block
+) -> Shared:
+    """Adds to `block` a variable for each key whose value picks the clause, such as "action"."""
+    tested: Counter[tuple[go.Expr, str]] = Counter()
+    keys = {}
+    for clause in node.clauses:
+        for pattern, subject in zip(clause.patterns, subjects, strict=True):
+            bare = pattern.pattern if isinstance(pattern, ir.Capture) else pattern
+            for key, item in bare.entries if isinstance(bare, ir.MapPattern) else ():
+                if isinstance(key, ir.Literal | ir.Atom) and is_constant(item):
+                    place = (subject, layout.one_line(scope.value(key)))
+                    tested[place] += 1
+                    keys[place] = key
+    shared = {}
+    for place, key in keys.items():
+        if tested[place] > 1:
+            name = key.name if isinstance(key, ir.Atom) else str(key.value)
+            shared[place] = go.Variable(literals.unexported(name))
+            lookup = go.call("ex.Lookup", place[0], scope.value(key), pure=True)
+            block.append(go.Define([shared[place]], lookup))
+    return shared
+
+
+def _if_chain(
+    scope: "Translator", node: ir.Match, subjects: list[go.Expr], shared: Shared
+) -> go.Block:
+    cases: list[go.Case] = []  # of the clauses that need no more than a condition
     chain: go.Block = []
     rest = chain  # where the next clause goes
     for clause in node.clauses:
-        matcher = Matcher(scope, clause.guard)
+        matcher = Matcher(scope, clause.guard, shared)
         for pattern, subject in zip(clause.patterns, subjects, strict=True):
             matcher.match(pattern, subject)
         leaves = ir_facts.leaves(clause.body)
@@ -155,10 +184,15 @@ def _if_chain(scope: "Translator", node: ir.Match, subjects: list[go.Expr]) -> g
         else:
             test = logic.both(matcher.test, scope.test(clause.guard) if clause.guard else go.TRUE)
             body = matcher.bindings() + scope.block(clause.body)
+            if not matcher.opening and not go.is_constant(test):
+                cases.append(go.Case([test], body))
         statement = go.If(test, body, init=matcher.opening, in_chain=len(node.clauses) > 1)
         rest.append(statement)
         # A lone clause keeps its `else`, so that a short one can become an early return.
         if not leaves or (len(node.clauses) == 1 and go.leaves(body)):
             rest = statement.otherwise
-    rest += scope.block(node.otherwise)
+    otherwise = scope.block(node.otherwise)
+    if len(cases) == len(node.clauses) > 2:
+        return [go.Switch(None, [*cases, go.Case([], otherwise)])]
+    rest += otherwise
     return chain

@@ -40,7 +40,10 @@ def library_call(target: ir.Ref, arguments: list[go.Expr]) -> go.Expr:
         target.module == "Kernel" and target.name in ir_facts.COMPARISONS
     )
     name = f"{entry.go_package}.{entry.go_name}"
-    return go.call(name, *arguments, type=_RESULTS[entry.result], pure=pure)
+    gives = "items" if entry.result == "list" else "value"
+    # An operator or `x[key]` is no stage of a pipeline.
+    is_stage = target.module not in ("Kernel", "Access")
+    return go.Call(go.Name(name), arguments, _RESULTS[entry.result], pure, gives=gives * is_stage)
 
 
 def binary(operator: str, left: go.Expr, right: go.Expr) -> go.Expr:

@@ -4,9 +4,10 @@ The header may open one value with a comma-ok form. Everything else is tested th
 that give `ex.Missing` instead of failing, so that any clause can stand in an `else if`.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from types import MappingProxyType
 
-from oban2ojs.emit.go import logic, operators, values
+from oban2ojs.emit.go import layout, logic, operators, values
 from oban2ojs.emit.go import syntax as go
 from oban2ojs.emit.go.expressions import Expressions, segment
 from oban2ojs.model import ir, ir_facts
@@ -17,9 +18,15 @@ _TUPLE_OPENERS = {
     3: ("ex.AsTriple", ("first", "second", "third")),
 }
 
+# Values that several clauses test, by their map and the text of their key.
+Shared = Mapping[tuple[go.Expr, str], go.Variable]
+
 
 class Matcher:
-    def __init__(self, scope: Expressions, guard: ir.Expr | None) -> None:
+    def __init__(
+        self, scope: Expressions, guard: ir.Expr | None, shared: Shared = MappingProxyType({})
+    ) -> None:
+        self._shared = shared
         self._scope = scope
         self._guarded = {
             n for n in ir_facts.walk([guard] if guard else []) if isinstance(n, ir.Var)
@@ -169,19 +176,25 @@ class Matcher:
         elif not pattern.entries:
             self._require("ex.IsMap", value)
         entries = [(self._scope.value(key), item) for key, item in pattern.entries]
-        free = [(key, item) for key, item in entries if is_irrefutable(item)]
-        named = [(key, item) for key, item in entries if isinstance(item, ir.Capture)]
-        if not self.opening and len(named) == 1 and all(entry in named for entry in free):
-            [(key, only)] = named
-            # Earlier captures of this pattern may be read by this one, so keep their order.
-            if not _reads_variables(only):
+        # The constants tell the clauses apart, so they come first.
+        constants = [entry for entry in entries if is_constant(entry[1])]
+        for key, item in constants:
+            shared = self._shared.get((value, layout.one_line(key)))
+            self.match(item, shared or _access("ex.Lookup", value, key))
+        entries = [entry for entry in entries if entry not in constants]
+        free = [key for key, item in entries if is_irrefutable(item)]
+        match entries:
+            case [(key, ir.Capture() as only)] if not self.opening and not constants:
                 self._open(_access("ex.Fetch", value, key), [(only, "value")])
-                entries.remove((key, only))
-                free = []
+                return
         if free:
-            self._require("ex.HasKeys", value, *(key for key, _ in free))
+            self._require("ex.HasKeys", value, *free)
         for key, item in entries:
             self.match(item, _access("ex.Lookup", value, key))
+
+
+def is_constant(pattern: ir.Pattern) -> bool:
+    return isinstance(pattern, ir.Equals) and isinstance(pattern.value, ir.Literal | ir.Atom)
 
 
 def is_irrefutable(pattern: ir.Pattern) -> bool:
@@ -192,13 +205,6 @@ def is_irrefutable(pattern: ir.Pattern) -> bool:
 
 def _captures(pattern: ir.Pattern) -> bool:
     return any(isinstance(node, ir.Capture) for node in ir_facts.walk([pattern]))
-
-
-def _reads_variables(pattern: ir.Pattern) -> bool:
-    return any(
-        isinstance(node, ir.Equals) and isinstance(node.value, ir.Var)
-        for node in ir_facts.walk([pattern])
-    )
 
 
 def _access(name: str, *arguments: go.Expr) -> go.Expr:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from oban2ojs.emit.go import logic, logs, matches, operators, scopes, values
+from oban2ojs.emit.go import logic, logs, matches, operators, pipelines, scopes, values
 from oban2ojs.emit.go import syntax as go
 from oban2ojs.emit.go.expressions import Expressions, truthy
 from oban2ojs.model import ir, ir_facts
@@ -61,12 +61,25 @@ class Translator(Expressions):
 
     def assign(self, var: ir.Var, node: ir.Expr) -> go.Statement:
         value = self.value(node)
-        if not var.mutable:
-            return go.Define(
-                [self.declare(var, go.ANY if var.name in self._rebound else value.type)], value
-            )
-        variable = self._variable(var)
-        return go.Assign([variable], [truthy(value) if variable.type == go.BOOL else value])
+        stages = pipelines.unnest(value)
+        self.preamble += stages
+        if var.mutable:
+            variable = self._variable(var)
+            return go.Assign([variable], [truthy(value) if variable.type == go.BOOL else value])
+        rebound = var.name in self._rebound
+        variable = self.declare(var, go.ANY if rebound else value.type)
+        if stages and not rebound and not var.synthetic and _is_one_chain(stages, variable):
+            # `user := find(); user = preload(user)`, under the name that the author chose.
+            # The stages may share a Go variable with each other, but with no earlier binding.
+            variable.origin = f"<pipeline {len(self.bound)}>"
+            for stage in stages:
+                for target in filter(None, stage.targets):
+                    target.name, target.origin = variable.name, variable.origin
+        return go.Define([variable], value)
+
+    def _staged(self, value: go.Expr) -> go.Expr:
+        self.preamble += pipelines.unnest(value)
+        return value
 
     def _variable(self, var: ir.Var) -> go.Variable:
         variable = self.bound[var]
@@ -92,7 +105,9 @@ class Translator(Expressions):
             case ir.Assign():
                 return [self.assign(node.var, node.value)]
             case ir.Evaluate():
-                return [go.Simple("", self._slog(node.value) or self.value(node.value))]
+                return [
+                    go.Simple("", self._slog(node.value) or self._staged(self.value(node.value)))
+                ]
             case ir.Return():
                 return self._return(node.value)
             case ir.TailCall():
@@ -103,7 +118,11 @@ class Translator(Expressions):
                 return [go.panic(self._failure)]
             case ir.If():
                 return [
-                    go.If(self.test(node.test), self.block(node.then), self.block(node.otherwise))
+                    go.If(
+                        self._staged(self.test(node.test)),
+                        self.block(node.then),
+                        self.block(node.otherwise),
+                    )
                 ]
             case ir.Match():
                 return matches.match(self, node)
@@ -120,6 +139,7 @@ class Translator(Expressions):
                 targets: list[go.Variable | None] = [None, self.declare(node.var)]
                 if source.type != go.LIST:
                     source, targets = go.call("ex.Iterate", source), targets[1:]
+                source = self._staged(source)
                 return go.For(self.block(node.body, (node.var,)), targets, source)
             case ir.Collect():
                 return go.Define([self.declare(node.var, go.LIST)], None)
@@ -135,8 +155,8 @@ class Translator(Expressions):
         if log := self._slog(node):
             return [go.Simple("", log), go.Simple("return", values.atom("ok"))]
         if self._normalized and isinstance(node, ir.PortCall):
-            return [go.Simple("return", self.port_call(node))]
-        value = self.value(node)
+            return [go.Simple("return", self._staged(self.port_call(node)))]
+        value = self._staged(self.value(node))
         return [go.Simple("return", truthy(value) if self._result == go.BOOL else value)]
 
     def _slog(self, node: ir.Expr) -> go.Expr | None:
@@ -167,6 +187,8 @@ class Translator(Expressions):
                 module in _CLAUSE_ERRORS
             ):
                 return go.call(f"ex.{module}", self.value(term))
+            case _, ir.ExceptionOf(module="FunctionClauseError", fields=()):
+                return go.call("ex.FunctionClauseError", values.string("anonymous function"))
             case _, ir.ExceptionOf(module="CondClauseError", fields=()):
                 return go.call("ex.CondClauseError")
             case _, ir.ExceptionOf(
@@ -264,3 +286,15 @@ def _rebound(statements: ir.Block, declared: tuple[ir.Var, ...]) -> frozenset[st
                 parts = ir_facts.walk([pattern])
                 names.update(part.var.name for part in parts if isinstance(part, ir.Capture))
     return frozenset(name for name, count in names.items() if count > 1)
+
+
+def _is_one_chain(stages: list[go.Define], last: go.Variable) -> bool:
+    """Whether each stage feeds the next, has no better name, and is of the last one's type."""
+    variables = [variable for stage in stages for variable in stage.targets if variable]
+    fed = (
+        stage.value and any(part is variable for part in go.walk(stage.value))
+        for variable, stage in zip(variables, stages[1:], strict=False)
+    )
+    return all(fed) and all(
+        v.type == last.type and v.name in ("result", "value", "items") for v in variables
+    )

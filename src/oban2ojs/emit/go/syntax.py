@@ -60,6 +60,7 @@ class Call:
     pure: bool = False  # cannot panic and has no effect, so it may be dropped if unused
     # The arguments from here on are keys and values, and a broken call keeps each two together.
     pairs_from: int | None = None
+    gives: str = ""  # a name for its value, if it is a call that the author wrote
 
 
 @dataclass(eq=False, slots=True)

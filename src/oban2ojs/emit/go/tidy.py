@@ -162,7 +162,11 @@ def _inline(statement: go.Statement, variable: go.Variable, value: go.Expr) -> b
         first = go.operands(holder) if isinstance(holder, go.Expr) else go.parts(holder)[0]
         if isinstance(holder, go.Call) and isinstance(holder.function, go.Name):
             first = first[1:]
-        if not first or isinstance(holder, go.For):
+        if (
+            not first
+            or isinstance(holder, go.For)
+            or (isinstance(holder, go.Switch) and not holder.subject)
+        ):
             return False
         if first[0] is not variable:
             holder = first[0]

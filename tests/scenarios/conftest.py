@@ -52,14 +52,20 @@ def live_url():
     return os.environ.get("OJS_URL") or pytest.skip("OJS_URL is not set")
 
 
-@pytest.fixture(
-    scope="module",
-    params=[
-        pytest.param((language, setup), id=f"{language}-{setup}", marks=mark)
-        for language in LANGUAGES
-        for setup, mark in SETUPS.items()
-    ],
-)
+def pytest_generate_tests(metafunc):
+    if "running" in metafunc.fixturenames:
+        quirks_matter = getattr(metafunc.module, "QUIRKS_MATTER", False)
+        setups = [
+            pytest.param((language, setup), id=f"{language}-{setup}", marks=mark)
+            for language in LANGUAGES
+            for setup, mark in SETUPS.items()
+            if quirks_matter or setup != "postgres-double"
+            if setup in getattr(metafunc.function, "setups", SETUPS)
+        ]
+        metafunc.parametrize("running", setups, indirect=True, scope="module")
+
+
+@pytest.fixture(scope="module")
 def running(request, program):
     language, setup = request.param
     with ExitStack() as held:

@@ -51,6 +51,16 @@ def job(args, worker="Step", **options):
     return {"worker": worker, "args": args, "options": keyword(**options)}
 
 
+def only_on(*setups):
+    """For a scenario that only some of conftest's setups can stage."""
+
+    def mark(test):
+        test.setups = setups
+        return test
+
+    return mark
+
+
 def new_key():
     return uuid.uuid4().hex
 

@@ -1,5 +1,7 @@
 """Workers made from the cases that real Oban answered, to be converted with the scenarios' app."""
 
+import re
+
 from tests.support.projects import shared_cases
 
 # These need BEAM processes, or a module that is no worker.
@@ -18,7 +20,7 @@ def _module(group, case):
 
 
 def job_type(group, case):
-    return f"{group}.{case['name']}"
+    return re.sub(r"_(?=\d)", "", f"{group}.{case['name']}")
 
 
 def outcome_workers():

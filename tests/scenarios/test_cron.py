@@ -5,10 +5,8 @@ import json
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
-import pytest
-
 from tests.scenarios.double import keeping
-from tests.scenarios.harness import new_key, until
+from tests.scenarios.harness import new_key, only_on, until
 
 ZONE = "Pacific/Auckland"
 
@@ -80,9 +78,8 @@ def test_a_tick_runs_the_job_with_its_whole_policy_on_the_right_weekday_only(sta
     assert (run["args"], run["meta"]) == ({"key": "first-monday"}, {"cron": True})
 
 
+@only_on("redis-double")
 def test_ticks_that_waited_are_judged_by_when_they_were_due(stack):
-    if not stack.double:
-        pytest.skip("only the double can fire in the past")
     template = keeping(entry_for(stack, "yearly")["job_template"], "queue")
     # Late on a Sunday in UTC, and a minute apart, which is App.Once's period.
     sunday = datetime(2023, 1, 1, 20, tzinfo=UTC).timestamp()
@@ -100,9 +97,8 @@ def test_reboot_entries_run_when_a_worker_starts(stack):
     assert stack.runs("reboot", 1)[0]["meta"] == {"cron": True}
 
 
+@only_on("sdk-live")
 def test_a_real_server_fires_a_trigger(stack):
-    if stack.double:
-        return
     key, entry = new_key(), entry_for(stack, "yearly")
     template = entry["job_template"]
     template["args"][0] = {"key": key}

@@ -5,6 +5,9 @@ import time
 
 from tests.scenarios.harness import job, new_key
 
+# These also run on the double that imitates the PostgreSQL server.
+QUIRKS_MATTER = True
+
 
 def test_a_bulk_insert_keeps_order_and_delays(stack):
     key = new_key()

@@ -7,6 +7,8 @@ import pytest
 
 from tests.scenarios.harness import job, keyword, new_key
 
+# These also run on the double that imitates the PostgreSQL server.
+QUIRKS_MATTER = True
 LATER = {"schedule_in": 600}
 
 

@@ -3,9 +3,7 @@
 import signal
 import time
 
-import pytest
-
-from tests.scenarios.harness import new_key, until
+from tests.scenarios.harness import new_key, only_on, until
 from tests.scenarios.relay import Relay
 
 ALONE = ("--queue", "alone")
@@ -65,10 +63,8 @@ def test_cancelling_a_running_job_stops_it(stack):
     until(lambda: "cancelled while running" in stack.worker.output)
 
 
-@pytest.mark.live
+@only_on("sdk-live")
 def test_a_job_that_outlasts_its_lease_runs_once_even_through_a_shutdown(stack):
-    if stack.double:
-        pytest.skip("leases are the real server's business")
     key = new_key()
     with stack.serving(*ALONE) as first:
         job_id = stack.push("app.step", [{"key": key, "sleep": 40_000}], queue="alone")

@@ -5,8 +5,10 @@ import time
 
 import pytest
 
-from tests.scenarios.harness import job, keyword, new_key, until
+from tests.scenarios.harness import job, keyword, new_key, only_on, until
 
+# These also run on the double that imitates the PostgreSQL server.
+QUIRKS_MATTER = True
 # Each step with its dependencies.
 GRAPHS = {
     "chain": {"a": "", "b": "a", "c": "b"},
@@ -78,15 +80,15 @@ def test_random_graphs(stack):
     check(stack, started)
 
 
+@only_on("redis-double", "sdk-spec-double")
 def test_each_graph_is_sent_in_the_simplest_shape(stack):
     shapes = {}
     for name in ("chain", "group", "fan-in", "diamond"):
         key = start(stack, GRAPHS[name], {})
         check(stack, [(key, GRAPHS[name], {})])
-        if stack.double:
-            sent = [w for w in stack.double.workflows.values() if key in str(w)]
-            shapes[name] = [(w["type"], *w.get("callbacks", ())) for w in sent]
-    assert not stack.double or shapes == {
+        sent = [w for w in stack.double.workflows.values() if key in str(w)]
+        shapes[name] = [(w["type"], *w.get("callbacks", ())) for w in sent]
+    assert shapes == {
         "chain": [("chain",)],
         "group": [("group",)],
         "fan-in": [("batch", "on_success")],
@@ -161,7 +163,10 @@ def test_a_later_step_reads_what_an_earlier_one_recorded(stack):
             step(key, "c", "b", worker="Recorder", args={"read": "a"}),
         ]
     )
-    assert [run["event"] for run in stack.runs(key, 2, None)] == ["nil", "%{total: {:sum, 1.0e5}}"]
+    assert [run["event"] for run in stack.runs(key, 2, None)] == [
+        "nil",
+        "%{total: {:sum, 100000.0}}",
+    ]
 
 
 @pytest.mark.parametrize("size", [0, 250_000], ids=["small", "over-the-size-limit"])

@@ -98,6 +98,7 @@ func (p plain) CreateWorkflow(ctx context.Context, body []byte) error {
 // Serve sends no heartbeats, so it asks for a long lease.
 func (p plain) Serve(ctx context.Context, limits map[string]int, process func(json.RawMessage)) {
 	var running sync.WaitGroup
+	var claimed sync.Map
 	slots := map[string]chan bool{}
 	for queue, limit := range limits {
 		slots[queue] = make(chan bool, limit)
@@ -110,11 +111,17 @@ func (p plain) Serve(ctx context.Context, limits map[string]int, process func(js
 			body := fmt.Appendf(nil, `{"queues":[%q],"count":%d,"visibility_timeout_ms":600000}`, queue, cap(taken)-len(taken))
 			answer, _ := p.send(context.Background(), "POST", "/v1/workers/fetch", body)
 			for _, job := range answer.Jobs {
+				var fields struct{ ID string }
+				_ = json.Unmarshal(job, &fields)
+				if _, here := claimed.LoadOrStore(fields.ID, true); here {
+					continue
+				}
 				taken <- true
 				running.Add(1)
 				go func() {
 					defer running.Done()
 					process(job)
+					claimed.Delete(fields.ID)
 					<-taken
 				}()
 			}

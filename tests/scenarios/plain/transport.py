@@ -72,13 +72,15 @@ class Transport:
         """Sends no heartbeats, so it asks for a long lease."""
         stopping = []
         signal.signal(signal.SIGTERM, lambda *_: stopping.append(True))
-        running = {queue: [] for queue in limits}
+        running = {queue: {} for queue in limits}
         while not stopping:
             for queue, threads in running.items():
-                threads[:] = [thread for thread in threads if thread.is_alive()]
+                for job_id in [key for key, thread in threads.items() if not thread.is_alive()]:
+                    del threads[job_id]
                 for record in self.fetch(queue, limits[queue] - len(threads)):
-                    threads.append(threading.Thread(target=process, args=(record,)))
-                    threads[-1].start()
+                    thread = threading.Thread(target=process, args=(record,))
+                    if threads.setdefault(record["id"], thread) is thread:
+                        thread.start()
             time.sleep(0.03)
 
     def fetch(self, queue, count):

@@ -28,7 +28,7 @@ def _policy(job: JobType, worker: Worker) -> Fields:
         worker=job.module,
         type=job.type,
         queue=None if isinstance(job.options.queue, Unknown) else job.options.queue,
-        backoff=job.backoff and _backoff(job.backoff),
+        backoff=_backoff(job.backoff) if job.backoff else None,
         timeout_ms=job.timeout_ms or 0,
         unique=_rule(job.options.unique),
         blocked=_blocked(worker),

@@ -1,0 +1,205 @@
+"""examples/shop on real Oban, with its bridge and one of its converted workers."""
+
+import base64
+import json
+import os
+import re
+import shutil
+import subprocess
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from tests.scenarios.harness import Program, new_key, until
+from tests.support.paths import EXAMPLES
+from tests.support.projects import command_line, convert, need, oban2ojs, run
+
+ELIXIR = Path(__file__).parent / "elixir"
+QUEUES = ("order_mail", "payments", "housekeeping")
+
+# Shop.Mailer.deliver stays unwritten, so Reminder and Digest are never ready.
+PYTHON_PORTS = {
+    "Shop.Orders.get/1": 'return {ex.Atom.email: "a@shop.example"}',
+    "Shop.Orders.mark_paid/1": "return ex.Atom.ok",
+    "Shop.Payments.charge/2": 'return ex.Ok(effect(f"charge {order_id}"))',
+    "Shop.Mailer.receipt/2": 'return ex.Ok(effect(f"receipt {order_id}"))',
+    "Shop.Effects.record/1": "return effect(text)",
+    "Shop.Effects.runner/0": 'return "ojs"',
+}
+PYTHON_EFFECT = """
+import os
+from .. import ex
+
+def effect(text):
+    with open(os.environ["EFFECTS"], "a") as file:
+        file.write(f"ojs {text}\\n")
+"""
+GO_PORTS = {
+    "Shop.Orders.get/1": 'return ex.NewMap(ex.Atom("email"), "a@shop.example")',
+    "Shop.Orders.mark_paid/1": 'return ex.Atom("ok")',
+    "Shop.Payments.charge/2": 'return ex.Ok{Value: effect("charge " + ex.Text(orderID))}',
+    "Shop.Mailer.receipt/2": 'return ex.Ok{Value: effect("receipt " + ex.Text(orderID))}',
+    "Shop.Effects.record/1": "return effect(ex.Text(text))",
+    "Shop.Effects.runner/0": 'return "ojs"',
+}
+GO_EFFECT = """
+import "os"
+
+func effect(text string) any {
+	file, _ := os.OpenFile(os.Getenv("EFFECTS"), os.O_APPEND|os.O_WRONLY, 0)
+	defer file.Close()
+	file.WriteString("ojs " + text + "\\n")
+	return nil
+}
+"""
+READ_ONLY = ("Shop.Orders.get/1", "Shop.Effects.runner/0")
+
+
+def need_oban():
+    need("elixir")
+    for name in ("ERL_LIBS", "OBAN_DATABASE_URL", "OJS_URL"):
+        if name not in os.environ:
+            pytest.skip(f"{name} is not set")
+
+
+def substitute(path, old, new):
+    text = path.read_text(encoding="utf-8")
+    assert old in text, f"{old} is not in {path}"
+    path.write_text(text.replace(old, new), encoding="utf-8")
+
+
+class Shop:
+    """Its OTP application and OJS queues have names of their own, so runs can share a server."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.root = folder / "shop"
+        self.name = f"shop{new_key()[:8]}"
+        self.bridge = f"{self.name.capitalize()}.OJS"
+        self.effects_file = folder / "effects"
+        self.effects_file.touch()
+        self.log = folder / "elixir.log"
+        self._process = None
+        self._write()
+        oban2ojs("convert", self.root, "--target", "elixir")
+
+    def _write(self):
+        root = self.root
+        shutil.copytree(EXAMPLES / "shop", root)
+        (root / "lib/shop/payments.ex").unlink()
+        (root / "lib/shop/mailer.ex").unlink()
+        for name in ("effects.ex", "probes.ex"):
+            shutil.copy(ELIXIR / name, root / "lib")
+        # Oban and its dependencies come from ERL_LIBS.
+        substitute(root / "mix.exs", "deps: deps()", "deps: Enum.take(deps(), 0)")
+        substitute(root / "mix.exs", ":logger", ":logger, :ecto, :ecto_sql, :jason, :oban")
+        tick = 'crontab: [\n       {"* * * * *", Shop.Workers.Tick},'
+        substitute(root / "config/config.exs", "crontab: [", tick)
+        for path in [*root.rglob("*.ex"), *root.rglob("*.exs")]:
+            path.write_text(re.sub(r":shop\b", f":{self.name}", path.read_text(encoding="utf-8")))
+        queues = "".join(f'{queue} = "{self.queue(queue)}"\n' for queue in QUEUES)
+        (root / "oban2ojs.toml").write_text(f"[queues]\n{queues}")
+
+    def queue(self, name):
+        return f"{self.name}-{name.replace('_', '-')}"
+
+    def worker(self, target):
+        """The converted project, with its ports written."""
+        project = convert(self.root, target, self.folder / target)
+        write_ports = _write_python_ports if target == "python" else _write_go_ports
+        write_ports(project)
+        return Program(project, command_line(project, target, sdk=True))
+
+    def environment(self, url):
+        return {
+            "BRIDGE": self.bridge,
+            "DATABASE_URL": f"{os.environ['OBAN_DATABASE_URL'].rpartition('/')[0]}/{self.name}",
+            "EFFECTS": str(self.effects_file),
+            "OJS_URL": url,
+        }
+
+    def start(self, url):
+        run("mix", "compile", "--warnings-as-errors", cwd=self.root)
+        with self.log.open("ab") as log:
+            self._process = subprocess.Popen(
+                ["mix", "run", "--no-start", ELIXIR / "console.exs"],
+                cwd=self.root,
+                env=os.environ | self.environment(url),
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=log,
+            )
+        self.eval(":ok")
+
+    def kill(self):
+        self._process.kill()
+        self._process.communicate()
+
+    def close(self):
+        self.eval(f"Application.stop(:{self.name}); Repo.__adapter__().storage_down(Repo.config())")
+        self.kill()
+
+    def eval(self, code):
+        """The value of some Elixir, as JSON if it has that form. `printed` keeps its output."""
+        self._process.stdin.write(base64.b64encode(code.encode()) + b"\n")
+        self._process.stdin.flush()
+        self.printed = ""
+        for line in self._process.stdout:
+            if line.startswith(b"reply "):
+                reply = json.loads(line[6:])
+                assert "error" not in reply, reply["error"]
+                return reply["value"]
+            self.printed += line.decode()
+        raise AssertionError(self.log.read_text())
+
+    def configure(self, **settings):
+        options = ", ".join(f"{key}: {value}" for key, value in settings.items())
+        self.eval(f"Application.put_env(:{self.name}, OJS, [{options}])")
+
+    def route(self, stack, **routes):
+        """Sets every route, and waits until the server has them."""
+        entries = ", ".join(f"{{{worker}, :{route}}}" for worker, route in routes.items())
+        self.configure(routes=f"[{entries}]")
+        wanted = self.eval("OJS.Link.routes()")
+        until(lambda: self.published(stack) == wanted)
+
+    def published(self, stack):
+        for entry in stack.request("GET", "/v1/cron")["crons"]:
+            if entry["name"] == f"oban2ojs-routes.{self.name}":
+                return entry["job_template"]["args"][0]
+        return None
+
+    def row(self, job_id):
+        fields = "~w(state attempt max_attempts meta scheduled_at)a"
+        return self.eval(f"Map.take(Repo.get!(Oban.Job, {job_id}), {fields})")
+
+    def effects(self, containing=""):
+        """How often each line was written. Its first word says which side ran the job."""
+        lines = self.effects_file.read_text().splitlines()
+        return Counter(line for line in lines if containing in line)
+
+
+def _write_python_ports(project):
+    for path in project.glob("jobs/ports/shop_*.py"):
+        text = path.read_text(encoding="utf-8")
+        for name, body in PYTHON_PORTS.items():
+            text = text.replace(f'raise NotPorted("{name}")', body)
+        for name in READ_ONLY:
+            function = re.split("[./]", name)[-2]
+            text = text.replace(
+                f"@port\ndef {function}(", f"@port(read_only=True)\ndef {function}("
+            )
+        path.write_text(text + PYTHON_EFFECT, encoding="utf-8")
+
+
+def _write_go_ports(project):
+    for path in project.glob("internal/ports/shop_*/ports.go"):
+        text = path.read_text(encoding="utf-8")
+        for name, body in GO_PORTS.items():
+            text = text.replace(f'panic(ex.NotPorted("{name}"))', body)
+        for name in READ_ONLY:
+            text = text.replace(f'ex.Effect(ctx, "{name}")', "ex.ReadOnly(ctx)")
+        path.write_text(text, encoding="utf-8")
+        package = re.search(r"^package \w+\n", text, re.MULTILINE)[0]
+        path.with_name("effect.go").write_text(package + GO_EFFECT)

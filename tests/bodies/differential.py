@@ -9,7 +9,8 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from tests.support.projects import convert, run, scan, write_app
+from oban2ojs.model.naming import snake
+from tests.support.projects import convert, run, write_app
 
 END_OF_RUN = "-- end of run --\n"
 COMPARED = ("outcome", "result", "seconds")
@@ -59,6 +60,10 @@ class Case:
     source: str
     runs: tuple[Run, ...]
 
+    @property
+    def job_type(self):
+        return ".".join(map(snake, self.module.split(".")))
+
 
 def read_cases(path):
     """Top-level modules, each after its `# run: ARGS` lines. ARGS may end in `attempt N`."""
@@ -107,7 +112,6 @@ class Batch:
         self.folder = Path(folder)
         files = {f"lib/{case.module.lower()}.ex": case.source for case in cases}
         self.app = write_app(self.folder / "app", {"mix.exs": "", **files})
-        self.workers = {worker["module"]: worker for worker in scan(self.app)["workers"]}
 
     def elixir(self):
         def entry(case):
@@ -129,12 +133,13 @@ class Batch:
         project = convert(self.app, "go", self.folder / "go")
         write_app(project, {"cmd/batch/main.go": GO_DRIVER})
         binary = self.folder / "batch"
-        run("go", "build", "-tags", "nosdk", "-o", binary, "./cmd/batch", cwd=project)
+        quickly = ("-trimpath", "-gcflags=jobs/internal/handlers=-N -l", "-ldflags=-s -w")
+        run("go", "build", "-tags", "nosdk", *quickly, "-o", binary, "./cmd/batch", cwd=project)
         return self._drive(project, binary)
 
     def _drive(self, project, *command):
         commands = [
-            ["run", self.workers[case.module]["type"], json.dumps(r.args), f"--attempt={r.attempt}"]
+            ["run", case.job_type, json.dumps(r.args), f"--attempt={r.attempt}"]
             for case in self.cases
             for r in case.runs
         ]

@@ -71,8 +71,8 @@ class _Generator:
         return [make() for _ in range(self.random.randint(least, most))]
 
     def case(self, module):
-        helpers = "\n\n  ".join(self.some(self.helper, 0, 3))
-        body = self.block("any", {**ARGS, "job": "job"}, 3)
+        helpers = "\n\n  ".join(self.some(self.helper, 0, 2))
+        body = self.block("any", {**ARGS, "job": "job"}, self.pick(2, 2, 3))
         head = ", ".join(f'"{name}" => {name}' for name in ARGS)
         parts = {"head": head, "args": ", ".join(ARGS), "body": body, "helpers": helpers}
         runs = tuple(Run(self.args(), self.pick(1, 2, 3)) for _ in range(4))
@@ -111,7 +111,7 @@ class _Generator:
         kinds = self.some(lambda: self.pick("any", "any", *KINDS), 1, 2)
         lines = []
         if defaulted := self.chance(0.25):
-            head = ["first"][: len(kinds) - 1] + [f"last \\\\ {self.literal(kinds[-1])}"]
+            head = [*["first"][: len(kinds) - 1], f"last \\\\ {self.literal(kinds[-1])}"]
             lines.append(f"defp {name}({', '.join(head)})")
         count = self.random.randint(1, 3)
         for position in range(count):
@@ -121,7 +121,7 @@ class _Generator:
             guard = "" if total else self.when(env)
             handlers = self.handlers(kind, env, 1) if self.chance(0.15) else ""
             lines.append(
-                f"defp {name}({head}){guard} do\n{self.block(kind, env, 2)}\n{handlers}end"
+                f"defp {name}({head}){guard} do\n{self.block(kind, env, self.pick(1, 2))}\n{handlers}end"
             )
         return "\n".join(lines), kinds, len(kinds) - defaulted
 

@@ -21,6 +21,7 @@ from oban2ojs.bodies.nodes import Untranslatable
 from oban2ojs.elixir import values
 from oban2ojs.model import ir, library
 from oban2ojs.model import terms as t
+from oban2ojs.model.ir_facts import is_pure
 
 if TYPE_CHECKING:
     from oban2ojs.bodies.builder import Builder
@@ -159,6 +160,8 @@ def translated(b: Builder, function: Function, given: Sequence[ir.Expr]) -> ir.E
         start = len(b.out)
         default = b.elsewhere(function.defaults[position])
         b.settle(args, start)
+        if not is_pure(default) and position < len(args):
+            args = [arg if is_pure(arg) else b.hold(arg) for arg in args]
         args.insert(position, default)
     unit = b.frame.translation.units.get(function.module, b.frame.unit)
     # Code that knows its argument to be the job expects args as its own worker gets them.

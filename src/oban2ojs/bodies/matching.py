@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from oban2ojs.bodies import jobs, operators, spelling
-from oban2ojs.bodies.nodes import WILDCARD, Untranslatable, negation
+from oban2ojs.bodies.nodes import TRUE, WILDCARD, Untranslatable, negation
 from oban2ojs.bodies.patterns import Patterns, is_irrefutable
 from oban2ojs.model import ir
 from oban2ojs.model import terms as t
@@ -178,12 +178,13 @@ def _row(subjects: Sequence[Subject | ir.JobStruct], arm: Arm) -> _Row | None:
     b.bind(lowering.bound)
     if not possible:
         return None
-    if arm.guard is not None:
-        row.guard = operators.guard(b, arm.guard)
-        if isinstance(row.guard, ir.Literal):
-            if not row.guard.value:
-                return None
-            row.guard = None
+    guard = TRUE if arm.guard is None else operators.guard(b, arm.guard)
+    for condition in lowering.conditions:
+        guard = operators.logic("and", guard, condition)
+    if not isinstance(guard, ir.Literal):
+        row.guard = guard
+    elif not guard.value:
+        return None
     arm.body(b)
     row.body = tuple(b.out)
     return row

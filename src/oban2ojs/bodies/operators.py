@@ -121,7 +121,7 @@ def _joined(
         inner = b.nested()
         right = lower_right(inner, term.right)
     if not inner.out:
-        return _logic(operator, left, right)
+        return logic(operator, left, right)
     holds = ir.Var("holds", ir.Type.BOOLEAN, mutable=True, synthetic=True)
     undecided = holds if operator == "and" else ir.Not(holds)
     b.emit(
@@ -132,7 +132,7 @@ def _joined(
     return holds
 
 
-def _logic(operator: Literal["and", "or"], left: ir.Expr, right: ir.Expr) -> ir.Expr:
+def logic(operator: Literal["and", "or"], left: ir.Expr, right: ir.Expr) -> ir.Expr:
     if isinstance(left, ir.Literal):
         return right if left.value == (operator == "and") else left
     return ir.Logic(operator, left, right)
@@ -147,7 +147,7 @@ def _short_circuit(b: Builder, term: t.Binary, to: Destination) -> ir.Expr | Non
     is_boolean = type_of(left) is ir.Type.BOOLEAN
     if not inner.out and to.use is not Use.DISCARD:
         if is_boolean and type_of(right) is ir.Type.BOOLEAN:
-            return _logic(operator, left, right)
+            return logic(operator, left, right)
         if term.operator == "||" and is_pure(right):
             return ir.Default(left, right)
     inner.finish(right, to)

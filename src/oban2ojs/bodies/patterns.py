@@ -20,6 +20,7 @@ class Patterns:
     def __init__(self, b: Builder) -> None:
         self._b = b
         self.bound: dict[str, ir.Expr] = {}
+        self.conditions: list[ir.Expr] = []  # what no IR pattern can say
 
     def whole(self, term: t.Term, subject: ir.Expr, *, settled: bool = True) -> ir.Pattern:
         """A pattern on `subject`. While that stays `settled`, a name for all of it is an alias."""
@@ -122,9 +123,16 @@ class Patterns:
         match rest := tail and self.lower(tail):
             case ir.ListPattern():
                 return ir.ListPattern(heads + rest.items, rest.tail)
-            case None | ir.Wildcard() | ir.Capture(_, None | ir.ListPattern()):
+            case None | ir.Wildcard() | ir.Capture(_, None):
                 return ir.ListPattern(heads, rest) if heads or rest is None else rest
-        raise Untranslatable("a list pattern whose tail is pinned, or is not a list")
+            case ir.Equals(value):
+                var = ir.Var("rest", synthetic=True)
+                self.conditions.append(ir.Binary("===", var, value))
+                return ir.ListPattern(heads, ir.Capture(var))
+            case ir.Capture(var, ir.ListPattern(more, last)):
+                shape = ir.ListPattern((WILDCARD,) * len(heads) + more, last)
+                return ir.Both(ir.ListPattern(heads, ir.Capture(var)), shape)
+        raise Untranslatable("a list pattern whose tail is not a list")
 
     def _prefix(self, left: t.Term, right: t.Term) -> ir.Pattern:
         match self.lower(left), self.lower(right):

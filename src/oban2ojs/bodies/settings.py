@@ -30,6 +30,8 @@ _SECRET_TEXT = re.compile(
 # A long run of letters and digits, as a generated key has.
 _GENERATED = re.compile(r"(?=[A-Za-z+_=-]{0,20}\d)(?=[\d+_=-]{0,20}[A-Za-z])[A-Za-z\d+_=-]{20}")
 _TAGS_START_WITH = "$"
+# Says nothing of the Elixir, which may hold a secret.
+_UNKNOWN: Json = {"$unknown": "not copied from the Elixir configuration"}
 
 
 class Settings:
@@ -63,7 +65,7 @@ class Settings:
             if re.search(rf":{re.escape(name)}\b", text):
                 likely.append(key)
             else:
-                self._content.setdefault(app, {}).setdefault(name, _unknown((app, name)))
+                self._content.setdefault(app, {}).setdefault(name, _UNKNOWN)
         return likely
 
     def _in_sight(self) -> bool:
@@ -120,7 +122,7 @@ class _Encoder:
             case v.Runtime(term) | v.Choice(_, term) if variable := self._variable(term, path):
                 return variable
         self.wants.append(f"The setting {_shown(path)} is only known at run time")
-        return _unknown(path)
+        return _UNKNOWN
 
     def _list(self, items: list[v.Value], path: tuple[str, ...]) -> Json:
         if items and all(type(item) is int for item in items) and _names_secret(path):
@@ -196,10 +198,6 @@ def _as_integer(variable: dict[str, Json] | None) -> dict[str, Json] | None:
         return {"$env": variable["$env"], "as": "integer"}
     is_number = isinstance(default, str) and re.fullmatch(r"[+-]?[0-9]{1,18}", default)
     return {**variable, "default": int(str(default)), "as": "integer"} if is_number else None
-
-
-def _unknown(path: tuple[str, ...]) -> Json:
-    return {"$unknown": f"the setting {_shown(path)}"}
 
 
 def _is_secret(text: str, path: tuple[str, ...]) -> bool:

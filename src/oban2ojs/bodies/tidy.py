@@ -160,10 +160,7 @@ class _Sweep:
             case ir.TuplePattern(items):
                 return ir.TuplePattern(self._patterns(items))
             case ir.ListPattern(items, tail):
-                rest = tail and self._pattern(tail)
-                if isinstance(rest, ir.ListPattern):
-                    return ir.ListPattern(self._patterns(items) + rest.items, rest.tail)
-                assert rest is None or isinstance(rest, ir.Capture | ir.Wildcard)
+                rest = self._rest(tail) if tail else None
                 return ir.ListPattern(self._patterns(items), rest)
             case ir.MapPattern(entries, struct):
                 keys = [key for key, _ in entries]

@@ -37,7 +37,9 @@ def ratios(app):
     for file in pipeline.generate(analysis, "python", "jobs").files:
         if file.worker and "/handlers/" in file.path:
             lines = file.text.splitlines()
-            nodes = [node for node in ast.parse(file.text).body if isinstance(node, ast.FunctionDef)]
+            nodes = [
+                node for node in ast.parse(file.text).body if isinstance(node, ast.FunctionDef)
+            ]
             printed = sum(filled(lines[node.lineno - 1 : node.end_lineno]) for node in nodes)
             spans = [function.span for function in survey.program.workers[file.worker].functions]
             module = survey.plan.jobs[file.worker].span

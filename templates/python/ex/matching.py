@@ -1,6 +1,6 @@
 """Patterns that Python's `match` would read differently, and short forms of `pattern = value`."""
 
-from .errors import match_error
+from .errors import function_clause_error, match_error
 from .guards import is_binary, is_integer
 from .kernel import has_key
 from .order import same
@@ -14,6 +14,12 @@ class _IntegerType(type):
 
 class Integer(int, metaclass=_IntegerType):
     """`case Integer(1)` matches 1 alone, where `case 1` would also match 1.0 and True."""
+
+
+def require(test: bool, function: str = "") -> None:
+    """What the head of a function asks of its arguments."""
+    if not test:
+        raise function_clause_error(function)
 
 
 def expect(value: Term, wanted: Term) -> None:
@@ -41,6 +47,12 @@ def unpack(value: Term, size: int) -> Term:
     """`{a, b} = value`, where Python's own unpacking would also take a list, a map or a string."""
     if not is_tuple_of(value, size):
         raise match_error(value)
+    return value
+
+
+def unpack_argument(value: Term, size: int) -> Term:
+    """`fn {a, b} -> ... end`"""
+    require(is_tuple_of(value, size))
     return value
 
 

@@ -49,17 +49,24 @@ def is_loose(group: list[Binding]) -> bool:
             return False
         case ir.Literal(None):
             return len(group) > 1
-        case ir.ListOf((), None) | ir.MapOf((), None):
+        case first if _holds_empty(first):
             return True
     kinds = [_scalar_kind(value) for _, value in group if not _is_untyped(value)]
     return len(kinds) > 1 and (len(set(kinds)) > 1 or None in kinds)
+
+
+def _holds_empty(value: Node | None) -> bool:
+    if not isinstance(value, ir.ListOf | ir.MapOf | ir.TupleOf):
+        return False
+    parts = children(value)
+    return not parts or any(map(_holds_empty, parts))
 
 
 def _is_untyped(value: ir.Expr | ir.Pattern | None) -> bool:
     match value:
         case None | ir.Call() | ir.PortCall() | ir.Field() | ir.Apply() | ir.Hole():
             return True
-        case ir.Binary(operator="+" | "-" | "*"):
+        case ir.Binary(operator="+" | "-" | "*") | ir.LibraryCall(("Access" | "Map", "get", _)):
             return type_of(value) is ir.Type.ANY
     return False
 

@@ -1,11 +1,13 @@
 """The plainest way to write a branch: a guard clause, one merged test, or an expression."""
 
 from oban2ojs.emit.python.syntax import (
+    OR,
     TERNARY,
     Assignment,
     Code,
     Compound,
     Conditional,
+    Return,
     Suite,
     all_of,
     any_of,
@@ -13,11 +15,9 @@ from oban2ojs.emit.python.syntax import (
     exits,
     is_remark,
     negation,
-    ternary,
 )
 
-_LONGEST_TERNARY = 88
-_ANSWERS = {("return True", "return False"), ("return False", "return True")}
+_LONGEST_CHOICE = 80
 
 
 def branch(test: Code, then: Suite, otherwise: Suite) -> Suite:
@@ -26,18 +26,41 @@ def branch(test: Code, then: Suite, otherwise: Suite) -> Suite:
     if exits(then):
         return with_answer([*_merged(test, then, []), *otherwise])
     match then, otherwise:
-        case [Assignment() as first], [Assignment() as second] if _fit(test, first, second):
-            value = ternary(test, first.value, second.value)
-            return [Assignment(first.target, value, first.annotation or second.annotation)]
+        case [Assignment(target, first, annotation)], [Assignment(other, second)] if (
+            target == other
+            and (value := _logic(test, first, second) or _ternary(test, first, second))
+        ):
+            return [Assignment(target, value, annotation)]
     return _merged(test, then, otherwise)
 
 
-def _fit(test: Code, first: Assignment, second: Assignment) -> bool:
+def _logic(test: Code, then: Code, otherwise: Code) -> Code | None:
+    """A choice that `and` or `or` can make, since `test` is always a boolean."""
+    match then.text, otherwise.text:
+        case "True", "False":
+            return test
+        case "False", "True":
+            return negation(test)
+        case _ if not _fits(test, then, otherwise):
+            return None
+        case "True", _:
+            return any_of([test, otherwise])
+        case _, "False":
+            return all_of([test, then])
+    return None
+
+
+def _ternary(test: Code, then: Code, otherwise: Code) -> Code | None:
+    if not _fits(test, then, otherwise):
+        return None
+    return Code(f"{then.text} if {test.at(OR)} else {otherwise.text}", TERNARY)
+
+
+def _fits(test: Code, then: Code, otherwise: Code) -> bool:
     return (
-        first.target == second.target
-        and first.value != second.value
-        and min(first.value.precedence, second.value.precedence) > TERNARY
-        and len(test.text + first.value.text + second.value.text) < _LONGEST_TERNARY
+        then != otherwise
+        and min(then.precedence, otherwise.precedence) > TERNARY
+        and len(test.text + then.text + otherwise.text) < _LONGEST_CHOICE
     )
 
 
@@ -55,13 +78,12 @@ def _merged(test: Code, then: Suite, otherwise: Suite) -> Suite:
 def with_answer(suite: Suite) -> Suite:
     """Turns a closing `if test: return True` and `return False` into `return test`."""
     match code_of(suite)[-2:]:
-        case [Conditional(test, then, []) as choice, str(last)]:
-            first = code_of(then)
-            if len(first) == 1 and isinstance(first[0], str) and (first[0], last) in _ANSWERS:
-                start = next(place for place, each in enumerate(suite) if each is choice)
-                remarks = filter(is_remark, [*then, *suite[start:]])
-                answer = test if last == "return False" else negation(test)
-                return [*suite[:start], *remarks, f"return {answer.text}"]
+        case [Conditional(test, then, []) as choice, Return(second)]:
+            match code_of(then):
+                case [Return(first)] if answer := _logic(test, first, second):
+                    start = next(place for place, each in enumerate(suite) if each is choice)
+                    remarks = filter(is_remark, [*then, *suite[start:]])
+                    return [*suite[:start], *remarks, Return(answer)]
     return suite
 
 

@@ -145,7 +145,7 @@ class Conditions:
     def _outlives_head(self, var: ir.Var) -> bool:
         # The head holds the variable once more than it reads it, where it binds it.
         in_head = sum(node is var for node in walk(self._head)) - 1
-        return var.uses > in_head or self.scope.matches[var] > 0
+        return self.scope.is_needed(var, besides=in_head)
 
     def finish(self) -> Suite:
         """Adds the guard to the tests, and gives the assignments to make once they have passed."""

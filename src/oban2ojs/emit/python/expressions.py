@@ -3,8 +3,17 @@
 from collections.abc import Sequence
 
 from oban2ojs.emit.python import data, literals, strings
-from oban2ojs.emit.python.namespace import function_name, port_name
-from oban2ojs.emit.python.operators import Operand, library_function, operation
+from oban2ojs.emit.python.closures import (
+    copied,
+    definition,
+    forwarded_call,
+    is_flat,
+    parameter_names,
+    returned,
+)
+from oban2ojs.emit.python.guards import without_raising
+from oban2ojs.emit.python.operators import Operand, operation
+from oban2ojs.emit.python.references import callee, clause_owner, not_ported, without_defaults
 from oban2ojs.emit.python.scope import Scope, entry, is_plain_key
 from oban2ojs.emit.python.syntax import (
     LAMBDA,
@@ -14,6 +23,7 @@ from oban2ojs.emit.python.syntax import (
     UNARY,
     Code,
     Compound,
+    Return,
     TooDeep,
     all_of,
     any_of,
@@ -24,7 +34,7 @@ from oban2ojs.emit.python.syntax import (
     tuple_display,
 )
 from oban2ojs.model import ir
-from oban2ojs.model.ir_facts import type_of, walk
+from oban2ojs.model.ir_facts import type_of
 from oban2ojs.model.naming import snake
 
 # Python's parser takes 200 open brackets, and a level of the IR opens up to three.
@@ -69,7 +79,7 @@ def _expression(scope: Scope, value: ir.Expr) -> Code:
         case ir.LibraryCall():
             return _idiom(scope, value) or _library_call(scope, value)
         case ir.Call(target, args):
-            given = _without_defaults(args, file.project.functions[target].defaults)
+            given = without_defaults(args, file.project.functions[target].defaults)
             return call(callee(scope, value), *expressions(scope, given))
         case ir.PortCall(_, args):
             return call(callee(scope, value), *expressions(scope, args))
@@ -109,6 +119,8 @@ def _expression(scope: Scope, value: ir.Expr) -> Code:
             return _truth(scope, subject, strict)
         case ir.Default(first, fallback):
             return call(file.ex("or_else", "control"), *expressions(scope, (first, fallback)))
+        case ir.Attempt(test) if safe := without_raising(test):
+            return expression(scope, safe)
         case ir.Attempt(test):
             return call(file.ex("holds", "control"), _lambda(scope, (), test))
         case ir.Apply(function, args):
@@ -119,13 +131,6 @@ def _expression(scope: Scope, value: ir.Expr) -> Code:
             return _closure(scope, value, "function")
         case ir.Hole():
             return call(file.ex("raising", "control"), not_ported(scope, value))
-
-
-def not_ported(scope: Scope, hole: ir.Hole) -> Code:
-    """The error for a hole, whose Elixir is quoted above the statement."""
-    quoted = "\n".join(f"    {line}" for line in hole.source.splitlines())
-    scope.before.append(literals.comment(f"Not translated ({hole.what}):\n{quoted}"))
-    return call(scope.file.ex("NotPorted"), literals.string(hole.what))
 
 
 def exception(scope: Scope, value: ir.ExceptionOf) -> Code:
@@ -139,15 +144,8 @@ def exception(scope: Scope, value: ir.ExceptionOf) -> Code:
             return call(file.ex(snake(value.module)), expression(scope, term))
         case "CondClauseError", _:
             return call(file.ex("cond_clause_error"))
-        case "FunctionClauseError", {
-            "module": ir.Atom(owner),
-            "function": ir.Atom(name),
-            "arity": ir.Literal(int(arity)),
-        } if "." not in name:
-            function = ir.Ref(owner.removeprefix("Elixir."), name, arity)
-            return call(file.ex("function_clause_error"), literals.string(str(function)))
-        case "FunctionClauseError", fields if not fields:
-            return call(file.ex("function_clause_error"))
+    if (owner := clause_owner(value)) is not None:
+        return call(file.ex("function_clause_error"), *owner)
     match value.fields:
         case ():
             arguments = []
@@ -282,25 +280,6 @@ def _truth(scope: Scope, value: ir.Expr, strict: bool = False) -> Code:
     return call(scope.file.ex("boolean" if strict else "truthy"), code)
 
 
-def callee(scope: Scope, value: ir.Call | ir.PortCall | ir.LibraryCall) -> str:
-    file, target = scope.file, value.target
-    if isinstance(value, ir.LibraryCall):
-        return library_function(scope, target)
-    if isinstance(value, ir.PortCall):
-        port = file.project.program.ports[target]
-        return f"{file.ports(port.ref.module)}.{port_name(port.identifier)}"
-    name = function_name(file.project.functions[target])
-    return name if target.module == file.worker.module else f"{file.handler(target.module)}.{name}"
-
-
-def _without_defaults(args: Sequence[ir.Expr], defaults: Sequence[ir.Expr]) -> Sequence[ir.Expr]:
-    for default in reversed(defaults):
-        if args[-1] is not default:
-            break
-        args = args[:-1]
-    return args
-
-
 def _apply(scope: Scope, function: ir.Expr, args: Sequence[ir.Expr]) -> Code:
     known = scope.origin(function)
     if isinstance(known, ir.Closure) and len(known.params) == len(args) and known is not function:
@@ -318,7 +297,7 @@ def _new_job(scope: Scope, value: ir.NewJob) -> Code:
 
 def _library_call(scope: Scope, value: ir.LibraryCall) -> Code:
     arguments = [
-        _callback(scope, argument, value)
+        _closure(scope, argument, entry(value.target).python_name.rstrip("_"))
         if isinstance(argument, ir.Closure)
         else expression(scope, argument)
         for argument in value.args
@@ -333,12 +312,14 @@ def _idiom(scope: Scope, value: ir.LibraryCall) -> Code | None:
             return comparison(expression(scope, subject), "is", Code("None"))
         case ("Kernel", "length") | ("Enum", "count"), [items] if type_of(items) is ir.Type.LIST:
             return call("len", expression(scope, items))
+        case ("Kernel", "map_size"), [subject] if scope.is_dict(subject):
+            return call("len", expression(scope, subject))
         case ("Kernel", "-"), [number] if type_of(number) is ir.Type.INTEGER:
             return Code(f"-{expression(scope, number).at(PRIMARY)}", UNARY)
         case ("Access" | "Map", "get"), [subject, key, *_] if _is_lookup(scope, subject, key):
             target, *arguments = expressions(scope, value.args)
             return call(f"{target.text}.get", *arguments)
-        case ("Enum", name), [source, ir.Closure([_]) as function] if _is_flat(scope, function):
+        case ("Enum", name), [source, ir.Closure([_]) as function] if is_flat(scope, function):
             return _comprehension(scope, name, source, function)
     return None
 
@@ -353,7 +334,7 @@ def _comprehension(scope: Scope, name: str, source: ir.Expr, function: ir.Closur
     if name not in ("map", "filter", "reject", "any?", "all?"):
         return None
     (param,), body = function.params, returned(function)
-    if param.synthetic and _forwarded(scope, function):
+    if param.synthetic and forwarded_call(scope, function):
         return None
     items = iteration(scope, source).at(OR)
     item = scope.name(param) if param.uses or name in ("filter", "reject") else "_"
@@ -374,47 +355,16 @@ def iteration(scope: Scope, source: ir.Expr) -> Code:
     return code if type_of(source) is ir.Type.LIST else call(scope.file.ex("iterate"), code)
 
 
-def returned(function: ir.Closure) -> ir.Expr:
-    """The value of a closure that stands inside an expression."""
-    (statement,) = function.body
-    assert isinstance(statement, ir.Return)
-    return statement.value
-
-
-def _is_flat(scope: Scope, function: ir.Closure) -> bool:
-    """Whether its body needs no `lambda`."""
-    return not any(isinstance(node, ir.Closure | ir.Attempt) for node in walk([returned(function)]))
-
-
-def _forwarded(scope: Scope, function: ir.Closure) -> ir.Call | ir.PortCall | ir.LibraryCall | None:
-    """The call, if the closure only passes its parameters on to a function of just that arity."""
-    body = returned(function)
-    match body:
-        case ir.Call(target) if not scope.file.project.functions[target].defaults:
-            pass
-        case ir.LibraryCall(target) if len(entry(target).arities) == 1:
-            pass
-        case ir.PortCall():
-            pass
-        case _:
-            return None
-    return body if body.args == function.params else None
-
-
-def _callback(scope: Scope, function: ir.Closure, user: ir.LibraryCall) -> Code:
-    if forwarded := _forwarded(scope, function):
-        return Code(callee(scope, forwarded))
-    return _closure(scope, function, entry(user.target).python_name.rstrip("_"))
-
-
 def _closure(scope: Scope, function: ir.Closure, purpose: str) -> Code:
-    if _is_flat(scope, function):
+    if forwarded := forwarded_call(scope, function):
+        return Code(callee(scope, forwarded))
+    if is_flat(scope, function):
         return _lambda(scope, function.params, returned(function), function.snapshot)
     # A lambda inside a lambda is hard to read, so the outer one gets a name.
     name = scope.fresh("_".join([purpose, *(param.name for param in function.params[:1])]))
     inner = scope.nested(function.params)
     start = len(scope.reads)
-    result = f"return {expression(inner, returned(function)).text}"
+    result = Return(expression(inner, returned(function)))
     header = definition(scope, name, function, start)
     scope.before.append(Compound(header, [*inner.before, result]))
     return Code(name)
@@ -426,37 +376,6 @@ def _lambda(
     start = len(scope.reads)
     code = expression(scope, body)
     names = parameter_names(scope, params)
-    copies = [f"{name}={name}" for name in _copied(scope, names, snapshot, start)]
+    copies = [f"{name}={name}" for name in copied(scope, names, snapshot, start)]
     parameters = ", ".join([*names, "*", *copies] if copies else names)
     return Code(f"lambda {parameters}: {code.text}", LAMBDA)
-
-
-def definition(scope: Scope, name: str, function: ir.Closure, start: int) -> str:
-    """The `def` line of a closure whose body was printed since `scope.reads[start]`."""
-    term = scope.file.ex("Term")
-    names = parameter_names(scope, function.params)
-    captured = set(map(scope.name, function.captures))
-    copied = [name for name in _copied(scope, names, function.snapshot, start) if name in captured]
-    copies = [f"{name}: {term} = {name}" for name in copied]
-    parameters = [f"{name}: {term}" for name in names] + (["*", *copies] if copies else [])
-    return f"def {name}({', '.join(parameters)}) -> {term}"
-
-
-def _copied(scope: Scope, own: list[str], snapshot: Sequence[ir.Var], start: int) -> list[str]:
-    """The variables whose present value a closure must keep: Python's capture the variable."""
-    changing = scope.in_loop.union(map(scope.name, snapshot)).difference(own)
-    return sorted(changing.intersection(scope.reads[start:]))
-
-
-def parameter_names(scope: Scope, params: Sequence[ir.Var]) -> list[str]:
-    """Several parameters that are never read may have come with one name."""
-    names: list[str] = []
-    for param in params:
-        name = scope.name(param)
-        is_twin = not param.uses and any(
-            scope.name(other) == name and (other.uses or name in names)
-            for other in params
-            if other is not param
-        )
-        names.append(scope.rename(param, name) if is_twin else name)
-    return names

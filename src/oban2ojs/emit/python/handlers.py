@@ -3,11 +3,14 @@
 from oban2ojs import resources
 from oban2ojs.emit.python import literals, strings
 from oban2ojs.emit.python.args_class import args_classes
-from oban2ojs.emit.python.expressions import expression, parameter_names
+from oban2ojs.emit.python.closures import (
+    parameter_names,
+)
+from oban2ojs.emit.python.expressions import expression
 from oban2ojs.emit.python.namespace import Namespace, Project, function_name, legal
 from oban2ojs.emit.python.scope import Scope, entry
 from oban2ojs.emit.python.statements import function_body
-from oban2ojs.emit.python.syntax import Assignment, Compound, Suite, TooDeep, call, lines
+from oban2ojs.emit.python.syntax import Assignment, Compound, Return, Suite, TooDeep, call, lines
 from oban2ojs.model import ir
 from oban2ojs.model.ir_facts import Node, walk
 
@@ -63,7 +66,7 @@ def _constant(scope: Scope, constant: ir.Constant, nodes: list[Node]) -> Suite:
     if scope.depth or not all(_is_safe_at_import(file, node) for node in nodes):
         name = file.define(constant.name, f"get_{constant.name}")
         file.constants[constant] = f"{name}()"
-        body: Suite = [*scope.before, f"return {value.text}"]
+        body: Suite = [*scope.before, Return(value)]
         return [Compound(f"def {name}() -> {file.ex('Term')}", body)]
     name = file.constants[constant] = file.define(constant.name.upper())
     is_scalar = isinstance(constant.value, ir.Literal | ir.Atom)

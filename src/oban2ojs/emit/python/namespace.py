@@ -16,7 +16,7 @@ _RESERVED = frozenset(keyword.kwlist) | {
     "tuple", "__debug__",
 }  # fmt: skip
 _RESERVED_IN_PORTS = frozenset(keyword.kwlist) | {"object", "port", "__debug__"}
-# The functions of `ex` that are on most lines. The others keep their prefix, and imports stay short.
+# The functions of `ex` that most lines call. The others keep their prefix, so imports stay short.
 _VOCABULARY = ("field", "text", "truthy")
 _DIGITS = re.compile(r"(\d+)")
 
@@ -91,7 +91,10 @@ class Namespace:
         return self._import(f"..{parent}", name, name, f"{parent or 'the'}_{name}")
 
     def ports(self, module: str) -> str:
-        return self._by_alias("..ports", self.project.ports.slug(module), module)
+        slug = self.project.ports.slug(module)
+        if module == self.worker.module:
+            return self._import("..ports", slug, "ports", "own_ports")
+        return self._by_alias("..ports", slug, module)
 
     def handler(self, module: str) -> str:
         return self._by_alias(".", self.project.handlers.slug(module), module)

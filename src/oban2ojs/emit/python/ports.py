@@ -9,6 +9,9 @@ from oban2ojs.emit.python import literals
 from oban2ojs.emit.python.namespace import port_name
 from oban2ojs.model import ir
 
+_HOW_TO_WRITE = """\
+Write a port by replacing its body. Its arguments are Elixir values, which `ex.native` turns into
+plain Python. It returns what the Elixir did: `{:ok, %{id: 1}}` is `Ok({Atom.id: 1})`."""
 _DECIDES_OUTCOME = """\
 Its value decides whether the job retries. Return `Error(reason)` wherever the Elixir returned
 `{:error, reason}`: None, False and every other plain value complete the job."""
@@ -24,7 +27,7 @@ def ports_text(module: str, ports: Sequence[ir.Port]) -> str:
         }
         for port in ports
     ]
-    summary = f"What handlers need from {module}. Write a port by replacing its body."
+    summary = f"What handlers need from {module}.\n\n{_HOW_TO_WRITE}"
     return resources.render(
         "python/ports.py.j2", docstring=literals.docstring(summary), stubs=stubs
     )

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -11,7 +10,7 @@ from typing import NamedTuple
 
 from oban2ojs.emit.python.bindings import Binding, bindings, is_loose
 from oban2ojs.emit.python.namespace import Namespace, function_name, legal, unused
-from oban2ojs.emit.python.syntax import Code, Suite
+from oban2ojs.emit.python.syntax import Assignment, Code, Suite
 from oban2ojs.model import ir, library
 from oban2ojs.model.ir_facts import Node
 
@@ -33,7 +32,7 @@ class Scope:
         self.reads: list[str] = []
         self.depth = 0
         self.values: dict[ir.Var, ir.Expr] = {}
-        self.matches: Counter[ir.Expr] = Counter()  # how often each is a subject
+        self._matched: set[ir.Expr] = set()  # the subjects of matches, other than of their own
         self._called: set[str] = set()
         self._names: dict[ir.Var, str] = {}
         self._taken = {legal(param.name) for param in params}
@@ -59,8 +58,9 @@ class Scope:
                 self.values[var] = value
             case ir.Match() | ir.Destructure():
                 subjects = node.subjects if isinstance(node, ir.Match) else (node.subject,)
-                self.matches.update(subjects)
-                if node.value and isinstance(subjects[0], ir.Var) and not subjects[0].mutable:
+                if not node.value:
+                    self._matched.update(subjects)
+                elif isinstance(subjects[0], ir.Var) and not subjects[0].mutable:
                     self.values[subjects[0]] = node.value
 
     def name(self, var: ir.Var) -> str:
@@ -88,6 +88,10 @@ class Scope:
         place = self.places.get(var) or Place(Code(self.name(var)), self.name(var))
         self.reads.append(place.root)
         return place.code
+
+    def is_needed(self, var: ir.Var, besides: int = 0) -> bool:
+        """Whether code reads it, apart from that many reads."""
+        return var.uses > besides or var in self._matched
 
     def origin(self, value: ir.Expr) -> ir.Expr:
         """The expression that a variable or constant was given, where there is just one."""
@@ -151,6 +155,10 @@ class Scope:
             return ""
         self._loose.remove(name)
         return self.file.ex("Term")
+
+    def assignment(self, var: ir.Var, value: Code) -> Suite:
+        name = self.name(var)
+        return [] if value.text == name else [Assignment(name, value, self.annotation(name))]
 
     def declare(self, name: str) -> str:
         """For a binding that cannot carry an annotation: puts one above it if need be."""

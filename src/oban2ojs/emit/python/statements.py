@@ -5,15 +5,12 @@ import re
 from oban2ojs.emit.python import literals, matches
 from oban2ojs.emit.python.bindings import bindings
 from oban2ojs.emit.python.branching import branch, with_answer, without_last_continue
-from oban2ojs.emit.python.expressions import (
-    callee,
+from oban2ojs.emit.python.closures import (
     definition,
-    exception,
-    expression,
-    expressions,
-    iteration,
-    not_ported,
 )
+from oban2ojs.emit.python.destructuring import destructure
+from oban2ojs.emit.python.expressions import exception, expression, expressions, iteration
+from oban2ojs.emit.python.references import callee, not_ported
 from oban2ojs.emit.python.scope import Scope
 from oban2ojs.emit.python.syntax import (
     PRIMARY,
@@ -21,6 +18,7 @@ from oban2ojs.emit.python.syntax import (
     Code,
     Compound,
     Placeholder,
+    Return,
     Statement,
     Suite,
     call,
@@ -63,13 +61,13 @@ def _statement(scope: Scope, node: ir.Statement) -> Suite:
         case ir.Assign(var, ir.Closure() as function):
             return _nested_function(scope, var, function)
         case ir.Assign(var, value):
-            return _assignment(scope, var, expression(scope, value))
+            return scope.assignment(var, expression(scope, value))
         case ir.Evaluate(value):
             code = expression(scope, value)
             is_call = code.precedence == PRIMARY and _CALL.fullmatch(code.text)
             return [code.text if is_call else Assignment("_", code)]
         case ir.Return(value):
-            return [f"return {_result(scope, value).text}"]
+            return [Return(_result(scope, value))]
         case ir.TailCall(args):
             return [*_next_round(scope, args), "continue"]
         case ir.Raise():
@@ -79,7 +77,7 @@ def _statement(scope: Scope, node: ir.Statement) -> Suite:
         case ir.Match():
             return matches.match(scope, node, block)
         case ir.Destructure():
-            return matches.destructure(scope, node, block)
+            return destructure(scope, node, block)
         case ir.Loop():
             return [_loop(scope, node)]
         case ir.Continue():
@@ -99,11 +97,6 @@ def _statement(scope: Scope, node: ir.Statement) -> Suite:
             return _try(scope, node)
 
 
-def _assignment(scope: Scope, var: ir.Var, value: Code) -> Suite:
-    name = scope.name(var)
-    return [] if value.text == name else [Assignment(name, value, scope.annotation(name))]
-
-
 def _nested_function(scope: Scope, var: ir.Var, function: ir.Closure) -> Suite:
     name = scope.fresh(f"{var.name}_function") if var.mutable else scope.name(var)
     inner = scope.nested(function.params)
@@ -111,7 +104,7 @@ def _nested_function(scope: Scope, var: ir.Var, function: ir.Closure) -> Suite:
     start = len(scope.reads)
     body = block(inner, function.body)
     header = definition(scope, name, function, start)
-    return [Compound(header, body), *_assignment(scope, var, Code(name))]
+    return [Compound(header, body), *scope.assignment(var, Code(name))]
 
 
 def _result(scope: Scope, value: ir.Expr) -> Code:
@@ -151,7 +144,7 @@ def _loop(scope: Scope, node: ir.Loop) -> Compound:
     start = len(scope.reads)
     source = iteration(scope, node.source)
     name = scope.name(node.var)
-    if not node.var.uses and not scope.matches[node.var]:
+    if not scope.is_needed(node.var):
         name = "_"
     elif name in scope.reads[start:] or name in map(scope.name, scope.params):
         name = scope.rename(node.var, f"each_{name}")
@@ -177,18 +170,14 @@ def _try(scope: Scope, node: ir.Try) -> Suite:
 
 def _rescue(scope: Scope, node: ir.Rescue) -> Compound:
     taken = call(scope.file.ex("rescue", "control"), *map(literals.string, node.modules))
-    if node.var is None or not _is_needed(scope, node.var):
+    if node.var is None or not scope.is_needed(node.var):
         return Compound(f"except {taken.text}", block(scope, node.body))
     opening = Assignment(scope.name(node.var), call(scope.file.ex("rescued"), scope.failure))
     return Compound(f"except {taken.text} as {scope.failure}", [opening, *block(scope, node.body)])
 
 
 def _catch(scope: Scope, node: ir.Catch) -> Compound:
-    names = [scope.name(var) if _is_needed(scope, var) else "_" for var in (node.kind, node.value)]
+    names = [scope.name(var) if scope.is_needed(var) else "_" for var in (node.kind, node.value)]
     opening = Assignment(", ".join(names), call(scope.file.ex("caught"), scope.failure))
     header = f"except {scope.file.ex('CATCHABLE')} as {scope.failure}"
     return Compound(header, [opening, *block(scope, node.body)])
-
-
-def _is_needed(scope: Scope, var: ir.Var) -> bool:
-    return bool(var.uses or scope.matches[var])

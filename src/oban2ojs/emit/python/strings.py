@@ -6,10 +6,12 @@ from collections.abc import Sequence
 from oban2ojs.emit.python import literals
 from oban2ojs.emit.python.syntax import STRINGS, SUM, UNARY, Code
 
-# The formatter would join the pieces of a string that fits on a line.
-_LONGEST_WHOLE = 100
-_PIECE_WIDTH = 80
-_WORDS = re.compile(r"[^ \n]*[ \n]|[^ \n]+")
+# The formatter joins the pieces again where the whole string fits on its line.
+_LONGEST_WHOLE = 76
+_PIECE_WIDTH = 72
+_LONGEST_LINE = 88  # of a heredoc
+_LINES = re.compile(r"(?<=\n)")
+_WORDS = re.compile(r"(?<= )")
 
 
 def joined(parts: Sequence[str | Code]) -> Code:
@@ -36,28 +38,41 @@ def fits_in_field(part: Code) -> bool:
 
 def _string(parts: list[str | Code]) -> Code:
     whole = _literal(parts)
-    rows = _rows(parts) if len(whole) > _LONGEST_WHOLE else []
+    if len(whole) <= _LONGEST_WHOLE or whole.startswith("r"):
+        return Code(whole)
+    lines = _split(parts, _LINES)
+    rows = [
+        row
+        for line in lines
+        for row in ([line] if len(lines) > 1 and _width(line) <= _LONGEST_LINE else _wrapped(line))
+    ]
     return Code(" ".join(map(_literal, rows)), STRINGS) if len(rows) > 1 else Code(whole)
 
 
-def _rows(parts: list[str | Code]) -> list[list[str | Code]]:
-    """Breaks after each newline, and after a space when the row is full."""
-    words: list[list[str | Code]] = [[]]
+def _split(parts: list[str | Code], after: re.Pattern[str]) -> list[list[str | Code]]:
+    groups: list[list[str | Code]] = [[]]
     for part in parts:
-        for piece in _WORDS.findall(part) if isinstance(part, str) else [part]:
-            words[-1].append(piece)
-            if isinstance(piece, str) and piece[-1] in " \n":
-                words.append([])
+        first, *others = after.split(part) if isinstance(part, str) else [part]
+        groups[-1].append(first)
+        groups += ([piece] for piece in others)
+    return [group for group in groups if group != [""]]
+
+
+def _wrapped(line: list[str | Code]) -> list[list[str | Code]]:
     rows: list[list[str | Code]] = []
-    room = 0
-    for word in filter(None, words):
-        width = len(_literal(word)) - 2
+    room = -1
+    for word in _split(line, _WORDS):
+        width = _width(word)
         if width > room:
             rows.append([])
             room = _PIECE_WIDTH
         rows[-1] += word
-        room = 0 if isinstance(word[-1], str) and word[-1].endswith("\n") else room - width
+        room -= width
     return rows
+
+
+def _width(parts: list[str | Code]) -> int:
+    return len(_literal(parts)) - len('""')
 
 
 def _literal(parts: list[str | Code]) -> str:

@@ -68,24 +68,16 @@ def any_of(tests: list[Code]) -> Code:
     return Code(" or ".join(test.at(OR) for test in tests), OR)
 
 
-def ternary(test: Code, then: Code, otherwise: Code) -> Code:
-    match then.text, otherwise.text:
-        case "True", "False":
-            return test
-        case "False", "True":
-            return negation(test)
-        case "True", _ if otherwise.precedence in (NOT, COMPARISON):
-            return any_of([test, otherwise])
-        case _, "False" if then.precedence in (NOT, COMPARISON):
-            return all_of([test, then])
-    return Code(f"{then.at(OR)} if {test.at(OR)} else {otherwise.at(OR)}", TERNARY)
-
-
 @dataclass(slots=True)
 class Assignment:
     target: str
     value: Code
     annotation: str = ""
+
+
+@dataclass(slots=True)
+class Return:
+    value: Code
 
 
 @dataclass(slots=True)
@@ -109,7 +101,7 @@ class Placeholder(str):
 
 
 # A string is a simple statement, comment lines, or empty for a blank line.
-Statement: TypeAlias = str | Assignment | Compound | Conditional
+Statement: TypeAlias = str | Assignment | Return | Compound | Conditional
 Suite: TypeAlias = list[Statement]
 
 
@@ -124,7 +116,9 @@ def code_of(suite: Suite) -> Suite:
 def exits(suite: Suite) -> bool:
     match code_of(suite)[-1:]:
         case [str(line)] if not isinstance(line, Placeholder):
-            return line.partition(" ")[0] in ("return", "raise", "continue")
+            return line.partition(" ")[0] in ("raise", "continue")
+        case [Return()]:
+            return True
         case [Compound() as last]:
             return last.exits
     return False
@@ -140,6 +134,8 @@ def lines(suite: Suite, indents: int = 0, blocks: int = 0) -> Iterator[str]:
                 yield from (margin + line if line else "" for line in statement.split("\n"))
             case Assignment(target, value, annotation):
                 yield f"{margin}{target}{annotation and ': '}{annotation} = {value.text}"
+            case Return(value):
+                yield f"{margin}return {value.text}"
             case Compound(header, body):
                 yield f"{margin}{header}:"
                 word = header.partition(" ")[0]

@@ -1,0 +1,104 @@
+"""Prints `pattern = value`: as one assignment, as a check and assignments, or as `match`."""
+
+from oban2ojs.emit.python import data
+from oban2ojs.emit.python.branching import branch
+from oban2ojs.emit.python.conditions import Conditions
+from oban2ojs.emit.python.expressions import expression
+from oban2ojs.emit.python.matches import BlockPrinter, assign_subject, match, place_of
+from oban2ojs.emit.python.patterns import is_native
+from oban2ojs.emit.python.references import clause_owner
+from oban2ojs.emit.python.scope import Scope
+from oban2ojs.emit.python.syntax import PRIMARY, Assignment, Code, Suite, all_of, call, negation
+from oban2ojs.model import ir
+from oban2ojs.model.ir_facts import walk
+
+# With more tests than this, a `case` line is easier to read than an `if`.
+_MOST_TESTS = 3
+
+
+def destructure(scope: Scope, node: ir.Destructure, block: BlockPrinter) -> Suite:
+    error = _error(node)
+    if error and _has_short_form(node, error):
+        return _short_form(scope, node, error)
+    if _test_count(node.pattern, node.any_error) > _MOST_TESTS and is_native(node.pattern):
+        clause = ir.Clause((node.pattern,), node.guard, ())
+        return match(scope, ir.Match((node.subject,), (clause,), node.otherwise, node.value), block)
+    start = assign_subject(scope, (node.subject,), node.value)
+    conditions = Conditions(scope, (node.pattern,), node.guard, node.any_error)
+    conditions.require(node.pattern, place_of(scope, node.subject))
+    opening = conditions.finish()
+    if not conditions.tests:
+        return start + opening
+    test = all_of(conditions.tests)
+    if error and (owner := clause_owner(error)) is not None:
+        return [*start, call(scope.file.ex("require", "matching"), test, *owner).text, *opening]
+    return start + branch(negation(test), block(scope, node.otherwise), []) + opening
+
+
+def _error(node: ir.Destructure) -> ir.ExceptionOf | None:
+    match node.otherwise:
+        case [ir.Raise(ir.ExceptionOf() as error, "error")]:
+            return error
+    return None
+
+
+def _test_count(pattern: ir.Pattern, any_error: bool) -> int:
+    count = 0
+    for node in walk([pattern]):
+        match node:
+            case ir.MapPattern(entries, struct):
+                count += bool(struct) + (bool(entries) and not any_error)
+            case ir.TuplePattern((ir.Equals(first), _)) if data.tagged(first):
+                pass
+            case ir.TuplePattern() | ir.Equals():
+                count += 1
+            case ir.ListPattern():
+                count += 2
+    return count
+
+
+def _has_short_form(node: ir.Destructure, error: ir.ExceptionOf) -> bool:
+    """The commonest patterns have a helper, which raises MatchError."""
+    if node.guard:
+        return False
+    is_match = node.any_error or error.module == "MatchError"
+    match node.pattern:
+        case ir.Equals():
+            return is_match
+        case ir.TuplePattern((ir.Equals(ir.Atom("ok")), inner)):
+            return is_match and _is_leaf(inner)
+        case ir.TuplePattern(items):
+            return (is_match or clause_owner(error) == []) and all(map(_is_leaf, items))
+        case ir.MapPattern([(ir.Atom() | ir.Literal(str()), ir.Capture(_, None))], None):
+            return node.any_error
+    return False
+
+
+def _is_leaf(pattern: ir.Pattern) -> bool:
+    return isinstance(pattern, ir.Wildcard) or (
+        isinstance(pattern, ir.Capture) and pattern.pattern is None
+    )
+
+
+def _short_form(scope: Scope, node: ir.Destructure, error: ir.ExceptionOf) -> Suite:
+    file, subject = scope.file, node.subject
+    own_reads = sum(value is subject for _, value in error.fields)
+    start: Suite = []
+    if node.value and isinstance(subject, ir.Var) and not scope.is_needed(subject, own_reads):
+        value = expression(scope, node.value)
+    else:
+        start, value = assign_subject(scope, (subject,), node.value), expression(scope, subject)
+    leaves: tuple[ir.Pattern, ...] = ()
+    match node.pattern:
+        case ir.Equals(wanted):
+            value = call(file.ex("expect", "matching"), value, expression(scope, wanted))
+        case ir.TuplePattern((ir.Equals(), inner)):
+            leaves, value = (inner,), call(file.ex("unwrap", "matching"), value)
+        case ir.TuplePattern(leaves):
+            helper = "unpack_argument" if clause_owner(error) == [] else "unpack"
+            value = call(file.ex(helper, "matching"), value, str(len(leaves)))
+            value = Code(f"{value.text}[0]") if len(leaves) == 1 else value
+        case ir.MapPattern([(key, inner)]):
+            leaves, value = (inner,), Code(f"{value.at(PRIMARY)}[{expression(scope, key).text}]")
+    names = [scope.name(leaf.var) if isinstance(leaf, ir.Capture) else "_" for leaf in leaves]
+    return [*start, value.text if set(names) <= {"_"} else Assignment(", ".join(names), value)]

@@ -1,0 +1,52 @@
+"""How printed code names what it calls, and what it could not translate."""
+
+from collections.abc import Sequence
+from textwrap import dedent, indent
+
+from oban2ojs.emit.python import literals
+from oban2ojs.emit.python.namespace import function_name, port_name
+from oban2ojs.emit.python.operators import library_function
+from oban2ojs.emit.python.scope import Scope
+from oban2ojs.emit.python.syntax import Code, call
+from oban2ojs.model import ir
+
+
+def callee(scope: Scope, value: ir.Call | ir.PortCall | ir.LibraryCall) -> str:
+    file, target = scope.file, value.target
+    if isinstance(value, ir.LibraryCall):
+        return library_function(scope, target)
+    if isinstance(value, ir.PortCall):
+        port = file.project.program.ports[target]
+        return f"{file.ports(port.ref.module)}.{port_name(port.identifier)}"
+    name = function_name(file.project.functions[target])
+    return name if target.module == file.worker.module else f"{file.handler(target.module)}.{name}"
+
+
+def without_defaults(args: Sequence[ir.Expr], defaults: Sequence[ir.Expr]) -> Sequence[ir.Expr]:
+    for default in reversed(defaults):
+        if args[-1] is not default:
+            break
+        args = args[:-1]
+    return args
+
+
+def not_ported(scope: Scope, hole: ir.Hole) -> Code:
+    """The error for a hole, whose Elixir is quoted above the statement."""
+    first, _, rest = hole.source.partition("\n")
+    quoted = indent(f"{first}\n{dedent(rest)}", "    ")
+    scope.before.append(literals.comment(f"Not translated:\n{quoted}"))
+    return call(scope.file.ex("NotPorted"), literals.string(hole.what))
+
+
+def clause_owner(value: ir.ExceptionOf) -> list[str] | None:
+    """For a FunctionClauseError, the argument that names its function, unless that is anonymous."""
+    match value.module, dict(value.fields):
+        case "FunctionClauseError", {
+            "module": ir.Atom(module),
+            "function": ir.Atom(name),
+            "arity": ir.Literal(int(arity)),
+        } if "." not in name:
+            return [literals.string(str(ir.Ref(module.removeprefix("Elixir."), name, arity)))]
+        case "FunctionClauseError", fields if not fields:
+            return []
+    return None

@@ -1,0 +1,29 @@
+"""Converting one worker and running what was printed."""
+
+import json
+import sys
+
+from tests.support.projects import convert, run, write_app
+
+
+class Printed:
+    def __init__(self, folder, body, use="Oban.Worker", others=""):
+        source = f"defmodule Demo do\n  use {use}\n\n{body}\nend\n\n{others}"
+        app = write_app(folder / "app", {"mix.exs": "", "lib/demo.ex": source})
+        self.project = convert(app, "python", folder / "out")
+
+    def text(self, path="handlers/demo.py"):
+        return (self.project / "jobs" / path).read_text(encoding="utf-8")
+
+    def run(self, args=None):
+        command = (sys.executable, "-m", "jobs", "run", "demo", json.dumps(args or {}))
+        return json.loads(run(*command, cwd=self.project, check=False).stdout.splitlines()[-1])
+
+
+def assert_clean(project, types=True):
+    """Passes the default checks of ruff and mypy."""
+    tool = (sys.executable, "-m")
+    run(*tool, "ruff", "check", "--no-cache", "--extend-select", "I", cwd=project)
+    run(*tool, "ruff", "format", "--no-cache", "--check", cwd=project)
+    if types:
+        run(*tool, "mypy", ".", cwd=project)

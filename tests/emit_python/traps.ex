@@ -1,0 +1,271 @@
+# run: {"values": [0, 1, 2, 0.0, 1.0, 2.0, true, false, null, "1", [], {}]}
+defmodule Trap.Numbers do
+  use Oban.Worker
+
+  def perform(%Oban.Job{args: %{"values" => values}}) do
+    {:ok, for(v <- values, do: [kind(v), nested({:ok, [v]}), v == 1, v == 2, v === 2, v != 0, v in [1, 2], v in ["1", nil], v == [], v == %{}])}
+  end
+
+  defp kind(0), do: "zero"
+  defp kind(1), do: "one"
+  defp kind(2), do: "two"
+  defp kind(1.0), do: "float"
+  defp kind(true), do: "yes"
+  defp kind(false), do: "no"
+  defp kind(nil), do: "no"
+  defp kind(_), do: "other"
+
+  defp nested({:ok, [1]}), do: true
+  defp nested(_), do: false
+end
+
+defmodule Trap.ListsAndTuples do
+  use Oban.Worker
+
+  def perform(_job) do
+    {:ok, Enum.map([[], {}, [1, 2], {1, 2}, [:ok, 1], {:ok, 1}, {1}, "ab", %{}, 1..2], &shape/1)}
+  end
+
+  defp shape([]), do: "empty list"
+  defp shape({}), do: "empty tuple"
+  defp shape({:ok, _}), do: "ok"
+  defp shape({_, _}), do: "pair"
+  defp shape({only}), do: only
+  defp shape([_ | rest]), do: rest
+  defp shape(%Range{first: first}), do: first
+  defp shape(%{}), do: "map"
+  defp shape(_), do: "other"
+end
+
+# run: {"tag": "ok"}
+# run: {"tag": "error"}
+# run: {"tag": "snooze"}
+defmodule Trap.ComputedTag do
+  use Oban.Worker
+
+  def perform(%Oban.Job{args: %{"tag" => tag}}) do
+    result = {String.to_atom(tag), 5}
+    [entry] = [error: 5]
+    if entry == result, do: {:cancel, 1}, else: with({:ok, n} <- result, do: {:ok, n + 1})
+  end
+end
+
+# run: {"a": 1, "b": 1, "path": "v1/x"}
+# run: {"a": 1, "b": 1.0, "path": "v2/é"}
+# run: {"a": "k", "b": {"k": 3}, "path": 7}
+defmodule Trap.PatternsPythonLacks do
+  use Oban.Worker
+
+  def perform(%Oban.Job{args: %{"a" => a, "b" => b, "path" => path}}) do
+    pinned =
+      case {b, 10} do
+        {^a, a} -> a
+        {%{^a => a}, _} -> a
+        _ -> nil
+      end
+
+    {:ok, [pinned, twice(a, b), route(path, a), flag(%{valid?: true, from: a}), keyed(%{true => 1, 1 => 2, 1.0 => 3}), bytes(path)]}
+  end
+
+  defp twice(x, x), do: "same"
+  defp twice(_, _), do: "different"
+
+  defp route("v1/" <> path, a), do: [path, a]
+  defp route("v2/" <> a, path) when a != "", do: [a, path]
+  defp route(_, _), do: nil
+
+  defp flag(%{valid?: true, from: from}), do: from
+
+  defp keyed(%{true => a, 1 => b, 1.0 => c}), do: [a, b, c]
+
+  defp bytes(<<first, version::binary-size(1), "/", last::utf8>>), do: [first, version, last, <<first, last::utf8>>]
+  defp bytes(_), do: nil
+end
+
+# run: {"values": [3, 4, 3.0, "abc", [1], [], {"a": 1}, null, true]}
+defmodule Trap.RaisingGuards do
+  use Oban.Worker
+
+  def perform(%Oban.Job{args: %{"values" => values}}) do
+    {:ok, for(v <- values, do: [size(v), either(v), Enum.filter(values, fn x when x + 1 > v -> true; _ -> false end)])}
+  end
+
+  defp size(v) when length(v) > 0, do: "list"
+  defp size(v) when map_size(v) == 1, do: "map"
+  defp size(v) when byte_size(v) > 2, do: "text"
+  defp size(v) when rem(v, 2) != 0, do: "odd"
+  defp size(_), do: "other"
+
+  defp either(v) when length(v) > 0 or is_integer(v), do: 1
+  defp either(v) when not (map_size(v) > 5), do: 2
+  defp either(_), do: 3
+end
+
+defmodule Trap.Closures do
+  use Oban.Worker
+
+  def perform(_job) do
+    mapped = Enum.map([1, 2, 3], fn n -> fn -> n end end)
+    looped = for n <- [1, 2], m = n * 10, do: fn k -> k + m + n end
+    lazy = Enum.map([1, 2], fn n -> Stream.map([0], &(&1 + n)) end)
+    x = 1
+
+    shadow = fn ->
+      x = x + 1
+      x * 2
+    end
+
+    shadow = fn -> shadow.() + 1 end
+    x = 50
+    {:ok, [Enum.map(mapped, & &1.()), Enum.map(looped, & &1.(100)), Enum.flat_map(lazy, & &1), Enum.map(collect(3, []), & &1.()), shadow.(), x]}
+  end
+
+  defp collect(0, found), do: found
+  defp collect(n, found), do: collect(n - 1, [fn -> n end | found])
+end
+
+# run: {"n": 50000}
+defmodule Trap.Recursion do
+  use Oban.Worker
+
+  def perform(%Oban.Job{args: %{"n" => n}}) do
+    {:ok, [swap(n, 1, 2), even?(n * 4), depth(n), through_library(n), failing(n)]}
+  end
+
+  defp swap(0, a, b), do: [a, b]
+  defp swap(n, a, b), do: swap(n - 1, b, a + 1)
+
+  defp even?(0), do: true
+  defp even?(n), do: odd?(n - 1)
+  defp odd?(0), do: false
+  defp odd?(n), do: even?(n - 1)
+
+  defp depth(0), do: 0
+  defp depth(n), do: 1 + depth(n - 1)
+
+  defp through_library(0), do: 0
+  defp through_library(n), do: [n - 1] |> Enum.map(&through_library/1) |> Enum.sum() |> Kernel.+(1)
+
+  defp failing(n) do
+    bottom(n)
+  catch
+    value -> value
+  end
+
+  defp bottom(0), do: throw("bottom")
+  defp bottom(n), do: [bottom(n - 1)]
+end
+
+# run: {"from": 1, "class": [1, 2], "größe": 3}
+defmodule Trap.Names do
+  use Oban.Worker
+
+  @list [1]
+  @missing 2
+
+  def perform(%Oban.Job{args: %{"from" => from, "class" => class, "größe" => größe}} = job) do
+    from_ = from + 1
+    list = list(class)
+    [ex, enum, text, field, len, tuple, isinstance, lambda] = Enum.to_list(1..8)
+    job = job.attempt
+    {:ok, [from, from_, list, größe, "#{text}#{ex}", %{a: field}.a, enum, len, tuple, isinstance, lambda, job, @list, @missing,
+           valid?(1), valid!(1), valid(1), valid(1, 2), is_valid(1), def_(), pass()]}
+  end
+
+  defp list([_ | list]), do: length(list)
+  defp valid?(_), do: "?"
+  defp valid!(_), do: "!"
+  defp valid(_), do: "/1"
+  defp valid(_, _), do: "/2"
+  defp is_valid(_), do: "is"
+  defp def_, do: "def"
+  defp pass(options \\ [], more \\ %{a: 1}), do: [options, more]
+end
+
+# run: {"it's": "x", "a\"b": "y", "#": "z"}
+defmodule Trap.Text do
+  @moduledoc ~S(Ends in a quote and has """ and \N{DASH} in it: ")
+  use Oban.Worker
+
+  def perform(%Oban.Job{args: args}) do
+    # type: ignore
+    # fmt: off
+    long = """
+    {#{args["it's"]}} #{args["a\"b"]} \\n "quoted" and a line that goes on for long enough to be cut in two or even three pieces
+    #{args["#"]}\t#{length([1])}#{nil}#{1.0e10}#{"in #{args["#"] || "ner"}"} {{}} %s #{inspect(%{a: 1})}
+    """
+
+    {:ok, [long, ~S(a\d+\\), "é" <> "\0\e\u2028", ["a rather long string in a list, which has to be cut in two pieces to fit on the lines of the file", 1]]}
+  end
+end
+
+# run: {"how": "raise"}
+# run: {"how": "key"}
+# run: {"how": "throw"}
+# run: {"how": "exit"}
+# run: {"how": "match"}
+# run: {"how": "head"}
+# run: {"how": "pair"}
+# run: {"how": "fine"}
+defmodule Trap.Failures do
+  use Oban.Worker
+
+  def perform(%Oban.Job{args: %{"how" => how}}) do
+    try do
+      fail(how)
+    rescue
+      e in [ArgumentError, KeyError] -> {:ok, Exception.message(e)}
+      e in MatchError -> {:ok, inspect(e.term)}
+      FunctionClauseError -> {:ok, "clause"}
+    catch
+      :throw, value -> {:ok, value}
+    after
+      IO.puts("after")
+    end
+  end
+
+  defp fail("raise"), do: raise(ArgumentError, "bad")
+  defp fail("key"), do: head(%{id: 1}).name
+  defp fail("throw"), do: throw(5)
+  defp fail("exit"), do: exit(:stop)
+  defp fail("head"), do: head(%{"id" => 1})
+  defp fail("pair"), do: Enum.map([[1, 2]], fn {a, b} -> a + b end)
+
+  defp fail("match") do
+    {a, b} = Enum.to_list(1..2)
+    a + b
+  end
+
+  defp fail(_), do: {:error, "returned"}
+
+  defp head(%{id: id}), do: %{id: id}
+end
+
+defmodule Trap.Order do
+  use Oban.Worker
+
+  def perform(_job) do
+    kept = [1, 2] |> Enum.filter(&(say("filter", &1) > 0)) |> Enum.map(&say("map", &1))
+    found = Enum.any?([1, 2, 3], &(say("any", &1) == 2))
+    both = %{say("key", "k") => say("value", nil) || say("fallback", 0)}
+    {:ok, [kept, found, both, say("left", false) or say("right", 7), "#{say("a", 1)}#{say("b", 2)}"]}
+  end
+
+  defp say(label, value) do
+    IO.puts("#{label} #{value}")
+    value
+  end
+end
+
+defmodule Trap.Structs do
+  use Oban.Worker
+
+  defmodule Job do
+    defstruct [:id, :from, done?: false, name: "x"]
+  end
+
+  def perform(_job) do
+    job = %Job{id: 1, from: 2}
+    {:ok, [Map.from_struct(%{job | done?: true}), match?(%Job{done?: false}, job), match?(%{id: 1}, job), %Job{} == job]}
+  end
+end

@@ -114,7 +114,9 @@ def parse_config(text: str) -> Config:
     for module, options in document.get("workers", {}).items():
         _check_keys(options, _WORKER, f'workers."{module}".')
     overrides = tuple(_overrides(document.pop("lint", {}), text))
-    lists = {key: tuple(document[key]) for key in ("priorities", "exclude") if key in document}
+    lists: dict[str, Any] = {
+        key: tuple(document[key]) for key in ("priorities", "exclude") if key in document
+    }
     return Config(**document | lists, overrides=overrides, text=text)
 
 

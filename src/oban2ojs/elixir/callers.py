@@ -14,10 +14,12 @@ from oban2ojs.elixir.words import word_pattern
 _MAX_DEPTH = 4
 # A module's last name part that is in more files than this, as `Worker` may be, says too little.
 _COMMON = 50
+_RENAMING = re.compile(rb"\n[ \t]*(?:import[ (].*|alias[ (].*,\s+as:|@\w+ [A-Z].*|.*to: [A-Z].*)")
 
 
 def enclosing(site: Site) -> Function | None:
-    return site.clause and site.module.function(site.clause.name, len(site.clause.params))
+    clause = site.clause
+    return site.module.function(clause.name, len(clause.params)) if clause else None
 
 
 class Callers:
@@ -28,12 +30,13 @@ class Callers:
         self._arguments: dict[tuple[Function, int], v.Value] = {}
         self._depth = 0
 
-    def of(self, function: Function) -> list[Site]:
+    def of(self, function: Function, in_files_with: re.Pattern[bytes] | None = None) -> list[Site]:
         """The calls and references that name the function."""
         arities = range(function.arity - len(function.defaults), function.arity + 1)
         return [
             site
             for path in self._candidate_files(function)
+            if in_files_with is None or in_files_with.search(self._index.files[path].data)
             for site in self._calls_named(path, function.name).get(function.module, ())
             if (target := target_of(self._evaluator, site)) and target[2] in arities
         ]
@@ -46,19 +49,13 @@ class Callers:
             named = self._index.words.files_with(last)
             if len(named) > _COMMON and outer:
                 named &= self._index.words.files_with(outer[-1])
-            paths |= {path for path in named if self._may_call(path, last, function.name)}
+            short, name = (
+                part.encode("utf-8", "surrogateescape") for part in (last, function.name)
+            )
+            paths |= {
+                path for path in named if _may_call(self._index.files[path].data, short, name)
+            }
         return sorted(paths)
-
-    def _may_call(self, path: str, module: str, name: str) -> bool:
-        data = self._index.files[path].data
-        call = f"{module}.{name}".encode("utf-8", "surrogateescape")
-        if call in data:
-            return True
-        renamed = re.compile(
-            rb"import[ (][\w.]*\b%b\b|%b,\s+as:|to: [\w.]*%b\b"
-            % ((re.escape(module.encode()),) * 3)
-        )
-        return call.partition(b".")[2] in data and renamed.search(data) is not None
 
     def _calls_named(self, path: str, name: str) -> dict[str | None, list[Site]]:
         if (path, name) not in self._calls:
@@ -103,3 +100,12 @@ class Callers:
             return self._evaluator.value(*function.defaults[position])
         written = position - sum(earlier < position for earlier in defaulted)
         return argument(self._evaluator, self.informed(call, function.name), written)
+
+
+def _may_call(data: bytes, module: bytes, name: bytes) -> bool:
+    """Whether the text names the function with its module, or has another name for either."""
+    if name not in data:
+        return False
+    if b"%b.%b" % (module, name) in data:
+        return True
+    return any(module in found[0] for found in _RENAMING.finditer(data))

@@ -12,12 +12,14 @@ from oban2ojs.elixir import quoting
 from oban2ojs.model import terms as t
 
 BLOCK_NAMES = frozenset({"do", "else", "rescue", "catch", "after"})
-_DEFINITIONS = frozenset({"def", "defp", "defmacro", "defmacrop"})
+DOCUMENTATION = frozenset(
+    {"doc", "moduledoc", "typedoc", "spec", "type", "typep", "opaque", "callback", "macrocallback"}
+)
 _ESCAPING_SIGILS = frozenset("scw")
 
 
 class LazyBlocks(Mapping[str, t.Term]):
-    """A function's body, built on first use: most functions of a project are never looked into."""
+    """A `do` block, built on first use: most of a project's code is never looked into."""
 
     def __init__(self, build: Callable[[], dict[str, t.Term]]) -> None:
         self._build = build
@@ -51,11 +53,12 @@ class Converter:
         self._data = data
 
     def term(self, node: Node) -> t.Term:
-        method: Callable[[Node], t.Term] = getattr(self, "_" + node.type, self._invalid)
-        return method(node)
+        return _METHODS.get(node.type, Converter._invalid)(self, node)
 
     def place(self, node: Node) -> t.Place:
-        return t.Place(self._file, node.start_byte, node.end_byte, node.start_point[0] + 1)
+        # The same as calling Place, at half the cost.
+        fields = (self._file, node.start_byte, node.end_byte, node.start_point[0] + 1)
+        return tuple.__new__(t.Place, fields)
 
     def _terms(self, node: Node) -> tuple[t.Term, ...]:
         return tuple([self.term(child) for child in node.named_children if not child.is_extra])
@@ -174,7 +177,8 @@ class Converter:
         return t.List(tuple(items), at=self.place(node))
 
     def _map(self, node: Node) -> t.Term:
-        struct = base = None
+        struct: t.Term | None = None
+        base: t.Term | None = None
         entries: list[t.Term] = []
         for child in _parts(node):
             if child.type == "struct":
@@ -182,8 +186,8 @@ class Converter:
             else:
                 entries = list(self._terms(child))
         match entries:
-            case [t.Binary("|", base, first), *_]:
-                entries[0] = first
+            case [t.Binary("|", updated, first), *_]:
+                base, entries[0] = updated, first
         pairs: list[tuple[t.Term, t.Term]] = []
         for entry in entries:
             for item in entry.items if isinstance(entry, t.List) else [entry]:
@@ -200,7 +204,13 @@ class Converter:
 
     def _unary_operator(self, node: Node) -> t.Term:
         operator, at = node.children[0].type, self.place(node)
-        match operator, self._terms(node)[0]:
+        operand = _parts(node)[0]
+        if operator == "@" and operand.type == "call" and len(parts := _parts(operand)) == 2:
+            attribute, values = self._text(parts[0]), _parts(parts[1])
+            if attribute in DOCUMENTATION and len(values) == 1:
+                value: t.Term = t.Unread(lambda: self.term(values[0]), at=self.place(values[0]))
+                return t.Attribute(attribute, value, at=at)
+        match operator, inner := self.term(operand):
             case "@", t.Var(name) | t.Call(None, name, ()):
                 return t.Attribute(name, at=at)
             case "@", t.Call(None, name, (value,)):
@@ -213,13 +223,11 @@ class Converter:
                 not isinstance(receiver, t.CaptureArg | t.Call) or _is_unquote(receiver)
             ):
                 return t.FunctionRef(receiver, name, arity, at=at)
-            case "&", body:
-                return t.Capture(body, at=at)
+            case "&", _:
+                return t.Capture(inner, at=at)
             case "-", t.Number(number):
                 return t.Number(-number, at=at)
-            case _, operand:
-                return t.Unary(operator, operand, at=at)
-        raise AssertionError
+        return t.Unary(operator, inner, at=at)
 
     def _binary_operator(self, node: Node) -> t.Term:
         left, right = self._terms(node)
@@ -263,10 +271,8 @@ class Converter:
         else:
             return t.Apply(self.term(target), args, at=at)
         blocks: Mapping[str, t.Term] = {}
-        if do_block is not None and receiver is None and name in _DEFINITIONS:
+        if do_block is not None:
             blocks = LazyBlocks(lambda: self._blocks(do_block))
-        elif do_block is not None:
-            blocks = self._blocks(do_block)
         elif receiver is None and args:
             args, blocks = split_keyword_blocks(args)
         return t.Call(receiver, name, args, blocks, parens=bool(rest), at=at)
@@ -282,7 +288,8 @@ class Converter:
         # A section reaches to the next one, so that it takes in the comments that close it.
         ends = [section.start_byte for section in sections] + [node.end_byte]
         at = self.place(node)._replace(end=ends[0])
-        blocks = {"do": self._sequence(children[: len(children) - len(sections)], at)}
+        blocks: dict[str, t.Term] = {}
+        blocks["do"] = self._sequence(children[: len(children) - len(sections)], at)
         for section, end in zip(sections, ends[1:], strict=True):
             at = self.place(section)._replace(end=end)
             blocks[section.type.removesuffix("_block")] = self._sequence(_parts(section), at)
@@ -322,6 +329,11 @@ class Converter:
         return t.Clause(
             patterns, guard, t.Block((), at=at) if body is None else self._body(body), at=at
         )
+
+
+_METHODS: dict[str, Callable[[Converter, Node], t.Term]] = {
+    name[1:]: method for name, method in vars(Converter).items() if callable(method)
+}
 
 
 def _is_unquote(term: t.Term | None) -> bool:

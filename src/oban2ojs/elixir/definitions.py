@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from oban2ojs.elixir import forms, macros, structs
 from oban2ojs.elixir import values as v
+from oban2ojs.elixir.convert import DOCUMENTATION
 from oban2ojs.elixir.evaluate import Evaluator, environment
 from oban2ojs.elixir.functions import DEFINERS, FunctionTable
 from oban2ojs.elixir.modules import Function, Module, Use
@@ -21,7 +23,7 @@ if TYPE_CHECKING:
 
 # How many macros one line may expand to, which ends a macro that uses itself.
 _MAX_EXPANSIONS = 100
-_TYPESPECS = frozenset({"impl", "type", "typep", "opaque", "typedoc", "callback", "macrocallback"})
+_DEFINITION = re.compile(rb"(?:def[a-z]*|use)[ (]")
 
 
 @dataclass
@@ -44,9 +46,8 @@ class BodyReader:
         self.index.register(self.module, self.live)
         scope = self._statement(body, scope)
         for hook in self._hooks:
-            if macro := self._macro(hook.scope.resolve(hook.term), "__before_compile__", 1):
+            if macro := self.index.macro(hook.scope.resolve(hook.term), "__before_compile__", 1):
                 scope = self._expand(macro, [environment(scope, body)], hook.term, scope) or scope
-        self._functions.finish()
 
     def _statement(self, term: t.Term, scope: Scope) -> Scope:
         match term:
@@ -65,17 +66,17 @@ class BodyReader:
         return self._evaluator.after(term, scope)
 
     def _attribute(self, term: t.Term, name: str, value: t.Term, scope: Scope) -> Scope:
-        if name in _TYPESPECS or not self.live:
+        if name == "impl" or not self.live:
             return scope
         if name == "spec":
-            self._functions.add_spec(value)
+            self._functions.specs.append(value)
         elif name == "doc":
-            self._functions.next_doc = _text(value)
+            self._functions.next_doc = value
         elif name == "moduledoc":
-            self.module.doc = _text(value)
+            self.module.written_doc = value
         elif name == "before_compile":
             self._hooks.append(Bound(value, scope))
-        else:
+        elif name not in DOCUMENTATION:
             self.module.statements.append(Bound(term, scope))
             if name in self._accumulated:
                 value = t.List((value,), t.Attribute(name, at=term.at), at=term.at)
@@ -125,7 +126,7 @@ class BodyReader:
                 turn = partial(self._statement, call.blocks["do"])
                 forms.iterations(self._evaluator, forms.comprehension_parts(call)[0], scope, turn)
             case _:
-                return self._other_call(call, owner, scope)
+                return self._other_call(call, scope)
         return scope
 
     def _holds_definitions(self, call: t.Call) -> bool:
@@ -162,17 +163,10 @@ class BodyReader:
         self.module.uses.append(use)
         if used.startswith(("Oban.Worker", "Oban.Pro.Worker", "Oban.Pro.Chunk")):
             return scope.with_aliases({"Job": "Oban.Job", "Worker": "Oban.Worker"})
-        if macro := self._macro(used, "__using__", 1):
-            argument = [] if options is None else macros.as_argument(options)
-            if expanded := self._expand(macro, [argument], call, scope):
-                use.expanded = True
-                return expanded
-        return scope
-
-    def _macro(self, module: str | None, name: str, arity: int) -> Function | None:
-        found = self.index.module(module) if module else None
-        function = found.function(name, arity) if found else None
-        return function if function and function.is_macro else None
+        macro = self.index.macro(used, "__using__", 1)
+        expanded = macro and self._expand(macro, macros.use_arguments(call), call, scope)
+        use.expanded = expanded is not None
+        return expanded or scope
 
     def _expand(
         self, macro: Function, args: list[v.Value], call: t.Term, scope: Scope
@@ -182,14 +176,9 @@ class BodyReader:
         self._expansions = 1 if outermost else self._expansions + 1
         if self._expansions > _MAX_EXPANSIONS:
             return None
-        result = self._evaluator.run(macro, args, call, caller=scope)
-        versions = [macros.reify(one, call.at) for one in v.options(result)]
-        if not versions or any(isinstance(one, t.Invalid) for one in versions):
+        code = macros.expansion(self._evaluator.run(macro, args, call, caller=scope), call)
+        if code is None:
             return None
-        # Several versions are read as the branches of a test that cannot be decided.
-        code, undecided = versions[0], t.Invalid(at=call.at)
-        for other in versions[1:_MAX_EXPANSIONS]:
-            code = t.Call(None, "if", (undecided,), {"do": code, "else": other}, at=call.at)
         self._origin = self._origin or call.at
         # Quoted code goes on calling what the macro's own module imports.
         imports = [one for one in macro.clauses[0].scope.imports if one not in scope.imports]
@@ -197,16 +186,11 @@ class BodyReader:
         self._origin = None if outermost else self._origin
         return replace(after, variables=scope.variables)
 
-    def _other_call(self, call: t.Call, owner: str | None, scope: Scope) -> Scope:
-        args = [macros.as_argument(arg) for arg in call.args]
-        if call.blocks:
-            args.append([(v.Atom(name), v.Quoted(body)) for name, body in call.blocks.items()])
-        if call.receiver is None:
-            owner = self.index.callee(call.name, len(args), scope)
-        macro = self._macro(owner, call.name, len(args)) if self._holds_definitions(call) else None
-        if macro and (expanded := self._expand(macro, args, call, scope)):
+    def _other_call(self, call: t.Call, scope: Scope) -> Scope:
+        macro = self.index.macro_called(call, scope) if self._holds_definitions(call) else None
+        if macro and (expanded := self._expand(macro, macros.arguments(call), call, scope)):
             return expanded
-        if call.blocks and any(map(_defines, call.blocks.values())):
+        if self.index.search(call.at, _DEFINITION) and any(map(_defines, call.blocks.values())):
             # A library's macro around definitions: take it to keep them.
             self.module.statements.append(Bound(replace(call, blocks={}), scope))
             self._branches(call.blocks, scope)
@@ -276,9 +260,3 @@ def _bodies(block: t.Term) -> list[t.Term]:
 
 def _is_absolute(name: t.Alias) -> bool:
     return name.name.startswith("Elixir.")
-
-
-def _text(term: t.Term) -> str | None:
-    if not isinstance(term, t.String | t.Sigil):
-        return None
-    return "".join(part for part in term.parts if isinstance(part, str))

@@ -16,7 +16,6 @@ from oban2ojs.elixir import values as v
 from oban2ojs.elixir.modules import Function, FunctionClause
 from oban2ojs.elixir.patterns import Bindings, Matcher, Verdict, all_of, bound_names
 from oban2ojs.elixir.scope import Bound, Scope
-from oban2ojs.elixir.supplied import squeezed
 from oban2ojs.model import terms as t
 
 if TYPE_CHECKING:
@@ -49,11 +48,10 @@ class Evaluator:
         if not self._running:
             self._calls_left = _MAX_CALLS
         found = self._value(term, scope)
+        if self.index.supplied.expressions:
+            found = self.index.supplied.in_place_of(found, self.index.text(term))
         if not isinstance(found, v.Runtime | v.Choice):
             return found
-        supplied = self.index.supplied.expressions
-        if supplied and (source := squeezed(self.index.text(term))) in supplied:
-            return supplied[source]
         # An unknown is reported as the expression that the user wrote where it was needed.
         if isinstance(term, t.Attribute | t.Block) or found.term is term:
             return found
@@ -66,7 +64,7 @@ class Evaluator:
             case t.Call():
                 return self._call_term(term, scope)
             case t.Var(name):
-                return self._variable(term, scope)
+                return self._variable(name, term, scope)
             case t.Attribute(name, None) if bound := scope.attributes.get(name):
                 if bound not in self._attributes:
                     self._attributes[bound] = self.value(*bound)
@@ -84,7 +82,7 @@ class Evaluator:
             case t.Capture(body):
                 return self._closure(term, partial(self._run_capture, body, scope))
             case t.CaptureArg(position):
-                return scope.variables.get(f"&{position}", v.Runtime(term))
+                return self._variable(f"&{position}", term, scope)
             case t.FunctionRef(receiver, name):
                 return v.Function(lambda args: self._dispatch(receiver, name, args, scope, term))
         return literals.literal(self, term, scope)
@@ -120,16 +118,18 @@ class Evaluator:
 
         return scope.with_variables(dict.fromkeys(bound_names(pattern), Deferred(match)))
 
-    def _variable(self, term: t.Var, scope: Scope) -> v.Value:
-        if term.name in scope.variables:
-            found = scope.variables[term.name]
-            if isinstance(found, Deferred):
-                return found.bindings.get(term.name, v.Runtime(term))
-            return found
-        if term.name == "__MODULE__" and scope.module:
+    def _variable(self, name: str, term: t.Term, scope: Scope) -> v.Value:
+        if name in scope.variables:
+            found = scope.variables[name]
+            return (
+                found.bindings.get(name, v.Runtime(term)) if isinstance(found, Deferred) else found
+            )
+        if name == "__MODULE__" and scope.module:
             return v.module_atom(scope.module)
-        if term.name in ("__CALLER__", "__ENV__"):
-            return environment(scope.caller or scope if term.name == "__CALLER__" else scope, term)
+        if name == "__ENV__":
+            return environment(scope, term)
+        if name == "__CALLER__" and scope.caller:
+            return environment(scope.caller, term)
         return v.Runtime(term)
 
     def matches(
@@ -242,6 +242,9 @@ class Evaluator:
             return v.Runtime(term)
         return self.run(function, list(args), term)
 
+    def at_compile_time(self, scope: Scope) -> bool:
+        return scope.caller is not None or (scope.module is not None and scope.function is None)
+
     def worth_entering(self, module: str, args: Sequence[v.Value], scope: Scope) -> bool:
         """Another module's file is parsed only where that is likely to give a known value."""
         return module == scope.module or not any(isinstance(arg, v.Runtime) for arg in args)
@@ -289,7 +292,7 @@ class _Arguments(Sequence[v.Value]):
     """A call's arguments, evaluated only if the function turns out to be one that is followed."""
 
     def __init__(self, evaluator: Evaluator, call: t.Call, scope: Scope) -> None:
-        self._evaluate = lambda: evaluator.values(call.args, scope)
+        self._evaluate = partial(evaluator.values, call.args, scope)
         self._count = len(call.args)
 
     @cached_property

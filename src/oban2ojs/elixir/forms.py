@@ -180,6 +180,14 @@ def _quote(evaluator: Evaluator, call: t.Call, scope: Scope) -> v.Value:
     return macros.as_argument(macros.quote(call, scope, partial(evaluator.value, scope=scope)))
 
 
+def _match(evaluator: Evaluator, call: t.Call, scope: Scope) -> v.Value:
+    if len(call.args) != 2:
+        return v.Runtime(call)
+    value = evaluator.value(call.args[1], scope)
+    verdict = evaluator.matches(*_split_guard(call.args[0]), [value], scope)[0]
+    return v.Runtime(call) if verdict is None else verdict
+
+
 def _never(evaluator: Evaluator, call: t.Call, scope: Scope) -> v.Value:
     return v.NEVER
 
@@ -193,5 +201,6 @@ SPECIAL: dict[str, Callable[[Evaluator, t.Call, Scope], v.Value]] = {
     "for": _for,
     "try": lambda evaluator, call, scope: guarded_body(evaluator, call.blocks, scope, call),
     "quote": _quote,
+    "match?": _match,
     **dict.fromkeys(("raise", "reraise", "throw", "exit"), _never),
 }

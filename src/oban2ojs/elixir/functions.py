@@ -16,9 +16,9 @@ DEFINERS = frozenset(
 class FunctionTable:
     def __init__(self, module: Module) -> None:
         self._module = module
-        self._specs: dict[Signature, t.Term] = {}
+        self.specs: list[t.Term] = []
         self._overridable: set[Signature] = set()
-        self.next_doc: str | None = None
+        self.next_doc: t.Term | None = None
         self.conditions: list[t.Term] = []  # the undecided tests around the next definition
 
     def add(self, call: t.Call, scope: Scope, live: bool) -> None:
@@ -40,7 +40,7 @@ class FunctionTable:
             return
         function = self._function(name, len(params), call.name.replace("defdelegate", "def"))
         function.defaults |= defaults
-        function.doc, self.next_doc = function.doc or self.next_doc, None
+        function.written_doc, self.next_doc = function.written_doc or self.next_doc, None
         function.condition = function.condition or next(iter(self.conditions), None)
         if blocks:
             function.clauses.append(clause)
@@ -55,6 +55,7 @@ class FunctionTable:
         # The shorter forms of an overridden function call the new one.
         defaults = dict(existing.defaults) if existing else {}
         function = Function(self._module.name, name, arity, kind, [], defaults, overridden=existing)
+        function.module_specs = self.specs
         self._module.functions[name, arity] = function
         return function
 
@@ -67,15 +68,6 @@ class FunctionTable:
             match item:
                 case (v.Atom(name), int(arity)):
                     self._overridable.add((name, arity))
-
-    def add_spec(self, spec: t.Term) -> None:
-        match _split_guard(spec)[0]:
-            case t.Binary("::", head) if parts := _name_and_params(head):
-                self._specs.setdefault((parts[0], len(parts[1])), spec)
-
-    def finish(self) -> None:
-        for signature, function in self._module.functions.items():
-            function.spec = self._specs.get(signature)
 
 
 def _split_guard(head: t.Term) -> tuple[t.Term, t.Term | None]:

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from oban2ojs.elixir.definitions import BodyReader
 from oban2ojs.elixir.evaluate import Evaluator
-from oban2ojs.elixir.modules import Module
+from oban2ojs.elixir.modules import Function, Module
 from oban2ojs.elixir.parser import ParsedFile, Unreadable
 from oban2ojs.elixir.scope import Scope
 from oban2ojs.elixir.settings import Settings
@@ -120,12 +120,30 @@ class Index:
         function = found.function(name, arity) if found else None
         return function is not None and not function.is_private
 
+    def macro(self, module: str | None, name: str, arity: int) -> Function | None:
+        found = self.module(module) if module else None
+        function = found.function(name, arity) if found else None
+        return function if function and function.is_macro else None
+
+    def macro_called(self, call: t.Call, scope: Scope) -> Function | None:
+        """The application's own macro that a call names, if it names one."""
+        arity = len(call.args) + bool(call.blocks)
+        if call.receiver is None:
+            return self.macro(self.callee(call.name, arity, scope), call.name, arity)
+        module = scope.resolve(call.receiver)
+        homes = self.homes(module) if module else []
+        has_macros = any(b"defmacro" in self.files[path].data for path in homes)
+        return self.macro(module, call.name, arity) if has_macros else None
+
     def fold(self, term: t.Term, scope: Scope) -> Value:
         """As much of a term's value as the source decides."""
         return self.evaluator.value(term, scope)
 
     def mentions(self, at: t.Place, word: bytes) -> bool:
         return self.files[at.file].data.find(word, at.start, at.end) >= 0
+
+    def search(self, at: t.Place, pattern: re.Pattern[bytes]) -> re.Match[bytes] | None:
+        return pattern.search(self.files[at.file].data, at.start, at.end)
 
     def text(self, where: t.Term | t.Place) -> str:
         at = _place(where)

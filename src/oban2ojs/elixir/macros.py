@@ -4,12 +4,14 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from oban2ojs.elixir import values as v
-from oban2ojs.elixir.convert import LazyBlocks, split_keyword_blocks
+from oban2ojs.elixir.convert import split_keyword_blocks
 from oban2ojs.elixir.scope import Scope
 from oban2ojs.elixir.walk import keywords, map_children
 from oban2ojs.model import terms as t
 
 Evaluate = Callable[[t.Term], v.Value]
+
+_MAX_VERSIONS = 16
 
 
 def as_argument(term: t.Term) -> v.Value:
@@ -30,6 +32,30 @@ def as_argument(term: t.Term) -> v.Value:
             pair.term = term
             return pair
     return v.Quoted(term)
+
+
+def arguments(call: t.Call) -> list[v.Value]:
+    blocks = [(v.Atom(name), v.Quoted(body)) for name, body in call.blocks.items()]
+    return [*map(as_argument, call.args), *([blocks] if blocks else [])]
+
+
+def use_arguments(use: t.Call) -> list[v.Value]:
+    """What `use Module, options` passes to `__using__/1`."""
+    return [*map(as_argument, use.args[1:2]), []][:1]
+
+
+def expansion(result: v.Value, call: t.Term) -> t.Term | None:
+    """The code that a macro returned; several versions become the branches of an undecided `if`."""
+    versions = [reify(one, call.at) for one in v.options(result)]
+    if not 0 < len(versions) <= _MAX_VERSIONS or any(
+        isinstance(one, t.Invalid) for one in versions
+    ):
+        return None
+    code = versions[0]
+    for other in versions[1:]:
+        undecided = t.Invalid(at=result.condition.at if isinstance(result, v.Choice) else call.at)
+        code = t.Call(None, "if", (undecided,), {"do": code, "else": other}, at=call.at)
+    return code
 
 
 def reify(value: v.Value, at: t.Place) -> t.Term:
@@ -101,11 +127,6 @@ class _Filler:
             case t.Apply(t.Call(receiver, "unquote", (inner,)), args) if self._evaluate:
                 if isinstance(function := self._evaluate(inner), v.Atom):
                     return self.fill(t.Call(receiver, function.name, args, at=term.at))
-            case t.Call(blocks=LazyBlocks() as blocks):
-                head = self.fill(replace(term, blocks={}))
-                assert isinstance(head, t.Call)
-                head.blocks = LazyBlocks(lambda: {k: self.fill(b) for k, b in blocks.items()})
-                return head
         match filled := map_children(self._spliced(term), self.fill):
             case t.Call(None, _, (*_, t.List()) as args) if not filled.blocks:
                 filled.args, filled.blocks = split_keyword_blocks(args)

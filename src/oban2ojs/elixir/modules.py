@@ -27,11 +27,25 @@ class Function:
     kind: str  # def, defp, defmacro, defmacrop, defguard or defguardp
     clauses: list[FunctionClause] = field(default_factory=list)
     defaults: dict[int, Bound] = field(default_factory=dict)  # by position
-    spec: t.Term | None = None
-    doc: str | None = None
+    written_doc: t.Term | None = None
+    module_specs: list[t.Term] = field(default_factory=list)
     overridden: Function | None = None  # what `super` calls
     # A compile-time test around some of its clauses that the source does not decide.
     condition: t.Term | None = None
+
+    @property
+    def doc(self) -> str | None:
+        return _text(self.written_doc)
+
+    @property
+    def spec(self) -> t.Term | None:
+        for spec in map(_read, self.module_specs):
+            match spec.left if isinstance(spec, t.Binary) and spec.operator == "when" else spec:
+                case t.Binary("::", t.Call(None, self.name, args)) if len(args) == self.arity:
+                    return spec
+                case t.Binary("::", t.Var(self.name)) if self.arity == 0:
+                    return spec
+        return None
 
     @property
     def is_macro(self) -> bool:
@@ -65,7 +79,7 @@ class Module:
 
     name: str
     at: t.Place
-    doc: str | None = None
+    written_doc: t.Term | None = None
     functions: dict[Signature, Function] = field(default_factory=dict)
     struct: dict[str, Bound | None] | None = None  # fields and their defaults
     is_exception: bool = False
@@ -76,5 +90,19 @@ class Module:
     statements: list[Bound] = field(default_factory=list)
     shorter_forms: dict[Signature, Function] = field(default_factory=dict)  # made by defaults
 
+    @property
+    def doc(self) -> str | None:
+        return _text(self.written_doc)
+
     def function(self, name: str, arity: int) -> Function | None:
         return self.functions.get((name, arity)) or self.shorter_forms.get((name, arity))
+
+
+def _read(term: t.Term) -> t.Term:
+    return term.read() if isinstance(term, t.Unread) else term
+
+
+def _text(written: t.Term | None) -> str | None:
+    if written is None or not isinstance(term := _read(written), t.String | t.Sigil):
+        return None
+    return "".join(part for part in term.parts if isinstance(part, str))

@@ -1,6 +1,7 @@
 """Parses one file, or says why it cannot be read."""
 
 import re
+from collections.abc import Iterator
 from functools import cache, cached_property
 
 import tree_sitter_elixir
@@ -15,6 +16,7 @@ _WIDE_MARKS = (b"\xff\xfe", b"\xfe\xff")
 _CONFLICT_MARKER = re.compile(rb"^(?:<{7}|>{7})(?: |\r?$)", re.MULTILINE)
 _HEREDOC_DELIMITER = re.compile(rb'^[ \t]*("""|\'\'\')|("""|\'\'\')[ \t]*\r?$', re.MULTILINE)
 _RAW_SIGIL = re.compile(rb'~[A-Z][A-Z0-9]*(?!"""|\'\'\')([(\[{<"\'/|])')
+_OPENING_LINE = re.compile(rb"\n([ \t]*+)\(")
 _CLOSERS = {b"(": b")", b"[": b"]", b"{": b"}", b"<": b">"}
 _BACKSLASHES_THEN_CLOSER = re.compile(rb"\\\\[)\]}>\"'/|]")
 
@@ -86,16 +88,36 @@ def is_wide(data: bytes) -> bool:
 
 
 def _parse(data: bytes) -> Node:
-    """Parses around a fault in the grammar, which reads on past the end of `~S(a\\\\)`.
+    """Parses around two faults in the grammar, both of which lose code without an error.
 
-    It takes the second backslash to escape the delimiter. The parser is shown a copy with those
-    backslashes blanked out; terms take their text from the real bytes, at the same offsets.
+    It reads on past the end of `~S(a\\\\)`, taking the second backslash to escape the delimiter.
+    And it may join `f(x)` to a `(` that opens the next line. The parser is shown a patched copy;
+    terms take their text from the real bytes, at the same offsets.
     """
     parser = Parser(_language())
-    masks = _backslashes_ending_raw_sigils(data)
-    root = parser.parse(_masked(data, masks)).root_node
-    real = {start: offset for start, offset in masks.items() if _starts_sigil(root, start)}
-    return root if real == masks else parser.parse(_masked(data, real)).root_node
+    endings = _backslashes_ending_raw_sigils(data)
+    patches = dict.fromkeys(endings.values(), b"__")
+    root = parser.parse(_patched(data, patches)).root_node
+    wanted = {end: b"__" for start, end in endings.items() if _starts_sigil(root, start)}
+    if wanted != patches:
+        root = parser.parse(_patched(data, wanted)).root_node
+    while gaps := set(_wrongly_joined(data, root)) - wanted.keys():
+        wanted |= dict.fromkeys(gaps, b";")
+        root = parser.parse(_patched(data, wanted)).root_node
+    return root
+
+
+def _wrongly_joined(data: bytes, root: Node) -> Iterator[int]:
+    """The offset of the blank before each `(` that opens a line and was read as a call's."""
+    for found in _OPENING_LINE.finditer(data):
+        opening = root.descendant_for_byte_range(found.end() - 1, found.end())
+        arguments = opening.parent if opening and opening.type == "(" else None
+        target = arguments.prev_sibling if arguments and arguments.type == "arguments" else None
+        if target is not None and target.type in ("call", "comment"):
+            if not found[1]:
+                cause = "the parser takes this line for part of the one before; indent it"
+                raise Unreadable(_line_at(data, found.end()), cause)
+            yield found.end() - 2
 
 
 def _backslashes_ending_raw_sigils(data: bytes) -> dict[int, int]:
@@ -110,12 +132,10 @@ def _backslashes_ending_raw_sigils(data: bytes) -> dict[int, int]:
     return masks
 
 
-def _masked(data: bytes, masks: dict[int, int]) -> bytes:
-    if not masks:
-        return data
+def _patched(data: bytes, patches: dict[int, bytes]) -> bytes:
     copy = bytearray(data)
-    for offset in masks.values():
-        copy[offset : offset + 2] = b"__"
+    for offset, patch in patches.items():
+        copy[offset : offset + len(patch)] = patch
     return bytes(copy)
 
 

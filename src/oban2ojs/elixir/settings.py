@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from fnmatch import fnmatch
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
+from oban2ojs.elixir import macros
 from oban2ojs.elixir import values as v
 from oban2ojs.elixir.evaluate import Evaluator
-from oban2ojs.elixir.library.collections import key_of
 from oban2ojs.elixir.scope import Bound, Scope
 from oban2ojs.elixir.walk import keywords
 from oban2ojs.model import terms as t
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 _RUNTIME_FILES = ("runtime.exs", "releases.exs")
 _CONFIG_MODULES = ("Config", "Mix.Config", "Mix")
+_MAY_CONFIGURE = re.compile(rb"[Cc]onfig|use ")
 _UNSET = v.Atom("not configured")
 
 
@@ -113,10 +115,10 @@ def merge(old: v.Value, new: v.Value, term: t.Term) -> v.Value:
         return new
     if not _is_keyword(old) or not _is_keyword(new):
         return new
-    earlier = {key_of(item): item for item in reversed(old) if not isinstance(item, v.Some)}
-    merged = [_merge_pair(earlier.get(key_of(item)), item, term) for item in new]
-    replaced = {key_of(item) for item in new if not isinstance(item, v.Some)}
-    kept = [item for item in old if key_of(item) not in replaced]
+    earlier = {v.key_of(item): item for item in reversed(old) if not isinstance(item, v.Some)}
+    merged = [_merge_pair(earlier.get(v.key_of(item)), item, term) for item in new]
+    replaced = {v.key_of(item) for item in new if not isinstance(item, v.Some)}
+    kept = [item for item in old if v.key_of(item) not in replaced]
     return kept + merged if v.is_exact(kept + merged) else merged + kept
 
 
@@ -132,7 +134,7 @@ def _merge_pair(old: v.Value, new: v.Value, term: t.Term) -> v.Value:
 
 def _is_keyword(value: v.Value) -> bool:
     return isinstance(value, list) and all(
-        isinstance(key_of(item), v.Atom) or (isinstance(item, v.Some) and _is_unknown(item.item))
+        isinstance(v.key_of(item), v.Atom) or (isinstance(item, v.Some) and _is_unknown(item.item))
         for item in value
     )
 
@@ -169,7 +171,11 @@ class _Script(Evaluator):
         return self._results[bound]
 
     def _configures(self, term: t.Term) -> bool:
-        return bool(self._open_files) and self.index.mentions(term.at, b"config")
+        return bool(self._open_files) and self.index.search(term.at, _MAY_CONFIGURE) is not None
+
+    def at_compile_time(self, scope: Scope) -> bool:
+        """`runtime.exs` too sees only what the other files have configured."""
+        return True
 
     def sequence(self, body: Sequence[t.Term], scope: Scope) -> v.Value:
         for statement in body[:-1]:
@@ -187,9 +193,11 @@ class _Script(Evaluator):
         return result
 
     def value(self, term: t.Term, scope: Scope) -> v.Value:
-        if not isinstance(term, t.Call) or (
-            term.receiver is not None and scope.resolve(term.receiver) not in _CONFIG_MODULES
-        ):
+        if not isinstance(term, t.Call):
+            return super().value(term, scope)
+        if code := self._expansion(term, scope):
+            return self.repeating(term, lambda: self.value(code, scope))
+        if term.receiver is not None and scope.resolve(term.receiver) not in _CONFIG_MODULES:
             return super().value(term, scope)
         match term.name, term.args:
             case "config_env" | "env", ():
@@ -204,9 +212,20 @@ class _Script(Evaluator):
                 return super().value(term, scope)
         return None
 
+    def _expansion(self, call: t.Call, scope: Scope) -> t.Term | None:
+        """The code behind a call to one of the application's own macros."""
+        if call.name == "use" and call.args:
+            macro = self.index.macro(scope.resolve(call.args[0]), "__using__", 1)
+        else:
+            macro = self.index.macro_called(call, scope) if call.blocks else None
+        if macro is None:
+            return None
+        args = macros.use_arguments(call) if call.name == "use" else macros.arguments(call)
+        return macros.expansion(self.index.evaluator.run(macro, args, call, caller=scope), call)
+
     def _assign_each(self, app: v.Value, pairs: t.Term, call: t.Term, scope: Scope) -> None:
         if (written := keywords(pairs)) is None:
-            keys = [key_of(item) for item in v.elements(self.value(pairs, scope), pairs)]
+            keys = [v.key_of(item) for item in v.elements(self.value(pairs, scope), pairs)]
             written = {
                 key.name: t.Access(pairs, t.Atom(key.name, at=pairs.at), at=pairs.at)
                 for key in keys

@@ -40,10 +40,9 @@ class SiteFinder:
     def __init__(self, evaluator: Evaluator, pattern: re.Pattern[bytes]) -> None:
         self._evaluator = evaluator
         self._pattern = pattern
-        self._files = evaluator.index.files
 
     def _mentioned(self, at: t.Place) -> bool:
-        return self._pattern.search(self._files[at.file].data, at.start, at.end) is not None
+        return self._evaluator.index.search(at, self._pattern) is not None
 
     def in_file(self, path: str) -> Iterator[Site]:
         for module in self._evaluator.index.modules_in(path):

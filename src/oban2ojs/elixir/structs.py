@@ -18,8 +18,8 @@ def declared_fields(fields: v.Value, term: t.Term, scope: Scope) -> Fields:
         match field:
             case v.Atom(name):
                 found[name] = None
-            case v.PlacedTuple((v.Atom(name), _), term=t.Tuple((_, default))):
-                found[name] = Bound(default, scope)
+            case v.PlacedTuple((v.Atom(name), _), term=t.Tuple((_, written))):
+                found[name] = Bound(written, scope)
             case (v.Atom(name), default):
                 found[name] = Bound(reify(default, term.at), scope)
     return found

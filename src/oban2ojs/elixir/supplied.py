@@ -16,8 +16,13 @@ class Supplied:
         self.variables = {
             name: text if isinstance(text, str) else None for name, text in variables.items()
         }
-        self.expressions = {squeezed(text): _value(given) for text, given in expressions.items()}
+        self.expressions = {_squeezed(text): _value(given) for text, given in expressions.items()}
         self._written = list(expressions)
+
+    def in_place_of(self, found: v.Value, source: str) -> v.Value:
+        """The value given for the expression `source`, unless the source itself decides it."""
+        given = self.expressions.get(_squeezed(source), found)
+        return found if given is found or v.is_known(found) else given
 
     def absent_from(self, files: Iterable[SourceFile]) -> set[str]:
         """The expressions that are written nowhere in the source."""
@@ -25,11 +30,11 @@ class Supplied:
         return {
             written
             for written in self._written
-            if not any(squeezed(written).encode() in text for text in texts)
+            if not any(_squeezed(written).encode() in text for text in texts)
         }
 
 
-def squeezed(source: str) -> str:
+def _squeezed(source: str) -> str:
     return "".join(source.split())
 
 

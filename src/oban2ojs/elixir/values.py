@@ -268,6 +268,12 @@ def is_key(value: Value) -> bool:
     return value is None or isinstance(value, int | float | str | Atom)
 
 
+def key_of(item: Value) -> Value:
+    """The key of a keyword list's member; NEVER if that is not known."""
+    pair = bare(item)
+    return pair[0] if isinstance(pair, tuple) and len(pair) == 2 and is_key(pair[0]) else NEVER
+
+
 def make_map(pairs: Iterable[Value], term: t.Term) -> dict[Value, Value]:
     """A map from a list of pairs, of which later ones win."""
     built: dict[Value, Value] = {}
@@ -286,11 +292,15 @@ def make_map(pairs: Iterable[Value], term: t.Term) -> dict[Value, Value]:
 
 def repeated(before: Value, after: Value, term: t.Term) -> Value:
     """An accumulator after any number of turns, of which the first made `before` into `after`."""
-    if before is after:
+    if before is after or (isinstance(before, Atom) and before == after):
         return before
+    if isinstance(before, tuple) and isinstance(after, Choice):
+        return each(after, lambda option: repeated(before, option, term))
     if isinstance(before, list):
         kept = set(map(id, before))
         return [item if id(item) in kept else some(item, term) for item in elements(after, term)]
     if isinstance(before, tuple) and isinstance(after, tuple) and len(before) == len(after):
+        if isinstance(before[0] if before else None, Atom) and before[0] != after[0]:
+            return either([before, after], term)
         return tuple([repeated(old, new, term) for old, new in zip(before, after, strict=True)])
     return either([before, after, Runtime(term)], term)

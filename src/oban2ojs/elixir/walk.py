@@ -1,22 +1,26 @@
 """Generic traversal and rewriting of terms."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
 from oban2ojs.elixir.convert import LazyBlocks
 from oban2ojs.model import terms as t
 
-_LEAVES = (t.Atom, t.Var, t.Number, t.CaptureArg, t.Invalid)
+_LEAVES = (t.Atom, t.Var, t.Number, t.CaptureArg, t.Unread, t.Invalid)
 
 
 def children(term: t.Term) -> list[t.Term]:
     """The terms directly inside `term`, in the order they are evaluated."""
     found: list[t.Term] = []
     if not isinstance(term, _LEAVES):
-        for name in term.__match_args__:
+        for name in _fields(term):
             _collect(getattr(term, name), found)
     return found
+
+
+def _fields(term: t.Term) -> tuple[str, ...]:
+    return type(term).__match_args__
 
 
 def _collect(part: object, found: list[t.Term]) -> None:
@@ -48,11 +52,13 @@ def map_children(term: t.Term, change: Callable[[t.Term], t.Term]) -> t.Term:
             return change(part)
         if isinstance(part, tuple):
             return tuple([mapped(item) for item in part])
-        if isinstance(part, Mapping):
+        if isinstance(part, LazyBlocks):
+            return LazyBlocks(lambda: {name: change(block) for name, block in part.items()})
+        if isinstance(part, dict):
             return {name: change(block) for name, block in part.items()}
         return part
 
-    return replace(term, **{name: mapped(getattr(term, name)) for name in term.__match_args__})
+    return replace(term, **{name: mapped(getattr(term, name)) for name in _fields(term)})
 
 
 def statements(term: t.Term) -> tuple[t.Term, ...]:

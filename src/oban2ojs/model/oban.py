@@ -206,5 +206,5 @@ class Application:
     uses: tuple[ObanUse, ...] = ()
     notes: tuple[Note, ...] = ()
     unread_files: tuple[str, ...] = ()  # may hold Oban code, and make the exit status 1
-    oban_version: str | None = None  # as mix.lock has it
+    oban_version: str | None = None  # from mix.lock, or from mix.exs if that asks for 0.x or 1.x
     doctor: PartialJson = None  # .oban_doctor.exs, with keyword lists as objects

@@ -6,7 +6,7 @@ Terms follow Elixir's own quoted form: pipes are already calls, keywords are lis
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -223,6 +223,13 @@ class Clauses(Term):
 @dataclass(slots=True, eq=False)
 class Fn(Term):
     clauses: tuple[Clause, ...]
+
+
+@dataclass(slots=True, eq=False)
+class Unread(Term):
+    """The value of a `@doc`, `@spec` or `@type`, which is built only for those who ask."""
+
+    read: Callable[[], Term]
 
 
 @dataclass(slots=True, eq=False)

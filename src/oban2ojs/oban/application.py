@@ -26,7 +26,8 @@ def read_application(sources: Sources, index: Index, config: Config) -> Applicat
     declarations = Declarations(index)
     evaluator = JobEvaluator(index, declarations, config)
     jobs = Jobs(evaluator)
-    worker_reader = WorkerReader(evaluator, config)
+    version = project.oban_version(sources)
+    worker_reader = WorkerReader(evaluator, config, version)
     workers = [worker_reader.read(one) for _, one in sorted(declarations.workers.items())]
     insert_reader = InsertReader(evaluator, declarations, jobs, config)
     inserts = insert_reader.read()
@@ -61,7 +62,7 @@ def read_application(sources: Sources, index: Index, config: Config) -> Applicat
         uses=tuple(uses),
         notes=tuple(dict.fromkeys([*failures, *notes])),
         unread_files=tuple(sorted(note.span.file for note in failures)),
-        oban_version=project.oban_version(sources),
+        oban_version=version,
         doctor=doctor,
     )
 

@@ -77,7 +77,7 @@ class JobEvaluator(Evaluator):
         supplied = {name: given[name] for name in USE_OPTIONS if name in given}
         # An unknown list could set any option, so none of them may keep its default.
         unknowns = dict.fromkeys(USE_OPTIONS if options.rest else (), options.rest)
-        return Written(options.values | unknowns | supplied, None, options.invalid)
+        return replace(options, values=options.values | unknowns | supplied, rest=None)
 
     def worth_entering(self, module: str, args: Sequence[v.Value], scope: Scope) -> bool:
         return (

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from oban2ojs.elixir.index import Index
 from oban2ojs.elixir.sites import Site, SiteFinder, target_of
 from oban2ojs.model import terms as t
 from oban2ojs.model.oban import ObanUse, UseKind
@@ -11,12 +12,23 @@ from oban2ojs.oban.changesets import JobEvaluator
 from oban2ojs.oban.declarations import Declarations
 from oban2ojs.oban.inserts import INSERT_FUNCTIONS
 
-_MENTION = re.compile(rb"Oban\.(?!Worker\b|Job\{|Job\.t\(|insert)|oban|(?<![\w.%])Job\b(?![{.])")
-_LOWER_CASE = re.compile(rb"oban(?:_jobs|_dashboard|(?<=:oban),\s*:)")
+_MENTION = re.compile(
+    rb"Oban(?!\.(?:Worker\b|Job\{|Job\.t\(|insert))|oban|Job(?<![\w.%]Job)\b(?![{.])"
+)
+_LOWER_CASE = re.compile(rb"oban(?:_jobs|_dashboard|(?<=:oban),\s*:|(?<=\"oban)\.)")
 _TESTING = re.compile(
     rb"Oban\.Testing|Oban\.Pro\.Testing|Oban\.drain_queue|perform_job|(?:assert|refute|all)_enqueued"
 )
-_TABLE = re.compile(r"\boban_jobs\b")
+_TESTING_WORDS = (b"Oban.", b"_enqueued", b"perform_job")
+_TABLE = re.compile(rb"oban_jobs")
+_TABLE_IN_SQL = re.compile(
+    r'(?i)\b(?:from|join|into|update|table|truncate|on|references)\s+(?:"?\w+"?\.)?"?oban_jobs\b'
+)
+_TOPICS = frozenset(
+    {"job", "engine", "plugin", "queue", "peer", "notifier", "stager", "supervisor", "producer"}
+    | {"circuit", "started", "success", "failure"}  # before Oban 2
+)
+_INSTRUMENTS = ("OpentelemetryOban", "PromEx.Plugins.Oban")
 _STARTING = ("start_link", "child_spec")
 _API_MODULES = (
     "Oban.Notifier",
@@ -44,7 +56,7 @@ def find_uses(evaluator: JobEvaluator, declarations: Declarations) -> Iterator[O
             history = "/migrations/" in path and not _references(site)
             if found and not history and (place := (*site.term.at[::3], found)) not in seen:
                 seen.add(place)
-                yield ObanUse(found[0], index.span(site.term), found[1])
+                yield ObanUse(found[0], _span(index, site.term), found[1])
 
 
 def _references(site: Site) -> bool:
@@ -57,34 +69,18 @@ def _classify(
     match site.term:
         case t.Alias() if site.scope.resolve(site.term) == "Oban.Job" and _is_queried(site):
             return UseKind.QUERY, "Oban.Job"
-        case t.String(parts) | t.Sigil(_, parts) if _names_the_table(site, parts):
+        case t.String(parts) | t.Sigil(_, parts) if _names_the_table(parts):
             return UseKind.QUERY, "oban_jobs"
         case t.Atom("oban_jobs") if _references(site):
             return UseKind.QUERY, "oban_jobs"
-        case t.List(
-            (
-                t.Atom("oban"),
-                t.Atom(
-                    "job"
-                    | "engine"
-                    | "plugin"
-                    | "queue"
-                    | "peer"
-                    | "notifier"
-                    | "stager"
-                    | "supervisor"
-                    | "producer"
-                    | "circuit"
-                    | "failure"
-                    | "success"
-                    | "started"
-                ),
-                *_,
-            )
+        case t.List((t.Atom("oban"), t.Atom(topic), *_)) if topic in _TOPICS and not _is_emitted(
+            site
         ):
             return UseKind.TELEMETRY, " ".join(evaluator.index.text(site.term).split())
         case t.String((str(metric),)) if re.fullmatch(r"oban\.\w+\.[\w.]+", metric):
             return UseKind.TELEMETRY, metric
+        case t.Alias() if (library := site.scope.resolve(site.term)) in _INSTRUMENTS:
+            return UseKind.TELEMETRY, str(library)
         case t.Call(_, "oban_dashboard"):
             return UseKind.DASHBOARD, "oban_dashboard"
         case t.Alias("Oban.LiveDashboard"):
@@ -111,20 +107,29 @@ def _is_queried(site: Site) -> bool:
     return parent is None or isinstance(parent, t.Block | t.Binary)
 
 
-def _names_the_table(site: Site, parts: tuple[str | t.Term, ...]) -> bool:
-    documents = any(
-        isinstance(outer.term, t.Attribute) and "doc" in outer.term.name
-        for outer in site.ancestors()
-    )
-    return not documents and any(isinstance(part, str) and _TABLE.search(part) for part in parts)
+def _is_emitted(site: Site) -> bool:
+    return site.parent is not None and getattr(site.parent.term, "name", "") in ("execute", "span")
+
+
+def _names_the_table(parts: tuple[str | t.Term, ...]) -> bool:
+    text = "".join(part if isinstance(part, str) else "x" for part in parts)
+    return text == "oban_jobs" or _TABLE_IN_SQL.search(text) is not None
+
+
+def _span(index: Index, term: t.Term) -> Span:
+    """A long string is reported at the line that names the table."""
+    if isinstance(term, t.String | t.Sigil) and (found := index.search(term.at, _TABLE)):
+        line = term.at.line + found.string.count(b"\n", term.at.start, found.start())
+        return index.span(t.Place(term.at.file, found.start(), found.end(), line))
+    return index.span(term)
 
 
 def testing_uses(files: Iterable[SourceFile]) -> Iterator[ObanUse]:
     """The first use of Oban's test helpers in each file."""
     for file in files:
-        data = file.data
-        if b"_enqueued" in data or b"perform_job" in data or b"Oban." in data:
-            if found := _TESTING.search(data):
-                line = data.count(b"\n", 0, found.start()) + 1
-                span = Span(file.path, line, line, found.start(), found.end())
-                yield ObanUse(UseKind.TESTING, span, "Oban.Testing")
+        if any(word in file.data for word in _TESTING_WORDS) and (
+            found := _TESTING.search(file.data)
+        ):
+            line = file.data.count(b"\n", 0, found.start()) + 1
+            span = Span(file.path, line, line, found.start(), found.end())
+            yield ObanUse(UseKind.TESTING, span, "Oban.Testing")

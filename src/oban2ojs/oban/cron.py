@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from oban2ojs.elixir import values as v
-from oban2ojs.elixir.library.collections import key_of
 from oban2ojs.elixir.scope import Scope
 from oban2ojs.elixir.sites import Site, SiteFinder
 from oban2ojs.elixir.walk import keywords
@@ -51,10 +50,10 @@ class CronReader:
         self._unread = []
         self._add(self._of_instance(reader), setup.name, active=True)
         gaps = [unknown(self._index, *one) for one in self._unread]
-        for gap in dict.fromkeys(gaps):
-            source = " ".join(gap.source.split())
+        for unread in dict.fromkeys(gaps):
+            source = " ".join(unread.source.split())
             message = f"`{source}` may add schedules that cannot be read from the source"
-            self.notes.append(Note("runtime_schedule", gap.span, message))
+            self.notes.append(Note("runtime_schedule", unread.span, message))
         # Code that could not be followed may well keep what the configuration says.
         if (gap := reader.other_plugins or next(iter(gaps), None)) and setup.configured:
             stored = InstanceReader(self._index, setup.configured, setup.term)
@@ -95,7 +94,8 @@ class CronReader:
         finder = SiteFinder(self._evaluator, _CRONTAB_OR_ENTRY)
         for path in paths:
             data = self._index.files[path].data
-            if b"crontab:" not in data and not _ENTRY.search(data):
+            in_code = path.endswith(".ex") and b"cron" in data.lower() and _ENTRY.search(data)
+            if b"crontab:" not in data and not in_code:
                 continue
             sites = list(finder.in_file(path))
             found = [one for site in sites for one in self._under_crontab_key(site)]
@@ -144,7 +144,7 @@ class CronReader:
         active = active and paused is not True and delete is not True
         timezone = next((zone for zone in (timezone, found.timezone) if zone is not None), _UTC)
         job_options = [
-            item for item in v.elements(options, term) if key_of(item) not in _ENTRY_OPTIONS
+            item for item in v.elements(options, term) if v.key_of(item) not in _ENTRY_OPTIONS
         ]
         changeset = self._changeset(worker, {} if args is None else args, job_options, term)
         if found.condition is not None and active:
@@ -182,7 +182,7 @@ class CronReader:
 
 
 def _has(options: v.Value, key: v.Value, term: t.Term) -> bool:
-    return any(key_of(item) == key for item in v.elements(options, term))
+    return any(v.key_of(item) == key for item in v.elements(options, term))
 
 
 def _is_dynamic_insert(site: Site) -> bool:

@@ -38,6 +38,12 @@ def term_of(value: v.Value, fallback: t.Term) -> t.Term:
     return value.term if isinstance(value, v.PlacedTuple) else fallback
 
 
+def value_term(pair: v.Value, fallback: t.Term) -> t.Term:
+    """Where the value of a keyword was written."""
+    term = term_of(pair, fallback)
+    return term.items[-1] if isinstance(term, t.Tuple) and term is not fallback else fallback
+
+
 def span_of(index: Index, value: v.Value, fallback: t.Term) -> Span:
     return index.span(term_of(value, fallback))
 

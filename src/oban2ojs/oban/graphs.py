@@ -46,13 +46,20 @@ def call(
         has_jobs = bool(args) and (len(args) > 1 or not _is_options(args[0]))
         return _batch(args[0], args[1:], term) if has_jobs else _batch([], args, term)
     if name in ("new", "new_workflow"):
-        return Graph("workflow", term, args[0] if args else [])
+        options = args[0] if args else []
+        return Graph("workflow", term, options, complete=_is_plain(options, term))
     if name in STARTERS:
         kind: Literal["workflow", "batch"] = "batch" if "Batch" in str(module) else "workflow"
         return Graph(kind, term, [], complete=False)
     if name in STEP_FUNCTIONS and args:
         return v.each(args[0], lambda graph: _extended(graph, name, args[1:], term))
     return v.Runtime(term)
+
+
+def _is_plain(options: v.Value, term: t.Term) -> bool:
+    """Whether a failed step is sure to stop its dependants, as it does in a list of steps."""
+    keys = map(v.key_of, v.elements(options, term))
+    return all(isinstance(key, v.Atom) and not key.name.startswith("ignore_") for key in keys)
 
 
 def _is_options(value: v.Value) -> bool:
@@ -107,6 +114,7 @@ def _extended(graph: v.Value, function: str, args: list[v.Value], term: t.Term) 
     names = [text(dep) for dep in (deps if isinstance(deps, list) else [deps])]
     step = Step(name or "", args[1], tuple(dep for dep in names if dep))
     complete = graph.complete and function == "add" and bool(name) and all(names)
+    complete &= _is_plain(args[2] if len(args) > 2 else [], term)
     steps = (step,) if function in ("add", "add_many", "add_workflow") else ()
     return replace(graph, steps=(*graph.steps, *steps), complete=complete)
 

@@ -7,13 +7,12 @@ from dataclasses import dataclass
 from oban2ojs.config import Config
 from oban2ojs.elixir import values as v
 from oban2ojs.elixir.index import Index
-from oban2ojs.elixir.library.collections import key_of
 from oban2ojs.elixir.sites import SiteFinder
 from oban2ojs.elixir.walk import keywords
 from oban2ojs.model import terms as t
 from oban2ojs.model.oban import Instance, Plugin, Queue
 from oban2ojs.model.source import PartialJson, Span, Unknown
-from oban2ojs.oban.facts import plain, span_of, term_of, unknown
+from oban2ojs.oban.facts import plain, span_of, term_of, unknown, value_term
 from oban2ojs.oban.option_values import seconds
 from oban2ojs.oban.setups import Setup
 
@@ -65,7 +64,7 @@ class InstanceReader:
 
     def _pair(self, key: str) -> v.Value:
         pairs = (v.bare(item) for item in v.elements(self._options, self._term))
-        return next((pair for pair in pairs if key_of(pair) == v.Atom(key)), None)
+        return next((pair for pair in pairs if v.key_of(pair) == v.Atom(key)), None)
 
     def running(self, key: str) -> list[v.Value]:
         """A list option, on the nodes where it is not switched off."""
@@ -95,13 +94,13 @@ class InstanceReader:
         for item in items:
             condition = item.condition if isinstance(item, v.Some | v.Choice) else None
             for plugin in v.options(v.bare(item)):
-                module, *rest = plugin if isinstance(plugin, tuple) and plugin else [plugin]
-                if name := v.module_name(module):
+                first, *rest = plugin if isinstance(plugin, tuple) and plugin else [plugin]
+                if name := v.module_name(first):
                     term = term_of(plugin, term_of(self._pair("plugins"), self._term))
                     found.append(PluginUse(name, rest[0] if rest else [], term, condition))
-                elif v.truth(module) is not False:
+                elif v.truth(first) is not False:
                     self.other_plugins = self.other_plugins or unknown(
-                        self._index, module, self._term
+                        self._index, first, self._term
                     )
         return found
 
@@ -114,7 +113,7 @@ class InstanceReader:
         }
         engine = self.get("engine", v.module_atom("Oban.Engines.Basic"))
         prefix, trigger = self.get("prefix", "public"), self.get("insert_trigger", True)
-        keys = map(key_of, v.elements(self._options, term))
+        keys = map(v.key_of, v.elements(self._options, term))
         other_engines = _configured_engines(index, setup)
         return Instance(
             name=setup.name,
@@ -138,13 +137,13 @@ class InstanceReader:
     def _value_spans(self, key: str) -> list[Span]:
         pairs = [v.bare(item) for item in v.elements(self._options, self._term)]
         return [
-            self._index.span(_value_term(pair, self._term))
+            self._index.span(value_term(pair, self._term))
             for pair in pairs
-            if key_of(pair) == v.Atom(key) and isinstance(pair, v.PlacedTuple)
+            if v.key_of(pair) == v.Atom(key) and isinstance(pair, v.PlacedTuple)
         ]
 
     def _plugin_options(self, plugin: PluginUse) -> dict[str, PartialJson]:
-        keys = [key_of(item) for item in v.elements(plugin.options, plugin.term)]
+        keys = [v.key_of(item) for item in v.elements(plugin.options, plugin.term)]
         return {
             key.name: plain(
                 self._index, v.lookup(plugin.options, key, None, plugin.term), plugin.term
@@ -177,7 +176,7 @@ class InstanceReader:
         other = None
         for item in items:
             for pair in v.options(v.bare(item)):
-                if isinstance(pair, tuple) and isinstance(key := key_of(pair), v.Atom):
+                if isinstance(pair, tuple) and isinstance(key := v.key_of(pair), v.Atom):
                     versions.setdefault(key.name, []).append(pair)
                 elif v.truth(pair) is not False:
                     other = other or unknown(self._index, pair, self._term)
@@ -198,11 +197,13 @@ class InstanceReader:
             )
 
         listed = [one for one in v.options(given) if isinstance(one, list)]
-        keys = {key.name for one in listed for key in map(key_of, one) if isinstance(key, v.Atom)}
+        keys = {key.name for one in listed for key in map(v.key_of, one) if isinstance(key, v.Atom)}
         global_limit = setting("global_limit", None)
         if isinstance(global_limit, list):
             global_limit = v.lookup(global_limit, v.Atom("allowed"), None, term)
         limit = setting("limit", setting("local_limit", global_limit)) if listed else given
+        if isinstance(limit, v.Choice):
+            limit = [*limit.options, v.Runtime(limit.condition)]  # so that the cause is named
         limit, paused = config.limits.get(name, limit), setting("paused", False)
         return Queue(
             name=name,
@@ -211,11 +212,6 @@ class InstanceReader:
             paused=paused if isinstance(paused, bool) else unknown(index, paused, term),
             extra_options=tuple(sorted(keys - {"limit", "local_limit", "paused"})),
         )
-
-
-def _value_term(pair: v.Value, fallback: t.Term) -> t.Term:
-    term = term_of(pair, fallback)
-    return term.items[-1] if isinstance(term, t.Tuple) else term
 
 
 def _configured_engines(index: Index, setup: Setup) -> Iterator[Span]:

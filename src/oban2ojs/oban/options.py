@@ -6,11 +6,11 @@ from typing import Any
 
 from oban2ojs.elixir import values as v
 from oban2ojs.elixir.index import Index
-from oban2ojs.elixir.library.collections import key_of
 from oban2ojs.model import terms as t
 from oban2ojs.model.oban import JobOptions
+from oban2ojs.model.source import Unknown
 from oban2ojs.oban import option_values
-from oban2ojs.oban.facts import Rejected, encode, is_uncertain, show, unknown
+from oban2ojs.oban.facts import Rejected, encode, is_uncertain, show, unknown, value_term
 
 _CASTS: dict[str, Callable[[v.Value], object]] = {
     "queue": option_values.queue,
@@ -37,6 +37,7 @@ class Written:
     values: dict[str, v.Value] = field(default_factory=dict)
     rest: v.Runtime | None = None  # more options, computed at run time
     invalid: str | None = None
+    terms: dict[str, t.Term] = field(default_factory=dict, compare=False)  # each value as written
 
     @staticmethod
     def of(options: v.Value, term: t.Term) -> "Written":
@@ -45,11 +46,13 @@ class Written:
             return Written(invalid=f"the options must be a keyword list, not `{show(options)}`")
         values: dict[str, v.Value] = {}
         doubtful: dict[str, v.Value] = {}
+        terms: dict[str, t.Term] = {}
         rest = None
         for item in v.elements(options, term):
-            key = key_of(item)
+            key = v.key_of(item)
             if isinstance(key, v.Atom) and isinstance(item, tuple):
                 values[key.name] = item[1]
+                terms[key.name] = value_term(item, term)
             elif isinstance(key, v.Atom) and isinstance(item, v.Some):
                 doubtful[key.name] = v.Runtime(item.condition)
             elif is_uncertain(item) or (isinstance(item, tuple) and not v.is_known(item)):
@@ -58,7 +61,7 @@ class Written:
                 )
             else:
                 return Written(invalid=f"`{show(item)}` is not an option with a value")
-        return Written(values | doubtful, rest)
+        return Written(values | doubtful, rest, terms=terms)
 
     def merged(self, call: "Written") -> "Written":
         """`Oban.Worker.merge_opts/2`: the call wins, and two `unique` lists merge one level."""
@@ -69,7 +72,9 @@ class Written:
                 values["unique"] = [*ours, *theirs]
             elif is_uncertain(ours):
                 values["unique"] = ours
-        return Written(values, call.rest or self.rest, self.invalid or call.invalid)
+        return Written(
+            values, call.rest or self.rest, self.invalid or call.invalid, self.terms | call.terms
+        )
 
     def without(self, names: set[str]) -> "Written":
         return replace(self, values={k: item for k, item in self.values.items() if k not in names})
@@ -105,7 +110,7 @@ def job_options(index: Index, options: Written, term: t.Term) -> JobOptions:
         fields.pop("scheduled_at", None)
     return JobOptions(
         **fields,
-        rest=options.rest and unknown(index, options.rest, term),
+        rest=unknown(index, options.rest, term) if options.rest else None,
         written=tuple(sorted(options.values.keys() - {"worker", "args"})),
         invalid=invalid,
     )
@@ -123,8 +128,18 @@ def _field(
     if name in ("replace", "replace_args"):
         both = [options.values.get("replace"), options.values.get("replace_args")]
         known = v.is_known(both)
-        return {"replace": option_values.replace(*both) if known else unknown(index, both, term)}
+        return {
+            "replace": option_values.replace(*both)
+            if known
+            else _unknown(index, name, options, term)
+        }
     if name not in _CASTS:
         return {}
     known = v.is_known(value) or isinstance(value, v.Moment)
-    return {name: _CASTS[name](value) if known else unknown(index, value, term)}
+    return {name: _CASTS[name](value) if known else _unknown(index, name, options, term)}
+
+
+def _unknown(index: Index, name: str, options: Written, term: t.Term) -> Unknown:
+    """Stands for the option's whole value, even where only a part of it is unknown."""
+    value = options.values[name]
+    return unknown(index, value if is_uncertain(value) else None, options.terms.get(name, term))

@@ -108,5 +108,5 @@ def _feature(module: str, name: str, call: t.Term) -> tuple[str, str] | None:
         return "pro_option", "has no counterpart in an OJS workflow"
     last = call.args[-1] if isinstance(call, t.Call) and call.args else call
     if ignoring := [option for option in keywords(last) or () if option.startswith("ignore_")]:
-        return "pro_option", f"is given `{ignoring[0]}`, but on OJS a failed step stops the rest"
+        return "pro_option", f"is given `{ignoring[0]}`, which only translated code passes on"
     return None

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from oban2ojs.elixir import values as v
 from oban2ojs.elixir.callers import Callers
 from oban2ojs.elixir.evaluate import Evaluator
-from oban2ojs.elixir.modules import Function
+from oban2ojs.elixir.modules import Function, Use
 from oban2ojs.elixir.scope import Scope
 from oban2ojs.elixir.settings import Assignment
 from oban2ojs.elixir.sites import Site, SiteFinder
@@ -94,24 +94,27 @@ def _configured(evaluator: Evaluator, declarations: Declarations) -> Iterator[Se
     for assignment in settings.assignments():
         first.setdefault((assignment.app, assignment.key), assignment)
     for name, use in declarations.facades.items():
-        term = t.Term(at=use.at)
-        given = evaluator.value(use.options, use.scope) if use.options else []
-        app = v.lookup(given, v.Atom("otp_app"), None, term)
-        otp_app = app.name if isinstance(app, v.Atom) else ""
-        assignment = first.pop((otp_app, f"Elixir.{name}"), None)
-        stored = settings.get(otp_app, f"Elixir.{name}", [], term)
-        options = v.each(
-            stored, lambda one: evaluator.call("Keyword", "merge", [given, one], use.scope, term)
-        )
-        yield Setup(
-            name, options, assignment.call if assignment else term, otp_app or None, None, options
-        )
+        yield _facade(evaluator, name, use, first)
     for (app, key), assignment in first.items():
-        if "oban" in key.lower():
+        if "oban" in key.lower() and key.removeprefix("Elixir.") not in declarations.facades:
             options = settings.get(app, key, [], assignment.call)
             if key == _OBAN or any(_is_setup(one) for one in v.options(options)):
                 name = _name(options, "Oban", assignment.call)
                 yield Setup(name, options, assignment.call, app, None, options)
+
+
+def _facade(
+    evaluator: Evaluator, name: str, use: Use, first: dict[tuple[str, str], Assignment]
+) -> Setup:
+    term = t.Term(at=use.at)
+    given = evaluator.value(use.options, use.scope) if use.options else []
+    app = v.lookup(given, v.Atom("otp_app"), None, term)
+    key = (app.name if isinstance(app, v.Atom) else "", f"Elixir.{name}")
+    stored = evaluator.index.settings.get(*key, [], term)
+    options = evaluator.call("Keyword", "merge", [given, stored], use.scope, term)
+    return Setup(
+        name, options, first[key].call if key in first else term, key[0] or None, None, options
+    )
 
 
 def _child_specs(

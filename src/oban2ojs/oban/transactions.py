@@ -1,5 +1,7 @@
 """Whether a call can run inside a database transaction, there or through its callers."""
 
+import re
+
 from oban2ojs.elixir.callers import Callers, enclosing
 from oban2ojs.elixir.evaluate import Evaluator
 from oban2ojs.elixir.modules import Function
@@ -8,10 +10,11 @@ from oban2ojs.elixir.words import word_pattern
 from oban2ojs.model import terms as t
 
 # How many callers back a transaction is looked for.
-_MAX_CALLERS = 5
+_MAX_CALLERS = 4
 # How many times a function is followed through a variable or a parameter.
 _MAX_HANDOVERS = 3
 _OPENERS = frozenset({"transaction", "transact", "prepare_changes"})
+_MAY_OPEN = re.compile(rb"transact|Multi|prepare_changes")
 _OTHER_PROCESS = frozenset({"Task", "Task.Supervisor", "Agent", "Process"})
 
 
@@ -29,7 +32,7 @@ class Transactions:
         if (function, callers_left) not in self._known:
             self._known[function, callers_left] = any(
                 self.surround(call, callers_left - 1)
-                for call in self._callers.of(function)
+                for call in self._callers.of(function, _MAY_OPEN if callers_left == 1 else None)
                 if enclosing(call) is not function or self._lexically(call, _MAX_HANDOVERS)
             )
         return self._known[function, callers_left]
@@ -58,23 +61,12 @@ class Transactions:
             return True
         if module in _OTHER_PROCESS or (module == "Kernel" and name.startswith("spawn")):
             return False
-        if function in taker.term.args and handovers and module and module != "Kernel":
-            if self._through_parameter(
-                module, name, arity, taker.term.args.index(function), handovers
-            ):
-                return True
-        return (
-            True
-            if "transaction" in name and not name.startswith("after") and not self._declares(module)
-            else None
-        )
-
-    def _declares(self, module: str | None) -> bool:
-        return (
-            module is not None
-            and self._evaluator.index.declares(module)
-            and not module.endswith("Repo")
-        )
+        if module is None or not self._evaluator.index.declares(module):
+            return "transaction" in name or None  # a dependency's wrapper, told by its name
+        if function not in taker.term.args or not handovers:
+            return None
+        position = taker.term.args.index(function)
+        return self._through_parameter(module, name, arity, position, handovers) or None
 
     def _through_variable(self, site: Site, name: str, handovers: int) -> bool:
         assert site.clause is not None
@@ -91,7 +83,7 @@ class Transactions:
         """Whether a function of the application runs the function it is given in a transaction."""
         index = self._evaluator.index
         homes = [index.files[path].data for path in index.homes(module)]
-        if not any(b"transact" in data or b"Multi" in data for data in homes):
+        if not any(map(_MAY_OPEN.search, homes)):
             return False
         owner = index.module(module)
         function = owner.function(name, arity) if owner else None

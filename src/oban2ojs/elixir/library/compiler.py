@@ -30,8 +30,7 @@ def _compile_env(context: Context, app: v.Value, path: v.Value, default: v.Value
 
 @builtin("Application.get_env")
 def _get_env(context: Context, app: v.Value, key: v.Value, default: v.Value = None) -> v.Value:
-    in_module_body = context.scope.module is not None and context.scope.function is None
-    return _setting(context, app, key, default, early=in_module_body)
+    return _setting(context, app, key, default, context.evaluator.at_compile_time(context.scope))
 
 
 @builtin("Application.compile_env!")
@@ -53,6 +52,9 @@ def _get_variable(context: Context, name: v.Value, default: v.Value = None) -> v
 
 
 builtin("System.fetch_env!")(lambda context, name: _get_variable(context, name, context.unknown))
+
+
+builtin("Code.ensure_compiled!", "Code.ensure_loaded!")(lambda context, module: module)
 
 
 @builtin("apply")

@@ -1,0 +1,210 @@
+"""Keyword lists and maps, whose keys and values may be only partly known."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from oban2ojs.elixir import values as v
+from oban2ojs.elixir.library.lists import element, map_items
+from oban2ojs.elixir.library.table import Context, builtin
+
+
+@builtin("Keyword.get", "Map.get", "Access.get")
+def _get(context: Context, container: v.Value, key: v.Value, default: v.Value = None) -> v.Value:
+    return v.lookup(container, key, default, context.term)
+
+
+@builtin("Keyword.fetch!", "Map.fetch!")
+def _fetch_or_raise(context: Context, container: v.Value, key: v.Value) -> v.Value:
+    return _get(context, container, key, v.NEVER)
+
+
+_ABSENT = v.Atom("absent from the container")
+
+
+@builtin("Keyword.fetch", "Map.fetch")
+def _fetch(context: Context, container: v.Value, key: v.Value) -> v.Value:
+    def tagged(found: v.Value) -> v.Value:
+        if isinstance(found, v.Runtime):
+            return found
+        return v.Atom("error") if found is _ABSENT else (v.OK, found)
+
+    return v.each(_get(context, container, key, _ABSENT), tagged)
+
+
+@builtin("Keyword.has_key?", "Map.has_key?", "is_map_key")
+def _has_key(context: Context, container: v.Value, key: v.Value) -> v.Value:
+    found = _fetch(context, container, key)
+    return v.each(found, lambda one: one if isinstance(one, v.Runtime) else isinstance(one, tuple))
+
+
+@builtin("get_in")
+def _get_in(context: Context, container: v.Value, keys: list[v.Value]) -> v.Value:
+    for key in list.copy(keys):
+        container = _get(context, container, key)
+    return container
+
+
+@builtin("Keyword.merge")
+def _merge_keywords(context: Context, base: v.Value, added: v.Value) -> v.Value:
+    if isinstance(added, v.Choice) and not isinstance(base, v.Choice):
+        return v.each(added, partial(_merge_keywords, context, base))
+    new = context.elements(added)
+    replaced = {v.key_of(item) for item in new if not isinstance(item, v.Some)} - {v.NEVER}
+    kept = [item for item in context.elements(base) if v.key_of(item) not in replaced]
+    # Where some pairs are uncertain, those that win go first, since a lookup takes the first.
+    return kept + new if v.is_exact(kept + new) else new + kept
+
+
+@builtin("Map.merge")
+def _merge_maps(context: Context, base: v.Value, added: v.Value) -> v.Value:
+    return v.each(
+        added, lambda one: v.make_map(context.elements(base) + context.elements(one), context.term)
+    )
+
+
+@builtin("Enum.into")
+def _into(context: Context, items: v.Value, target: v.Value, function: v.Value = None) -> v.Value:
+    members = context.elements(items) if function is None else map_items(context, items, function)
+    if isinstance(target, list):
+        return target + members
+    return _merge_maps(context, target, members) if isinstance(target, dict) else context.unknown
+
+
+builtin("Map.new")(
+    lambda context, items=None, function=None: _into(context, items or [], {}, function)
+)
+builtin("Keyword.new")(
+    lambda context, items=None, function=None: _into(context, items or [], [], function)
+)
+
+
+def _select(keep: bool, context: Context, container: v.Value, keys: v.Value) -> v.Value:
+    if not isinstance(keys, list) or not v.is_known(keys):
+        return context.unknown
+
+    def selected(one: v.Value) -> v.Value:
+        members = [
+            item
+            for item in context.elements(one)
+            if v.key_of(item) is v.NEVER or (v.key_of(item) in keys) is keep
+        ]
+        return v.make_map(members, context.term) if isinstance(one, dict) else members
+
+    return context.unknown if isinstance(container, v.Runtime) else v.each(container, selected)
+
+
+def _delete(context: Context, container: v.Value, key: v.Value) -> v.Value:
+    return _select(False, context, container, [key])
+
+
+builtin("Keyword.take", "Map.take")(partial(_select, True))
+builtin("Keyword.drop", "Map.drop")(partial(_select, False))
+builtin("Keyword.delete", "Map.delete")(_delete)
+
+
+@builtin("Keyword.pop", "Map.pop")
+def _pop(context: Context, container: v.Value, key: v.Value, default: v.Value = None) -> v.Value:
+    return _get(context, container, key, default), _delete(context, container, key)
+
+
+builtin("Keyword.pop!", "Map.pop!")(lambda context, pairs, key: _pop(context, pairs, key, v.NEVER))
+
+
+@builtin("Keyword.split", "Map.split")
+def _split(context: Context, container: v.Value, keys: v.Value) -> v.Value:
+    return _select(True, context, container, keys), _select(False, context, container, keys)
+
+
+@builtin("Keyword.put")
+def _put_keyword(context: Context, pairs: v.Value, key: v.Value, value: v.Value) -> v.Value:
+    return [(key, value), *(item for item in context.elements(pairs) if v.key_of(item) != key)]
+
+
+@builtin("Map.put")
+def _put_in_map(context: Context, mapping: v.Value, key: v.Value, value: v.Value) -> v.Value:
+    return v.each(mapping, lambda one: _merge_maps(context, one, [(key, value)]))
+
+
+def _put(context: Context, container: v.Value, key: v.Value, value: v.Value) -> v.Value:
+    kinds = {type(option) for option in v.options(container)}
+    if kinds == {v.Runtime}:
+        return context.unknown
+    return (_put_in_map if dict in kinds else _put_keyword)(context, container, key, value)
+
+
+@builtin("Keyword.put_new", "Map.put_new")
+def _put_new(context: Context, container: v.Value, key: v.Value, value: v.Value) -> v.Value:
+    return _put(context, container, key, _get(context, container, key, value))
+
+
+@builtin("Keyword.update", "Map.update")
+def _update(
+    context: Context, container: v.Value, key: v.Value, default: v.Value, function: v.Value
+) -> v.Value:
+    old = _get(context, container, key, _ABSENT)
+    new = v.each(old, lambda one: default if one is _ABSENT else context.apply(function, one))
+    return _put(context, container, key, new)
+
+
+@dataclass(frozen=True)
+class _Accessor:
+    """What `Access.all/0` and its like give: a way to change parts of a container."""
+
+    update: Callable[[v.Value, Callable[[v.Value], v.Value]], v.Value]
+
+
+@builtin("Access.filter", "Access.all")
+def _filtered(context: Context, test: v.Value = None) -> v.Value:
+    def update(items: v.Value, change: Callable[[v.Value], v.Value]) -> v.Value:
+        def changed(args: list[v.Value]) -> v.Value:
+            chosen = test is None or v.truth(context.apply(test, *args))
+            return context.unknown if chosen is None else change(args[0]) if chosen else args[0]
+
+        return map_items(context, items, v.Function(changed))
+
+    return _Accessor(update)
+
+
+@builtin("Access.elem")
+def _at_position(context: Context, position: int) -> v.Value:
+    def update(items: v.Value, change: Callable[[v.Value], v.Value]) -> v.Value:
+        if not isinstance(items, tuple):
+            return context.unknown
+        return (*items[:position], change(items[position]), *items[position + 1 :])
+
+    return _Accessor(update)
+
+
+@builtin("update_in")
+def _update_in(
+    context: Context, container: v.Value, keys: list[v.Value], change: v.Value
+) -> v.Value:
+    first, *rest = list.copy(keys)
+
+    def changed(old: v.Value) -> v.Value:
+        return _update_in(context, old, rest, change) if rest else context.apply(change, old)
+
+    if isinstance(first, _Accessor):
+        return first.update(container, changed)
+    if not v.is_key(first):
+        return context.unknown
+    return _put(context, container, first, changed(_get(context, container, first)))
+
+
+builtin("Keyword.update!", "Map.update!")(
+    lambda context, container, key, change: _update_in(context, container, [key], change)
+)
+builtin("put_in")(
+    lambda context, container, keys, value: _update_in(
+        context, container, keys, v.Function(lambda _: value)
+    )
+)
+
+
+def _side(position: int, context: Context, pairs: v.Value) -> v.Value:
+    return map_items(context, pairs, v.Function(lambda args: element(context, args[0], position)))
+
+
+builtin("Keyword.keys", "Map.keys")(partial(_side, 0))
+builtin("Keyword.values", "Map.values")(partial(_side, 1))

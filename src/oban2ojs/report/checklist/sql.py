@@ -29,7 +29,8 @@ def count_and_drain(worker: Worker, app: Application) -> tuple[str, str]:
         f"{remark}SELECT state, count(*) AS jobs, max(scheduled_at) AS last_due\n"
         f"FROM {table}\nWHERE {rows}\n"
         f"  AND {state} NOT IN ('completed', 'cancelled', 'discarded')\nGROUP BY state;",
-        f"{remark}UPDATE {table} SET scheduled_at = {now}\nWHERE {rows}\n  AND state = 'retryable';",
+        f"{remark}UPDATE {table} SET scheduled_at = {now}\n"
+        f"WHERE {rows}\n  AND state = 'retryable';",
     )
 
 

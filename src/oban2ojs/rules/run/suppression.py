@@ -5,6 +5,7 @@ from fnmatch import fnmatchcase
 
 from oban2ojs.config import Config
 from oban2ojs.model.findings import Finding, Note, Refusal
+from oban2ojs.model.oban import Worker
 from oban2ojs.model.rule import Override
 from oban2ojs.model.survey import Survey
 from oban2ojs.rules.run.catalog import all_rules, no_such_rule
@@ -23,23 +24,19 @@ class Suppressions:
         # The later severity wins, so oban2ojs.toml has the last word.
         self._overrides = (*doctor_overrides(survey.app.doctor), *config.overrides)
         self._instances = {(one.name, one.span) for one in survey.app.instances}
-        self._module_ends = {
-            (worker.span.file, worker.span.line): worker.span.end_line
-            for worker in survey.app.workers
-        }
-        self._comments = {
-            file.path: list(ignore_comments(file))
-            for file in (*survey.sources.files, *survey.sources.test_files)
-        }
+        files = (*survey.sources.files, *survey.sources.test_files)
+        self._comments = [comment for file in files for comment in ignore_comments(file)]
+        self._covering = _by_line(self._comments, survey.app.workers)
         self._used: set[Override | IgnoreComment] = set()
 
     def apply(self, notes: Iterable[Note]) -> list[Finding]:
         findings = []
         for note in notes:
             severity = all_rules()[note.code].severity
-            comments = self._comments.get(note.span.file, ())
             hiding: list[Override | IgnoreComment] = [
-                comment for comment in comments if self._covers(comment, note)
+                comment
+                for line in (note.span.line, None)
+                for comment in self._covering.get((note.code, note.span.file, line), ())
             ]
             for override in self._overrides:
                 if self._matches(override, note):
@@ -61,18 +58,9 @@ class Suppressions:
         ]
         return notes + [
             Note(_UNUSED, comment.span, _why_unused(comment))
-            for comments in self._comments.values()
-            for comment in comments
+            for comment in self._comments
             if comment not in self._used and comment.code != _UNUSED
         ]
-
-    def _covers(self, comment: IgnoreComment, note: Note) -> bool:
-        if comment.code != note.code:
-            return False
-        if comment.line is None:
-            return True
-        last = self._module_ends.get((comment.span.file, comment.line), comment.line)
-        return comment.span.line <= note.span.line <= last
 
     def _matches(self, override: Override, note: Note) -> bool:
         return (
@@ -82,6 +70,23 @@ class Suppressions:
             and (override.path_part is None or override.path_part in note.span.file)
             and (override.path is None or _is_under(note.span.file, override.path))
         )
+
+
+def _by_line(
+    comments: Iterable[IgnoreComment], workers: Iterable[Worker]
+) -> dict[tuple[str, str, int | None], list[IgnoreComment]]:
+    """By code, file and each line that they cover; None stands for the whole file."""
+    module_ends = {(one.span.file, one.span.line): one.span.end_line for one in workers}
+    covering: dict[tuple[str, str, int | None], list[IgnoreComment]] = {}
+    for comment in comments:
+        file = comment.span.file
+        lines: Iterable[int | None] = [None]
+        if comment.line is not None:
+            last = module_ends.get((file, comment.line), comment.line)
+            lines = range(comment.line, last + 1)
+        for line in lines:
+            covering.setdefault((comment.code, file, line), []).append(comment)
+    return covering
 
 
 def _is_under(file: str, pattern: str) -> bool:

@@ -9,20 +9,24 @@ from functools import partial
 from .encoding import duration
 from .policy import STATES, UNFINISHED
 from .scope import patiently
-from .server import Record
+from .server import Record, ServerError
 from .unique import FOR_EVER, cancel_if_unfinished, push_keyed
 
 # A lock that has had one holder for this long belongs to a process that died.
 _ABANDONED_SECONDS = 20
+_MOST_WRITES = 20
 _in_this_process = threading.Lock()
 
 
 def settle(key: Sequence[object], note: Record) -> Record:
     """Returns the note under `key`, which is this one if there was none."""
-    record, created = _claim(key, STATES, note)
-    if created:
+    for _ in range(_MOST_WRITES):
+        record, created = _claim(key, STATES, note)
+        # The Redis server can accept two notes that arrive together. Only one keeps the key.
+        if not created:
+            return dict(record["meta"]["note"])
         patiently(partial(cancel_if_unfinished, record["id"]))
-    return dict(record["meta"]["note"])
+    raise ServerError("this server keeps no unique key for a finished job, as workflows need", 400)
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from datetime import timedelta
 
 from .. import ex
 from . import wire
-from .encoding import duration, moment, now
+from .encoding import duration, encode, moment, now
 from .job import Job, read
 from .policy import (
     DEFAULT_ATTEMPTS,
@@ -30,14 +30,14 @@ FOR_EVER = 3_153_600_000
 _WAITING = ("scheduled", "available", "pending", "retryable")
 _SPARE_DELAY = timedelta(minutes=5)
 # The PostgreSQL server needs two of its 20 connections for a unique job, and locks up if
-# enough of them arrive at once.
-_turns = threading.Semaphore(4)
+# enough of them arrive at once. The Redis server can let in two duplicates that arrive together.
+_turns = [threading.Lock() for _ in range(4)]
 
 
 def push_keyed(request: Record, policy: Record) -> tuple[Record, bool]:
     """Returns the new job and True, or the holder of its key and False."""
     options = request["options"] | {"unique": policy | {"on_conflict": "ignore"}}
-    with _turns:
+    with _turns[hash(encode(request["args"])) % len(_turns)]:
         return server().push(request | {"options": options})
 
 

@@ -3,6 +3,7 @@ package runtime
 // Facts and locks that the steps of a workflow share, kept on the server as unique jobs.
 
 import (
+	"errors"
 	"sync"
 	"time"
 
@@ -12,15 +13,23 @@ import (
 // A lock that has had one holder for this long belongs to a process that died.
 const abandoned = 20 * time.Second
 
+const mostWrites = 20
+
 var lockInThisProcess sync.Mutex
 
 // settle returns the note under a key, which is this one if there was none.
 func (s session) settle(key ex.List, note object) (ex.Map, error) {
-	found, created, err := s.claim(key, allStates, note)
-	if created {
-		err = s.cancelIfUnfinished(found.ID)
+	for range mostWrites {
+		found, created, err := s.claim(key, allStates, note)
+		// The Redis server can accept two notes that arrive together. Only one keeps the key.
+		if created {
+			err = s.cancelIfUnfinished(found.ID)
+		}
+		if !created || err != nil {
+			return at[ex.Map](found.Meta.value, "note"), err
+		}
 	}
-	return at[ex.Map](found.Meta.value, "note"), err
+	return ex.Map{}, errors.New("this server keeps no unique key for a finished job, as workflows need")
 }
 
 func (s session) locked(key ex.List, action func() error) error {

@@ -4,9 +4,11 @@ package runtime
 // duplicate. Whether it blocks the new job is decided here.
 
 import (
+	"hash/crc32"
 	"math"
 	"net/http"
 	"slices"
+	"sync"
 	"time"
 
 	"app/internal/ex"
@@ -20,14 +22,15 @@ const (
 )
 
 // The PostgreSQL server needs two of its 20 connections for a unique job, and locks up if
-// enough of them arrive at once.
-var keyedTurns = make(chan struct{}, 4)
+// enough of them arrive at once. The Redis server can let in two duplicates that arrive together.
+var keyedTurns [4]sync.Mutex
 
 // pushKeyed returns the new job and true, or the holder of its key and false.
 func (s session) pushKeyed(request ex.Map, keys []string, period int, states []string) (record, bool, error) {
 	policy := object{"keys": keys, "period": duration(period), "states": states, "on_conflict": "ignore"}
-	keyedTurns <- struct{}{}
-	defer func() { <-keyedTurns }()
+	turn := &keyedTurns[crc32.ChecksumIEEE(encode(at[any](request, "args")))%uint32(len(keyedTurns))]
+	turn.Lock()
+	defer turn.Unlock()
 	return s.pushOrFind(request.Put("options", at[ex.Map](request, "options").Put("unique", policy)))
 }
 

@@ -37,7 +37,8 @@ def _get_and_update(container: Term, name: Term, function: Term) -> Term:
         return keyword.pop(container, name)
     require(is_pair(step))
     if keyword.has_key(container, name):
-        return pair(step[0], keyword.update_or_raise(container, name, lambda _: step[1]))
+        index = keyword.keys(container).index(name)
+        return pair(step[0], lists.replace_at(container, index, pair(name, step[1])))
     return pair(step[0], keyword.put(container, name, step[1]))
 
 

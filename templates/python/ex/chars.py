@@ -2,7 +2,7 @@
 
 from decimal import Decimal
 
-from .errors import NotPorted, argument_error, failure, protocol_error
+from .errors import EXCEPTION, NotPorted, argument_error, failure, protocol_error
 from .guards import is_atom, is_integer
 from .iso import CALENDAR_STRUCTS, calendar_text
 from .values import Atom, Struct, Term, atom_name, binary, raw
@@ -11,7 +11,7 @@ DEFAULT_PORTS = {"ftp": 21, "sftp": 22, "tftp": 69, "http": 80, "https": 443, "l
     "ws": 80,
     "wss": 443,
 }
-_WITHOUT_TEXT = ("MapSet", "Range", "Regex", "Stream", "Date.Range", "File.Stat")
+_OPAQUE_STRUCTS = ("MapSet", "Range", "Regex", "Stream", "Date.Range", "File.Stat", "URI")
 
 
 def float_text(value: float) -> str:
@@ -73,11 +73,17 @@ def _chardata(items: list[Term]) -> str:
             parts.append(_chardata(item))
         elif is_codepoint(item):
             parts.append(chr(item))
-        elif isinstance(item, bytes) or (is_integer(item) and item >= 0):
+        elif isinstance(item, bytes) or is_integer(item):
             raise failure("UnicodeConversionError", encoded="", message="invalid encoding")
         else:
             raise argument_error("cannot convert the given list to a string.")
     return "".join(parts)
+
+
+def check_protocol(protocol: str, value: Term) -> None:
+    """Refuses a struct for which the application may have implemented `protocol` itself."""
+    if isinstance(value, Struct) and value.name not in _OPAQUE_STRUCTS and EXCEPTION not in value:
+        raise NotPorted(f"{protocol} for {value.name}")
 
 
 def _struct_text(value: Struct) -> str:
@@ -87,9 +93,8 @@ def _struct_text(value: Struct) -> str:
         return format(to_decimal(value), "f")
     if value.name == "URI":
         return uri_text(value)
-    if value.name in _WITHOUT_TEXT or Atom("__exception__") in value:
-        raise protocol_error("String.Chars", value)
-    raise NotPorted(f"String.Chars for {value.name}")
+    check_protocol("String.Chars", value)
+    raise protocol_error("String.Chars", value)
 
 
 def to_string(value: Term) -> Term:

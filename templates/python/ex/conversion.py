@@ -3,7 +3,8 @@
 import dataclasses
 import enum
 import math
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Iterator, Mapping
+from collections.abc import Set as AbstractSet
 from datetime import UTC, date, datetime, time, timedelta, timezone
 from decimal import Decimal
 from pathlib import PurePath
@@ -64,7 +65,7 @@ def normalize(value: object) -> Term:
             return tuple_of(map(normalize, value))
         case Mapping():
             return as_map({key(normalize(unkey(k))): normalize(v) for k, v in value.items()})
-        case Set():
+        case AbstractSet():
             return new_set(map(normalize, value))
         case datetime():
             return _from_datetime(value)

@@ -2,7 +2,7 @@
 
 from . import clock
 from .chars import text
-from .errors import argument_error, require
+from .errors import argument_error, match_error, require
 from .guards import is_integer
 from .iso import SECOND, need_calendar, position
 from .values import Atom, Error, Ok, Term, struct_name
@@ -97,12 +97,18 @@ def before(left: Term, right: Term) -> bool:
     return compare(left, right) is Atom.lt
 
 
+def _zoned(value: Term) -> Term:
+    if isinstance(value, dict) and Atom.calendar in value and Atom.utc_offset not in value:
+        raise match_error(value)
+    return need_calendar(value, _KIND)
+
+
 def to_iso8601(value: Term, layout: Term = Atom.extended) -> str:
-    return clock.to_iso8601(value, layout, _KIND)
+    return clock.to_iso8601(_zoned(value), layout, _KIND)
 
 
 def to_string(value: Term) -> str:
-    return text(need_calendar(value, _KIND))
+    return text(_zoned(value))
 
 
 def shift(value: Term, duration: Term) -> Term:

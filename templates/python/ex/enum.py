@@ -67,7 +67,7 @@ def take_every(items: Term, nth: Term) -> list[Term]:
 
 
 def drop_every(items: Term, nth: Term) -> list[Term]:
-    require(is_integer(nth) and nth >= 0)
+    require(items == [] or (is_integer(nth) and nth >= 0))
     return [item for index, item in enumerate(iterate(items)) if nth == 0 or index % nth]
 
 
@@ -375,6 +375,8 @@ def shuffle(items: Term) -> list[Term]:
 
 
 def take_random(items: Term, count: Term) -> list[Term]:
+    if items == []:
+        return []
     require(is_integer(count) and count >= 0)
     return shuffle(items)[:count]
 

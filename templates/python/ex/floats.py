@@ -32,13 +32,17 @@ def _to_precision(value: Term, precision: Term, whole: Callable[[Fraction], int]
     require(is_float(value))
     if not (is_integer(precision) and 0 <= precision <= 15):
         raise argument_error(f"precision {inspect(precision)} is out of valid range of 0..15")
+    if value == 0:
+        return float(value)
     return float(whole(Fraction(value) * 10**precision) / 10**precision)
 
 
 def round(value: Term, precision: Term = 0) -> float:
-    return _to_precision(
+    result = _to_precision(
         value, precision, lambda exact: int(exact + Fraction(1 if exact > 0 else -1, 2))
     )
+    # With no decimals Elixir goes through an integer, which has no negative zero.
+    return result + 0.0 if precision == 0 else result
 
 
 def floor(value: Term, precision: Term = 0) -> float:

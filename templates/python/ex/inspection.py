@@ -116,8 +116,10 @@ class _Printer:
         return f'"{_escape(shown)}"' + (" <> ..." if len(shown) < len(value) else "")
 
     def _list(self, items: list[Term]) -> str:
-        if items and self.charlists and all(map(_is_printable_ascii, items)):
-            return "'" + _escape("".join(map(chr, items)), "'") + "'"
+        shown = items[: int(min(len(items), self.printable_limit))]
+        if items and self.charlists and all(map(_is_printable_ascii, shown)):
+            more = " ++ ..." if len(shown) < len(items) else ""
+            return "'" + _escape("".join(map(chr, shown)), "'") + "'" + more
         return (
             f"[{self._items(items, _Printer._option if _has_plain_keys(items) else _Printer.show)}]"
         )

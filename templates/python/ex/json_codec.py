@@ -4,7 +4,7 @@ import json
 import math
 import re
 
-from .chars import float_text, text, to_decimal
+from .chars import check_protocol, float_text, text, to_decimal
 from .errors import NotPorted, Raised, failure, protocol_error
 from .inspection import inspect
 from .iso import CALENDAR_STRUCTS, calendar_text
@@ -60,6 +60,8 @@ def encode(value: Term, canonical: bool, indent: str | None = None) -> str:
     if isinstance(value, Struct) and value.name == "Decimal":
         return _quote(str(to_decimal(value)))
     if isinstance(value, Struct) or not isinstance(value, dict):
+        if not canonical:
+            check_protocol("Jason.Encoder", value)
         raise protocol_error(
             "Jason.Encoder", value, "Jason.Encoder protocol must always be explicitly implemented"
         )

@@ -139,12 +139,21 @@ def field(value: Term, name: str) -> Term:
     if isinstance(value, dict) and Atom(name) in value:
         return value[Atom(name)]
     if isinstance(value, Atom):
-        raise NotPorted(f"{inspect(value)}.{name}/0")
-    if is_atom(value):
-        raise failure(
-            "UndefinedFunctionError", message=f"function {inspect(value)}.{name}/0 is undefined"
-        )
-    raise key_error(Atom(name), value)
+        # Elixir takes this for a call, which only a module can answer.
+        function = f"{inspect(value)}.{name}/0"
+        if not function.startswith(":"):
+            raise NotPorted(function)
+        wording = f"function {function} is undefined (module {inspect(value)} is not available)"
+        raise failure("UndefinedFunctionError", message=wording)
+    if isinstance(value, dict):
+        raise key_error(Atom(name), value)
+    raise failure(
+        "KeyError",
+        key=Atom(name),
+        term=value,
+        message=f"key :{name} not found in: {inspect(value)}. If you are using the dot syntax, "
+        "such as map.field, make sure the left-hand side of the dot is a map",
+    )
 
 
 def keyword_find(options: list[Term], name: Term) -> Term:

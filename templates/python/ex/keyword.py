@@ -36,7 +36,7 @@ def get_lazy(options: Term, name: Term, function: Term) -> Term:
 
 
 def get_values(options: Term, name: Term) -> list[Term]:
-    return values(take(options, [name]))
+    return values(take(options, [name])) if has_key(options, name) else []
 
 
 def fetch(options: Term, name: Term) -> Term:

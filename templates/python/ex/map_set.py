@@ -1,11 +1,11 @@
 """MapSet."""
 
-from collections.abc import KeysView, Set
+from collections.abc import Iterable, KeysView
 
 from .enumerable import iterate, new_set
 from .errors import require
 from .guards import truthy
-from .kernel import identity
+from .kernel import identity, update
 from .values import MISSING, Atom, Term, key, struct_name, unkey
 
 
@@ -15,7 +15,7 @@ def _keys(members: Term) -> KeysView[Term]:
     return stored.keys()
 
 
-def _of(keys: Set[Term]) -> Term:
+def _of(keys: Iterable[Term]) -> Term:
     return new_set(map(unkey, keys))
 
 
@@ -37,7 +37,8 @@ def member(members: Term, item: Term) -> bool:
 
 
 def put(members: Term, item: Term) -> Term:
-    return _of(_keys(members) | {key(item)})
+    _keys(members)
+    return update(members, {Atom.map: members[Atom.map] | {key(item): []}})
 
 
 def delete(members: Term, item: Term) -> Term:

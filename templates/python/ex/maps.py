@@ -3,7 +3,7 @@
 from .enumerable import iterate
 from .errors import argument_error, key_error, require
 from .guards import is_pair, need_map, truthy
-from .kernel import identity
+from .kernel import identity, length
 from .order import entries, same
 from .values import MISSING, STRUCT, Atom, Ok, Term, as_map, key, pair
 
@@ -16,6 +16,7 @@ def new(items: Term = MISSING, function: Term = identity) -> Term:
 
 
 def from_keys(names: Term, value: Term) -> Term:
+    length(names)
     return new(names, lambda name: (name, value))
 
 

@@ -7,6 +7,7 @@ from .errors import NotPorted
 from .values import Atom, Term, atom_name, raw, unkey
 
 _NUMBER, _ATOM, _FUNCTION, _TUPLE, _MAP, _LIST, _BINARY, _FOREIGN = range(8)
+_SCALARS = frozenset({int, float, str})
 
 
 def _rank(value: Term) -> int:
@@ -38,6 +39,8 @@ def _compare_items(left: Sequence[Term], right: Sequence[Term], strict: bool) ->
 
 def compare(left: Term, right: Term, strict: bool = False) -> int:
     """-1, 0 or 1. `strict` is the order of map keys, where integers come before all floats."""
+    if type(left) is type(right) and type(left) in _SCALARS:
+        return _sign(left, right)
     rank, other = _rank(left), _rank(right)
     if rank != other:
         return _sign(rank, other)
@@ -78,6 +81,8 @@ def entries(mapping: dict[Term, Term]) -> list[tuple[Term, Term]]:
 
 
 def _alike(left: Term, right: Term, strict: bool) -> bool:
+    if type(left) is type(right) and type(left) in _SCALARS:
+        return bool(left == right)
     rank = _rank(left)
     if rank != _rank(right):
         return False

@@ -53,7 +53,9 @@ def extname(path: Term) -> str:
 
 def rootname(path: Term, extension: Term = MISSING) -> str:
     written = path_text(path)
-    root = written.removesuffix(extname(path) if extension is MISSING else path_text(extension))
+    if extension is MISSING:
+        return re.sub(r"(?<!/)\.[^./]*\Z", "", written)
+    root = written.removesuffix(path_text(extension))
     return written if root.endswith("/") else root
 
 

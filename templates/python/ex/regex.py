@@ -97,7 +97,13 @@ def run(pattern: Term, value: Term, options: Term = ()) -> Term:
 
 
 def scan(pattern: Term, value: Term, options: Term = ()) -> list[Term]:
-    return list(_captures(pattern, value, options))
+    found = list(_captures(pattern, value, options))
+    # Erlang lists no matches at all when no group is asked for.
+    return (
+        found
+        if _compiled(pattern).groupindex or (Atom.capture, Atom.all_names) not in options
+        else []
+    )
 
 
 def named_captures(pattern: Term, value: Term) -> Term:
@@ -136,15 +142,16 @@ def cut(data: bytes, separators: list[_Span], options: dict[str, Term]) -> list[
     """The pieces between separators, under the options that String.split and Regex.split share."""
     limit, trim = options.get("parts", Atom.infinity), truthy(options.get("trim"))
     require(limit is Atom.infinity or (is_integer(limit) and limit > 0))
+    keep_separators = truthy(options.get("include_captures"))
     pieces, count, position = [], 1, 0
     for start, end in separators:
         if count == limit:
             break
         if start > position or not trim:
             pieces.append(data[position:start])
-            count += 1
-        if truthy(options.get("include_captures")):
+        if keep_separators:
             pieces.append(data[start:end])
+        count += start > position or not trim or keep_separators
         position = end
     if position < len(data) or not trim:
         pieces.append(data[position:])

@@ -33,7 +33,7 @@ def _part(value: Term, letter: str) -> object:
         case "f":
             fraction, digits = field(value, "microsecond")
             return f"{fraction:06}"[: max(digits, 1)]
-        case "I":
+        case "I" if Atom.hour in value:
             return (field(value, "hour") - 1) % 12 + 1
         case "j":
             return dates.day_of_year(value)

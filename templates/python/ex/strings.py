@@ -12,6 +12,7 @@ from .errors import NotPorted, argument_error, bad_argument, require
 from .graphemes import split_graphemes
 from .guards import is_atom, is_binary, is_integer, need_options, need_text, truthy
 from .inspection import inspect
+from .kernel import byte_size
 from .values import MISSING, Atom, Term, atom_name, binary, raw, struct_name
 
 _BREAKING_SPACE = (
@@ -22,7 +23,6 @@ _SPACE = _BREAKING_SPACE + "\xa0\u2007\u202f"
 
 
 def valid(value: Term) -> bool:
-    require(is_binary(value))
     return isinstance(value, str)
 
 
@@ -206,6 +206,7 @@ def _spans(value: Term, pattern: Term) -> list[tuple[int, int]]:
 
 def split(value: Term, pattern: Term = MISSING, options: Term = ()) -> list[Term]:
     if pattern is MISSING:
+        byte_size(value)
         return re.findall(f"[^{_BREAKING_SPACE}]+", need_text(value))
     if struct_name(pattern) == "Regex":
         return regex.split(pattern, value, options)

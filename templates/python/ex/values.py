@@ -1,7 +1,7 @@
 """The Elixir values that Python has no type for: atoms, tagged tuples, structs and map keys."""
 
 from collections.abc import Hashable, Iterable, Mapping
-from typing import Any, ClassVar, Self, TypeAlias
+from typing import Any, ClassVar, Self, TypeAlias, final
 
 Term: TypeAlias = Any
 """Any Elixir value. Elixir is dynamically typed, so the type checker is told to trust it."""
@@ -18,6 +18,7 @@ class _AtomType(type):
         return Atom(name)
 
 
+@final
 class Atom(metaclass=_AtomType):
     """`:ok` is `Atom.ok` or `Atom("ok")`. There is one object per name; `str` gives the name."""
 

@@ -40,7 +40,7 @@ func getAndUpdate(container, key, function any) any {
 	}
 	result, value := needPair(step)
 	if KeywordHasKey(container, key) {
-		return Pair(result, KeywordUpdateOrRaise(container, key, func(any) any { return value }))
+		return Pair(result, ListReplaceAt(container, keywordIndex(container.(List), key), Pair(key, value)))
 	}
 	return Pair(result, KeywordPut(container, key, value))
 }

@@ -27,20 +27,27 @@ func Text(value any) string {
 	case List:
 		return chardata(value)
 	}
-	switch name := StructName(value); name {
+	switch StructName(value) {
 	case "Date", "Time", "NaiveDateTime", "DateTime":
 		return calendarText(value.(Map), " ")
 	case "Decimal":
 		return decimalText(value.(Map), false)
 	case "URI":
 		return uriText(value.(Map))
-	case "", "MapSet", "Range", "Regex", "Stream", "Date.Range", "File.Stat":
+	}
+	checkProtocol("String.Chars", value)
+	panic(protocolError("String.Chars", value, ""))
+}
+
+// checkProtocol refuses a struct for which the application may have implemented protocol itself.
+func checkProtocol(protocol string, value any) {
+	switch name := StructName(value); name {
+	case "", "MapSet", "Range", "Regex", "Stream", "Date.Range", "File.Stat", "URI":
 	default:
 		if !IsException(value) {
-			panic(NotPorted("String.Chars for " + name))
+			panic(NotPorted(protocol + " for " + name))
 		}
 	}
-	panic(protocolError("String.Chars", value, ""))
 }
 
 // floatText gives the shortest digits that read back, with an exponent when that is shorter: 1.0e5.
@@ -122,7 +129,7 @@ func chardata(items List) string {
 			out.WriteString(chardata(item.(List)))
 		case isCodepoint(item):
 			out.WriteRune(rune(item.(int)))
-		case isText || IsInteger(item) && GreaterEqual(item, 0):
+		case isText || IsInteger(item):
 			panic(failure("UnicodeConversionError", "encoded", "", "message", "invalid encoding"))
 		default:
 			panic(ArgumentError("cannot convert the given list to a string."))

@@ -100,11 +100,20 @@ func DateTimeAfter(left, right any) bool { return orderOf(left, right, "DateTime
 // DateTimeBefore is DateTime.before?/2.
 func DateTimeBefore(left, right any) bool { return orderOf(left, right, "DateTime") < 0 }
 
+func zoned(value any) Map {
+	if HasKey(value, Atom("calendar")) && !HasKey(value, Atom("utc_offset")) {
+		panic(MatchError(value))
+	}
+	return needCalendar(value, "DateTime")
+}
+
 // DateTimeToIso8601 is DateTime.to_iso8601/1,2.
-func DateTimeToIso8601(value any, layout ...any) string { return toISO(value, layout, "DateTime") }
+func DateTimeToIso8601(value any, layout ...any) string {
+	return toISO(zoned(value), layout, "DateTime")
+}
 
 // DateTimeToString is DateTime.to_string/1.
-func DateTimeToString(value any) string { return Text(convertCalendar(value, "DateTime")) }
+func DateTimeToString(value any) string { return Text(zoned(value)) }
 
 // DateTimeShift is DateTime.shift/2.
 func DateTimeShift(value, duration any) any { return shiftTime(value, duration, "DateTime") }

@@ -153,6 +153,9 @@ func EnumShuffle(items any) List {
 
 // EnumTakeRandom is Enum.take_random/2.
 func EnumTakeRandom(items, count any) List {
+	if Same(items, List{}) {
+		return List{}
+	}
 	wanted, list := needCount(count, 0), EnumShuffle(items)
 	return list[:min(wanted, len(list))]
 }

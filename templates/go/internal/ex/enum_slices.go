@@ -17,6 +17,9 @@ func EnumTakeEvery(items, nth any) List { return ToList(StreamTakeEvery(items, n
 
 // EnumDropEvery is Enum.drop_every/2.
 func EnumDropEvery(items, nth any) List {
+	if Same(items, List{}) {
+		return List{}
+	}
 	step := needCount(nth, 0)
 	return ToList(keepByIndex(items, func(index int) bool { return step == 0 || index%step != 0 }))
 }

@@ -130,9 +130,13 @@ func (p printer) list(items List) string {
 		code, ok := item.(int)
 		return !ok || code > 126 || code < 0 || isUnprintable(rune(code))
 	}
+	shown, more := items, ""
+	if len(items) > p.printableLimit {
+		shown, more = items[:p.printableLimit], " ++ ..."
+	}
 	switch {
-	case len(items) > 0 && p.charlists && !slices.ContainsFunc(items, notText):
-		return quoted(chardata(items), '\'')
+	case len(items) > 0 && p.charlists && !slices.ContainsFunc(shown, notText):
+		return quoted(chardata(shown), '\'') + more
 	case hasPlainKeys(items):
 		return "[" + p.items(items, printer.option) + "]"
 	}

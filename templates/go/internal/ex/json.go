@@ -65,6 +65,9 @@ func (e encoder) encode(value any) string {
 	case name == "Decimal":
 		return quoteJSON(decimalText(value.(Map), true))
 	case name != "" || !IsMap(value):
+		if !e.canonical {
+			checkProtocol("Jason.Encoder", value)
+		}
 		panic(protocolError("Jason.Encoder", value, "Jason.Encoder protocol must always be explicitly implemented"))
 	}
 	byName := map[string]string{}

@@ -3,6 +3,7 @@ package ex
 import (
 	"reflect"
 	"slices"
+	"sync/atomic"
 )
 
 // Concat is <>.
@@ -13,8 +14,32 @@ func Concat(left, right any) string {
 	return left.(string) + right.(string)
 }
 
+// headroom follows the last item of a list that Cons made, in the slice's spare capacity.
+// It lets the next Cons fill the slot in front, so that building by [item | list] takes linear time.
+type headroom struct {
+	buffer []any
+	// used counts the slots taken, from the end. Only one list can claim each.
+	used atomic.Int64
+}
+
 // Cons is [head | tail].
-func Cons(head, tail any) List { return Append(List{head}, tail).(List) }
+func Cons(head, tail any) List {
+	list, ok := tail.(List)
+	if !ok {
+		panic(NotPorted("an improper list"))
+	}
+	size := len(list)
+	room, _ := optional(list[:cap(list)], size, nil).(*headroom)
+	if room == nil || size+1 == len(room.buffer) || !room.used.CompareAndSwap(int64(size), int64(size+1)) {
+		room = &headroom{buffer: make([]any, size+size/4+8)}
+		room.used.Store(int64(size + 1))
+		room.buffer[len(room.buffer)-1] = room
+		copy(room.buffer[len(room.buffer)-1-size:], list)
+	}
+	list = room.buffer[len(room.buffer)-2-size : len(room.buffer)-1]
+	list[0] = head
+	return list
+}
 
 // Append is ++.
 func Append(left, right any) any {
@@ -171,12 +196,18 @@ func Field(value any, name Atom) any {
 	switch found, ok := Fetch(value, name); {
 	case ok:
 		return found
+	case IsMap(value):
+		panic(keyError(name, value))
 	case is[Atom](value):
-		panic(NotPorted(Inspect(value) + "." + string(name) + "/0"))
-	case IsAtom(value):
-		panic(failure("UndefinedFunctionError", "message", "function "+Inspect(value)+"."+string(name)+"/0 is undefined"))
+		// Elixir takes this for a call, which only a module can answer.
+		function := Inspect(value) + "." + string(name) + "/0"
+		if function[0] != ':' {
+			panic(NotPorted(function))
+		}
+		panic(failure("UndefinedFunctionError", "message", "function "+function+" is undefined (module "+Inspect(value)+" is not available)"))
 	}
-	panic(keyError(name, value))
+	panic(failure("KeyError", "key", name, "term", value, "message", "key "+Inspect(name)+" not found in: "+Inspect(value)+
+		". If you are using the dot syntax, such as map.field, make sure the left-hand side of the dot is a map"))
 }
 
 // keywordFind returns the first value under key.

@@ -34,7 +34,10 @@ func KeywordGetLazy(options, key, function any) any {
 }
 
 // KeywordGetValues is Keyword.get_values/2.
-func KeywordGetValues(options, key any) List { return KeywordValues(KeywordTake(options, List{key})) }
+func KeywordGetValues(options, key any) List {
+	require(IsAtom(key))
+	return KeywordValues(KeywordTake(options, List{key}))
+}
 
 // KeywordFetch is Keyword.fetch/2.
 func KeywordFetch(options, key any) any { return okOrError(KeywordGet(options, key, Missing)) }

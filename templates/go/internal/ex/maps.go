@@ -7,6 +7,7 @@ func MapNew(arguments ...any) any {
 
 // MapFromKeys is Map.from_keys/2.
 func MapFromKeys(keys, value any) any {
+	Length(keys)
 	return MapNew(keys, func(key any) any { return Pair(key, value) })
 }
 

@@ -117,6 +117,9 @@ func toPrecision(value any, precision []any, whole func(numerator, denominator a
 	if !IsInteger(places) || Less(places, 0) || Greater(places, 15) {
 		panic(ArgumentError("precision " + Inspect(places) + " is out of valid range of 0..15"))
 	}
+	if exact.Sign() == 0 {
+		return value.(float64)
+	}
 	scale := IntegerPow(10, places)
 	scaled := whole(Multiply(exact.Num(), scale), shrink(exact.Denom()))
 	result, _ := new(big.Rat).SetFrac(toBig(scaled), toBig(scale)).Float64()
@@ -125,6 +128,9 @@ func toPrecision(value any, precision []any, whole func(numerator, denominator a
 
 // FloatRound is Float.round/1,2.
 func FloatRound(value any, precision ...any) float64 {
+	if optional(precision, 0, 0) == 0 {
+		return toFloat(Round(need[float64](value)))
+	}
 	return toPrecision(value, precision, func(numerator, denominator any) any {
 		half := Multiply(denominator, Compare(numerator, 0))
 		return Div(Add(Multiply(numerator, 2), half), Multiply(denominator, 2))

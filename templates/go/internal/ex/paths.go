@@ -75,7 +75,7 @@ func PathExtname(value any) string {
 
 // PathRootname is Path.rootname/1,2.
 func PathRootname(value any, extension ...any) string {
-	root := strings.TrimSuffix(pathText(value), pathText(optional(extension, 0, PathExtname(value))))
+	root := strings.TrimSuffix(pathText(value), pathText(optional(extension, 0, path.Ext(pathText(value)))))
 	if strings.HasSuffix(root, "/") {
 		return pathText(value)
 	}

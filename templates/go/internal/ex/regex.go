@@ -131,7 +131,12 @@ func RegexRun(pattern, value any, options ...any) any {
 
 // RegexScan is Regex.scan/2,3.
 func RegexScan(pattern, value any, options ...any) List {
-	return ToList(captures(pattern, value, options))
+	found := ToList(captures(pattern, value, options))
+	// Erlang lists no matches at all when no group is asked for.
+	if Get(optional(options, 0, nil), Atom("capture")) == Atom("all_names") && len(groupNames(pattern)) == 0 {
+		return List{}
+	}
+	return found
 }
 
 // RegexNamedCaptures is Regex.named_captures/2.
@@ -196,13 +201,14 @@ func cutAt(text string, separators []span, options map[Atom]any) List {
 		if limit == 1 {
 			break
 		}
+		before := len(pieces)
 		if separator.start > position || !trim {
-			pieces, limit = append(pieces, text[position:separator.start]), limit-1
+			pieces = append(pieces, text[position:separator.start])
 		}
 		if Truthy(options["include_captures"]) {
 			pieces = append(pieces, separator.in(text))
 		}
-		position = separator.end
+		position, limit = separator.end, limit-min(len(pieces)-before, 1)
 	}
 	if position < len(text) || !trim {
 		pieces = append(pieces, text[position:])

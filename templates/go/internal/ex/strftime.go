@@ -35,7 +35,9 @@ func strftimePart(value any, letter string) any {
 		microsecond, digits := needPair(Field(value, "microsecond"))
 		return fmt.Sprintf("%06d", microsecond)[:max(needInt(digits), 1)]
 	case "I":
-		return (number("hour")+11)%12 + 1
+		if HasKey(value, Atom("hour")) {
+			return (number("hour")+11)%12 + 1
+		}
 	case "j":
 		return DateDayOfYear(value)
 	case "p":

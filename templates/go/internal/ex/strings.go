@@ -8,7 +8,7 @@ import (
 )
 
 // StringValid is String.valid?/1.
-func StringValid(value any) bool { return utf8.ValidString(need[string](value)) }
+func StringValid(value any) bool { return IsBinary(value) && utf8.ValidString(value.(string)) }
 
 // StringCodepoints is String.codepoints/1.
 func StringCodepoints(value any) List {
@@ -256,6 +256,7 @@ func occurrences(text string, pattern any) (spans []span) {
 // StringSplit is String.split/1,2,3.
 func StringSplit(value any, rest ...any) List {
 	if len(rest) == 0 {
+		ByteSize(value)
 		breaks := func(r rune) bool { return unicode.IsSpace(r) && !strings.ContainsRune("\u00A0\u2007\u202F", r) }
 		words := List{}
 		for word := range strings.FieldsFuncSeq(needText(value), breaks) {

@@ -14,7 +14,18 @@ from .chars import to_decimal
 from .enumerable import iterate, new_set, new_stream
 from .errors import argument_error, rescued
 from .iso import UTC_FIELDS, new_date, new_time, offset_seconds
-from .values import Atom, Struct, Term, as_map, atom, binary, key, new_struct, tuple_of, unkey
+from .values import (
+    Atom,
+    Struct,
+    Term,
+    as_map,
+    atom,
+    binary,
+    key,
+    new_struct,
+    tuple_of,
+    unkey,
+)
 
 _UNCHANGED = frozenset({str, int, bool, Atom, type(None)})
 

@@ -17,7 +17,18 @@ from .errors import (
 )
 from .guards import is_atom, is_binary, is_function, is_integer, is_pair, need_map
 from .inspection import inspect
-from .values import MISSING, Atom, Struct, Term, as_map, binary, key, raw, tuple_of, unkey
+from .values import (
+    MISSING,
+    Atom,
+    Struct,
+    Term,
+    as_map,
+    binary,
+    key,
+    raw,
+    tuple_of,
+    unkey,
+)
 
 
 def concat(left: Term, right: Term) -> Term:

@@ -36,7 +36,8 @@ def get_lazy(options: Term, name: Term, function: Term) -> Term:
 
 
 def get_values(options: Term, name: Term) -> list[Term]:
-    return values(take(options, [name])) if has_key(options, name) else []
+    require(is_atom(name))
+    return values(take(options, [name]))
 
 
 def fetch(options: Term, name: Term) -> Term:

@@ -38,7 +38,9 @@ def split(path: Term) -> list[Term]:
 
 
 def basename(path: Term, extension: Term = "") -> str:
-    return path_text(path).rstrip("/").rpartition("/")[2].removesuffix(path_text(extension))
+    written = path_text(path)
+    name = written.rstrip("/").rpartition("/")[2]
+    return name if written.endswith("/") else name.removesuffix(path_text(extension))
 
 
 def dirname(path: Term) -> str:

@@ -54,6 +54,9 @@ func PathSplit(value any) List {
 // PathBasename is Path.basename/1,2.
 func PathBasename(value any, extension ...any) string {
 	_, name := path.Split(strings.TrimRight(pathText(value), "/"))
+	if strings.HasSuffix(pathText(value), "/") {
+		return name
+	}
 	return strings.TrimSuffix(name, pathText(optional(extension, 0, "")))
 }
 

@@ -50,7 +50,7 @@ def hostile(rng):
     [
         ("order_id", "OrderID", "orderID"),
         ("ids", "IDs", "ids"),
-        ("type", "Type", "type_"),
+        ("type", "Type", "typ"),
         ("len", "Len", "len_"),
         ("2fa-code", "X2faCode", "x2faCode"),
         ("été", "Été", "été"),

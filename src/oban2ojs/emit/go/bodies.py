@@ -30,10 +30,17 @@ def render(
         program, workers, {m: users[path] for m, path in paths.items() if path in users}
     )
     ports = Ports(program, on_disk, kept)
+    # An import may not have the name of anything that the package declares, in whatever file.
+    taken = {
+        name
+        for path, text in users.items()
+        if path.startswith("internal/handlers/")
+        for name in source.declared(source.code(text))
+    }
     files = [
         OutputFile(
             paths[module],
-            handlers.render(program.workers[module], job.type, symbols, ports, package),
+            handlers.render(program.workers[module], job.type, symbols, ports, package, taken),
             Owner.USER,
             (job.span.file,),
             module,

@@ -22,8 +22,6 @@ _JOB_FIELDS = {
     "queue": ("Queue", go.STRING),
     "worker": ("Worker", go.STRING),
 }
-# What Go programmers write for the commonest names that Go has taken.
-_INSTEAD_OF = {"error": "err", "func": "fn", "package": "pkg", "string": "str", "type": "typ"}
 
 
 class Expressions(ABC):
@@ -46,7 +44,7 @@ class Expressions(ABC):
     def closure(self, node: ir.Closure) -> go.Expr: ...
 
     def declare(self, var: ir.Var, type: str = go.ANY) -> go.Variable:
-        name = _INSTEAD_OF.get(var.name) or literals.unexported(var.name)
+        name = literals.unexported(var.name)
         variable = go.Variable(name, JOB if var.type is ir.Type.JOB else type, var.name)
         self.bound[var] = variable
         return variable
@@ -109,7 +107,7 @@ class Expressions(ABC):
         return call
 
     def not_ported(self, what: str, source: str) -> go.Expr:
-        self.preamble += [go.Comment("TODO: port this by hand."), go.Comment(cleandoc(source))]
+        self.preamble += [go.Comment(f"TODO: port this by hand.\n{cleandoc(source)}")]
         return go.call("ex.NotPorted", values.string(what), pure=True)
 
     def _text(self, part: str | ir.Expr) -> list[go.Expr]:

@@ -1,6 +1,7 @@
 """One worker as a Go file: a type whose methods are the worker's functions and attributes."""
 
 from collections import Counter
+from collections.abc import Set
 
 from oban2ojs import resources
 from oban2ojs.emit.go import comments, layout, literals, schemas, scopes, source
@@ -12,9 +13,16 @@ from oban2ojs.emit.go.tidy import tidy
 from oban2ojs.model import ir
 
 
-def render(body: ir.WorkerBody, job_type: str, symbols: Symbols, ports: Ports, package: str) -> str:
+def render(
+    body: ir.WorkerBody,
+    job_type: str,
+    symbols: Symbols,
+    ports: Ports,
+    package: str,
+    taken: Set[str],
+) -> str:
     members: list[Member] = [*body.functions, *body.constants]
-    aliases = _port_aliases(body.module, members, symbols)
+    aliases = _port_aliases(body.module, members, symbols, set(taken))
     called = {ref for member in members for ref in symbols.usage[member].ports}
     qualified = {ref: f"{aliases[ref.module]}.{ports.names[ref]}" for ref in called}
     reserved = {*PACKAGES, *aliases.values(), "ctx", "w"}
@@ -43,12 +51,14 @@ def render(body: ir.WorkerBody, job_type: str, symbols: Symbols, ports: Ports, p
     )
 
 
-def _port_aliases(worker: str, members: list[Member], symbols: Symbols) -> dict[str, str]:
+def _port_aliases(
+    worker: str, members: list[Member], symbols: Symbols, taken: set[str]
+) -> dict[str, str]:
     """The shortest name for each ports package that neither another one nor a variable has."""
     usages = [symbols.usage[member] for member in members]
     modules = sorted({ref.module for usage in usages for ref in usage.ports})
     wanted = Counter(name for module in modules for name in set(package_names(module)))
-    taken = {literals.unexported(name) for usage in usages for name in usage.variables}
+    taken |= {literals.unexported(name) for usage in usages for name in usage.variables}
     aliases = {}
     for module in modules:
         # The ports filed under the worker itself are its queries and its dynamic calls.

@@ -135,8 +135,8 @@ def _flat(expr: go.Expr, depth: int) -> str | None:
         case go.Literal() | go.Name():
             return expr.text
         case go.Call():
-            callee = _flat(expr.function, depth)
-            arguments = _flat_list(expr.arguments, depth + (len(expr.arguments) > 1))
+            depth += len(expr.arguments) > 1
+            callee, arguments = _flat(expr.function, depth), _flat_list(expr.arguments, depth)
             return None if callee is None or arguments is None else f"{callee}({arguments})"
         case go.Postfix():
             target = _flat(expr.target, depth)
@@ -273,8 +273,8 @@ def _broken_chain(expr: go.Binary, depth: int, indent: int, column: int) -> str:
 
 
 def _broken_call(expr: go.Call, depth: int, indent: int, column: int) -> str:
-    callee = _broken(expr.function, depth, indent, column)
     depth += len(expr.arguments) > 1
+    callee = _broken(expr.function, depth, indent, column)
     *others, last = expr.arguments
     start = (indent + 1) * _TAB
     together = None if _holds_block(expr) else _flat_list(expr.arguments, depth)

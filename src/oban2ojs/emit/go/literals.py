@@ -19,6 +19,8 @@ _INITIALISMS = frozenset(
     """acl api cpu css csv db dns html http https id ip json rpc sms smtp sql ssh tls ttl ui uid
     uri url utc uuid xml""".split()  # noqa: SIM905
 )
+# What Go programmers write for the commonest names that Go has taken.
+_INSTEAD_OF = {"error": "err", "func": "fn", "package": "pkg", "string": "str", "type": "typ"}
 _ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 
 # gofmt keeps keys in one column while they are short, or of about the same length.
@@ -85,7 +87,8 @@ def unexported(name: str) -> str:
     joined = "".join(_words(first)) + "".join(map(_capitalize, rest))
     if not joined[0].isalpha() or joined[0].isupper():
         return "x" + joined
-    return joined + "_" if joined in KEYWORDS or joined in PREDECLARED else joined
+    taken = joined in KEYWORDS or joined in PREDECLARED
+    return _INSTEAD_OF.get(joined, joined + "_") if taken else joined
 
 
 def _words(name: str) -> list[str]:

@@ -13,8 +13,6 @@ _TYPES = {
     "id": "int",
     "integer": "int",
     "map": "map[string]any",
-    "any": "any",
-    "term": "any",
 }
 
 
@@ -45,7 +43,7 @@ def _go_type(field: ir.ArgsField) -> str:
     *arrays, kind = field.type.split(":")
     go_type = "[]" * len(arrays) + _TYPES.get(kind, "string")
     # A zero must not pass for a value that was left out.
-    return go_type if field.required or go_type.startswith(("[]", "map", "any")) else "*" + go_type
+    return go_type if field.required or go_type.startswith(("[]", "map")) else "*" + go_type
 
 
 def _tag(field: ir.ArgsField) -> str:

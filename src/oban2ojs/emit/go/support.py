@@ -11,9 +11,6 @@ from oban2ojs.model.files import OutputFile
 
 # What a person needs to write a port, whether or not any file mentions it yet.
 _FOR_PORTS = ("Effect", "Native", "Normalize", "NotPorted", "ReadOnly")
-_DECLARED = re.compile(r"^(?:func|type|var|const) (\w+)", re.MULTILINE)
-_BLOCK = re.compile(r"^(?:type|var|const) \(\n(.*?)^\)", re.MULTILINE | re.DOTALL)
-_IN_BLOCK = re.compile(r"^\t(\w+(?:, \w+)*)", re.MULTILINE)
 _METHOD = re.compile(r"^func \((?:\w+ )?\*?(\w+)[^)]*\) (\w+)", re.MULTILINE)
 _IDENTIFIER = re.compile(r"(?<![\w.])[A-Za-z_]\w*|\.\w+")
 
@@ -23,7 +20,7 @@ def render(texts: Iterable[str], kept: Mapping[str, str], package: str) -> list[
     mentioned = {name for text in (*texts, *kept.values()) for name in source.qualified_names(text)}
     own_atoms = (text for path, text in kept.items() if _is_beside_atoms(path))
     atoms = {name for qualifier, name in mentioned if qualifier == "atom"}
-    atoms.difference_update(*(_declared(source.code(text)) for text in own_atoms))
+    atoms.difference_update(*(source.declared(source.code(text)) for text in own_atoms))
     wanted = {name for qualifier, name in mentioned | _tool_mentions() if qualifier == "ex"}
     files = [
         OutputFile(f"internal/ex/{name}", text)
@@ -80,7 +77,7 @@ def _ex_index() -> tuple[dict[str, str], dict[str, list[str]], dict[str, set[str
     for file, text in texts.items():
         code = source.code(text)
         mentions[file] = set(_IDENTIFIER.findall(code))
-        declared = _declared(code)
+        declared = source.declared(code)
         for name in declared:
             homes[name].append(file)
         for receiver, method in _METHOD.findall(code):
@@ -88,9 +85,3 @@ def _ex_index() -> tuple[dict[str, str], dict[str, list[str]], dict[str, set[str
                 # An exported method may be called from anywhere, even through an interface.
                 homes[receiver if method[0].isupper() else f".{method}"].append(file)
     return texts, homes, mentions
-
-
-def _declared(code: str) -> set[str]:
-    listed = (names for block in _BLOCK.findall(code) for names in _IN_BLOCK.findall(block))
-    found = {*_DECLARED.findall(code), *(name for names in listed for name in names.split(", "))}
-    return found - {"_", "init"}

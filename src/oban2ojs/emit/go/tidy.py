@@ -83,6 +83,8 @@ class _Tidier:
                     return _evaluate(statement.value)
             case go.Assign(targets=targets, values=values):
                 statement.targets = self._read(targets)
+                if targets == values:
+                    return []
                 if not any(statement.targets):
                     return [kept for value in values for kept in _evaluate(value)]
             case go.Simple(keyword=""):

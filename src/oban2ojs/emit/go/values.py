@@ -45,7 +45,7 @@ def pieces(text: str) -> list[go.Expr]:
     """Strings that add up to the text, each short enough for a line if it has spaces."""
     if len(text) <= _LONGEST_PIECE:
         return [string(text)]
-    pattern = rf"[^\n]{{0,{_LONGEST_PIECE}}}(?:\n+|\Z)|[^\n]{{1,{_LONGEST_PIECE}}} |[^\n ]+[ \n]?"
+    pattern = rf"[^\n]{{0,{_LONGEST_PIECE}}}(?:\n+|\Z)|[^\n]{{1,{_LONGEST_PIECE}}} |.[^\n ]*[ \n]?"
     return [string(piece) for piece in re.findall(pattern, text) if piece]
 
 

@@ -2,7 +2,6 @@ package ex
 
 import (
 	"cmp"
-	"math/big"
 	"reflect"
 	"regexp"
 	"slices"
@@ -16,6 +15,7 @@ import (
 //	json     the name of the arg
 //	cast     Ecto's type, such as "id" or "array:string", then ",required" if it may not be blank
 //	enum     the names that an enum allows
+//	todo     in place of a default that has no JSON form; leaving the arg out stops the job
 //	default  the value of an arg that is left out: text for a string or an enum, otherwise JSON
 type Schema interface{ ElixirStruct() string }
 
@@ -129,11 +129,6 @@ func castScalar(kind string, value any) any {
 			return Divide(value, 1)
 		}
 		return Missing
-	case "decimal":
-		if IsNumber(value) {
-			text = Text(value)
-		}
-		return castDecimal(text)
 	case "boolean":
 		if slices.Contains([]string{"true", "1", "false", "0"}, text) {
 			return text == "true" || text == "1"
@@ -145,8 +140,6 @@ func castScalar(kind string, value any) any {
 		return keepIf(uuidArg.MatchString(text), strings.ToLower(text))
 	case "map":
 		return keepIf(IsMap(value), value)
-	case "any":
-		return value
 	}
 	return castMoment(kind, text)
 }
@@ -156,21 +149,6 @@ func keepIf(fits bool, value any) any {
 		return Missing
 	}
 	return value
-}
-
-func castDecimal(text string) any {
-	if !floatArg.MatchString(text) {
-		return Missing
-	}
-	sign := 1
-	if text[0] == '-' {
-		sign = -1
-	}
-	mantissa, power, _ := strings.Cut(strings.ToLower(strings.TrimLeft(text, "+-")), "e")
-	whole, fraction, _ := strings.Cut(mantissa, ".")
-	exponent, _ := strconv.Atoi(power)
-	coefficient, _ := new(big.Int).SetString(whole+fraction, 10)
-	return NewStruct("Decimal", "sign", sign, "coef", shrink(coefficient), "exp", exponent-len(fraction))
 }
 
 func castMoment(kind, text string) any {

@@ -1,0 +1,3 @@
+import Config
+
+config :trap, page_size: 50

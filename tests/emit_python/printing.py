@@ -3,17 +3,23 @@
 import json
 import sys
 
-from tests.support.projects import convert, run, write_app
+from oban2ojs import pipeline
+from tests.support.projects import run, write_app
 
 
 class Printed:
     def __init__(self, folder, body, use="Oban.Worker", others=""):
         source = f"defmodule Demo do\n  use {use}\n\n{body}\nend\n\n{others}"
         app = write_app(folder / "app", {"mix.exs": "", "lib/demo.ex": source})
-        self.project = convert(app, "python", folder / "out")
+        files = pipeline.generate(pipeline.analyse(app), "python", "jobs").files
+        self.project = write_app(folder / "out", {file.path: file.text for file in files})
 
     def text(self, path="handlers/demo.py"):
         return (self.project / "jobs" / path).read_text(encoding="utf-8")
+
+    def edit(self, path, old, new):
+        assert old in self.text(path)
+        write_app(self.project / "jobs", {path: self.text(path).replace(old, new)})
 
     def run(self, args=None):
         command = (sys.executable, "-m", "jobs", "run", "demo", json.dumps(args or {}))

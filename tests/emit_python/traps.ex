@@ -195,7 +195,7 @@ defmodule Trap.Text do
     #{args["#"]}\t#{length([1])}#{nil}#{1.0e10}#{"in #{args["#"] || "ner"}"} {{}} %s #{inspect(%{a: 1})}
     """
 
-    {:ok, [long, ~S(a\d+\\), "é" <> "\0\e\u2028", ["a rather long string in a list, which has to be cut in two pieces to fit on the lines of the file", 1]]}
+    {:ok, [long, ~S(a\d+\\), "é" <> "\x01\e\u2028", ["a rather long string in a list, which has to be cut in two pieces to fit on the lines of the file", 1]]}
   end
 end
 
@@ -267,5 +267,20 @@ defmodule Trap.Structs do
   def perform(_job) do
     job = %Job{id: 1, from: 2}
     {:ok, [Map.from_struct(%{job | done?: true}), match?(%Job{done?: false}, job), match?(%{id: 1}, job), %Job{} == job]}
+  end
+end
+
+# run: {"rows": {"b": [1, 2], "a": [3]}}
+# run: {"rows": [["a", [1]]]}
+defmodule Trap.Comprehensions do
+  use Oban.Worker
+
+  def perform(%Oban.Job{args: %{"rows" => rows}}) do
+    x = [[1, 2], [3]]
+    [first | _] = x
+    [only] = for x <- x, x <- x, x > 2, do: x
+    copied = for inner <- x, item <- inner, do: item
+    Enum.each(rows, fn {name, rows} -> IO.puts("#{name} #{length(rows)}") end)
+    {:ok, [first, only, copied, x, Enum.map(rows, fn {name, _} -> name end), for({_, [n]} <- rows, do: n)]}
   end
 end

@@ -35,7 +35,7 @@ def or_else(value: Term, fallback: Term) -> Term:
     return value if truthy(value) else fallback
 
 
-def holds(guard: Callable[[], bool]) -> bool:
+def holds(guard: Callable[..., bool]) -> bool:
     """A guard, which is false if it raises."""
     try:
         return guard()

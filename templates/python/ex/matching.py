@@ -1,5 +1,8 @@
 """Patterns that Python's `match` would read differently, and short forms of `pattern = value`."""
 
+from collections.abc import Iterator
+
+from .enumerable import iterate
 from .errors import function_clause_error, match_error
 from .guards import is_binary, is_integer
 from .kernel import has_key
@@ -53,6 +56,25 @@ def unpack(value: Term, size: int) -> Term:
 def unpack_argument(value: Term, size: int) -> Term:
     """`fn {a, b} -> ... end`"""
     require(is_tuple_of(value, size))
+    return value
+
+
+def pairs(enumerable: Term) -> Iterator[Term]:
+    """The items of a map, or of any enumerable that must hold nothing but pairs."""
+    return (unpack_argument(item, 2) for item in iterate(enumerable))
+
+
+def unpack_list(value: Term, size: int) -> Term:
+    """`[a, b] = value`"""
+    if not (isinstance(value, list) and len(value) == size):
+        raise match_error(value)
+    return value
+
+
+def unpack_head(value: Term, size: int) -> Term:
+    """`[a, b | rest] = value`"""
+    if not (isinstance(value, list) and len(value) >= size):
+        raise match_error(value)
     return value
 
 

@@ -4,11 +4,10 @@ import re
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, replace
 from datetime import UTC, date, datetime, time
-from decimal import Decimal
 from typing import ClassVar, Generic, TypeVar
 
 from .conversion import normalize
-from .errors import NotPorted, argument_error
+from .errors import argument_error
 from .guards import is_integer, is_number
 from .values import MISSING, Atom, Struct, Term
 
@@ -112,8 +111,6 @@ def _scalar(kind: str, value: Term) -> Term:
             return value if is_integer(value) else int(_written(value, _INTEGER))
         case "float":
             return normalize(float(value if is_number(value) else _written(value, _FLOAT)))
-        case "decimal":
-            return normalize(Decimal(str(value) if is_number(value) else _written(value, _FLOAT)))
         case "boolean":
             return (
                 value if isinstance(value, bool) else _BOOLEANS[_written(value, "true|false|1|0")]
@@ -126,8 +123,6 @@ def _scalar(kind: str, value: Term) -> Term:
         case "map":
             _check(isinstance(value, dict))
             return value
-        case "any":
-            return value
         case "date":
             return normalize(date.fromisoformat(_written(value, f"{_DATE}([T ]{_TIME})?")[:10]))
     return _moment(kind, value)
@@ -139,11 +134,9 @@ def _moment(kind: str, value: Term) -> Term:
             moment: time | datetime = time.fromisoformat(_written(value, _TIME))
         case "naive_datetime":
             moment = _date_and_time(value).replace(tzinfo=None)
-        case "utc_datetime":
+        case _:
             moment = _date_and_time(value)
             moment = moment.replace(tzinfo=moment.tzinfo or UTC)
-        case _:
-            raise NotPorted(f"an arg of type :{kind}")
     fraction = (moment.microsecond, 6) if kind.endswith("_usec") else (0, 0)
     struct = normalize(moment)
     return Struct(struct.name, struct | {Atom.microsecond: fraction})

@@ -35,6 +35,17 @@ def destructure(scope: Scope, node: ir.Destructure, block: BlockPrinter) -> Suit
     return start + branch(negation(test), block(scope, node.otherwise), []) + opening
 
 
+def pair_targets(scope: Scope, loop: ir.Loop) -> list[ir.Var | None] | None:
+    """The variables of a loop that was `fn {a, b} -> ... end`."""
+    match loop.body[:1]:
+        case [ir.Destructure(loop.var, ir.TuplePattern([_, _] as items), None) as head]:
+            error = _error(head)
+            is_simple = error and clause_owner(error) == [] and all(map(_is_leaf, items))
+            if is_simple and not head.value and not loop.var.uses and scope.matched[loop.var] == 1:
+                return [item.var if isinstance(item, ir.Capture) else None for item in items]
+    return None
+
+
 def _error(node: ir.Destructure) -> ir.ExceptionOf | None:
     match node.otherwise:
         case [ir.Raise(ir.ExceptionOf() as error, "error")]:
@@ -69,6 +80,8 @@ def _has_short_form(node: ir.Destructure, error: ir.ExceptionOf) -> bool:
             return is_match and _is_leaf(inner)
         case ir.TuplePattern(items):
             return (is_match or clause_owner(error) == []) and all(map(_is_leaf, items))
+        case ir.ListPattern(items):
+            return is_match and bool(items) and all(map(_is_leaf, items))
         case ir.MapPattern([(ir.Atom() | ir.Literal(str()), ir.Capture(_, None))], None):
             return node.any_error
     return False
@@ -98,7 +111,17 @@ def _short_form(scope: Scope, node: ir.Destructure, error: ir.ExceptionOf) -> Su
             helper = "unpack_argument" if clause_owner(error) == [] else "unpack"
             value = call(file.ex(helper, "matching"), value, str(len(leaves)))
             value = Code(f"{value.text}[0]") if len(leaves) == 1 else value
+        case ir.ListPattern(items, tail):
+            helper = file.ex("unpack_head" if tail else "unpack_list", "matching")
+            value = call(helper, value, str(len(items)))
+            names = [_target(scope, item) for item in items]
+            names += [f"*{_target(scope, tail)}"] if tail else []
+            return [*start, Assignment(f"[{', '.join(names)}]", value)]
         case ir.MapPattern([(key, inner)]):
             leaves, value = (inner,), Code(f"{value.at(PRIMARY)}[{expression(scope, key).text}]")
-    names = [scope.name(leaf.var) if isinstance(leaf, ir.Capture) else "_" for leaf in leaves]
+    names = [_target(scope, leaf) for leaf in leaves]
     return [*start, value.text if set(names) <= {"_"} else Assignment(", ".join(names), value)]
+
+
+def _target(scope: Scope, leaf: ir.Pattern) -> str:
+    return scope.declare(scope.name(leaf.var)) if isinstance(leaf, ir.Capture) else "_"

@@ -78,7 +78,11 @@ def _reads_as_question(name: str) -> bool:
 
 def _prose_lines(text: str) -> list[str]:
     lines = text.expandtabs(4).splitlines()
-    return ["".join(c if c.isprintable() else " " for c in line).rstrip() for line in lines]
+    return [(line if line.isprintable() else _blanked(line)).rstrip() for line in lines]
+
+
+def _blanked(line: str) -> str:
+    return "".join(character if character.isprintable() else " " for character in line)
 
 
 def comment(text: str) -> str:

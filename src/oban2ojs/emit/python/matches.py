@@ -10,6 +10,7 @@ from oban2ojs.emit.python.patterns import case_line, is_native
 from oban2ojs.emit.python.scope import Place, Scope
 from oban2ojs.emit.python.syntax import (
     TERNARY,
+    Assignment,
     Compound,
     Conditional,
     Return,
@@ -31,6 +32,9 @@ def match(scope: Scope, node: ir.Match, block: BlockPrinter) -> Suite:
         if any(not isinstance(clause.patterns[column], ir.Wildcard) for clause in node.clauses)
     ]
     if _reads_better_as_if(node):
+        first = node.subjects[0]
+        if node.value and not columns and isinstance(first, ir.Var) and not scope.is_needed(first):
+            return [Assignment("_", expression(scope, node.value)), *_chain(scope, node, block)]
         return assign_subject(scope, node.subjects[:1], node.value) + _chain(scope, node, block)
     value = node.value and expression(scope, node.value)
     places = [place_of(scope, node.subjects[column]) for column in columns]
@@ -83,9 +87,12 @@ def _reads_better_as_if(node: ir.Match) -> bool:
     patterns = [pattern for clause in node.clauses for pattern in clause.patterns]
     if not any(map(_has_shape, patterns)):
         return True
-    return len(node.clauses) == 1 and all(
-        _is_constant(pattern) or not _has_shape(pattern) for pattern in patterns
-    )
+    match node.clauses:
+        case [ir.Clause(body=[ir.Assign(_, ir.Literal(True)) | ir.Return(ir.Literal(True))])]:
+            return True  # `match?`
+        case [_]:
+            return all(_is_constant(pattern) or not _has_shape(pattern) for pattern in patterns)
+    return False
 
 
 def _is_constant(pattern: ir.Pattern) -> bool:

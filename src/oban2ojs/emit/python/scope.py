@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -32,7 +33,7 @@ class Scope:
         self.reads: list[str] = []
         self.depth = 0
         self.values: dict[ir.Var, ir.Expr] = {}
-        self._matched: set[ir.Expr] = set()  # the subjects of matches, other than of their own
+        self.matched: Counter[ir.Expr] = Counter()  # as the subject of a later statement
         self._called: set[str] = set()
         self._names: dict[ir.Var, str] = {}
         self._taken = {legal(param.name) for param in params}
@@ -45,7 +46,7 @@ class Scope:
         self.params = params
         self.in_loop: frozenset[str] = frozenset()  # the variables that loops around here assign
         self.hands_over = False  # a call in tail position may go through `tail_call`
-        self.reassigned: set[str] = set()
+        self._reassigned: set[str] = set()
         self._loose: set[str] = set()  # the variables that still have to be annotated
 
     def _learn(self, node: Node) -> None:
@@ -59,7 +60,7 @@ class Scope:
             case ir.Match() | ir.Destructure():
                 subjects = node.subjects if isinstance(node, ir.Match) else (node.subject,)
                 if not node.value:
-                    self._matched.update(subjects)
+                    self.matched.update(subjects)
                 elif isinstance(subjects[0], ir.Var) and not subjects[0].mutable:
                     self.values[subjects[0]] = node.value
 
@@ -91,7 +92,7 @@ class Scope:
 
     def is_needed(self, var: ir.Var, besides: int = 0) -> bool:
         """Whether code reads it, apart from that many reads."""
-        return var.uses > besides or var in self._matched
+        return var.uses > besides or var in self.matched
 
     def origin(self, value: ir.Expr) -> ir.Expr:
         """The expression that a variable or constant was given, where there is just one."""
@@ -144,7 +145,7 @@ class Scope:
                     self.rename(var, f"{name}_function")
                 elif held_job and var.type is not ir.Type.JOB:
                     self.rename(var, f"{name}_value")
-        self.reassigned = {name for name, group in found.items() if len(group) > 1}
+        self._reassigned = {name for name, group in found.items() if len(group) > 1}
         self._loose = {
             name for name, group in found.items() if name not in params and is_loose(group)
         }
@@ -155,6 +156,12 @@ class Scope:
             return ""
         self._loose.remove(name)
         return self.file.ex("Term")
+
+    def list_annotation(self, var: ir.Var, is_empty: bool) -> str:
+        name = self.name(var)
+        if name in self._reassigned:
+            return self.annotation(name)
+        return f"list[{self.file.ex('Term')}]" if is_empty and name in self._loose else ""
 
     def assignment(self, var: ir.Var, value: Code) -> Suite:
         name = self.name(var)

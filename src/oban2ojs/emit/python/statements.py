@@ -2,14 +2,14 @@
 
 import re
 
-from oban2ojs.emit.python import literals, matches
+from oban2ojs.emit.python import literals, loops, matches
 from oban2ojs.emit.python.bindings import bindings
 from oban2ojs.emit.python.branching import branch, with_answer, without_last_continue
 from oban2ojs.emit.python.closures import (
     definition,
 )
 from oban2ojs.emit.python.destructuring import destructure
-from oban2ojs.emit.python.expressions import exception, expression, expressions, iteration
+from oban2ojs.emit.python.expressions import exception, expression, expressions
 from oban2ojs.emit.python.references import callee, not_ported
 from oban2ojs.emit.python.scope import Scope
 from oban2ojs.emit.python.syntax import (
@@ -40,12 +40,27 @@ def function_body(scope: Scope, function: ir.Function) -> Suite:
 
 def block(scope: Scope, statements: ir.Block) -> Suite:
     outer, suite = scope.before, list[Statement]()
-    for statement in statements:
+    pending = list(reversed(statements))
+    while pending:
         scope.before = []
-        printed = _statement(scope, statement)
+        match pending[-2:]:
+            case [ir.Loop() as loop, ir.Collect(var)] if loops.is_comprehension(scope, var, loop):
+                del pending[-2:]
+                printed = _collected(scope, var, loops.comprehension(scope, loop), pending)
+            case _:
+                printed = _statement(scope, pending.pop())
         suite += scope.before + printed
     scope.before = outer
     return with_answer(suite)
+
+
+def _collected(scope: Scope, var: ir.Var, items: Code, pending: list[ir.Statement]) -> Suite:
+    """A list that the next statement returns needs no name."""
+    match pending[-1:]:
+        case [ir.Return(value)] if value is var:
+            pending.pop()
+            return [Return(items)]
+    return [Assignment(scope.name(var), items, scope.list_annotation(var, is_empty=False))]
 
 
 def _statement(scope: Scope, node: ir.Statement) -> Suite:
@@ -79,16 +94,12 @@ def _statement(scope: Scope, node: ir.Statement) -> Suite:
         case ir.Destructure():
             return destructure(scope, node, block)
         case ir.Loop():
-            return [_loop(scope, node)]
+            return loops.loop(scope, node, block)
         case ir.Continue():
             return ["continue"]
         case ir.Collect(var):
-            name = scope.name(var)
-            annotation = scope.annotation(name)
-            is_only_list = annotation and name not in scope.reassigned
-            return [
-                Assignment(name, Code("[]"), f"list[{annotation}]" if is_only_list else annotation)
-            ]
+            annotation = scope.list_annotation(var, is_empty=True)
+            return [Assignment(scope.name(var), Code("[]"), annotation)]
         case ir.Append(var, value):
             return [call(f"{scope.read(var).text}.append", expression(scope, value)).text]
         case ir.Rethrow():
@@ -138,19 +149,6 @@ def _conditional(scope: Scope, node: ir.If) -> Suite:
     for test, then in reversed(arms):
         suite = branch(test, then, suite)
     return suite
-
-
-def _loop(scope: Scope, node: ir.Loop) -> Compound:
-    start = len(scope.reads)
-    source = iteration(scope, node.source)
-    name = scope.name(node.var)
-    if not scope.is_needed(node.var):
-        name = "_"
-    elif name in scope.reads[start:] or name in map(scope.name, scope.params):
-        name = scope.rename(node.var, f"each_{name}")
-    with scope.loop(var for var, _ in bindings([node])):
-        body = without_last_continue(block(scope, node.body))
-    return Compound(f"for {name} in {source.text}", body)
 
 
 def _try(scope: Scope, node: ir.Try) -> Suite:

@@ -1,0 +1,73 @@
+"""Prints a `Loop`: as a comprehension where it only filters and collects, and else as `for`."""
+
+from oban2ojs.emit.python.bindings import bindings
+from oban2ojs.emit.python.branching import without_last_continue
+from oban2ojs.emit.python.destructuring import pair_targets
+from oban2ojs.emit.python.expressions import expression, iteration
+from oban2ojs.emit.python.matches import BlockPrinter
+from oban2ojs.emit.python.scope import Scope
+from oban2ojs.emit.python.syntax import OR, Code, Compound, Suite, call, negation
+from oban2ojs.model import ir
+from oban2ojs.model.ir_facts import walk
+
+
+def loop(scope: Scope, node: ir.Loop, block: BlockPrinter) -> Suite:
+    match node.body:
+        case [ir.Append(found, value)] if value is node.var:
+            return [call(f"{scope.read(found).text}.extend", iteration(scope, node.source)).text]
+    header, body = _header(scope, node, may_shadow=False)
+    with scope.loop(var for var, _ in bindings([node])):
+        return [Compound(header, without_last_continue(block(scope, body)))]
+
+
+def _header(scope: Scope, node: ir.Loop, may_shadow: bool) -> tuple[str, ir.Block]:
+    """`for ... in ...`, and the rest of the body."""
+    start = len(scope.reads)
+    if (pair := pair_targets(scope, node)) is None:
+        source, body = iteration(scope, node.source), node.body
+        targets = [node.var if scope.is_needed(node.var) else None]
+    else:
+        source = call(scope.file.ex("pairs", "matching"), expression(scope, node.source))
+        targets, body = pair, node.body[1:]
+    # A linter objects to a loop that reuses the name of its source or of a parameter.
+    in_use = () if may_shadow else (*scope.reads[start:], *map(scope.name, scope.params))
+    for var in filter(None, targets):
+        if scope.name(var) in in_use:
+            scope.rename(var, f"each_{var.name}")
+    names = ", ".join(scope.name(var) if var else "_" for var in targets)
+    return f"for {names} in {source.at(OR)}", body
+
+
+def is_comprehension(scope: Scope, found: ir.Var, node: ir.Loop) -> bool:
+    has_lambda = any(isinstance(part, ir.Closure | ir.Attempt) for part in walk(node.body))
+    return not has_lambda and _only_collects(scope, found, (node,))
+
+
+def _only_collects(scope: Scope, found: ir.Var, body: ir.Block) -> bool:
+    match body:
+        case [ir.Append(var)]:
+            return var is found
+        case [ir.Loop() as inner]:
+            skipped = pair_targets(scope, inner) is not None
+            return _only_collects(scope, found, inner.body[skipped:])
+        case [ir.If(_, [ir.Continue()], []), *_]:
+            return _only_collects(scope, found, body[1:])
+        case [ir.If(_, then, [])]:
+            return _only_collects(scope, found, then)
+    return False
+
+
+def comprehension(scope: Scope, node: ir.Loop) -> Code:
+    clauses = []
+    body: ir.Block = (node,)
+    while not isinstance(first := body[0], ir.Append):
+        match first:
+            case ir.Loop():
+                header, body = _header(scope, first, may_shadow=first is node)
+                clauses.append(header)
+            case ir.If(test, [ir.Continue()]):
+                clauses.append(f"if {negation(expression(scope, test)).at(OR)}")
+                body = body[1:]
+            case ir.If(test, body):
+                clauses.append(f"if {expression(scope, test).at(OR)}")
+    return Code(f"[{expression(scope, first.value).text} {' '.join(clauses)}]")

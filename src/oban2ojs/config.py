@@ -161,5 +161,6 @@ def _overrides(lint: dict[str, Any], text: str) -> Iterator[Override]:
 
 def _span_of(text: str, word: str) -> Span:
     """The first line that holds `word`, since the TOML reader gives no positions."""
-    line = text.count("\n", 0, max(text.find(word), 0)) + 1
+    found = re.search(rf"(?<!\w){re.escape(word)}(?!\w)", text)
+    line = text.count("\n", 0, found.start() if found else 0) + 1
     return Span(FILE_NAME, line, line)

@@ -11,7 +11,12 @@ from tree_sitter import Node
 from oban2ojs.elixir import quoting
 from oban2ojs.model import terms as t
 
-BLOCK_NAMES = frozenset({"do", "else", "rescue", "catch", "after"})
+_BLOCK_NAMES = frozenset({"do", "else", "rescue", "catch", "after"})
+_TAKES_BLOCKS = frozenset(
+    {"if", "unless", "case", "cond", "for", "with", "try", "receive", "quote"}
+    | {"def", "defp", "defmacro", "defmacrop", "defmodule", "defimpl", "defprotocol"}
+    | {"schema", "embedded_schema", "args_schema"}
+)
 DOCUMENTATION = frozenset(
     {"doc", "moduledoc", "typedoc", "spec", "type", "typep", "opaque", "callback", "macrocallback"}
 )
@@ -273,8 +278,8 @@ class Converter:
         blocks: Mapping[str, t.Term] = {}
         if do_block is not None:
             blocks = LazyBlocks(lambda: self._blocks(do_block))
-        elif receiver is None and args:
-            args, blocks = split_keyword_blocks(args)
+        elif receiver is None:
+            args, blocks = split_keyword_blocks(name, args)
         return t.Call(receiver, name, args, blocks, parens=bool(rest), at=at)
 
     def _function_name(self, node: Node) -> str:
@@ -351,15 +356,20 @@ def _pipe(left: t.Term, right: t.Term, at: t.Place) -> t.Term:
     return t.Invalid(at=at)
 
 
-def split_keyword_blocks(args: tuple[t.Term, ...]) -> tuple[tuple[t.Term, ...], dict[str, t.Term]]:
-    """Takes `do:` and its companions out of a call's trailing keywords."""
-    keywords = args[-1]
+def split_keyword_blocks(
+    form: str, args: tuple[t.Term, ...]
+) -> tuple[tuple[t.Term, ...], dict[str, t.Term]]:
+    """Takes `do:` and its companions out of a form's trailing keywords.
+
+    Any other call keeps them, since it may be to a function that takes them as plain keywords.
+    """
+    keywords = args[-1] if args and form in _TAKES_BLOCKS else None
     if not isinstance(keywords, t.List):
         return args, {}
     blocks, others = {}, []
     for item in keywords.items:
         match item:
-            case t.Tuple((t.Atom(name), value)) if name in BLOCK_NAMES:
+            case t.Tuple((t.Atom(name), value)) if name in _BLOCK_NAMES:
                 blocks[name] = value
             case _:
                 others.append(item)

@@ -131,7 +131,8 @@ class BodyReader:
 
     def _holds_definitions(self, call: t.Call) -> bool:
         """Code in a module's body is there to define things; a script's may be there to run."""
-        return bool(self.module.name) or self.index.mentions(call.at, b"defmodule")
+        in_script = not self.module.name and self.module.at.file.endswith(".exs")
+        return not in_script or self.index.mentions(call.at, b"defmodule")
 
     def _nested_module(self, call: t.Call, name: t.Term, scope: Scope) -> Scope:
         if (

@@ -27,6 +27,12 @@ def as_argument(term: t.Term) -> v.Value:
             return text
         case t.List(items, None):
             return [as_argument(item) for item in items]
+        case t.List(items, t.Invalid() as rest):
+            return [*map(as_argument, items), v.Some(v.Runtime(rest), rest)]
+        case t.Invalid():
+            return v.Runtime(term)
+        case t.Block((only,)):
+            return as_argument(only)
         case t.Tuple((first, second)):
             pair = v.PlacedTuple((as_argument(first), as_argument(second)))
             pair.term = term
@@ -128,8 +134,8 @@ class _Filler:
                 if isinstance(function := self._evaluate(inner), v.Atom):
                     return self.fill(t.Call(receiver, function.name, args, at=term.at))
         match filled := map_children(self._spliced(term), self.fill):
-            case t.Call(None, _, (*_, t.List()) as args) if not filled.blocks:
-                filled.args, filled.blocks = split_keyword_blocks(args)
+            case t.Call(None, form, args) if not filled.blocks:
+                filled.args, filled.blocks = split_keyword_blocks(form, args)
         return filled
 
     def _spliced(self, term: t.Term) -> t.Term:

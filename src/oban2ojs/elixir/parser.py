@@ -16,7 +16,8 @@ _WIDE_MARKS = (b"\xff\xfe", b"\xfe\xff")
 _CONFLICT_MARKER = re.compile(rb"^(?:<{7}|>{7})(?: |\r?$)", re.MULTILINE)
 _HEREDOC_DELIMITER = re.compile(rb'^[ \t]*("""|\'\'\')|("""|\'\'\')[ \t]*\r?$', re.MULTILINE)
 _RAW_SIGIL = re.compile(rb'~[A-Z][A-Z0-9]*(?!"""|\'\'\')([(\[{<"\'/|])')
-_OPENING_LINE = re.compile(rb"\n([ \t]*+)\(")
+_OPENING_LINE = re.compile(rb"\n([ \t]*+)(?:[(\[]|[+-](?![\s>+-]))")
+_JOINS = ("call", "access_call", "binary_operator")
 _CLOSERS = {b"(": b")", b"[": b"]", b"{": b"}", b"<": b">"}
 _BACKSLASHES_THEN_CLOSER = re.compile(rb"\\\\[)\]}>\"'/|]")
 
@@ -91,8 +92,8 @@ def _parse(data: bytes) -> Node:
     """Parses around two faults in the grammar, both of which lose code without an error.
 
     It reads on past the end of `~S(a\\\\)`, taking the second backslash to escape the delimiter.
-    And it may join `f(x)` to a `(` that opens the next line. The parser is shown a patched copy;
-    terms take their text from the real bytes, at the same offsets.
+    And it may join a line that opens with `(`, `[` or a sign to the one before. The parser is shown
+    a patched copy; terms take their text from the real bytes, at the same offsets.
     """
     parser = Parser(_language())
     endings = _backslashes_ending_raw_sigils(data)
@@ -108,12 +109,13 @@ def _parse(data: bytes) -> Node:
 
 
 def _wrongly_joined(data: bytes, root: Node) -> Iterator[int]:
-    """The offset of the blank before each `(` that opens a line and was read as a call's."""
+    """The offset of the blank before each line that was read as the rest of an expression."""
     for found in _OPENING_LINE.finditer(data):
-        opening = root.descendant_for_byte_range(found.end() - 1, found.end())
-        arguments = opening.parent if opening and opening.type == "(" else None
-        target = arguments.prev_sibling if arguments and arguments.type == "arguments" else None
-        if target is not None and target.type in ("call", "comment"):
+        token = root.descendant_for_byte_range(found.end() - 1, found.end())
+        node = token.parent if token is not None and not token.is_named else None
+        if node is not None and node.type == "arguments" and node.start_byte == found.end() - 1:
+            node = node.parent
+        if node is not None and node.type in _JOINS and node.start_byte < found.start():
             if not found[1]:
                 cause = "the parser takes this line for part of the one before; indent it"
                 raise Unreadable(_line_at(data, found.end()), cause)

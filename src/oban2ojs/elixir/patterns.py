@@ -50,7 +50,9 @@ class Matcher:
                 return all_of([self.match(left, value), self.match(right, value)])
         if isinstance(value, v.Choice):
             return self._match_choice(pattern, value)
-        if isinstance(value, v.Runtime | v.Quoted):
+        if isinstance(value, v.Runtime) or (
+            isinstance(value, v.Quoted) and isinstance(pattern, t.Tuple)
+        ):
             return self._undecided(pattern)
         match pattern:
             case t.Tuple(items):

@@ -217,7 +217,7 @@ class _Script(Evaluator):
         if call.name == "use" and call.args:
             macro = self.index.macro(scope.resolve(call.args[0]), "__using__", 1)
         else:
-            macro = self.index.macro_called(call, scope) if call.blocks else None
+            macro = self.index.macro_called(call, scope) if call.name != "config" else None
         if macro is None:
             return None
         args = macros.use_arguments(call) if call.name == "use" else macros.arguments(call)

@@ -12,6 +12,7 @@ from oban2ojs.elixir.evaluate import Evaluator
 from oban2ojs.elixir.modules import FunctionClause, Module
 from oban2ojs.elixir.scope import Scope
 from oban2ojs.elixir.walk import children
+from oban2ojs.elixir.words import word_pattern
 from oban2ojs.model import terms as t
 
 Supplier = Callable[[int], v.Value]  # the argument at a position
@@ -138,6 +139,19 @@ def argument_given_to(evaluator: Evaluator, function: Site, position: int) -> v.
             return evaluator.value(value, scope)
         case t.Apply(applied, args) if applied is function.term and position < len(args):
             return evaluator.value(args[position], scope)
+        case t.Binary("=", t.Var(name)) if function.clause is not None:
+            uses = SiteFinder(evaluator, word_pattern(name)).in_clause(
+                function.module, function.clause
+            )
+            given = [
+                evaluator.value(use.term.args[position], use.scope)
+                for use in uses
+                if isinstance(use.term, t.Apply)
+                and getattr(use.term.function, "name", None) == name
+                and use.term.at.start >= function.term.at.end
+                and position < len(use.term.args)
+            ]
+            return v.either(given or [v.Runtime(function.term)], function.term)
         case t.Call(receiver, _, args) if position == 0 and scope.resolve(receiver) in _LOOPS:
             items = args[1:] if scope.resolve(receiver) == "Task.Supervisor" else args
             if items and items[0] is not function.term:

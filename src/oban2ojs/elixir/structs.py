@@ -3,7 +3,7 @@
 from oban2ojs.elixir import values as v
 from oban2ojs.elixir.macros import reify
 from oban2ojs.elixir.scope import Bound, Scope
-from oban2ojs.elixir.walk import keywords, statements
+from oban2ojs.elixir.walk import children, keywords, statements
 from oban2ojs.model import terms as t
 
 Fields = dict[str, Bound | None]
@@ -18,8 +18,8 @@ def declared_fields(fields: v.Value, term: t.Term, scope: Scope) -> Fields:
         match field:
             case v.Atom(name):
                 found[name] = None
-            case v.PlacedTuple((v.Atom(name), _), term=t.Tuple((_, written))):
-                found[name] = Bound(written, scope)
+            case (v.Atom(name), _) if isinstance(field, v.PlacedTuple):
+                found[name] = Bound(children(field.term)[-1], scope)
             case (v.Atom(name), default):
                 found[name] = Bound(reify(default, term.at), scope)
     return found

@@ -166,7 +166,7 @@ def each(value: Value, change: Callable[[Value], Value]) -> Value:
 def truth(value: Value) -> bool | None:
     """Whether Elixir takes the value as true; None if that depends."""
     answers = {
-        None if isinstance(option, Runtime | Quoted) else option is not None and option is not False
+        None if isinstance(option, Runtime) else option is not None and option is not False
         for option in options(value)
     }
     return answers.pop() if len(answers) == 1 else None
@@ -176,7 +176,7 @@ def equal(left: Value, right: Value, *, strict: bool = True) -> bool | None:
     if isinstance(left, Choice) or isinstance(right, Choice):
         answers = {equal(a, b, strict=strict) for a in options(left) for b in options(right)}
         return answers.pop() if len(answers) == 1 else None
-    if any(isinstance(side, Runtime | Quoted | Some | _Marker) for side in (left, right)):
+    if any(isinstance(side, Runtime | Some | _Marker) for side in (left, right)):
         return None
     if _kind(left, strict) is not _kind(right, strict):
         return False
@@ -184,8 +184,10 @@ def equal(left: Value, right: Value, *, strict: bool = True) -> bool | None:
 
 
 def _kind(value: Value, strict: bool) -> type:
-    if isinstance(value, tuple):
+    if isinstance(value, tuple | Quoted):
         return tuple
+    if isinstance(value, list):
+        return list
     if isinstance(value, Moment | range):
         return dict
     if is_integer(value):

@@ -150,8 +150,9 @@ class Call(Term):
     """`receiver.name(args)`, or a local call or special form when `receiver` is None.
 
     `map.field` is a call without `parens`, and `A.{B, C}` a call named `{}`. `blocks` holds `do`,
-    `else`, `rescue`, `catch` and `after`, whether written as a block or as keywords. A `piped`
-    call got its first argument from `|>`: its offsets cover the pipe so far, its line is its own.
+    `else`, `rescue`, `catch` and `after`, whether written as a block or, in a special form, as
+    keywords. A `piped` call got its first argument from `|>`: its offsets cover the pipe so far,
+    and its line is its own.
     """
 
     receiver: Term | None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 
@@ -11,11 +11,13 @@ from oban2ojs.config import Config
 from oban2ojs.elixir import values as v
 from oban2ojs.elixir.evaluate import Evaluator
 from oban2ojs.elixir.index import Index
+from oban2ojs.elixir.literals import text
 from oban2ojs.elixir.scope import Scope
 from oban2ojs.elixir.words import words_of
 from oban2ojs.model import terms as t
 from oban2ojs.oban import graphs
 from oban2ojs.oban.declarations import Declaration, Declarations
+from oban2ojs.oban.option_values import STATE_GROUPS, StateGroup
 from oban2ojs.oban.options import USE_OPTIONS, Written, checked_use
 
 _TIMER_FUNCTIONS = {(":timer", name) for name in ("seconds", "minutes", "hours", "hms")}
@@ -37,6 +39,32 @@ class PerhapsChangeset(v.Runtime):
     """What `new` gives for a module that is computed, or whose source is not here."""
 
     changeset: Changeset
+
+
+@dataclass(frozen=True, slots=True)
+class Multi(v.Runtime):
+    """An `Ecto.Multi`, as its last operation. The earlier ones are that one's first argument."""
+
+    operation: str
+    args: Sequence[v.Value] = field(compare=False)
+
+    def changes(self) -> dict[v.Value, v.Value]:
+        """What a later step's function receives."""
+        earlier = self.args[0] if self.args else None
+        unknown = v.Runtime(self.term)
+        changes = (
+            earlier.changes() if isinstance(earlier, Multi) else v.make_map([unknown], self.term)
+        )
+        match self.operation, list(self.args)[1:]:
+            case "put", [key, value] if v.is_key(key):
+                changes[key] = value
+            case "run", [key, v.Function(run)] if v.is_key(key):
+                results = v.options(run([unknown, dict(changes)]))
+                found = [
+                    one[1] for one in results if isinstance(one, tuple) and one[:-1] == (v.OK,)
+                ]
+                changes[key] = v.either([*found, unknown], self.term)
+        return changes
 
 
 class Milliseconds(int):
@@ -118,11 +146,10 @@ class JobEvaluator(Evaluator):
             return graphs.call(module, name, list(args), term, self)
         if module == "Ecto.Changeset" and args and carries_jobs(args[0]):
             return v.each(args[0], lambda one: _changed(one, name, list(args)[1:], term))
-        if (module, name) == ("Oban.Worker", "merge_opts") and len(args) == 2:
-            merged = Written.of(args[0], term).merged(Written.of(args[1], term))
-            return _as_list(merged)
-        if (module, name) == ("Oban.Worker", "to_string") and len(args) == 1:
-            return args[0]
+        if module == "Ecto.Multi":
+            return Multi(term, name, args)
+        if helper := _HELPERS.get((module, name, len(args))):
+            return helper(term, *args)
         if name == "__opts__" and module in self.workers:
             return [*_as_list(self.use_options(module)), (v.Atom("worker"), module)]
         return _tracking_milliseconds(
@@ -183,6 +210,31 @@ _IMPORTABLE = {
 def use_term(declaration: Declaration) -> t.Term:
     """Stands for the `use` line of the worker itself, wherever a place is needed."""
     return t.Term(at=declaration.uses[0].origin)
+
+
+def _state_group(term: t.Term, group: v.Value) -> v.Value:
+    if isinstance(group, v.Atom) and group.name in STATE_GROUPS:
+        return StateGroup(group.name)
+    return v.Runtime(term)
+
+
+def _decimal(term: t.Term, number: v.Value) -> v.Value:
+    """A decimal goes into JSON as its text, as a date does."""
+    written = text(number) or ""
+    plain = re.fullmatch(r"-?(0|[1-9][0-9]*)(\.[0-9]{1,6})?", written)
+    return v.Moment("Decimal", written) if plain else v.Runtime(term)
+
+
+# Functions of Oban and its dependencies that options and args are computed with.
+_HELPERS: dict[tuple[str | None, str, int], Callable[..., v.Value]] = {
+    ("Oban.Job", "states", 0): lambda term: list(StateGroup("all")),
+    ("Oban.Job", "unique_states", 1): _state_group,
+    ("Oban.Worker", "to_string", 1): lambda term, worker: worker,
+    ("Oban.Worker", "merge_opts", 2): lambda term, base, given: _as_list(
+        Written.of(base, term).merged(Written.of(given, term))
+    ),
+    ("Decimal", "new", 1): _decimal,
+}
 
 
 def _as_list(options: Written) -> list[v.Value]:

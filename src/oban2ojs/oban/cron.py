@@ -94,8 +94,8 @@ class CronReader:
         finder = SiteFinder(self._evaluator, _CRONTAB_OR_ENTRY)
         for path in paths:
             data = self._index.files[path].data
-            in_code = path.endswith(".ex") and b"cron" in data.lower() and _ENTRY.search(data)
-            if b"crontab:" not in data and not in_code:
+            in_code = path.endswith(".ex") and (path in followed or b"cron" in data.lower())
+            if b"crontab:" not in data and not (in_code and _ENTRY.search(data)):
                 continue
             sites = list(finder.in_file(path))
             found = [one for site in sites for one in self._under_crontab_key(site)]

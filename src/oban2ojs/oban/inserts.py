@@ -1,7 +1,7 @@
 """Finds every call that inserts a job, and follows it back to its changesets."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from oban2ojs.elixir.sites import Site, SiteFinder, argument, target_of
 from oban2ojs.elixir.words import words_of
 from oban2ojs.model import terms as t
 from oban2ojs.model.oban import Insert, NewJob
-from oban2ojs.oban.changesets import Changeset, JobEvaluator, parts
+from oban2ojs.oban.changesets import Changeset, JobEvaluator, Multi, parts
 from oban2ojs.oban.declarations import Declarations
 from oban2ojs.oban.graphs import UNSEEN, Graph
 from oban2ojs.oban.jobs import Jobs, changesets_in
@@ -108,6 +108,8 @@ class InsertReader:
         if self._callers_know_more(site, value):
             informed = self._follow(self.callers.informed(site, name), forms)
             form, value = informed if changesets_in(informed[1]) else (form, value)
+        if not changesets_in(value):
+            value = self._through_unknown_calls(site, form.changeset)
         instance = str(module) if is_oban else "Oban"
         if form.named:
             instance = self._instance_name(site)
@@ -138,10 +140,30 @@ class InsertReader:
 
     def _argument(self, site: Site, position: int) -> v.Value:
         """An argument, or what it returns if it is the function that a Multi takes."""
-        return v.each(
-            argument(self._evaluator, site, position),
-            lambda one: one.call([v.Runtime(site.term)]) if isinstance(one, v.Function) else one,
-        )
+        given = argument(self._evaluator, site, position)
+        if not isinstance(given, v.Function):
+            return given
+        result = given.call([v.Runtime(site.term)])
+        if position >= 2 and not changesets_in(result):
+            multi = argument(self._evaluator, site, position - 2)
+            return given.call([multi.changes()]) if isinstance(multi, Multi) else result
+        return result
+
+    def _through_unknown_calls(self, site: Site, position: int) -> list[v.Value]:
+        """Changesets that are piped to the insert through code that could not be followed.
+
+        That code may change anything, but hardly which worker a job is for.
+        """
+        last = site.term.args[position] if isinstance(site.term, t.Call) else None
+        step = last
+        while last is not None and isinstance(step, t.Call) and step.args:
+            step, unknown = step.args[0], v.Runtime(last)
+            if found := changesets_in(self._evaluator.value(step, site.scope), certain=True):
+                return [
+                    replace(one, args=unknown, options=replace(one.options, rest=unknown))
+                    for one in found
+                ]
+        return []
 
     def _callers_know_more(self, site: Site, value: v.Value) -> bool:
         function, found = enclosing(site), changesets_in(value)

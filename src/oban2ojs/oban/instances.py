@@ -46,6 +46,7 @@ class InstanceReader:
         self._term = term
         working = [one for one in v.options(options) if not self._is_testing(one)]
         self.testing = not working
+        working = [one for one in working if v.lookup(one, v.Atom("queues"), [], term)] or working
         self._options = (
             v.either(working, options.condition)
             if working and isinstance(options, v.Choice)

@@ -9,7 +9,7 @@ from oban2ojs.model.oban import UNFINISHED_STATES, Unique
 from oban2ojs.oban.facts import Rejected, show
 
 STATES = tuple(sorted((*UNFINISHED_STATES, "cancelled", "completed", "discarded")))
-_GROUPS = {
+STATE_GROUPS = {
     "all": STATES,
     "incomplete": UNFINISHED_STATES,
     "scheduled": ("scheduled",),
@@ -27,6 +27,14 @@ _REPLACEABLE = (
 )
 _SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86_400, "week": 604_800}
 _DATE_AND_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d")
+
+
+class StateGroup(list[v.Value]):
+    """The list that `Oban.Job.unique_states/1` gives, which remembers its group."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(map(v.Atom, STATE_GROUPS[name]))
+        self.name = name
 
 
 def _rejected(option: str, expected: str, value: v.Value) -> Rejected:
@@ -133,17 +141,21 @@ def unique(value: v.Value) -> Unique | None:
     if keys and not {"args", "meta"} & set(fields):
         raise Rejected("`unique.keys` needs `:args` or `:meta` among the `fields`")
     states = given.get("states", v.Atom("successful"))
-    group = states.name if isinstance(states, v.Atom) and states.name in _GROUPS else None
+    group = (
+        states.name
+        if isinstance(states, v.Atom | StateGroup) and states.name in STATE_GROUPS
+        else None
+    )
     timestamp = given.get("timestamp", v.Atom(default.timestamp))
     if not isinstance(timestamp, v.Atom) or timestamp.name not in ("inserted_at", "scheduled_at"):
         raise _rejected("unique.timestamp", "`:inserted_at` or `:scheduled_at`", timestamp)
     if group is None and isinstance(states, v.Atom):
-        raise _rejected("unique.states", f"a list, or one of {', '.join(_GROUPS)}", states)
+        raise _rejected("unique.states", f"a list, or one of {', '.join(STATE_GROUPS)}", states)
     return Unique(
         period=_period(given.get("period", default.period)),
         fields=fields,
         keys=keys,
-        states=_GROUPS[group] if group else _names("unique.states", states, STATES),
+        states=STATE_GROUPS[group] if group else _names("unique.states", states, STATES),
         timestamp=timestamp.name,
         written=tuple(sorted(given)),
         state_group=group if "states" in given else None,

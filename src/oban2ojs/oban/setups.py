@@ -16,6 +16,7 @@ from oban2ojs.oban.declarations import Declarations
 
 _OBAN = "Elixir.Oban"
 _CHILD = re.compile(rb"Oban(?:,|\.start_link|\.child_spec)")
+_TOOL = re.compile(r"\.exs$|(^|/)(mix|scripts)/")
 _TELLING_KEYS = [v.Atom(key) for key in ("repo", "queues", "plugins", "crontab", "cron", "engine")]
 
 
@@ -50,7 +51,11 @@ def find_setups(evaluator: StartupEvaluator, declarations: Declarations) -> list
     configured = {setup.name: setup for setup in _configured(evaluator, declarations)}
     started: dict[str, list[Setup]] = {}
     unread_starts = []
-    for options, site in _child_specs(evaluator, declarations):
+    # A script or a Mix task may start Oban in a way of its own, which says nothing of production.
+    tools = [path for path in declarations.files if _TOOL.search(path)]
+    application = [path for path in declarations.files if not _TOOL.search(path)]
+    specs = list(_child_specs(evaluator, application))
+    for options, site in specs if specs or configured else _child_specs(evaluator, tools):
         readable = [one for one in v.options(options) if _is_setup(one)]
         unread_starts += [] if readable else [site.term.at.file]
         for one in readable:
@@ -117,12 +122,10 @@ def _facade(
     )
 
 
-def _child_specs(
-    evaluator: Evaluator, declarations: Declarations
-) -> Iterator[tuple[v.Value, Site]]:
+def _child_specs(evaluator: Evaluator, paths: list[str]) -> Iterator[tuple[v.Value, Site]]:
     finder, callers = SiteFinder(evaluator, _CHILD), Callers(evaluator)
-    for path in declarations.files:
-        for site in finder.in_file(path) if path.endswith(".ex") or "onfig" not in path else ():
+    for path in paths:
+        for site in finder.in_file(path):
             match site.term:
                 case t.Tuple((module, options)) | t.Call(
                     module, "start_link" | "child_spec", (options,)

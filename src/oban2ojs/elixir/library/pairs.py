@@ -8,6 +8,8 @@ from oban2ojs.elixir import values as v
 from oban2ojs.elixir.library.lists import element, map_items
 from oban2ojs.elixir.library.table import Context, builtin
 
+_ABSENT = v.Atom("absent from the container")
+
 
 @builtin("Keyword.get", "Map.get", "Access.get")
 def _get(context: Context, container: v.Value, key: v.Value, default: v.Value = None) -> v.Value:
@@ -17,9 +19,6 @@ def _get(context: Context, container: v.Value, key: v.Value, default: v.Value = 
 @builtin("Keyword.fetch!", "Map.fetch!")
 def _fetch_or_raise(context: Context, container: v.Value, key: v.Value) -> v.Value:
     return _get(context, container, key, v.NEVER)
-
-
-_ABSENT = v.Atom("absent from the container")
 
 
 @builtin("Keyword.fetch", "Map.fetch")
@@ -46,10 +45,22 @@ def _get_in(context: Context, container: v.Value, keys: list[v.Value]) -> v.Valu
 
 
 @builtin("Keyword.merge")
-def _merge_keywords(context: Context, base: v.Value, added: v.Value) -> v.Value:
+def _merge_keywords(
+    context: Context, base: v.Value, added: v.Value, resolve: v.Value = None
+) -> v.Value:
     if isinstance(added, v.Choice) and not isinstance(base, v.Choice):
-        return v.each(added, partial(_merge_keywords, context, base))
-    new = context.elements(added)
+        return v.each(added, lambda one: _merge_keywords(context, base, one, resolve))
+
+    def resolved(args: list[v.Value]) -> v.Value:
+        if (key := v.key_of(args[0])) is v.NEVER:
+            return args[0]
+        given = element(context, args[0], 1)
+        old = _get(context, base, key, _ABSENT)
+        return key, v.each(
+            old, lambda one: given if one is _ABSENT else context.apply(resolve, key, one, given)
+        )
+
+    new = map_items(context, added, v.Function(resolved)) if resolve else context.elements(added)
     replaced = {v.key_of(item) for item in new if not isinstance(item, v.Some)} - {v.NEVER}
     kept = [item for item in context.elements(base) if v.key_of(item) not in replaced]
     # Where some pairs are uncertain, those that win go first, since a lookup takes the first.
@@ -74,9 +85,17 @@ def _into(context: Context, items: v.Value, target: v.Value, function: v.Value =
 builtin("Map.new")(
     lambda context, items=None, function=None: _into(context, items or [], {}, function)
 )
-builtin("Keyword.new")(
-    lambda context, items=None, function=None: _into(context, items or [], [], function)
-)
+
+
+@builtin("Keyword.new")
+def _new_keywords(context: Context, items: v.Value = None, function: v.Value = None) -> v.Value:
+    pairs = context.elements(_into(context, items or [], [], function))
+    last = {v.key_of(pair): pair for pair in pairs if not isinstance(pair, v.Some)}
+    unsure = [pair for pair in pairs if isinstance(pair, v.Some) or v.key_of(pair) is v.NEVER]
+    sure = [
+        pair for pair in pairs if v.key_of(pair) is not v.NEVER and last.get(v.key_of(pair)) is pair
+    ]
+    return unsure + sure
 
 
 def _select(keep: bool, context: Context, container: v.Value, keys: v.Value) -> v.Value:
@@ -126,16 +145,25 @@ def _put_in_map(context: Context, mapping: v.Value, key: v.Value, value: v.Value
     return v.each(mapping, lambda one: _merge_maps(context, one, [(key, value)]))
 
 
-def _put(context: Context, container: v.Value, key: v.Value, value: v.Value) -> v.Value:
+def _replace(context: Context, container: v.Value, key: v.Value, value: v.Value) -> v.Value:
+    """Sets a key of a map or a keyword list. A new key goes first, and an old one stays put."""
     kinds = {type(option) for option in v.options(container)}
     if kinds == {v.Runtime}:
         return context.unknown
-    return (_put_in_map if dict in kinds else _put_keyword)(context, container, key, value)
+    if dict in kinds:
+        return _put_in_map(context, container, key, value)
+    pairs = context.elements(container)
+    if not v.is_exact(pairs) or key not in map(v.key_of, pairs):
+        return _put_keyword(context, pairs, key, value)
+    return [(key, value) if v.key_of(pair) == key else pair for pair in pairs]
 
 
 @builtin("Keyword.put_new", "Map.put_new")
 def _put_new(context: Context, container: v.Value, key: v.Value, value: v.Value) -> v.Value:
-    return _put(context, container, key, _get(context, container, key, value))
+    old = _get(context, container, key, _ABSENT)
+    if not any(one is _ABSENT or isinstance(one, v.Runtime) for one in v.options(old)):
+        return container
+    return _replace(context, container, key, _get(context, container, key, value))
 
 
 @builtin("Keyword.update", "Map.update")
@@ -143,8 +171,10 @@ def _update(
     context: Context, container: v.Value, key: v.Value, default: v.Value, function: v.Value
 ) -> v.Value:
     old = _get(context, container, key, _ABSENT)
+    if old is _ABSENT and isinstance(container, list):
+        return [*container, (key, default)]
     new = v.each(old, lambda one: default if one is _ABSENT else context.apply(function, one))
-    return _put(context, container, key, new)
+    return _replace(context, container, key, new)
 
 
 @dataclass(frozen=True)
@@ -189,7 +219,7 @@ def _update_in(
         return first.update(container, changed)
     if not v.is_key(first):
         return context.unknown
-    return _put(context, container, first, changed(_get(context, container, first)))
+    return _replace(context, container, first, changed(_get(context, container, first)))
 
 
 builtin("Keyword.update!", "Map.update!")(

@@ -152,7 +152,8 @@ class Double:
         }
         job |= {name: options[name] for name in ("priority", "tags") if name in options}
         job |= {"meta": body["meta"]} if "meta" in body else {}
-        job |= {"scheduled_at": options["delay_until"]} if due else {}
+        if due and (job["state"] == "scheduled" or self.flavour != "postgres"):
+            job["scheduled_at"] = options["delay_until"]
         seconds_of(retry["initial_interval"])
         with self._lock:
             if "unique" in options and (holder := self._holder(job, options["unique"])):

@@ -78,8 +78,7 @@ class Job:
 
     def again(self, policy: Policy) -> NewJob:
         """A prepared copy that goes on where this job stands."""
-        carried = dict(self.carried)
-        carried.pop("args", None)
+        carried = {k: v for k, v in self.carried.items() if k not in ("args", "scheduled_at")}
         unique = policy.unique
         if "unique" in carried:
             rule = carried.pop("unique")
@@ -130,7 +129,9 @@ def read(record: Record, policy: Policy) -> Job:
             for number, failure in enumerate(failures, spent + 1)
         ],
         inserted_at=inserted_at,
-        scheduled_at=moment(record.get("scheduled_at") or inserted_at),
+        scheduled_at=moment(
+            carried.get("scheduled_at") or record.get("scheduled_at") or inserted_at
+        ),
         attempted_at=moment(record["started_at"]) if record.get("started_at") else None,
         record=record,
         carried=carried,

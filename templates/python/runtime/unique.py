@@ -12,7 +12,7 @@ from datetime import timedelta
 
 from .. import ex
 from . import wire
-from .encoding import duration, encode, moment, now
+from .encoding import duration, encode, moment, now, timestamp
 from .job import Job, read
 from .policy import (
     DEFAULT_ATTEMPTS,
@@ -94,6 +94,9 @@ def _sendable(unique: Unique) -> list[str]:
 
 def _push(job: NewJob, unique: Unique, states: Sequence[str]) -> tuple[Record, bool]:
     args = _compared_args(job, unique)
+    # The PostgreSQL server forgets a schedule that has passed, and duplicates are judged by it.
+    if job.at and wire.due(job) <= now():
+        job = replace(job, carried={**job.carried, "scheduled_at": timestamp(wire.due(job))})
     request = wire.body(job, args)
     if args is None or not states:
         return server().push(request)[0], True

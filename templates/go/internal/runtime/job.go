@@ -41,11 +41,11 @@ func (j *Job) Context() context.Context {
 	return j.ctx
 }
 
-// Arg returns an arg that the job must have.
+// Arg returns an arg that the job must have, and fails as a pattern in the head of perform would.
 func (j *Job) Arg(name string) any {
 	value, ok := ex.Fetch(j.Args, name)
 	if !ok {
-		panic(ex.Raise(ex.Module("KeyError"), ex.Keyword("key", name, "term", j.Args)))
+		panic(ex.Raise(ex.Module("FunctionClauseError"), "the job has no arg "+ex.Inspect(name)))
 	}
 	return value
 }
@@ -107,7 +107,7 @@ func (j *Job) Request() ex.Map { return j.request }
 
 // again returns a prepared copy that goes on where this job stands.
 func (j *Job) again(policy *Policy) NewJob {
-	carried := j.carried.Delete("args").Delete("unique").Put("id", j.ID).Put("inserted_at", timestamp(j.InsertedAt))
+	carried := j.carried.Delete("args").Delete("unique").Delete("scheduled_at").Put("id", j.ID).Put("inserted_at", timestamp(j.InsertedAt))
 	if j.Attempt > 0 {
 		carried = carried.Put("attempts", j.Attempt)
 	}
@@ -160,7 +160,7 @@ func read(r record, policy *Policy) *Job {
 		record:      r,
 		carried:     carried,
 	}
-	job.ScheduledAt = firstTime(r.ScheduledAt, job.InsertedAt)
+	job.ScheduledAt = firstTime(parseTime(at[string](carried, "scheduled_at")), r.ScheduledAt, job.InsertedAt)
 	if id := cmp.Or(at[string](carried, "id"), r.ID); id != "" {
 		job.ID = id
 	}

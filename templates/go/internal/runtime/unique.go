@@ -104,6 +104,10 @@ func (s session) latest(r record) (record, error) {
 
 func (s session) pushUnique(job NewJob, states []string) (record, bool, error) {
 	unique, args := job.unique, comparedArgs(job)
+	// The PostgreSQL server forgets a schedule that has passed, and duplicates are judged by it.
+	if !job.at.IsZero() && time.Until(job.at) <= 0 {
+		job.carried = job.carried.Put("scheduled_at", timestamp(job.at))
+	}
 	request := job.body(args...)
 	if args == nil || len(states) == 0 {
 		return s.pushOrFind(request)

@@ -88,6 +88,11 @@ EDGES = {
     "time": [f"~T[{value[11:]}]" for value in _NAIVES],
     "naive": [f"~N[{value}]" for value in _NAIVES],
     "datetime": [f"~U[{value}Z]" for value in _NAIVES],
+    "paris": _pool("""
+        ~N[2024-01-15 23:30:00] | ~N[2024-03-31 00:59:59.999999] | ~N[2024-03-31 01:00:00]
+        ~N[2024-03-31 02:30:00.5] | ~N[2024-07-01 12:00:00] | ~N[2024-10-27 00:30:00]
+        ~N[2024-10-27 02:00:00] | ~N[2024-10-27 03:00:00]
+    """),
     "unit": _pool(
         ":second | :millisecond | :microsecond | :nanosecond | :minute | :hour | :day | 100"
     ),

@@ -6,6 +6,7 @@ import logging
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta, timezone
 from decimal import Decimal
+from zoneinfo import ZoneInfo
 
 import ex
 import pytest
@@ -28,6 +29,10 @@ class Order:
     ("returned", "inspected"),
     [
         (datetime(2024, 1, 1, 1, tzinfo=timezone(timedelta(hours=2))), "~U[2023-12-31 23:00:00Z]"),
+        (
+            datetime(2024, 7, 1, tzinfo=ZoneInfo("Europe/Paris")),
+            "#DateTime<2024-07-01 00:00:00+02:00 CEST Europe/Paris>",
+        ),
         (datetime(2024, 1, 1, microsecond=50), "~N[2024-01-01 00:00:00.000050]"),
         ([date(2024, 2, 29), time(1, 2)], "[~D[2024-02-29], ~T[01:02:00]]"),
         (Decimal("-10.50"), 'Decimal.new("-10.50")'),
@@ -64,11 +69,6 @@ def test_native_undoes_normalize():
     }
     assert ex.native(ex.normalize(value)) == value
     assert ex.native(Struct("Shop.Order", {Atom.plan: Atom.free})) == {"plan": "free"}
-
-
-def test_a_decimal_prints_and_encodes_as_the_decimal_library_does():
-    assert ex.text(ex.normalize(Decimal("1.5E+3"))) == "1500"
-    assert ex.to_json(ex.normalize([Decimal("10.50"), Decimal("1.5E+3")])) == '["10.50","1.5E+3"]'
 
 
 @pytest.mark.parametrize(

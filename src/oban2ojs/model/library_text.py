@@ -79,6 +79,9 @@ TEXT = {
         "round/1,2": "float",
         "to_string/1": "string",
     },
+    ("Decimal", "ex.decimals", "Decimal"): {
+        "new/1": "",
+    },
     (":math", "ex.maths", "Math"): {
         "ceil/1": "float",
         "floor/1": "float",

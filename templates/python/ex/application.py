@@ -49,8 +49,6 @@ def _decode(value: Term, place: str) -> Term:
             return tuple_of(_decode(items, place))
         case {"$keyword": dict(entries)}:
             return [pair(atom(name), _decode(item, place)) for name, item in entries.items()]
-        case {"$keyword": list(entries)}:
-            return [pair(atom(name), _decode(item, place)) for name, item in entries]
         case {"$map": list(entries)}:
             return as_map({key(name): item for name, item in _decode(entries, place)})
         case {"$env": str()}:

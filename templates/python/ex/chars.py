@@ -90,7 +90,7 @@ def _struct_text(value: Struct) -> str:
     if value.name in CALENDAR_STRUCTS:
         return calendar_text(value, " ")
     if value.name == "Decimal":
-        return format(to_decimal(value), "f")
+        return str(to_decimal(value))
     if value.name == "URI":
         return uri_text(value)
     check_protocol("String.Chars", value)

@@ -4,6 +4,7 @@ import calendar
 import re
 import time
 
+from . import zones
 from .errors import NotPorted, argument_error, require
 from .guards import is_integer, need_options
 from .inspection import inspect
@@ -67,9 +68,9 @@ def convert(value: Term, kind: str) -> Struct:
     return at_position(microseconds, kind, 0 if kind == "Date" else value[Atom.microsecond][1])
 
 
-def need_utc(zone: Term) -> None:
-    if zone != "Etc/UTC":
-        raise NotPorted(f"the time zone {inspect(zone)}")
+def in_zone(instant: int, zone: str, digits: int) -> Struct:
+    wall_clock = at_position(instant + zones.offset_at(instant, zone), "DateTime", digits)
+    return Struct("DateTime", wall_clock | zones.fields_at(instant, zone))
 
 
 def now(kind: str, unit: Term = Atom.microsecond) -> Term:
@@ -79,13 +80,12 @@ def now(kind: str, unit: Term = Atom.microsecond) -> Term:
 def add(value: Term, amount: Term, unit: Term, kind: str) -> Term:
     require(is_integer(amount))
     start = position(value, kind)
-    if kind == "DateTime":
-        need_utc(value[Atom.time_zone])
     if isinstance(unit, Atom) and unit in _SECONDS_IN:
         amount, unit = amount * _SECONDS_IN[unit], Atom.second
-    return at_position(
-        start + amount * SECOND // per_second(unit), kind, value[Atom.microsecond][1]
-    )
+    end, digits = start + amount * SECOND // per_second(unit), value[Atom.microsecond][1]
+    if kind == "DateTime":
+        return in_zone(end, value[Atom.time_zone], digits)
+    return at_position(end, kind, digits)
 
 
 def diff(left: Term, right: Term, unit: Term, kind: str) -> Term:
@@ -121,7 +121,8 @@ def shift(value: Term, duration: Term, kind: str) -> Term:
     amounts = need_options(duration, "year", "month", *seconds_in)
     if not all(map(is_integer, amounts.values())):
         raise argument_error("unsupported value for a duration. Expected an integer")
-    need_calendar(value, kind)
+    if need_calendar(value, kind).get(Atom.time_zone, "Etc/UTC") != "Etc/UTC":
+        raise NotPorted("shifting a time outside UTC")
     months = (value[Atom.year] + amounts.get("year", 0)) * 12 + amounts.get("month", 0)
     year, month = divmod(months + value[Atom.month] - 1, 12)
     moved = value | new_date(year, month + 1, min(value[Atom.day], days_in_month(year, month + 1)))

@@ -13,7 +13,7 @@ from uuid import UUID
 from .chars import to_decimal
 from .enumerable import iterate, new_set, new_stream
 from .errors import argument_error, rescued
-from .iso import UTC_FIELDS, new_date, new_time, offset_seconds
+from .iso import new_date, new_time, offset_seconds, zone_fields
 from .values import (
     Atom,
     Struct,
@@ -38,9 +38,10 @@ def _from_time(value: time | datetime) -> Struct:
 def _from_datetime(value: datetime) -> Struct:
     if value.utcoffset() is None:
         return Struct("NaiveDateTime", normalize(value.date()) | _from_time(value))
-    return Struct(
-        "DateTime", _from_datetime(value.astimezone(UTC).replace(tzinfo=None)) | UTC_FIELDS
-    )
+    zone = getattr(value.tzinfo, "key", None) or ""
+    if "/" not in zone:
+        value, zone = value.astimezone(UTC), "Etc/UTC"
+    return Struct("DateTime", _from_datetime(value.replace(tzinfo=None)) | zone_fields(value, zone))
 
 
 def _from_decimal(value: Decimal) -> Struct:

@@ -1,9 +1,10 @@
-"""DateTime, in UTC. Which time zone database the application had is not known."""
+"""DateTime."""
 
-from . import clock
+from . import clock, zones
 from .chars import text
 from .errors import argument_error, match_error, require
 from .guards import is_integer
+from .inspection import inspect
 from .iso import SECOND, need_calendar, position
 from .values import Atom, Error, Ok, Term, struct_name
 
@@ -11,22 +12,57 @@ _KIND = "DateTime"
 _FIRST_SECOND, _LAST_SECOND = -377_705_116_800, 253_402_300_799
 
 
-def from_naive_or_raise(value: Term, zone: Term) -> Term:
-    clock.need_utc(zone)
-    return clock.at_position(position(value, "NaiveDateTime"), _KIND, value[Atom.microsecond][1])
+def shift_zone(value: Term, zone: Term) -> Term:
+    instant = position(value, _KIND)
+    if not zones.is_zone(zone):
+        return Error(Atom.time_zone_not_found)
+    return Ok(clock.in_zone(instant, zone, value[Atom.microsecond][1]))
+
+
+def shift_zone_or_raise(value: Term, zone: Term) -> Term:
+    return clock.unwrap(
+        shift_zone(value, zone), f"shift {inspect(value)} to {inspect(zone)} time zone"
+    )
+
+
+def now(zone: Term) -> Term:
+    return shift_zone(utc_now(), zone)
+
+
+def now_or_raise(zone: Term) -> Term:
+    return shift_zone_or_raise(utc_now(), zone)
 
 
 def from_naive(value: Term, zone: Term) -> Term:
-    return Ok(from_naive_or_raise(value, zone))
+    wall_clock = position(value, "NaiveDateTime")
+    if not zones.is_zone(zone):
+        return Error(Atom.time_zone_not_found)
+    digits = value[Atom.microsecond][1]
+    match [clock.in_zone(at, zone, digits) for at in zones.instants_of(wall_clock, zone)]:
+        case [only]:
+            return Ok(only)
+        case [first, second]:
+            return Atom.ambiguous, first, second
+    end = zones.end_of_gap(wall_clock, zone)
+    return Atom.gap, clock.in_zone(end - 1, zone, 6), clock.in_zone(end, zone, 0)
 
 
-def new_or_raise(date: Term, time: Term, zone: Term = "Etc/UTC") -> Term:
-    require((struct_name(date), struct_name(time)) == ("Date", "Time"))
-    return from_naive_or_raise(date | time, zone)
+def _only(result: Term) -> Term:
+    failed = result if isinstance(result, Ok | Error) else Error(result[0])
+    return clock.unwrap(failed, "build datetime")
+
+
+def from_naive_or_raise(value: Term, zone: Term) -> Term:
+    return _only(from_naive(value, zone))
 
 
 def new(date: Term, time: Term, zone: Term = "Etc/UTC") -> Term:
-    return Ok(new_or_raise(date, time, zone))
+    require((struct_name(date), struct_name(time)) == ("Date", "Time"))
+    return from_naive(date | time, zone)
+
+
+def new_or_raise(date: Term, time: Term, zone: Term = "Etc/UTC") -> Term:
+    return _only(new(date, time, zone))
 
 
 def from_iso8601(written: Term) -> Term:

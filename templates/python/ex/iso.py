@@ -1,15 +1,18 @@
 """The calendar structs, and how they are written."""
 
-from datetime import date
+from datetime import date, datetime, timedelta
 
 from .errors import require
 from .values import Atom, Struct, Term, module, new_struct
 
 ISO = module("Calendar.ISO")
 CALENDAR_STRUCTS = ("Date", "Time", "NaiveDateTime", "DateTime")
-UTC_FIELDS = {Atom.time_zone: "Etc/UTC", Atom.zone_abbr: "UTC"} | dict.fromkeys(
-    (Atom.utc_offset, Atom.std_offset), 0
-)
+UTC_FIELDS: dict[Term, Term] = {
+    Atom.time_zone: "Etc/UTC",
+    Atom.zone_abbr: "UTC",
+    Atom.utc_offset: 0,
+    Atom.std_offset: 0,
+}
 SECOND = 1_000_000
 DAY = 86_400 * SECOND
 _NEEDED_FIELDS = {
@@ -30,6 +33,18 @@ def new_time(hour: int, minute: int, second: int, microsecond: tuple[int, int]) 
     return new_struct(
         "Time", calendar=ISO, hour=hour, minute=minute, second=second, microsecond=microsecond
     )
+
+
+def zone_fields(moment: datetime, zone: str) -> dict[Term, Term]:
+    total, summer = (
+        int((span or timedelta()).total_seconds()) for span in (moment.utcoffset(), moment.dst())
+    )
+    return {
+        Atom.time_zone: zone,
+        Atom.zone_abbr: moment.tzname(),
+        Atom.utc_offset: total - summer,
+        Atom.std_offset: summer,
+    }
 
 
 def day_number(value: Term) -> int:

@@ -58,7 +58,7 @@ def encode(value: Term, canonical: bool, indent: str | None = None) -> str:
     if isinstance(value, Struct) and value.name in CALENDAR_STRUCTS:
         return _quote(calendar_text(value, "T"))
     if isinstance(value, Struct) and value.name == "Decimal":
-        return _quote(str(to_decimal(value)))
+        return _quote(format(to_decimal(value), "f"))
     if isinstance(value, Struct) or not isinstance(value, dict):
         if not canonical:
             check_protocol("Jason.Encoder", value)

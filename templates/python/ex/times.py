@@ -24,8 +24,8 @@ def from_iso8601_or_raise(written: Term) -> Term:
     return clock.unwrap(from_iso8601(written), f"parse {inspect(written)} as time")
 
 
-def utc_now(unit: Term = Atom.microsecond) -> Term:
-    return clock.now(_KIND, unit)
+def utc_now() -> Term:
+    return clock.now(_KIND)
 
 
 def add(value: Term, amount: Term, unit: Term = Atom.second) -> Term:

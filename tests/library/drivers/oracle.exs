@@ -9,9 +9,10 @@ defmodule Oracle do
   @short_escapes Map.new(Enum.zip(~c"\"\\\b\t\n\f\r", ~c"\"\\btnfr"))
 
   def main([cases, output]) do
+    Calendar.put_time_zone_database(Paris)
     Logger.configure(level: :debug)
     Logger.remove_backend(:console)
-    Application.put_all_env(shop: [limit: 5, none: nil, mail: [from: "a@b.c", mode: {:smtp, 25}]])
+    Application.put_all_env(shop: [limit: 5, none: nil, mail: [mode: {:smtp, 25}, from: "a@b.c"]])
     Application.put_env(:other, Shop.Mailer, %{1 => Shop.Smtp, "host" => "h"})
     {_, _, env} = Code.eval_quoted_with_env(prelude(), [], Code.env_for_eval([]))
     lines = cases |> File.read!() |> String.split("\n", trim: true)
@@ -170,6 +171,46 @@ defmodule Oracle do
 
   defp json(items) when is_list(items), do: "[" <> Enum.map_join(items, ",", &json/1) <> "]"
   defp json(text), do: ~s("#{text}")
+end
+
+defmodule Paris do
+  @moduledoc "A time zone database that knows Paris in 2024, since Elixir comes with none."
+  @behaviour Calendar.TimeZoneDatabase
+  @winter %{utc_offset: 3600, std_offset: 0, zone_abbr: "CET"}
+  @summer %{utc_offset: 3600, std_offset: 3600, zone_abbr: "CEST"}
+
+  def time_zone_period_from_utc_iso_days({days, {parts, per_day}}, "Europe/Paris") do
+    time = NaiveDateTime.from_gregorian_seconds(days * 86_400 + div(parts * 86_400, per_day))
+    summer? = within?(time, ~N[2024-03-31 01:00:00], ~N[2024-10-27 01:00:00])
+    {:ok, if(summer?, do: @summer, else: @winter)}
+  end
+
+  def time_zone_period_from_utc_iso_days(_days, zone), do: elsewhere(zone)
+
+  def time_zone_periods_from_wall_datetime(time, "Europe/Paris") do
+    cond do
+      within?(time, ~N[2024-03-31 02:00:00], ~N[2024-03-31 03:00:00]) ->
+        {:gap, {@winter, ~N[2024-03-31 02:00:00]}, {@summer, ~N[2024-03-31 03:00:00]}}
+
+      within?(time, ~N[2024-03-31 03:00:00], ~N[2024-10-27 02:00:00]) ->
+        {:ok, @summer}
+
+      within?(time, ~N[2024-10-27 02:00:00], ~N[2024-10-27 03:00:00]) ->
+        {:ambiguous, @summer, @winter}
+
+      true ->
+        {:ok, @winter}
+    end
+  end
+
+  def time_zone_periods_from_wall_datetime(_time, zone), do: elsewhere(zone)
+
+  defp elsewhere("Etc/UTC"), do: {:ok, %{utc_offset: 0, std_offset: 0, zone_abbr: "UTC"}}
+  defp elsewhere(_zone), do: {:error, :time_zone_not_found}
+
+  defp within?(time, from, until) do
+    NaiveDateTime.compare(time, from) != :lt and NaiveDateTime.compare(time, until) == :lt
+  end
 end
 
 Oracle.main(System.argv())

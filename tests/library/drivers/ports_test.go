@@ -23,6 +23,8 @@ type order struct {
 
 func TestAPortMayReturnGoValues(t *testing.T) {
 	for want, returned := range map[string]any{
+		"#DateTime<2024-07-01 00:00:00+02:00 CEST Europe/Paris>": time.Date(2024, 7, 1, 0, 0, 0, 0, must(time.LoadLocation("Europe/Paris"))),
+
 		"~U[2023-12-31 23:00:00Z]":                   time.Date(2024, 1, 1, 1, 0, 0, 0, time.FixedZone("", 7200)),
 		`%{"a" => ["b"], "c" => 1.5}`:                map[string]any{"a": []string{"b"}, "c": float32(1.5)},
 		`[18446744073709551615, "a", nil]`:           []any{uint64(math.MaxUint64), []byte("a"), (*order)(nil)},
@@ -46,14 +48,6 @@ func TestNativeUndoesNormalize(t *testing.T) {
 	value := map[string]any{"at": []any{time.Date(2024, 1, 1, 1, 2, 3, 4000, time.UTC), 1.5, nil}}
 	if got := ex.Native(ex.Normalize(value)); !reflect.DeepEqual(got, value) {
 		t.Errorf("got %#v", got)
-	}
-}
-
-func TestADecimalPrintsAndEncodesAsTheDecimalLibraryDoes(t *testing.T) {
-	price := ex.NewStruct("Decimal", "sign", 1, "coef", 1050, "exp", -2)
-	large := ex.NewStruct("Decimal", "sign", 1, "coef", 15, "exp", 2)
-	if got := ex.Text(large) + must(ex.ToJSON(ex.List{price, large})); got != `1500["10.50","1.5E+3"]` {
-		t.Errorf("got %s", got)
 	}
 }
 

@@ -1,7 +1,6 @@
 package ex
 
 import (
-	"bytes"
 	"os"
 	"strconv"
 	"strings"
@@ -9,11 +8,12 @@ import (
 	"unicode"
 )
 
-var loadSettings = func() (any, error) { return Map{}, nil }
+var loadSettings = func() any { return Map{} }
 
 // UseSettings hands over the contents of settings.json, which Application.get_env reads.
 func UseSettings(data []byte) {
-	loadSettings = sync.OnceValues(func() (any, error) { return FromJSON(bytes.TrimPrefix(data, []byte("\uFEFF"))) })
+	reader := &jsonReader{data: strings.TrimPrefix(string(data), "\uFEFF"), ordered: "$keyword"}
+	loadSettings = sync.OnceValue(reader.document)
 }
 
 func settingName(value any) string {
@@ -22,8 +22,8 @@ func settingName(value any) string {
 }
 
 func settingsOf(application any) Map {
-	all, err := loadSettings()
-	if err != nil {
+	var all any
+	if err := attempt(func() { all = loadSettings() }); err != nil {
 		panic(NotPorted("settings.json cannot be read: " + err.Error()))
 	}
 	settings, _ := Lookup(all, settingName(application)).(Map)
@@ -51,9 +51,9 @@ func fromEnvironment(reference Map, place string) any {
 
 func readSetting(value any, place string) any {
 	decode := func(item any) any { return readSetting(item, place) }
-	// An entry is a pair from an object, or a list of two.
 	entries := func(items any, key func(any) any) List {
 		return EnumMap(items, func(entry any) any {
+			// An entry is a pair from an object, or a list of two.
 			if list, ok := entry.(List); ok {
 				entry = NewTuple(list...)
 			}

@@ -31,7 +31,7 @@ func Text(value any) string {
 	case "Date", "Time", "NaiveDateTime", "DateTime":
 		return calendarText(value.(Map), " ")
 	case "Decimal":
-		return decimalText(value.(Map), false)
+		return decimalText(value.(Map), true)
 	case "URI":
 		return uriText(value.(Map))
 	}

@@ -79,12 +79,6 @@ func convertCalendar(value any, kind string) Map {
 	return atPosition(position(value, kind), kind, digitsOf(value))
 }
 
-func needUTC(zone any) {
-	if zone != "Etc/UTC" {
-		panic(NotPorted("the time zone " + Inspect(zone)))
-	}
-}
-
 func currentTime(kind string, unit []any) any {
 	now := atPosition(unixEpoch+int(time.Now().UnixMicro()), kind, 6)
 	return truncateTime(now, optional(unit, 0, Atom("microsecond")), kind)
@@ -93,15 +87,15 @@ func currentTime(kind string, unit []any) any {
 func addTime(value, amount any, unit []any, kind string) any {
 	require(IsInteger(amount))
 	start, by := position(value, kind), optional(unit, 0, 1)
-	if kind == "DateTime" {
-		needUTC(Field(value, "time_zone"))
-	}
 	if seconds := secondsIn(by); seconds > 0 {
 		amount, by = Multiply(amount, seconds), 1
 	}
 	offset := SystemConvertTimeUnit(amount, by, microsPerSecond)
 	if kind == "Time" {
 		offset = Rem(offset, microsPerDay)
+	}
+	if kind == "DateTime" {
+		return inZone(start+needInt(offset), Field(value, "time_zone"), digitsOf(value))
 	}
 	return atPosition(start+needInt(offset), kind, digitsOf(value))
 }
@@ -149,6 +143,9 @@ func shiftTime(value, duration any, kind string) any {
 		amounts[unit] = amount.(int)
 	}
 	start := convertCalendar(value, kind)
+	if zone, ok := Fetch(value, Atom("time_zone")); ok && zone != "Etc/UTC" {
+		panic(NotPorted("shifting a time outside UTC"))
+	}
 	year, month := floorDivMod((start.intAt("year")+amounts["year"])*12+start.intAt("month")-1+amounts["month"], 12)
 	moved := start.with("year", year, "month", month+1, "day", min(start.intAt("day"), daysInMonth(year, month+1)))
 	days := amounts["week"]*7 + amounts["day"]

@@ -1,24 +1,60 @@
 package ex
 
-// DateTime works in UTC: which time zone database the application had is not known.
+var unknownZone = Error{Atom("time_zone_not_found")}
+
+// DateTimeShiftZone is DateTime.shift_zone/2.
+func DateTimeShiftZone(value, zone any) any {
+	instant := position(value, "DateTime")
+	if location(zone) == nil {
+		return unknownZone
+	}
+	return Ok{inZone(instant, zone, digitsOf(value))}
+}
+
+// DateTimeShiftZoneOrRaise is DateTime.shift_zone!/2.
+func DateTimeShiftZoneOrRaise(value, zone any) any {
+	return unwrapCalendar(DateTimeShiftZone(value, zone), "shift "+Inspect(value)+" to "+Inspect(zone)+" time zone")
+}
+
+// DateTimeNow is DateTime.now/1.
+func DateTimeNow(zone any) any { return DateTimeShiftZone(DateTimeUtcNow(), zone) }
+
+// DateTimeNowOrRaise is DateTime.now!/1.
+func DateTimeNowOrRaise(zone any) any { return DateTimeShiftZoneOrRaise(DateTimeUtcNow(), zone) }
+
+// DateTimeFromNaive is DateTime.from_naive/2.
+func DateTimeFromNaive(value, zone any) any {
+	wallClock := position(value, "NaiveDateTime")
+	if location(zone) == nil {
+		return unknownZone
+	}
+	switch instants, digits := instantsOf(wallClock, zone), digitsOf(value); len(instants) {
+	case 1:
+		return Ok{inZone(instants[0], zone, digits)}
+	case 2:
+		return Tuple{Atom("ambiguous"), inZone(instants[0], zone, digits), inZone(instants[1], zone, digits)}
+	}
+	end := endOfGap(wallClock, zone)
+	return Tuple{Atom("gap"), inZone(end-1, zone, 6), inZone(end, zone, 0)}
+}
 
 // DateTimeFromNaiveOrRaise is DateTime.from_naive!/2.
 func DateTimeFromNaiveOrRaise(value, zone any) any {
-	needUTC(zone)
-	return inUTC(convertCalendar(value, "NaiveDateTime"))
-}
-
-// DateTimeFromNaive is DateTime.from_naive/2.
-func DateTimeFromNaive(value, zone any) any { return Ok{DateTimeFromNaiveOrRaise(value, zone)} }
-
-// DateTimeNewOrRaise is DateTime.new!/2,3.
-func DateTimeNewOrRaise(date, clock any, zone ...any) any {
-	return DateTimeFromNaiveOrRaise(NaiveDateTimeNewOrRaise(date, clock), optional(zone, 0, "Etc/UTC"))
+	result := DateTimeFromNaive(value, zone)
+	if unclear, ok := result.(Tuple); ok {
+		result = Error{unclear[0]}
+	}
+	return unwrapCalendar(result, "build datetime")
 }
 
 // DateTimeNew is DateTime.new/2,3.
 func DateTimeNew(date, clock any, zone ...any) any {
-	return Ok{DateTimeNewOrRaise(date, clock, zone...)}
+	return DateTimeFromNaive(NaiveDateTimeNewOrRaise(date, clock), optional(zone, 0, "Etc/UTC"))
+}
+
+// DateTimeNewOrRaise is DateTime.new!/2,3.
+func DateTimeNewOrRaise(date, clock any, zone ...any) any {
+	return DateTimeFromNaiveOrRaise(NaiveDateTimeNewOrRaise(date, clock), optional(zone, 0, "Etc/UTC"))
 }
 
 // DateTimeFromIso8601 is DateTime.from_iso8601/1.

@@ -34,6 +34,19 @@ func inUTC(naive Map) Map {
 	return naive.with(atomStruct, Module("DateTime"), "time_zone", "Etc/UTC", "zone_abbr", "UTC", "utc_offset", 0, "std_offset", 0)
 }
 
+// withZone sets a DateTime's zone to the one that moment is in.
+func withZone(datetime Map, moment time.Time) Map {
+	abbreviation, offset := moment.Zone()
+	winter := moment
+	for winter.IsDST() {
+		start, _ := winter.ZoneBounds()
+		winter = start.Add(-time.Second)
+	}
+	_, standard := winter.Zone()
+	return datetime.with("time_zone", moment.Location().String(), "zone_abbr", abbreviation,
+		"utc_offset", standard, "std_offset", offset-standard)
+}
+
 func midnight(date Map) time.Time {
 	return time.Date(date.intAt("year"), time.Month(date.intAt("month")), date.intAt("day"), 0, 0, 0, 0, time.UTC)
 }

@@ -63,7 +63,7 @@ func (e encoder) encode(value any) string {
 	case isCalendarStruct(name):
 		return quoteJSON(calendarText(value.(Map), "T"))
 	case name == "Decimal":
-		return quoteJSON(decimalText(value.(Map), true))
+		return quoteJSON(decimalText(value.(Map), false))
 	case name != "" || !IsMap(value):
 		if !e.canonical {
 			checkProtocol("Jason.Encoder", value)
@@ -116,10 +116,11 @@ func FromJSON(data []byte) (value any, err error) {
 	return value, nil
 }
 
-func decodeJSON(data string) any {
-	r := &jsonReader{data: data}
+func decodeJSON(data string) any { return (&jsonReader{data: data}).document() }
+
+func (r *jsonReader) document() any {
 	value := r.value()
-	if r.accept(""); r.position < len(data) {
+	if r.accept(""); r.position < len(r.data) {
 		r.fail(nil)
 	}
 	return value
@@ -134,6 +135,8 @@ var (
 type jsonReader struct {
 	data     string
 	position int
+	// An object under this name is read as a list of pairs, which keeps its order.
+	ordered any
 }
 
 func (r *jsonReader) rest() string { return r.data[r.position:] }
@@ -183,20 +186,28 @@ func (r *jsonReader) array() List {
 	return items
 }
 
-func (r *jsonReader) object() Map {
-	var members Map
+func (r *jsonReader) members() List {
+	pairs := List{}
 	for !r.accept("}") {
-		if members.Len() > 0 {
+		if len(pairs) > 0 {
 			r.expect(",")
 		}
 		r.expect(`"`)
 		name := r.text()
-		r.expect(":")
-		if value := r.value(); !HasKey(members, name) {
-			members = members.Put(name, value)
+		if r.expect(":"); name == r.ordered && r.accept("{") {
+			pairs = append(pairs, Tuple{name, r.members()})
+		} else {
+			pairs = append(pairs, Tuple{name, r.value()})
 		}
 	}
-	return members
+	return pairs
+}
+
+func (r *jsonReader) object() Map {
+	pairs := r.members()
+	// Of two members with one name, the first is kept.
+	slices.Reverse(pairs)
+	return fromPairs(pairs)
 }
 
 func (r *jsonReader) text() string {

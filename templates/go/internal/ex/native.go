@@ -15,7 +15,7 @@ import (
 
 // Normalize turns what a port returned into an Elixir value.
 //
-// A time.Time becomes a DateTime in UTC, an error {:error, exception}, and a Go struct a map with
+// A time.Time becomes a DateTime, an error {:error, exception}, and a Go struct a map with
 // an atom for each exported field. A value with no counterpart passes through untouched.
 func Normalize(value any) any {
 	if v := reflect.ValueOf(value); v.Kind() == reflect.Pointer && v.IsNil() {
@@ -131,13 +131,20 @@ func fieldAtom(field reflect.StructField) any {
 	return NewAtom(strings.ToLower(wordStart.ReplaceAllString(field.Name, "${1}${3}_${2}${4}")))
 }
 
-func fromTime(moment time.Time) Map {
-	t, digits := moment.UTC(), 6
+func fromTime(t time.Time) Map {
+	named, digits := strings.Contains(t.Location().String(), "/"), 6
+	if !named {
+		t = t.UTC()
+	}
 	if t.Nanosecond() < 1000 {
 		digits = 0
 	}
 	clock := newTime(t.Hour(), t.Minute(), t.Second(), t.Nanosecond()/1000, digits)
-	return inUTC(newNaive(newDate(t.Year(), int(t.Month()), t.Day()), clock))
+	datetime := inUTC(newNaive(newDate(t.Year(), int(t.Month()), t.Day()), clock))
+	if named {
+		return withZone(datetime, t)
+	}
+	return datetime
 }
 
 // Native turns an argument of a port into plain Go: atoms become strings, maps map[string]any,

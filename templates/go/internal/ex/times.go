@@ -32,8 +32,8 @@ func TimeFromIso8601OrRaise(written any) any {
 	return unwrapCalendar(TimeFromIso8601(written), "parse "+Inspect(written)+" as time")
 }
 
-// TimeUtcNow is Time.utc_now/0,1.
-func TimeUtcNow(unit ...any) any { return currentTime("Time", unit) }
+// TimeUtcNow is Time.utc_now/0.
+func TimeUtcNow() any { return currentTime("Time", nil) }
 
 // TimeAdd is Time.add/2,3.
 func TimeAdd(value, amount any, unit ...any) any { return addTime(value, amount, unit, "Time") }

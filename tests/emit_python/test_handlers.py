@@ -1,8 +1,10 @@
 import ast
+import sys
 
 import pytest
 
 from tests.emit_python.printing import Printed, assert_clean
+from tests.support.projects import run
 
 
 def test_a_handler_reads_as_python_with_the_authors_names_and_comments(tmp_path):
@@ -84,7 +86,7 @@ def test_an_attribute_that_cannot_be_worked_out_stops_only_the_runs_that_read_it
 def test_recursion_without_end_stops_the_job_and_not_the_process(tmp_path):
     body = "def perform(_job), do: {:ok, deeper(0)}\ndefp deeper(n), do: [deeper(n)]"
     printed = Printed(tmp_path, body)
-    printed.edit("ex/control.py", "_MOST_STACKS = 2000", "_MOST_STACKS = 20")  # to end sooner
+    printed.edit("ex/control.py", "1_000_000_000", "10_000_000")  # the limit, to end sooner
     assert printed.run()["outcome"] == "not_ported"
 
 
@@ -126,3 +128,16 @@ def test_only_the_library_modules_in_use_are_shipped(tmp_path):
     assert "base" in shipped
     assert shipped.isdisjoint({"regex", "files", "uri", "bits", "schema"})
     assert printed.run()["result"] == "61"
+
+
+def test_batch_callbacks_are_functions_of_the_handler(tmp_path):
+    body = """
+    def process(_job), do: :ok
+    def batch_completed(%Oban.Job{meta: meta}), do: {:ok, meta["batch_id"]}
+    """
+    printed = Printed(tmp_path, body, use="Oban.Pro.Worker")
+    script = (
+        "from jobs.handlers import demo; from jobs.runtime import Job;"
+        "print(demo.batch_completed(Job(meta={'batch_id': 7})))"
+    )
+    assert run(sys.executable, "-c", script, cwd=printed.project).stdout == "Ok(7)\n"

@@ -15,8 +15,11 @@ _Parameters = ParamSpec("_Parameters")
 
 # Python allows 1,000 frames on a stack. The rest is left for ports and the library.
 _FRAMES_PER_STACK = 700
-_MOST_STACKS = 2000
-_stacks: ContextVar[int] = ContextVar("stacks", default=0)
+# Roughly what a stack takes, and more for each item of a list, as `[head | tail]` copies the tail.
+_BYTES_PER_STACK = 500_000
+_BYTES_PER_ITEM = 3000
+_MOST_BYTES = 1_000_000_000
+_held_bytes: ContextVar[int] = ContextVar("held_bytes", default=0)
 
 
 def keywords(**entries: Term) -> Term:
@@ -81,7 +84,7 @@ def recursive(function: Callable[_Parameters, object]) -> Callable[_Parameters, 
     @wraps(function)
     def run(*arguments: _Parameters.args, **named: _Parameters.kwargs) -> Term:
         if _stack_is_full():
-            return _on_new_stack(lambda: run(*arguments, **named))
+            return _on_new_stack(lambda: run(*arguments, **named), arguments)
         result = function(*arguments, **named)
         while isinstance(result, _TailCall):
             result = result.function.__wrapped__(*result.arguments)
@@ -98,11 +101,13 @@ def _stack_is_full() -> bool:
     return True
 
 
-def _on_new_stack(work: Callable[[], Term]) -> Term:
-    if _stacks.get() >= _MOST_STACKS:
+def _on_new_stack(work: Callable[[], Term], arguments: tuple[object, ...]) -> Term:
+    items = sum(len(argument) for argument in arguments if isinstance(argument, list))
+    held = _held_bytes.get() + _BYTES_PER_STACK + items * _BYTES_PER_ITEM
+    if held > _MOST_BYTES:
         raise NotPorted("recursion this deep")
     context = copy_context()
-    context.run(_stacks.set, _stacks.get() + 1)
+    context.run(_held_bytes.set, held)
     with ThreadPoolExecutor(max_workers=1) as thread:
         try:
             outcome = thread.submit(context.run, work)

@@ -338,8 +338,10 @@ def _comprehension(scope: Scope, name: str, source: ir.Expr, function: ir.Closur
         return None
     items = iteration(scope, source).at(OR)
     item = scope.name(param) if param.uses or name in ("filter", "reject") else "_"
-    with scope.loop([param]):
-        code = expression(scope, body) if name == "map" else _truth(scope, body)
+    start = len(scope.reads)
+    code = expression(scope, body) if name == "map" else _truth(scope, body)
+    # The comprehension's own variable is nothing for a closure around it to copy.
+    scope.reads[start:] = [read for read in scope.reads[start:] if read != item]
     match name:
         case "map":
             return Code(f"[{code.text} for {item} in {items}]")

@@ -61,7 +61,9 @@ def match(scope: Scope, node: ir.Match, block: BlockPrinter) -> Suite:
         can_extend = is_plain
     all_exit = all(exits(case.body) for case in cases)
     otherwise = block(scope, node.otherwise)
-    if all_exit and not _is_short_answer(otherwise):
+    # With `case _`, a loop's last `continue` can go.
+    goes_round = any(case.body[-1:] == ["continue"] for case in cases) and len(otherwise) == 1
+    if all_exit and not goes_round and not _is_short_answer(otherwise):
         return [Compound(f"match {subject}", [*cases]), *otherwise]
     if any(otherwise):
         cases.append(Compound("case _", otherwise))

@@ -24,7 +24,9 @@ def test_edits_survive_changes_to_the_elixir(tmp_path):
                 "Edited",
                 '[:only_here, Path.extname("a.b"), Shop.Gone.run(), Helper.help()]',
             ),
-            "lib/helper.ex": worker("Helper", ":ok", "def help, do: 1"),
+            "lib/helper.ex": worker(
+                "Helper", ":ok", "def help, do: inner()\n  defp inner, do: Shop.Old.run()"
+            ),
             "lib/reader.ex": worker("Reader", "{:ok, Shop.Orders.get(job.args, 2)}"),
         },
     )
@@ -54,5 +56,7 @@ def test_edits_survive_changes_to_the_elixir(tmp_path):
     assert outcome("reader")["result"] == "written"
     assert outcome("later")["outcome"] == "not_ported"
     assert outcome("caller")["outcome"] == "not_ported"
+    assert outcome("edited")["outcome"] == "not_ported"
+    assert "old.Run(ctx)" in (project / HANDLERS / "leftovers.go").read_text()
     assert "atom.OnlyHere" in edited.read_text()
     assert "func Run(" in (project / "internal/ports/shop_gone/ports.go").read_text()

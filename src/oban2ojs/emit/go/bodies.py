@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from types import MappingProxyType
 
 from oban2ojs import resources
-from oban2ojs.emit.go import handlers, source, support
+from oban2ojs.emit.go import handlers, leftovers, source, support
 from oban2ojs.emit.go.ports import Ports
 from oban2ojs.emit.go.symbols import Symbols
 from oban2ojs.emit.names import ModuleNames
@@ -23,21 +23,34 @@ def render(
 ) -> list[OutputFile]:
     """`on_disk` has the Go files of an earlier conversion by path, and `kept` names those that
     will stay as they are, which must still build afterwards."""
+    on_disk = {path: text.replace("\r\n", "\n") for path, text in sorted(on_disk.items())}
+    users = {path: text for path, text in on_disk.items() if path in kept}
+    ports = Ports(program)
+    files = _handlers(program, plan, package, ports, _in_handlers(users))
+    untouched = _in_handlers({path: text for path, text in on_disk.items() if path not in kept})
+    fresh = [file.text for file in files if file.path not in kept]
+    if left := leftovers.render(untouched, _in_handlers(users), fresh, package):
+        files.append(OutputFile(leftovers.PATH, left))
+        users[leftovers.PATH] = left
+    files += ports.render(package, on_disk, users)
+    if any(map(_reads_settings, (*(file.text for file in files), *users.values()))):
+        files += _settings(program, package)
+    return files + support.render((file.text for file in files), users, package)
+
+
+def _in_handlers(texts: Mapping[str, str]) -> dict[str, str]:
+    return {path: text for path, text in texts.items() if path.startswith("internal/handlers/")}
+
+
+def _handlers(
+    program: ir.Program, plan: Plan, package: str, ports: Ports, edited: Mapping[str, str]
+) -> list[OutputFile]:
     workers = ModuleNames(plan.jobs)
     paths = {module: f"internal/handlers/{workers.slug(module)}_handler.go" for module in plan.jobs}
-    users = {path: on_disk[path] for path in kept if path in on_disk}
-    symbols = Symbols(
-        program, workers, {m: users[path] for m, path in paths.items() if path in users}
-    )
-    ports = Ports(program, on_disk, kept)
+    symbols = Symbols(program, workers, {m: edited[p] for m, p in paths.items() if p in edited})
     # An import may not have the name of anything that the package declares, in whatever file.
-    taken = {
-        name
-        for path, text in users.items()
-        if path.startswith("internal/handlers/")
-        for name in source.declared(source.code(text))
-    }
-    files = [
+    taken = {name for text in edited.values() for name in source.declared(source.code(text))}
+    return [
         OutputFile(
             paths[module],
             handlers.render(program.workers[module], job.type, symbols, ports, package, taken),
@@ -47,10 +60,6 @@ def render(
         )
         for module, job in plan.jobs.items()
     ]
-    files += ports.render(package)
-    if any(map(_reads_settings, (*(file.text for file in files), *users.values()))):
-        files += _settings(program, package)
-    return files + support.render((file.text for file in files), users, package)
 
 
 def _reads_settings(text: str) -> bool:

@@ -1,12 +1,8 @@
-"""The ports packages: a stub for each function that the user must write.
-
-Once a person has written a port, or edited a handler that calls one, its Go name is theirs: it
-stays the same whatever functions appear later, and its stub stays while any edited file calls it.
-"""
+"""The ports packages: a stub for each function that the user must write."""
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -23,9 +19,8 @@ from oban2ojs.model.naming import snake
 _FOLDER = "internal/ports/"
 # Folder names that mean something to the go command, or that Windows forbids in an import path.
 _SPECIAL_FOLDER = re.compile(r"internal|vendor|testdata|aux|con|nul|prn|com\d|lpt\d")
-_FUNCTION = re.compile(r"^((?://.*\n)*)func (\w+)\(([^)]*)\)(?s:.*?)\}$", re.MULTILINE)
-_STANDS_FOR = re.compile(r'^// \w+ stands for (.+)\.$|ex\.Effect\(ctx, "(.+)"\)', re.MULTILINE)
-_HEADER = re.compile(r"\A(?s:.*?)^package (\w+)$", re.MULTILINE)
+_STUB = re.compile(r"^(?://.*\n)*func (\w+)\((?s:.*?)^\}$", re.MULTILINE)
+_PACKAGE = re.compile(r"^package (\w+)", re.MULTILINE)
 _IMPORT = re.compile(r'(?:(\w+) +)?"[^"\n]*/(internal/ports/\w+)"')
 
 _DECIDES = (
@@ -36,81 +31,70 @@ _DECIDES = (
 
 @dataclass
 class _Package:
-    """One folder, as the program wants it and as it is on disk."""
-
     name: str = ""
     module: str = ""
-    ports: list[ir.Port] = field(default_factory=list)
-    files: dict[str, str] = field(default_factory=dict)
-    called_by_kept: set[str] = field(default_factory=set)
-    is_edited: bool = False
+    stubs: dict[str, str] = field(default_factory=dict)  # their text, by name
+    sources: set[str] = field(default_factory=set)
 
 
 class Ports:
-    def __init__(
-        self, program: ir.Program, on_disk: Mapping[str, str], kept: Collection[str]
-    ) -> None:
+    def __init__(self, program: ir.Program) -> None:
+        self._ports = program.ports
         slugs = ModuleNames(ref.module for ref in program.ports)
-        self._packages: dict[str, _Package] = defaultdict(_Package)
-        self._kept = kept
         self.folders: dict[str, str] = {}
-        for port in program.ports.values():
-            module = port.ref.module
-            slug = slugs.slug(module)
-            folder = _FOLDER + slug + "_ports" * bool(_SPECIAL_FOLDER.fullmatch(slug))
-            self.folders[module] = folder
-            package = self._packages[folder]
-            package.name, package.module = package_names(module)[0], module
-            package.ports.append(port)
-        self._read_disk(on_disk)
-        self.names = {ref: name for p in self._packages.values() for ref, name in _names(p).items()}
+        self.names: dict[ir.Ref, str] = {}
+        taken: dict[str, set[str]] = defaultdict(set)
+        for ref, port in program.ports.items():
+            slug = slugs.slug(ref.module)
+            self.folders[ref.module] = (
+                _FOLDER + slug + "_ports" * bool(_SPECIAL_FOLDER.fullmatch(slug))
+            )
+            self.names[ref] = unused_name(literals.exported(port.identifier), taken[ref.module])
 
-    def render(self, package: str) -> list[OutputFile]:
-        files = []
-        for folder, found in sorted(self._packages.items()):
-            stubs = {
-                self.names[port.ref]: _stub(self.names[port.ref], port) for port in found.ports
-            }
-            for path, text in found.files.items():
-                for function in _FUNCTION.finditer(text) if path not in self._kept else ():
-                    if function[2] in found.called_by_kept:
-                        stubs.setdefault(function[2], function[0])
-            if stubs:
-                some = partial(_file, found, package, stubs)
-                sources = tuple(sorted({port.span.file for port in found.ports}))
-                text = _file(found, package, stubs, frozenset(stubs), with_doc=True)
-                files.append(
-                    OutputFile(
-                        f"{folder}/ports.go", text, Owner.PORTS, sources, None, tuple(stubs), some
-                    )
-                )
-        return files
+    def render(
+        self, package: str, on_disk: Mapping[str, str], kept: Mapping[str, str]
+    ) -> list[OutputFile]:
+        """A stub that the Elixir no longer needs stays as long as a kept file calls it."""
+        packages: dict[str, _Package] = defaultdict(_Package)
+        for ref, port in self._ports.items():
+            found = packages[self.folders[ref.module]]
+            found.name, found.module = found.name or package_names(ref.module)[0], ref.module
+            found.stubs[self.names[ref]] = _stub(self.names[ref], port)
+            found.sources.add(port.span.file)
+        called = _called_ports(kept)
+        for path, text in on_disk.items():
+            folder = path.rpartition("/")[0]
+            clause = _PACKAGE.search(text)
+            if folder in called and clause and not path.endswith("_test.go"):
+                found = packages[folder]
+                found.name = clause[1]
+                for stub in _STUB.finditer(text) if path not in kept else ():
+                    if stub[1] in called[folder]:
+                        found.stubs.setdefault(stub[1], stub[0])
+        return [
+            OutputFile(
+                f"{folder}/ports.go",
+                _file(found, package, frozenset(found.stubs), with_doc=True),
+                Owner.PORTS,
+                tuple(sorted(found.sources)),
+                stubs=tuple(found.stubs),
+                render_stubs=partial(_file, found, package),
+            )
+            for folder, found in sorted(packages.items())
+            if found.stubs
+        ]
 
-    def _read_disk(self, on_disk: Mapping[str, str]) -> None:
-        texts = {path: text.replace("\r\n", "\n") for path, text in sorted(on_disk.items())}
-        for path, text in texts.items():
-            if (
-                path.startswith(_FOLDER)
-                and not path.endswith("_test.go")
-                and (header := _HEADER.match(text))
-            ):
-                package = self._packages[path.rpartition("/")[0]]
-                package.files[path] = text
-                package.is_edited |= path in self._kept
-                if path in self._kept or not package.name:
-                    package.name = header[1]
-        for path in sorted(texts.keys() & set(self._kept)):
-            mentioned = source.qualified_names(texts[path])
-            for alias, folder in _IMPORT.findall(texts[path]):
-                package = self._packages[folder]
-                used = {
-                    name for qualifier, name in mentioned if qualifier == (alias or package.name)
-                }
-                package.called_by_kept |= used
-            if path.startswith(_FOLDER):
-                # A written port may call a stub in another file of its package.
-                words = re.findall(r"(?<![\w.])[A-Z]\w*(?=\()", source.code(texts[path]))
-                self._packages[path.rpartition("/")[0]].called_by_kept.update(words)
+
+def _called_ports(kept: Mapping[str, str]) -> dict[str, set[str]]:
+    """By ports folder, the names that these files may use of it."""
+    called: dict[str, set[str]] = defaultdict(set)
+    for path, text in kept.items():
+        mentioned = source.qualified_names(text)
+        for alias, folder in _IMPORT.findall(text):
+            called[folder] |= {name for qualifier, name in mentioned if alias in ("", qualifier)}
+        if path.startswith(_FOLDER) and path.count("/") > _FOLDER.count("/"):
+            called[path.rpartition("/")[0]].update(re.findall(r"\w+", source.code(text)))
+    return called
 
 
 def package_names(module: str) -> list[str]:
@@ -122,32 +106,6 @@ def package_names(module: str) -> list[str]:
         literals.KEYWORDS | literals.PREDECLARED | PACKAGES.keys() | {"ctx", "init", "main", "w"}
     )
     return [name for name in names if name[:1].isalpha() and name not in reserved]
-
-
-def _names(package: _Package) -> dict[ir.Ref, str]:
-    labels = {str(port.ref): port.ref for port in package.ports}
-    names: dict[ir.Ref, str] = {}
-    taken: set[str] = set()
-    # Functions that no longer say what they stand for, by their number of parameters.
-    unlabelled: dict[str, int] = {}
-    for text in package.files.values():
-        for function in _FUNCTION.finditer(text):
-            name, label = function[2], _STANDS_FOR.search(function[0])
-            if not (package.is_edited or name in package.called_by_kept):
-                continue
-            taken.add(name)
-            if not label:
-                unlabelled[name] = source.parameter_count(function[3])
-            elif ref := labels.get(label[1] or label[2]):
-                names.setdefault(ref, name)
-    for port in package.ports:
-        if port.ref not in names:
-            plain, arity = literals.exported(port.identifier), len(port.params)
-            choices = (plain, plain.removesuffix(str(arity)), f"{plain}{arity}")
-            written = next((name for name in choices if unlabelled.get(name) == arity + 1), None)
-            unlabelled.pop(written or "", None)
-            names[port.ref] = written or unused_name(choices[2] if plain in taken else plain, taken)
-    return names
 
 
 def _stub(name: str, port: ir.Port) -> str:
@@ -171,7 +129,6 @@ def _stub(name: str, port: ir.Port) -> str:
 def _file(
     found: _Package,
     package: str,
-    stubs: dict[str, str],
     names: frozenset[str],
     with_doc: bool = False,
 ) -> str:
@@ -181,5 +138,5 @@ def _file(
         doc=comments.doc(summary) if with_doc else [],
         name=found.name,
         package=package,
-        stubs=[text for name, text in stubs.items() if name in names],
+        stubs=[text for name, text in found.stubs.items() if name in names],
     )

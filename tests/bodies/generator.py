@@ -5,18 +5,10 @@ Few variable names are used, so that they are rebound and shadowed all the time.
 which shows the order of evaluation.
 """
 
-import random
-
 from tests.bodies.differential import Case, Run
+from tests.bodies.random_patterns import COMPARISONS, KEYS, KINDS, NAMES, TESTS, Patterns
 
-NAMES = ("x", "y", "acc", "item", "result", "step", "value", "type", "from", "len", "ok?", "new_x")
-ATOMS = (":ok", ":error", ":a", ":b", ":cancel", "nil", "true", "false")
-STRINGS = ('""', '"a"', '"ab"', '"b c"', '"é{%}"', '"12"', '"a\\"\\n"')
-KEYS = ('"a"', '"b"', ":a", ":b", "1", "1.0", "true")
 ERRORS = ("ArgumentError", "RuntimeError", "KeyError", "MatchError", "ArithmeticError")
-KINDS = ("int", "str", "bool", "list", "map", "any")
-TESTS = ("integer", "binary", "list", "map", "atom", "nil", "float", "tuple", "boolean", "number")
-COMPARISONS = ("==", "!=", "===", "!==", "<", "<=", ">", ">=")
 ARGS = {"n": "int", "s": "str", "xs": "list", "m": "map", "v": "any", "w": "any"}
 SCALARS = (None, True, False, 0, 1, 1.0, 2, -3, 2.5, "", "a", "ab", "ok")
 
@@ -54,27 +46,19 @@ def generate(seed):
     return _Generator(seed).case(f"Generated.W{seed}")
 
 
-class _Generator:
+class _Generator(Patterns):
     """`env` maps each variable in scope to its kind. Methods that bind variables change it."""
 
     def __init__(self, seed):
-        self.random = random.Random(seed)
+        super().__init__(seed)
         self.helpers = []  # (name, kinds of the parameters, how many have no default, result)
-
-    def pick(self, *options):
-        return self.random.choice(options)
-
-    def chance(self, share):
-        return self.random.random() < share
-
-    def some(self, make, least=0, most=3):
-        return [make() for _ in range(self.random.randint(least, most))]
 
     def case(self, module):
         helpers = "\n\n  ".join(self.some(self.helper, 0, 2))
         body = self.block("any", {**ARGS, "job": "job"}, self.pick(2, 2, 3))
         head = ", ".join(f'"{name}" => {name}' for name in ARGS)
         parts = {"head": head, "args": ", ".join(ARGS), "body": body, "helpers": helpers}
+        parts = {name: text.replace("\n", "\n    ") for name, text in parts.items()}
         runs = tuple(Run(self.args(), self.pick(1, 2, 3)) for _ in range(4))
         return Case(module, WORKER.format(module=module, **parts), runs)
 
@@ -120,9 +104,8 @@ class _Generator:
             head = ", ".join(self.pattern(each, {}, env, 0 if total else 2) for each in kinds)
             guard = "" if total else self.when(env)
             handlers = self.handlers(kind, env, 1) if self.chance(0.15) else ""
-            lines.append(
-                f"defp {name}({head}){guard} do\n{self.block(kind, env, self.pick(1, 2))}\n{handlers}end"
-            )
+            body = self.block(kind, env, self.pick(1, 2))
+            lines.append(f"defp {name}({head}){guard} do\n{body}\n{handlers}end")
         return "\n".join(lines), kinds, len(kinds) - defaulted
 
     def recursive_helper(self, name, kind):
@@ -140,65 +123,6 @@ class _Generator:
         )
         last = f"defp {name}([item | rest], acc) do\n{before}\n{step}\nend"
         return f"defp {name}([], acc), do: acc\n{last}", ["list", kind], 2
-
-    # Patterns and guards
-
-    def pattern(self, kind, outer, bound, depth):
-        """Adds its variables to `bound`. At depth 0 it matches anything."""
-
-        def part():
-            return self.pattern("any", outer, bound, self.pick(0, 0, depth - 1))
-
-        def variable(of_kind):
-            name = self.pick(*NAMES)
-            if name in bound and depth == 0:
-                return "_"
-            bound.setdefault(name, of_kind)
-            return name
-
-        if depth == 0:
-            return variable(kind) if self.chance(0.85) else "_"
-        pinnable = [name for name, known in outer.items() if known in KINDS]
-        if pinnable and self.chance(0.1):
-            return f"^{self.pick(*pinnable)}"
-        if self.chance(0.15):
-            return variable(kind)
-        if self.chance(0.1):
-            return f"({self.pattern(kind, outer, bound, depth)} = {variable(kind)})"
-        shape = self.pick(*KINDS, "tuple", "tuple") if kind == "any" else kind
-        if shape == "tuple":
-            return self.pick(lambda: f"{{{self.pick(':ok', ':error')}, {part()}}}",
-                             lambda: f"{{{part()}, {part()}}}")()  # fmt: skip
-        if shape == "list":
-            heads = ", ".join(self.some(part, 0, 2))
-            return f"[{heads} | {variable('list')}]" if heads and self.chance(0.6) else f"[{heads}]"
-        if shape == "map":
-            keys = self.random.sample(KEYS[:4] if self.chance(0.8) else KEYS, self.pick(0, 1, 1, 2))
-            return f"%{{{', '.join(f'{key} => {part()}' for key in keys)}}}"
-        if shape == "str" and self.chance(0.5):
-            return f'"a" <> {variable("str")}'
-        return self.scalar(shape)
-
-    def when(self, env, bare=True):
-        """With `bare`, a variable may be a whole test, which raises in the guard of a `for`."""
-        if not self.chance(0.4):
-            return ""
-        return "".join(f" when {self.guard(env, 2, bare)}" for _ in range(self.pick(1, 1, 1, 2)))
-
-    def guard(self, env, depth, bare):
-        name = self.pick(*[name for name, kind in env.items() if kind in KINDS] or ["@limit"])
-        if depth and self.chance(0.4):
-            left, right = (self.guard(env, depth - 1, bare) for _ in range(2))
-            return self.pick(f"({left} and {right})", f"({left} or {right})", f"not ({left})")
-        return self.pick(
-            f"is_{self.pick(*TESTS)}({name})",
-            f"is_{self.pick(*TESTS)}({name})",
-            f"{name} {self.pick(*COMPARISONS)} {self.scalar('any')}",
-            f"{name} in {self.pick('@tags', '[nil, 1.0]', '0..2')}",
-            f"{self.pick('length', 'map_size', 'byte_size', 'hd', 'abs')}({name}) > 0",
-            f"rem({name}, 2) == 0",
-            name if bare else f"{name} == true",
-        )
 
     # Statements
 
@@ -240,23 +164,6 @@ class _Generator:
         return text
 
     # Expressions
-
-    def scalar(self, kind):
-        match kind:
-            case "int":
-                return self.pick("0", "1", "2", "-1", "7", "@limit")
-            case "str":
-                return self.pick(*STRINGS)
-            case "bool":
-                return self.pick("true", "false")
-        return self.pick(*ATOMS, "0", "1", "1.0", "2.5", '"a"', '""')
-
-    def literal(self, kind):
-        if kind == "list":
-            return self.pick("[]", "[1, 2, 3]", "@tags", "[nil, {:ok, 1}, [1]]", "~w(a b)")
-        if kind == "map":
-            return self.pick("%{}", "%{a: 1}", '%{"a" => 1, :b => nil}', "%{1 => :a, 1.0 => :b}")
-        return self.scalar(kind)
 
     def expression(self, kind, env, depth):
         if depth <= 0 or self.chance(0.12):

@@ -14,7 +14,6 @@ from oban2ojs.bodies.nodes import (
     Untranslatable,
     clauses_of,
     failure,
-    module_named,
     negation,
     split_guard,
 )
@@ -59,20 +58,10 @@ def assignment(b: Builder, term: t.Binary, to: Destination) -> ir.Expr:
     if isinstance(pattern, t.Var) and pattern.name != "__MODULE__":
         if to.use is Use.DISCARD and queries.defer(b, pattern.name, term):
             return NIL
-        var = spelling.variable(pattern.name)
-        value = b.value(term.right, var.name)
-        if pattern.name == "_":
-            return value
-        if isinstance(value, ir.Var) and value.synthetic and value.name == var.name:
-            value.synthetic = False
-        elif not isinstance(value, ir.JobStruct):
-            var.type = type_of(value)
-            b.emit(ir.Assign(var, value))
-            if module := module_named(value):
-                b.frame.modules[var] = module
-            value = var
-        b.bind({pattern.name: value})
-        return value
+        return _name(b, pattern.name, b.value(term.right, spelling.identifier(pattern.name)))
+
+    if to.use is Use.DISCARD and _assign_in_parallel(b, pattern, term.right):
+        return NIL
 
     # A pin reads what the variable held before the right side ran.
     inner = b.nested()
@@ -82,6 +71,33 @@ def assignment(b: Builder, term: t.Binary, to: Destination) -> ir.Expr:
     held = matching.match_value(b, value, [arm], lambda it: failure("MatchError", term=it))
     b.bind({name: new for name, new in inner.variables.items() if before.get(name) is not new})
     return held
+
+
+def _name(b: Builder, name: str, value: ir.Expr) -> ir.Expr:
+    if name == "_":
+        return value
+    var = spelling.variable(name)
+    if isinstance(value, ir.Var) and value.synthetic and value.name == var.name:
+        value.synthetic = False  # It was made to be this variable.
+    elif not isinstance(value, ir.JobStruct):
+        var.type = type_of(value)
+        b.emit(ir.Assign(var, value))
+        b.frame.assigned[var] = b.frame.origin(value)
+        value = var
+    b.bind({name: value})
+    return value
+
+
+def _assign_in_parallel(b: Builder, pattern: t.Term, value: t.Term) -> bool:
+    """`{a, b} = {x, y}` needs no tuple."""
+    if not isinstance(pattern, t.Tuple) or not isinstance(value, t.Tuple):
+        return False
+    names = {item.name: None for item in pattern.items if isinstance(item, t.Var)}
+    if not len(names) == len(pattern.items) == len(value.items) or "__MODULE__" in names:
+        return False
+    for name, item in zip(names, b.values(value.items), strict=True):
+        b.emit(ir.Evaluate(_name(b, name, item)))
+    return True
 
 
 def conditional(b: Builder, call: t.Call, to: Destination) -> None:

@@ -40,7 +40,11 @@ class Frame:
     ref: ir.Ref
     source: Function | None
     depth: int = 0
-    modules: dict[ir.Var, str] = field(default_factory=dict)  # variables known to hold one
+    assigned: dict[ir.Expr, ir.Expr] = field(default_factory=dict)  # by `variable = value`
+
+    def origin(self, value: ir.Expr) -> ir.Expr:
+        """For a variable, the expression that gave it its value."""
+        return self.assigned.get(value, value)
 
 
 class Builder:

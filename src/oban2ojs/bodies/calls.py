@@ -17,7 +17,7 @@ from oban2ojs.bodies import (
     queries,
     spelling,
 )
-from oban2ojs.bodies.nodes import Untranslatable
+from oban2ojs.bodies.nodes import Untranslatable, module_named
 from oban2ojs.elixir import values
 from oban2ojs.model import ir, library
 from oban2ojs.model import terms as t
@@ -103,7 +103,7 @@ def static_module(b: Builder, receiver: t.Term) -> str | None:
     if isinstance(receiver, t.Attribute):
         return values.module_name(b.index.fold(receiver, b.scope))
     if isinstance(receiver, t.Var) and isinstance(var := b.variables.get(receiver.name), ir.Var):
-        return b.frame.modules.get(var)
+        return module_named(b.frame.origin(var))
     return None
 
 

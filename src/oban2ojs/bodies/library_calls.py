@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
     from oban2ojs.bodies.destination import Destination
 
 _MIX_ENV = ir.Ref("Mix", "env", 0)
+_INSPECT = ir.Ref("Kernel", "inspect", 1)
+_PLAIN_MODULE = re.compile(r"(?!Elixir\b)[A-Z]\w*(\.[A-Z]\w*)*", re.ASCII)
 _COMPARABLE = (None, "Date", "DateTime", "NaiveDateTime", "Time")
 # The position of the time zone, or of the sorter.
 _ZONES = {"new": 2, "new!": 2, "from_naive": 1, "from_naive!": 1}
@@ -35,6 +38,8 @@ def lower(b: Builder, ref: ir.Ref, call: t.Call, to: Destination) -> ir.Expr:
     args = calls.arguments(b, call)
     if not _is_within_reach(b, ref, args, call):
         return b.frame.translation.ports.call(b, ref, args, call)
+    if ref == _INSPECT and _PLAIN_MODULE.fullmatch(module := module_named(args[0]) or ""):
+        return ir.Literal(module)
     if ref.module == "Map" and ref.name in ("get", "fetch", "fetch!"):
         jobs.check_args_key(b, args[0], args[1], call)
     return library_call(ref.module, ref.name, *args)

@@ -55,13 +55,13 @@ def match_value(
     holder: ir.Var | None = None,
 ) -> ir.Expr:
     """Matches on any expression, and returns what holds its value afterwards."""
+    if isinstance(origin := b.frame.origin(value), ir.PortCall):
+        shapes = [b.index.text(arm.patterns[0]) for arm in options if _is_shape(arm.patterns[0])]
+        b.frame.translation.ports.add_shapes(origin.target, shapes)
     if holder is None and isinstance(value, ir.Var | ir.JobField | ir.JobStruct):
         dispatch(b, [value], options, otherwise(value))
         return value
-    if isinstance(value, ir.PortCall):
-        shapes = [b.index.text(arm.patterns[0]) for arm in options if _is_shape(arm.patterns[0])]
-        b.frame.translation.ports.add_shapes(value.target, shapes)
-    holder = holder or ir.Var(_holder_name(value), type_of(value), synthetic=True)
+    holder = holder or ir.Var(_holder_name(value, options), type_of(value), synthetic=True)
     dispatch(b, [holder], options, otherwise(holder), value)
     return holder
 
@@ -70,7 +70,10 @@ def _is_shape(pattern: t.Term) -> bool:
     return not isinstance(pattern, t.Var)
 
 
-def _holder_name(value: ir.Expr) -> str:
+def _holder_name(value: ir.Expr, options: Sequence[Arm]) -> str:
+    match [arm.patterns[0] for arm in options]:
+        case [t.Atom("nil" | "false"), t.Var(name)] if not name.startswith("_"):
+            return spelling.identifier(name)
     is_call = isinstance(value, ir.Call | ir.PortCall)
     return "result" if is_call else spelling.describe(value)
 

@@ -18,11 +18,28 @@ if TYPE_CHECKING:
     from oban2ojs.elixir.index import Index
 
 
+# The parameters of Ecto.Repo's functions, each of which may also take options.
+_REPO = {
+    **dict.fromkeys(("all", "delete_all", "exists", "one", "stream"), ("queryable",)),
+    **dict.fromkeys(("delete", "insert", "insert_or_update", "reload", "update"), ("record",)),
+    "aggregate": ("queryable", "aggregate"),
+    "get": ("queryable", "id"),
+    "get_by": ("queryable", "clauses"),
+    "insert_all": ("schema", "entries"),
+    "preload": ("records", "associations"),
+    "query": ("sql", "params"),
+    "rollback": ("reason",),
+    "transaction": ("work",),
+    "update_all": ("queryable", "updates"),
+}
+
+
 class Ports:
     def __init__(self, index: Index) -> None:
         self._index = index
         self._ports: dict[ir.Ref, ir.Port] = {}
         self._shapes: dict[ir.Ref, dict[str, None]] = {}
+        self._actions: dict[ir.Ref, str] = {}
 
     def call(
         self,
@@ -55,7 +72,12 @@ class Ports:
             spec = quote(self._index, function.spec.at) if function.spec else ""
             doc = function.doc or ""
             # Named by what the module defines, so that calling another arity renames no stub.
-            if any(module.function(ref.name, fewer) for fewer in range(ref.arity)):
+            if any((ref.name, fewer) in module.functions for fewer in range(ref.arity)):
+                identifier += f"_{ref.arity}"
+        elif ref.module.endswith("Repo") and (usual := _REPO.get(ref.name.rstrip("!?"))):
+            if len(usual) <= ref.arity <= len(usual) + 1:
+                names = (*usual, "options")[: ref.arity]
+            if ref.arity != len(usual):
                 identifier += f"_{ref.arity}"
         params = spelling.distinct(names)
         return ir.Port(ref, identifier, kind, params, self._index.span(term), (), spec, doc)
@@ -72,18 +94,20 @@ class Ports:
     def query(
         self,
         b: Builder,
-        name: str,
+        titles: tuple[str, str],
         params: tuple[str, ...],
         args: Sequence[ir.Expr],
         term: t.Term,
         source: str,
         doc: str,
     ) -> ir.PortCall:
-        identifier = spelling.identifier(name)
+        """`titles` are a name for it, and one that says more should another query have that."""
+        identifier, action = map(spelling.identifier, titles)
         mark = fingerprint(" ".join([*source.split(), *params]))
         ref = ir.Ref(b.frame.unit.worker.module, f"{identifier}_{mark}", len(args))
         span = self._index.span(term)
         port = ir.Port(ref, identifier, ir.PortKind.QUERY, params, span, (), doc=doc, source=source)
+        self._actions[ref] = action
         self._ports.setdefault(ref, port)
         return ir.PortCall(ref, tuple(args))
 
@@ -99,7 +123,7 @@ class Ports:
     ) -> dict[ir.Ref, ir.Port]:
         """The ports that have callers."""
         used = [self._ports[ref] for ref in sorted(callers)]
-        identifiers = _told_apart(used)
+        identifiers = self._told_apart(used)
         return {
             port.ref: replace(
                 port,
@@ -111,18 +135,18 @@ class Ports:
             for port in used
         }
 
-
-def _told_apart(ports: list[ir.Port]) -> dict[ir.Ref, str]:
-    """All that share a name give it up, so what the user wrote for one never answers another."""
-    names = {port.ref: port.identifier for port in ports}
-    for suffix in (_telling_suffix, lambda port: fingerprint(str(port.ref))):
-        counts = Counter((ref.module, name) for ref, name in names.items())
-        for port in ports:
-            if counts[port.ref.module, names[port.ref]] > 1:
-                names[port.ref] += f"_{suffix(port)}"
-    return names
-
-
-def _telling_suffix(port: ir.Port) -> str:
-    is_query = port.kind is ir.PortKind.QUERY
-    return port.ref.name.rpartition("_")[2] if is_query else str(port.ref.arity)
+    def _told_apart(self, ports: list[ir.Port]) -> dict[ir.Ref, str]:
+        """All that share a name give it up, so what is written for one never answers another."""
+        names = {port.ref: port.identifier for port in ports}
+        for last_resort in (False, True):
+            counts = Counter((ref.module, name) for ref, name in names.items())
+            for ref, name in names.items():
+                if counts[ref.module, name] == 1:
+                    continue
+                if last_resort:
+                    names[ref] = f"{name}_{fingerprint(str(ref))}"
+                elif ref not in self._actions:
+                    names[ref] = f"{name}_{ref.arity}"
+                elif name != self._actions[ref]:
+                    names[ref] = f"{name.removesuffix('_query')}_{self._actions[ref]}"
+        return names

@@ -77,13 +77,13 @@ def _port(b: Builder, verb: str, query: Query, term: t.Term) -> ir.Expr:
         for name, given in zip(names, query.inputs, strict=True)
         if name != given.written
     ]
-    noun = f"{query.subject}_query" if verb == "build" else query.subject or "query"
-    function = b.frame.ref.name
-    place = "" if function in ("perform", "process") else f"_in_{function.rstrip('!?')}"
+    action = f"{query.subject}_query" if verb == "build" else f"{verb}_{query.subject or 'rows'}"
+    function = b.frame.ref.name.rstrip("!?").removesuffix("_query")
+    name = action if function in ("perform", "process") else f"{function}_query"
     source = "\n\n".join(dict.fromkeys(["\n".join(query.quotes), *query.helpers]))
     args = [given.value for given in query.inputs]
     ports = b.frame.translation.ports
-    return ports.query(b, f"{verb}_{noun}{place}", names, args, term, source, "\n".join(meanings))
+    return ports.query(b, (name, action), names, args, term, source, "\n".join(meanings))
 
 
 def _is_form(index: Index, scope: Scope, term: t.Term) -> bool:

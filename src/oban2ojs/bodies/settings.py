@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _ABSENT = v.Atom("absent from the configuration")
 _SECRET_NAME = re.compile(
     r"secret|passw|passphrase|token|credential|private|apikey|signing|authoriz|webhook|licen[sc]e"
-    r"|(^|_)(keys?|pass|pwd|pin|salt|pepper|auth|dsn|cookie|cert|signature|seed|sid|bearer|jwt)(_|$)"
+    r"|(^|_)(keys?|pass|pwd|pin|salt|pepper|auth|dsn|cookie|cert|signature|seed|sid|login|bearer|jwt)(_|$)"
 )
 _SECRET_NUMBER_NAME = re.compile(r"(secret|password|token|key|pass|pin|salt|seed)$")
 _SECRET_TEXT = re.compile(
@@ -29,6 +29,7 @@ _SECRET_TEXT = re.compile(
 )
 # A long run of letters and digits, as a generated key has.
 _GENERATED = re.compile(r"(?=[A-Za-z+_=-]{0,20}\d)(?=[\d+_=-]{0,20}[A-Za-z])[A-Za-z\d+_=-]{20}")
+_OR = re.compile(rb"\s*\|\|")
 _TAGS_START_WITH = "$"
 # Says nothing of the Elixir, which may hold a secret.
 _UNKNOWN: Json = {"$unknown": "not copied from the Elixir configuration"}
@@ -119,8 +120,12 @@ class _Encoder:
                 return {"$tuple": [self.encode(item, path) for item in value]}
             case dict() if v.OTHER_KEYS not in value:
                 return self._map(value, path)
-            case v.Runtime(term) | v.Choice(_, term) if variable := self._variable(term, path):
+            case v.Runtime(term) if variable := self._variable(self._with_alternative(term), path):
                 return variable
+            case v.Choice((v.Runtime(term), str(text)), _, condition) if condition is term:
+                whole = self._with_alternative(term, t.String((text,), at=term.at))
+                if whole is not term and (variable := self._variable(whole, path)):
+                    return variable
         self.wants.append(f"The setting {_shown(path)} is only known at run time")
         return _UNKNOWN
 
@@ -156,6 +161,12 @@ class _Encoder:
         name = snake("_".join(path)).upper()
         self.wants.append(f"The setting {_shown(path)} looks secret, so it is read from `{name}`")
         return {"$env": name, **conversion}
+
+    def _with_alternative(self, term: t.Term, fallback: t.Term | None = None) -> t.Term:
+        """Puts back an `||` that follows the term. One that gave no second value raises."""
+        if not _OR.match(self._index.files[term.at.file].data, term.at.end):
+            return term
+        return t.Binary("||", term, fallback or t.Call(None, "raise", (), at=term.at), at=term.at)
 
     def _variable(self, term: t.Term, path: tuple[str, ...]) -> dict[str, Json] | None:
         """How to read the environment variable that the configuration reads here."""

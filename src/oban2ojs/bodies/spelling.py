@@ -121,6 +121,8 @@ def describe(value: ir.Expr) -> str:
 
 
 def _result_of(function: str) -> str:
+    if "_query_" in function or function.startswith("all_"):
+        return "rows"
     for verb in _VERBS:
         if function.startswith(verb):
             return identifier(function.removeprefix(verb).partition("_by_")[0])

@@ -81,9 +81,14 @@ def _text(b: Builder, parts: tuple[str | t.Term, ...]) -> ir.Expr:
         piece = string(part) if isinstance(part, str) else next(values)
         if isinstance(piece, ir.Literal) and isinstance(piece.value, bytes):
             raise Untranslatable("interpolation among bytes that are not UTF-8")
-        pieces.append(
-            piece.value if isinstance(piece, ir.Literal) and isinstance(piece.value, str) else piece
-        )
+        pieces.append(_folded(piece))
     if all(isinstance(piece, str) for piece in pieces):
         return ir.Literal("".join(map(str, pieces)))
     return ir.Interpolation(tuple(pieces))
+
+
+def _folded(piece: ir.Expr) -> str | ir.Expr:
+    match piece:
+        case ir.Literal(str(text)) | ir.Atom(text):
+            return text
+    return piece

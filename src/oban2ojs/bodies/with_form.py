@@ -104,7 +104,8 @@ class _With:
                 elif not _can_fail(step):
                     b.run(t.Binary("=", step.left, step.right, at=step.at))
                 else:
-                    return attempt(b, step, steps[position + 1 :])
+                    with b.deeper():
+                        return attempt(b, step, steps[position + 1 :])
             return b.deliver(self._call.blocks["do"], self._to)
 
         def attempt(b: Builder, step: t.Binary, rest: Sequence[t.Term]) -> None:

@@ -1,0 +1,47 @@
+"""Coverage of public applications."""
+
+import pytest
+
+from oban2ojs.bodies import functions
+from oban2ojs.bodies.translation import Translation, Unit
+from oban2ojs.elixir.index import Index
+from oban2ojs.model import ir
+from oban2ojs.model.oban import JobOptions, Worker
+from oban2ojs.pipeline import analyse
+from tests.support.projects import CORPUS_APPS, corpus_app
+
+pytestmark = pytest.mark.live
+
+
+def test_most_workers_have_no_hole_and_need_no_library_function_ported():
+    total = whole = complete = 0
+    for name in CORPUS_APPS:
+        program = analyse(corpus_app(name)).survey.program
+        missing = {
+            port.label for port in program.ports.values() if port.kind is ir.PortKind.LIBRARY
+        }
+        for worker in program.workers.values():
+            total += 1
+            whole += not worker.holes
+            complete += not worker.holes and missing.isdisjoint(worker.ports)
+    print(f"{total} workers, {whole} with no hole, {complete} also with no library port")
+    assert total == 262
+    assert whole >= 0.95 * total
+    assert complete >= 0.85 * total
+
+
+@pytest.mark.parametrize("name", CORPUS_APPS)
+def test_every_function_of_an_application_can_be_lowered(name):
+    """Far more Elixir than the workers hold, with every module taken for a worker."""
+    index = Index(analyse(corpus_app(name)).survey.sources.files)
+    translation = Translation(index)
+    for path in index.files:
+        for module in index.modules_in(path):
+            span = index.span(module.at)
+            unit = Unit(translation, Worker(module.name, span, span, JobOptions()), module)
+            translation.units[module.name] = unit
+            for function in module.functions.values():
+                unit.request(function)
+    assert translation.waiting
+    while translation.waiting:
+        assert functions.lower(translation.waiting.popleft()).body

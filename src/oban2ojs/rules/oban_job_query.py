@@ -17,8 +17,9 @@ RULE = Rule(
     severity=Severity.WARNING,
     summary="Code reads or writes Oban's table",
     explanation="""
-        Jobs that run on OJS are not in `oban_jobs`. The query keeps working, finds none of them,
-        and tells nobody.
+        A job enqueued straight to OJS is not in `oban_jobs`, and the row of one that the bridge
+        sent records only the hand-over. The query keeps working, misses those jobs or their
+        outcomes, and tells nobody.
     """,
     advice="""
         Ask the OJS server, or keep that state in a table of your own, before you move the workers

@@ -46,7 +46,7 @@ RULE = Rule(
     explanation="""
         Oban looks for a duplicate among the rows that still exist. The Pruner deletes finished
         jobs after `max_age`, 60 seconds by default, so the window in force today is shorter than
-        the one written.
+        the one written. Generated producers keep the shorter one.
     """,
     advice="Decide which is meant: raise the Pruner's `max_age`, or lower the period to match it.",
     fires="""

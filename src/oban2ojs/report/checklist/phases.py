@@ -40,7 +40,7 @@ def phases(
         Phase(
             "Handlers",
             "A port is a function that a handler calls and that you write. "
-            "Those that unblock the most workers come first.",
+            "Those that hold up the most workers come first.",
             (*_ports(situation, ties), _handlers_ready(situation, workers)),
         ),
         Phase(

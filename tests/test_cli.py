@@ -72,7 +72,7 @@ def test_a_broken_file_is_named_and_the_rest_converts(tmp_path):
 def test_odd_paths_and_the_c_locale_change_nothing(tmp_path):
     source = WORKER.replace("A.Thé", "A.Tea").replace(":ok", '{:ok, "thé"}')
     app = write_app(tmp_path / "café au lait", {"lib/thé vert.ex": source})
-    bare = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    bare = {"LC_ALL": "C", "PYTHONIOENCODING": "ascii"}
     for command in (["scan"], ["diff", "--target", "go", "--package", "jobs"]):
         plain = oban2ojs(*command, app, cwd=tmp_path).stdout
         assert "thé" in plain

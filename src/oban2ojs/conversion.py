@@ -4,7 +4,7 @@ import keyword
 import re
 import sys
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from oban2ojs.model.findings import Refusal
@@ -14,6 +14,7 @@ from oban2ojs.workspace import writing
 from oban2ojs.workspace.changes import Changes
 from oban2ojs.workspace.folder import Folder
 from oban2ojs.workspace.manifest import Manifest, source_digests
+from oban2ojs.workspace.port_names import settle_port_names
 from oban2ojs.workspace.reconcile import reconcile
 
 _PYTHON_TAKEN = {"httpx", "ojs", "pytest", "tests", *keyword.kwlist, *sys.stdlib_module_names}
@@ -51,6 +52,8 @@ def prepare(
     """Works out every change. Nothing is written until `Conversion.write`."""
     folder = Folder(_output_folder(analysis, target, out))
     package = _package(analysis, target, package, folder)
+    program, ports = settle_port_names(analysis.survey.program, folder)
+    analysis = replace(analysis, survey=replace(analysis.survey, program=program))
     go_code = folder.sources(".go") if target == "go" else {}
     output = generate(
         analysis,
@@ -60,8 +63,7 @@ def prepare(
         frozenset(path for path in go_code if not folder.untouched(path)),
     )
     digests = source_digests(analysis.survey)
-    ports = () if target == "elixir" else tuple(map(str, analysis.survey.program.ports))
-    record = Manifest(target, package, ports)
+    record = Manifest(target, package, {} if target == "elixir" else ports)
     changes = reconcile(output.files, folder, record, digests, force=force, reviewed=reviewed)
     return Conversion(target, package, folder, output, changes)
 

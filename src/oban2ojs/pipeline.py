@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
@@ -21,15 +20,12 @@ from oban2ojs.workspace.discovery import discover, load_config
 Target = Literal["python", "go", "elixir"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Analysis:
     path: Path
     config: Config
     survey: Survey
-
-    @cached_property
-    def findings(self) -> tuple[Finding, ...]:
-        return tuple(check(self.survey, self.config))
+    findings: tuple[Finding, ...]
 
     @property
     def root(self) -> Path:
@@ -53,7 +49,7 @@ def analyse(path: Path | str, env: str = "prod") -> Analysis:
     if not (app.workers or app.inserts or app.cron or app.instances or app.unread_files):
         raise Refusal(f"found no Oban worker, insert or configuration in {path}")
     survey = Survey(sources, app, translate(index, app), build_plan(app, config), env)
-    return Analysis(path, config, survey)
+    return Analysis(path, config, survey, check(survey, config))
 
 
 def generate(

@@ -101,6 +101,22 @@ def test_new_stubs_join_an_edited_ports_file(shop):
     assert outcome(shop, "shop.bill") == "completed"
 
 
+@pytest.mark.toolchain
+def test_a_changed_query_is_not_answered_by_the_port_written_for_the_old_one(shop):
+    def query(state):
+        return f'Shop.Repo.all(Ecto.Query.where(Shop.Order, state: "{state}")) ++ List.wrap'
+
+    shop.worker("mail", query("paid"))
+    shop.convert()
+    (label,) = (str(ref) for ref in analyse(shop.app).survey.program.ports if "Mail" in ref.module)
+    shop.write_port("mail", label)
+    assert "Shop.Mail." not in waiting(shop)
+    shop.worker("mail", query("open"))
+    shop.convert()
+    assert outcome(shop, "shop.mail") == "not_ported"
+    assert shop.convert().visible() == []
+
+
 def test_progress_is_read_from_the_files(shop):
     def bill():
         return read_progress(shop.out, analyse(shop.app).survey).handlers["Shop.Bill"]
@@ -126,7 +142,7 @@ def test_an_edited_tool_file_stops_the_run(shop):
 def test_a_stranger_in_the_way_stops_the_run(shop):
     shop.handler("post").write_text("not ours")
     shop.worker("post")
-    with pytest.raises(Refusal, match="shop_post.* was not written by oban2ojs"):
+    with pytest.raises(Refusal, match=r"shop_post.* was not written by oban2ojs"):
         shop.convert()
     assert shop.handler("post").read_text() == "not ours"
 

@@ -48,11 +48,14 @@ class Parameters:
 
     names: Namespace
     listed: list[Parameter] = field(default_factory=list)
+    _known: dict[tuple[str, str], str] = field(default_factory=dict)
 
     def add(self, wanted: str, source: str, kind: str = "value") -> str:
-        name = self.names.claim(wanted)
-        self.listed.append(Parameter(name, kind, " ".join(source.split())))
-        return name
+        """Steps that give one key the same expression share a parameter."""
+        if (wanted, source) not in self._known:
+            self._known[wanted, source] = name = self.names.claim(wanted)
+            self.listed.append(Parameter(name, kind, " ".join(source.split())))
+        return self._known[wanted, source]
 
 
 @dataclass(frozen=True, slots=True)

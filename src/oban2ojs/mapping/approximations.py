@@ -63,7 +63,7 @@ def _timeouts(app: Application) -> Iterator[Note]:
     for worker in app.workers:
         if worker.timeout_ms is not None:
             message = (
-                "a timeout fails the job on time, but does not interrupt a port that is blocked"
+                "A timeout fails the job on time, but does not interrupt a port that is blocked"
             )
             yield Note("timeout_does_not_kill", worker.use_span, message)
             return
@@ -73,7 +73,7 @@ def _uniqueness(module: str, options: JobOptions, span: Span) -> Iterator[Note]:
     if not isinstance(options.unique, Unique):
         return
     if differences := list(_differences(options.unique)):
-        message = f"a duplicate of {module} can run where Oban dropped it: {'; '.join(differences)}"
+        message = f"A duplicate of {module} can run where Oban dropped it: {'; '.join(differences)}"
         yield Note("unique_approximated", span, message, module)
     if options.replace:
         message = (

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from oban2ojs.model.findings import Note
 from oban2ojs.model.naming import fingerprint
@@ -53,18 +53,23 @@ class Queues:
         for name, span in self._spans.items():
             if self._names[name] != self._wanted[name]:
                 message = (
-                    f"queue {name} and another both map to {self._wanted[name]}; "
-                    f"this one is {self._names[name]} until you name it"
+                    f"Queue `{name}` and another both map to `{self._wanted[name]}`; "
+                    f"this one is `{self._names[name]}` until you name it"
                 )
                 yield Note("name_collision", span, message)
+        yield from _unknown_settings(self._configured.values())
         for queue in self._configured.values():
-            yield from _queue_notes(queue)
+            if queue.extra_options:
+                message = (
+                    f"Queue `{queue.name}` sets {_listed(queue.extra_options)}, which OJS lacks"
+                )
+                yield Note("queue_option_lost", queue.span, message)
         if self._open_ended and (unlisted := sorted(self._spans.keys() - self._configured.keys())):
             computed = next((i.other_queues for i in self._app.instances if i.other_queues), None)
             cause = (
-                "the queues are computed at run time" if computed else "no Oban config was found"
+                "The queues are computed at run time" if computed else "No Oban config was found"
             )
-            message = f"{cause}, so these run one job at a time: {', '.join(unlisted)}"
+            message = f"{cause}, so these run one job at a time: {_listed(unlisted)}"
             span = computed.span if computed else self._spans[unlisted[0]]
             yield Note("unknown_queue_limit", span, message)
 
@@ -102,16 +107,20 @@ def _keep_apart(wanted: Mapping[str, str]) -> dict[str, str]:
     }
 
 
-def _queue_notes(queue: Queue) -> Iterator[Note]:
-    if isinstance(queue.limit, Unknown):
-        message = (
-            f"the limit of queue {queue.name} is {queue.limit.source}, known only at run time, "
-            "so it runs one job at a time"
-        )
-        yield Note("unknown_queue_limit", queue.span, message)
-    if isinstance(queue.paused, Unknown):
-        message = f"whether queue {queue.name} is paused is {queue.paused.source}; it stays paused"
-        yield Note("unknown_queue_limit", queue.span, message)
-    if queue.extra_options:
-        message = f"queue {queue.name} sets {', '.join(queue.extra_options)}, which OJS lacks"
-        yield Note("queue_option_lost", queue.span, message)
+def _unknown_settings(queues: Iterable[Queue]) -> Iterator[Note]:
+    """One note for each run-time value, however many queues depend on it."""
+    affected: dict[tuple[Unknown, str], list[str]] = {}
+    for queue in queues:
+        for value, fallback in (
+            (queue.limit, "run one job at a time"),
+            (queue.paused, "stay paused"),
+        ):
+            if isinstance(value, Unknown):
+                affected.setdefault((value, fallback), []).append(queue.name)
+    for (value, fallback), names in affected.items():
+        message = f"Queues that depend on `{value.text}` at run time {fallback}: {_listed(names)}"
+        yield Note("unknown_queue_limit", value.span, message)
+
+
+def _listed(names: Iterable[str]) -> str:
+    return ", ".join(f"`{name}`" for name in names)

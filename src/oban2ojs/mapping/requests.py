@@ -101,8 +101,7 @@ def _blocked(worker: Worker, options: Options) -> str | None:
     if worker.encrypted:
         return f"Oban encrypts the args of {worker.module}, and OJS would store them in clear"
     for unknown in options.unknowns():
-        source = " ".join(unknown.source.split())
-        return f"an option of {worker.module} is `{source}`; give its value in oban2ojs.toml"
+        return f"an option of {worker.module} is `{unknown.text}`; give its value in oban2ojs.toml"
     return _rejection(worker.options)
 
 

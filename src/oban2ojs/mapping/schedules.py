@@ -53,19 +53,22 @@ def _calendar(entry: CronEntry) -> tuple[Calendar | None, list[Note]]:
 
 def _obstacles(entry: CronEntry, request: JobRequest, requests: Requests) -> Iterator[Note]:
     """Why the entry is not registered."""
-    parts = {
-        "worker": entry.job.worker,
-        "time zone": entry.timezone,
-        "condition": entry.condition,
-        "args": entry.job.args,
-    }
-    for part, value in parts.items():
+    # These are shared by many entries, so the note is at the value and is said once.
+    for part, shared in (("are in force", entry.condition), ("have their zone", entry.timezone)):
+        if isinstance(shared, Unknown):
+            message = f"Some schedules {part} according to `{shared.text}`, a run-time value"
+            yield Note("unresolved_schedule", shared.span, message)
+    for part, value in (("worker", entry.job.worker), ("args", entry.job.args)):
         for unknown in unknowns_in(value)[:1]:
             yield _unresolved(entry, part, unknown)
     for unknown in request.options.unknowns()[:1]:
         yield _unresolved(entry, "options", unknown)
     queue = entry.job.options.queue
-    if isinstance(queue, str) and requests.queues.never_starts(queue):
+    if (
+        request.module in requests.types
+        and isinstance(queue, str)
+        and requests.queues.never_starts(queue)
+    ):
         message = f"{_worker(entry)} is scheduled on queue `{queue}`, which Oban never starts"
         yield Note("dormant_schedule", entry.span, message, _module(entry))
 
@@ -92,8 +95,7 @@ def _differences(entry: CronEntry, calendar: Calendar | None) -> Iterator[Note]:
 
 
 def _unresolved(entry: CronEntry, part: str, value: Unknown) -> Note:
-    source = " ".join(value.source.split())
-    message = f"the {part} of a schedule for {_worker(entry)} needs `{source}`, a run-time value"
+    message = f"A schedule for {_worker(entry)} takes its {part} from `{value.text}`, at run time"
     return Note("unresolved_schedule", entry.span, message, _module(entry))
 
 

@@ -48,13 +48,13 @@ def workflow_differences(app: Application, plans: Sequence[WorkflowPlan]) -> Ite
         options = [step.job.options for step in workflow.steps or ()]
         options = options or [workers[m].options for m in workflow.workers if m in workers]
         lost = ["priority", *(["uniqueness"] if any(one.unique for one in options) else [])]
-        message = f"the jobs of this {workflow.kind} lose their {' and '.join(lost)}"
+        message = f"The jobs of this {workflow.kind} lose their {' and '.join(lost)}"
         if plan.shape in ("staged", "dynamic"):
             message += "; a graph that runs in stages waits for each whole stage"
         yield Note("workflow_difference", workflow.span, message)
         if plan.shape not in ("chain", "group"):
             message = (
-                f"on the PostgreSQL server, this {workflow.kind} can stall after parallel jobs"
+                f"On the PostgreSQL server, this {workflow.kind} can stall after parallel jobs"
             )
             yield Note("postgres_callback", workflow.span, message)
     for worker in app.workers:
@@ -68,17 +68,17 @@ def _stages(steps: Sequence[WorkflowStep]) -> list[tuple[str, ...]]:
     names = Counter(step.name for step in steps)
     for step in steps:
         if names[step.name] > 1:
-            raise _UnsoundGraph(f"two steps are named `{step.name}`")
+            raise _UnsoundGraph(f"Two steps are named `{step.name}`")
         for dependency in step.deps:
             if dependency not in names:
                 raise _UnsoundGraph(
-                    f"step `{step.name}` depends on `{dependency}`, which is no step"
+                    f"Step `{step.name}` depends on `{dependency}`, which is no step"
                 )
     sorter = TopologicalSorter({step.name: step.deps for step in steps})
     try:
         sorter.prepare()
     except CycleError as error:
-        raise _UnsoundGraph(f"steps wait for each other: {' -> '.join(error.args[1])}") from error
+        raise _UnsoundGraph(f"Steps wait for each other: {' -> '.join(error.args[1])}") from error
     stages = []
     while stage := sorter.get_ready():
         stages.append(stage)

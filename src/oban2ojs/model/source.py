@@ -22,6 +22,11 @@ class Unknown:
     source: str
     span: Span
 
+    @property
+    def text(self) -> str:
+        """The source on one line."""
+        return " ".join(self.source.split())
+
 
 Json: TypeAlias = "bool | int | float | str | list[Json] | dict[str, Json] | None"
 # JSON with run-time values at any depth.

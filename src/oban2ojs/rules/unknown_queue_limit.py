@@ -11,7 +11,8 @@ RULE = Rule(
         limit, and leaves it paused if it may have been.
     """,
     advice="""
-        Give the limit in `oban2ojs.toml`.
+        Give the value under `[env]` or `[values]` in `oban2ojs.toml`, or the limit under
+        `[limits]`.
     """,
     fires="""
         defmodule MyApp.Digest do

@@ -11,7 +11,7 @@ RULE = Rule(
         production never runs, so the entry is not registered.
     """,
     advice="""
-        Give the value in `oban2ojs.toml`, or write it as a literal.
+        Give the value under `[env]` or `[values]` in `oban2ojs.toml`.
     """,
     fires="""
         defmodule MyApp.Digest do

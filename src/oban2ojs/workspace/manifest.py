@@ -12,6 +12,9 @@ from oban2ojs.model.survey import Survey
 NAME = ".oban2ojs-manifest.json"
 _VERSION = 1
 
+# The name that each port was given, by Elixir module and then by `function/arity`.
+PortNames = dict[str, dict[str, str]]
+
 
 @dataclass(frozen=True, slots=True)
 class Entry:
@@ -35,7 +38,7 @@ class Entry:
 class Manifest:
     target: str
     package: str
-    ports: tuple[str, ...] = ()  # those that had a stub, so that one without is known to be written
+    ports: PortNames = field(default_factory=dict)
     files: dict[str, Entry] = field(default_factory=dict)
 
     def encode(self) -> bytes:
@@ -68,7 +71,8 @@ def load(folder: Path) -> Manifest | None:
         if stored["version"] != _VERSION:
             raise Refusal(f"{path} has format {stored['version']}, which needs a newer oban2ojs")
         files = {name: _decode_entry(entry) for name, entry in stored["files"].items()}
-        return Manifest(stored["target"], stored["package"], tuple(stored["ports"]), files)
+        ports = {module: dict(names) for module, names in stored["ports"].items()}
+        return Manifest(stored["target"], stored["package"], ports, files)
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise Refusal(
             f"{path} is damaged ({error}); restore it, or take either side of a merge conflict"

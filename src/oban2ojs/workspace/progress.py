@@ -8,6 +8,7 @@ from oban2ojs.model.progress import HandlerProgress, Progress
 from oban2ojs.model.survey import Survey
 from oban2ojs.workspace.folder import Folder
 from oban2ojs.workspace.manifest import source_digests
+from oban2ojs.workspace.port_names import function_key
 
 _MARKER = re.compile(r"""^(?!\s*(?:#|//)).*?\bNotPorted\(\s*(["'`])((?:\\.|(?!\1).)*)\1""", re.M)
 
@@ -21,7 +22,11 @@ def read_progress(root: Path, survey: Survey) -> Progress | None:
     texts = [_text(folder, path) for path in ports_files]
     stubs = {label for text in texts for label in _markers(text)}
     # A port that is newer than the project has no stub yet.
-    unwritten = stubs | (set(map(str, survey.program.ports)) - set(folder.manifest.ports))
+    named = folder.manifest.ports
+    new = (
+        ref for ref in survey.program.ports if function_key(ref) not in named.get(ref.module, ())
+    )
+    unwritten = stubs | set(map(str, new))
     needs: dict[str, list[str]] = {}
     for ref, port in survey.program.ports.items():
         for caller in port.callers if str(ref) in unwritten else ():

@@ -4,6 +4,8 @@ defmodule Warehouse.Restock do
 
   alias Oban.Pro.Workflow
 
+  require Logger
+
   args_schema do
     field(:sku, :string, required: true)
     field(:step, :enum, values: [:order, :count, :book, :close], required: true)
@@ -23,6 +25,16 @@ defmodule Warehouse.Restock do
   def process(%Oban.Job{args: %__MODULE__{sku: "", step: :order}}), do: {:cancel, :no_sku}
 
   def process(%Oban.Job{args: %__MODULE__{} = args}) do
-    {:ok, "#{args.step} #{args.pallets} of #{args.sku}"}
+    Logger.info(
+      case args.step do
+        :order -> "ordered #{args.pallets} pallets of #{args.sku}"
+        step -> "#{past(step)} #{args.sku}"
+      end
+    )
+
+    {:ok, args.pallets}
   end
+
+  defp past(:close), do: "closed"
+  defp past(step), do: "#{step}ed"
 end

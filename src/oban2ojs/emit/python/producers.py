@@ -70,7 +70,7 @@ def _single(site: Site, name: str, requests: Requests) -> _Function:
 
 def _bulk(site: Site, name: str, requests: Requests, classes: Namespace) -> _Function:
     """Each job with run-time values becomes a parameter that takes any number of them."""
-    lists = _parameters()
+    lists = _parameters().names
     signature, body, item_types, described = [], [], {}, []
     for request in site.requests:
         fields = _parameters()
@@ -79,7 +79,7 @@ def _bulk(site: Site, name: str, requests: Requests, classes: Namespace) -> _Fun
         if not fields.listed:
             body.append(f"[{job}]")
             continue
-        items = lists.add("items" if len(site.requests) == 1 else producers.short_name(request), "")
+        items = lists.claim("items" if len(site.requests) == 1 else producers.short_name(request))
         item_type = classes.claim(f"{name} {items.removesuffix('s')}")
         item_types[item_type] = [_annotated(field) for field in fields.listed]
         signature.append(f"{items}: Iterable[{item_type}]")

@@ -1,0 +1,15 @@
+// Package sweep holds the query of Shop.Workers.Sweep.
+package sweep
+
+import (
+	"context"
+	"time"
+
+	"shop_jobs/internal/ex"
+	orders "shop_jobs/internal/ports/shop_orders"
+)
+
+func DeleteAllOrder(ctx context.Context, cutoff any) any {
+	ex.Effect(ctx, "the query of Shop.Workers.Sweep")
+	return ex.Tuple{orders.DeleteCarts(ex.Native(cutoff).(time.Time)), nil}
+}

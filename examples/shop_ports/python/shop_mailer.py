@@ -1,0 +1,19 @@
+"""Stands in for a mail service: it logs what it would send."""
+
+import logging
+import uuid
+
+from ..ex import Ok, port
+
+log = logging.getLogger(__name__)
+
+
+@port
+def deliver(email: str, subject: str) -> Ok:
+    log.info("mail to %s: %s", email, subject)
+    return Ok(str(uuid.uuid4()))
+
+
+@port
+def receipt(email: str, order_id: int) -> object:
+    return deliver(email, f"Receipt for order {order_id}")

@@ -1,0 +1,81 @@
+"""Checking and driving a converted project."""
+
+import json
+import sys
+
+from tests.scenarios.harness import Program, Stack, use_plain_transport
+from tests.support.projects import command_line, need, run, write_app
+
+PACKAGE = "shop_jobs"
+GO_MAIN = """package main
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+
+	"shop_jobs/internal/enqueue"
+	"shop_jobs/internal/producers"
+	"shop_jobs/internal/runtime"
+)
+
+var ids []string
+var _ = enqueue.CancelJob
+
+func many(jobs []*runtime.Job, err error) {
+	if err != nil {
+		panic(err)
+	}
+	for _, job := range jobs {
+		id, _ := job.ID.(string)
+		ids = append(ids, id)
+	}
+}
+
+func one(job *runtime.Job, err error) { many([]*runtime.Job{job}, err) }
+
+func main() {
+	ctx := context.Background()
+	%s
+	json.NewEncoder(os.Stdout).Encode(ids)
+}
+"""
+PYTHON_MAIN = """import json
+from shop_jobs import enqueue, producers
+ids = []
+many = lambda jobs: ids.extend(job.id for job in jobs)
+one = lambda job: many([job])
+%s
+print(json.dumps(ids))
+"""
+
+
+def assert_clean(project, target):
+    """It passes its language's checks and its own tests."""
+    if target == "python":
+        for check in (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["pytest"]):
+            run(sys.executable, "-m", *check, ".", cwd=project)
+        return
+    need("go")
+    assert run("gofmt", "-d", ".", cwd=project, check=False).stdout == ""
+    for check in ("vet", "test"):
+        run("go", check, "-tags", "nosdk", "./...", cwd=project)
+
+
+def connect(project, target, server):
+    """A real server is reached through the real SDK."""
+    url, double = server
+    if double:
+        use_plain_transport(project, target, PACKAGE)
+    return Stack(Program(project, command_line(project, target, PACKAGE, not double)), url, double)
+
+
+def produce(stack, target, calls):
+    """Runs `one(...)` and `many(...)` calls of generated producers; gives the jobs' ids."""
+    project, code = stack.program.folder, "\n".join(calls[target])
+    if target == "python":
+        command = [sys.executable, "-c", PYTHON_MAIN % code]
+    else:
+        write_app(project, {"cmd/produce/main.go": GO_MAIN % code})
+        command = ["go", "run", *(["-tags", "nosdk"] if stack.double else []), "./cmd/produce"]
+    return json.loads(run(*command, cwd=project, env={"OJS_URL": stack.url}).stdout)

@@ -1,3 +1,4 @@
+import functools
 import os
 from contextlib import closing
 from dataclasses import dataclass
@@ -6,6 +7,7 @@ import pytest
 
 from tests.bridge.gateway import Gateway
 from tests.bridge.shop import Shop, need_oban
+from tests.scenarios import oracles
 from tests.scenarios.harness import Stack
 
 
@@ -22,6 +24,15 @@ class Site:
 
     def route(self, **routes):
         self.shop.route(self.stack, **routes)
+
+
+@pytest.fixture(scope="session")
+def offline(tmp_path_factory):
+    """The shop with a worker for each case of the options oracle. Its projects need no SDK."""
+    # Decimal is a port, and is a string once stored.
+    workers = oracles.option_workers().replace('Decimal.new("10.50")', '"10.50"')
+    shop = Shop(tmp_path_factory.mktemp("offline"), workers)
+    return shop, functools.cache(functools.partial(shop.worker, sdk=False))
 
 
 @pytest.fixture(scope="module", params=["python", "go"])

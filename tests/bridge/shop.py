@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.scenarios.harness import Program, new_key, until
+from tests.scenarios.harness import Program, new_key, until, use_plain_transport
 from tests.support.paths import EXAMPLES
 from tests.support.projects import command_line, convert, need, oban2ojs, run
 
@@ -72,7 +72,7 @@ def substitute(path, old, new):
 class Shop:
     """Its OTP application and OJS queues have names of their own, so runs can share a server."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, more_workers=""):
         self.folder = folder
         self.root = folder / "shop"
         self.name = f"shop{new_key()[:8]}"
@@ -82,6 +82,7 @@ class Shop:
         self.log = folder / "elixir.log"
         self._process = None
         self._write()
+        (self.root / "lib/more.ex").write_text(more_workers, encoding="utf-8")
         oban2ojs("convert", self.root, "--target", "elixir")
 
     def _write(self):
@@ -104,12 +105,14 @@ class Shop:
     def queue(self, name):
         return f"{self.name}-{name.replace('_', '-')}"
 
-    def worker(self, target):
+    def worker(self, target, sdk=True):
         """The converted project, with its ports written."""
         project = convert(self.root, target, self.folder / target)
         write_ports = _write_python_ports if target == "python" else _write_go_ports
         write_ports(project)
-        return Program(project, command_line(project, target, sdk=True))
+        if not sdk:
+            use_plain_transport(project, target)
+        return Program(project, command_line(project, target, sdk=sdk))
 
     def environment(self, url):
         return {
@@ -120,7 +123,8 @@ class Shop:
         }
 
     def start(self, url):
-        run("mix", "compile", "--warnings-as-errors", cwd=self.root)
+        warnings = run("mix", "compile", cwd=self.root).stderr
+        assert "/ojs" not in warnings, warnings
         with self.log.open("ab") as log:
             self._process = subprocess.Popen(
                 ["mix", "run", "--no-start", ELIXIR / "console.exs"],

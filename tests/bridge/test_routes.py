@@ -72,7 +72,7 @@ def test_a_rollback_needs_no_ojs_worker(site, shop):
     name = new_key()
     sent(site, insert(shop, "Probe", name))
     site.route(Probe="oban")
-    assert settled(shop, name) == {f"oban probe {name} 1/3": 1}
+    assert settled(shop, name, seconds=90) == {f"oban probe {name} 1/3": 1}
 
 
 def test_a_rollback_during_an_outage_runs_the_waiting_jobs_on_their_first_attempt(site, shop):

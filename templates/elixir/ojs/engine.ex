@@ -6,7 +6,8 @@ defmodule MyApp.OJS.Engine do
   conflicts are thus Oban's own, and rows from `Repo.insert` or plain SQL are routed like any other.
   """
 
-  alias MyApp.OJS.{Cancel, Copy, Link, Policies, Recheck, Relay, Routes, Rows, Unique}
+  alias MyApp.OJS.{Cancel, Copy, Link, Policies}
+  alias MyApp.OJS.{Recheck, Relay, Routes, Rows, Unique}
 
   @cron_plugins [Oban.Cron, Oban.Plugins.Cron, Oban.Pro.Cron, Oban.Pro.Plugins.DynamicCron]
 

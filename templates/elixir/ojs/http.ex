@@ -44,7 +44,7 @@ defmodule MyApp.OJS.HTTP do
   def failure({:error, text}) when is_binary(text), do: {:error, text}
   def failure({:error, reason}), do: {:error, inspect(reason)}
 
-  defp authorization(token) when token in [nil, ""], do: []
+  defp authorization(""), do: []
   defp authorization(token), do: [{~c"authorization", to_charlist("Bearer " <> token)}]
 
   # A profile of its own, because the shared one reuses connections that nobody verified.

@@ -16,6 +16,9 @@ defmodule MyApp.OJS.Link do
   @tick 1_000
   # Unchanged routes are sent again, in case the server lost them or an old node replaced them.
   @republish 15
+  # After an outage the server offers again the jobs that it never saw acknowledged. Their worker
+  # knows that it ran them, so for this many seconds its queues are left to it.
+  @settle 60
 
   @doc "Called as a queue starts. The link joins Oban's own supervisor."
   def watch(conf, queue) do
@@ -35,7 +38,8 @@ defmodule MyApp.OJS.Link do
   @doc "What the workers are told."
   def routes do
     types = Map.new(Policies.workers(), &{&1.worker, &1.type})
-    {ojs, oban} = types |> Map.keys() |> Enum.split_with(&(Routes.for_worker(&1) == :ojs))
+    ojs = Enum.filter(Routes.named(:ojs), &(Routes.for_worker(&1) == :ojs))
+    oban = Map.keys(types) -- ojs
 
     cron =
       for {worker, owner, minute} <- Routes.handovers(), into: %{} do
@@ -56,7 +60,8 @@ defmodule MyApp.OJS.Link do
     send(self(), :tick)
     queues = for {queue, _opts} <- conf.queues, do: to_string(queue)
 
-    {:ok, %{conf: conf, problems: [], published: nil, queues: MapSet.new(queues)}}
+    {:ok,
+     %{conf: conf, problems: [], published: nil, queues: MapSet.new(queues), settled_at: now()}}
   end
 
   @impl true
@@ -79,7 +84,7 @@ defmodule MyApp.OJS.Link do
 
   defp visit(state) do
     with {:ok, state} <- publish(state),
-         {:ok, taken} <- Returns.collect(state.conf, state.queues) do
+         {:ok, taken} <- Returns.collect(state.conf, state.queues, now() >= state.settled_at) do
       if down?(state.conf), do: Logger.info("OJS bridge: the server is back")
       :persistent_term.put({__MODULE__, state.conf.name}, false)
 
@@ -89,7 +94,7 @@ defmodule MyApp.OJS.Link do
         if not down?(state.conf), do: Logger.warning("OJS bridge: jobs wait for OJS: #{why}")
         :persistent_term.put({__MODULE__, state.conf.name}, true)
 
-        {%{state | published: nil}, @tick}
+        {%{state | published: nil, settled_at: now() + @settle}, @tick}
     end
   catch
     # A crash would count towards the restart limit of the application's Oban supervisor.
@@ -99,7 +104,7 @@ defmodule MyApp.OJS.Link do
   end
 
   defp publish(state) do
-    {routes, _period} = current = {routes(), div(System.monotonic_time(:second), @republish)}
+    {routes, _period} = current = {routes(), div(now(), @republish)}
 
     if current == state.published do
       {:ok, state}
@@ -124,6 +129,8 @@ defmodule MyApp.OJS.Link do
       "name" => name
     })
   end
+
+  defp now, do: System.monotonic_time(:second)
 
   defp name(conf), do: Oban.Registry.via(conf.name, __MODULE__)
 end

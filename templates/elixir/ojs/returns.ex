@@ -15,9 +15,15 @@ defmodule MyApp.OJS.Returns do
   @fresh 30
 
   @doc "Moves one batch into these Oban queues. Gives `{:ok, how_many}`."
-  def collect(conf, queues) do
+  def collect(conf, queues, abandoned?) do
     handed_back = Map.new(queues, &{Wire.own_name("returns", [Wire.queue(&1)]), &1})
-    abandoned = Map.take(Map.new(queues, &{Wire.queue(&1), &1}), abandoned_queues())
+
+    abandoned =
+      Map.take(
+        Map.new(queues, &{Wire.queue(&1), &1}),
+        if(abandoned?, do: abandoned_queues(), else: [])
+      )
+
     sources = Map.merge(handed_back, abandoned)
 
     request = %{

@@ -24,13 +24,13 @@ defmodule MyApp.OJS.Routes do
     if url != "", do: url
   end
 
-  def token, do: setting(:token) || System.get_env("OJS_TOKEN")
+  def token, do: String.trim(setting(:token) || System.get_env("OJS_TOKEN", ""))
 
   @doc "Whether this Oban instance talks to OJS at all."
   def enabled?(conf), do: Map.get(conf, :testing, :disabled) == :disabled and url() != nil
 
   def for_worker(worker) do
-    route = lookup(:routes, worker)
+    route = Map.get(entries(:routes), worker, :oban)
     if route_problem(worker, route), do: :oban, else: route
   end
 
@@ -60,6 +60,15 @@ defmodule MyApp.OJS.Routes do
   end
 
   def problems do
+    shapes =
+      for key <- [:routes, :cron], not well_formed?(key) do
+        "#{inspect(key)} is ignored: expected a list of {worker, value}"
+      end
+
+    shapes ++ entry_problems()
+  end
+
+  defp entry_problems do
     for {key, check} <- [routes: &route_problem/2, cron: &cron_problem/2],
         {worker, value} <- entries(key),
         problem <- List.wrap(check.(worker, value)) do
@@ -72,7 +81,10 @@ defmodule MyApp.OJS.Routes do
   defp route_problem(_worker, route), do: "#{inspect(route)} is not one of #{inspect(@routes)}"
 
   defp cron_problem(worker, {owner, %DateTime{}}) when owner in @owners do
-    worker_problem(worker)
+    # Before that, cron's inserts do not pass through the engine, so they cannot be stopped.
+    if Version.match?(to_string(Application.spec(:oban, :vsn) || "2.11.0"), ">= 2.11.0"),
+      do: worker_problem(worker),
+      else: "handing cron over needs Oban 2.11 or later"
   end
 
   defp cron_problem(_worker, value) do
@@ -87,18 +99,19 @@ defmodule MyApp.OJS.Routes do
     end
   end
 
-  defp lookup(key, worker) do
-    {_worker, value} = List.keyfind(entries(key), worker, 0, {worker, :oban})
-    value
-  end
-
   # As elsewhere in configuration, the last entry for a worker wins.
   defp entries(key) do
-    for {worker, value} <- setting(key) || [] do
-      {name(worker), value}
-    end
-    |> Enum.reverse()
-    |> Enum.uniq_by(&elem(&1, 0))
+    if well_formed?(key),
+      do: Map.new(setting(key) || [], fn {worker, value} -> {name(worker), value} end),
+      else: %{}
+  end
+
+  defp well_formed?(key) do
+    given = setting(key) || []
+    given = if is_map(given), do: Map.to_list(given), else: given
+
+    is_list(given) and
+      Enum.all?(given, &match?({name, _} when is_atom(name) or is_binary(name), &1))
   end
 
   @doc "A worker's name as `oban_jobs` has it."

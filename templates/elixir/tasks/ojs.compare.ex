@@ -18,6 +18,9 @@ defmodule Mix.Tasks.Ojs.Compare do
   @impl true
   def run([worker]) do
     with {:error, why} <- OJS.compare(Module.concat([worker])), do: Mix.raise(why)
+  after
+    # Mix would halt in the middle of any job that this node has fetched.
+    Application.stop(:my_app)
   end
 
   def run(_argv), do: Mix.raise("usage: mix ojs.compare WORKER")

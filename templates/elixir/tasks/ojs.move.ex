@@ -24,5 +24,8 @@ defmodule Mix.Tasks.Ojs.Move do
       _ ->
         Mix.raise("usage: mix ojs.move WORKER [--dry-run]")
     end
+  after
+    # Mix would halt in the middle of any job that this node has fetched.
+    Application.stop(:my_app)
   end
 end

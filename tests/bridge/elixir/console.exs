@@ -4,7 +4,10 @@ Logger.configure(level: :info)
 {:ok, _apps} = Application.ensure_all_started(:ecto_sql)
 {:ok, _apps} = Application.ensure_all_started(:postgrex)
 Ecto.Adapters.Postgres.storage_up(Shop.Repo.config())
-{:ok, _, _} = Ecto.Migrator.with_repo(Shop.Repo, &Ecto.Migrator.run(&1, :up, all: true, log: false))
+
+{:ok, _, _} =
+  Ecto.Migrator.with_repo(Shop.Repo, &Ecto.Migrator.run(&1, :up, all: true, log: false))
+
 {:ok, _apps} = Application.ensure_all_started(Mix.Project.config()[:app])
 
 prelude = """

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from oban2ojs.emit.elixir.edits import Edit, insert_items
 from oban2ojs.model.bridge import ManualStep
 from oban2ojs.model.oban import Instance
-from oban2ojs.model.source import SourceFile, Span
+from oban2ojs.model.source import SourceFile, Span, Unknown
 
 _BASIC = "Oban.Engines.Basic"
 _WRAPPERS = {
@@ -37,18 +37,21 @@ class Engines:
         return {name: inner[name] for name in sorted(self._used or {"Basic"})}
 
     def wrap(self, instance: Instance) -> Iterator[Edit | ManualStep]:
-        if instance.engine_spans:
-            for span in instance.engine_spans:
-                yield from self._replace(instance, span)
+        for span in instance.engine_spans:
+            yield from self._replace(instance, span)
+        if instance.engine_spans and "engine" in instance.written:
             return
-        name = self._names.get(str(instance.engine))
-        if name is None:
-            yield self._own_engine(instance.span, instance)
-            return
-        self._used.add(name)
-        pair = f"engine: {self._module(name)}"
-        if instance.repo_span and (key := self._key(instance.repo_span, b"repo")):
-            yield insert_items(self._files[instance.repo_span.file], key, [pair])
+        self._used.add("Basic")
+        pair = f"engine: {self._module('Basic')}"
+        repo = instance.repo_span
+        if isinstance(instance.engine, Unknown):
+            message = (
+                f"the options of {instance.name} are computed; add `{pair}` to them or, if they "
+                f"name another engine, a module that holds only {self._recipe()}"
+            )
+            yield ManualStep(instance.span, message)
+        elif repo and (key := self._key(repo, b"repo")):
+            yield insert_items(self._files[repo.file], key, [pair])
         else:
             yield ManualStep(instance.span, f"add `{pair}` to the options of {instance.name}")
 
@@ -84,8 +87,11 @@ class Engines:
         return ManualStep(
             span,
             f"the engine of {instance.name} is not one of Oban's by name; give it a module that "
-            f"holds only `use {self._bridge}.Engine, wraps: TheEngine`",
+            f"holds only {self._recipe()}",
         )
+
+    def _recipe(self) -> str:
+        return f"`use {self._bridge}.Engine, wraps: TheEngine`"
 
     def _key(self, value: Span, name: bytes) -> int | None:
         """Where `name:` starts, if that is what stands before the value."""

@@ -1,0 +1,157 @@
+"""What `convert --target elixir` does to the application's own files."""
+
+import shutil
+
+import pytest
+
+from oban2ojs.conversion import prepare
+from oban2ojs.pipeline import analyse
+from tests.support.paths import EXAMPLES
+from tests.support.projects import oban2ojs, run, write_app
+
+WORKER = "defmodule Shop.W do\n  use Oban.Worker\n  def perform(_job), do: :ok\nend\n"
+CONFIG = "config/config.exs"
+BASIC = "Shop.OJS.Engine.Basic"
+
+
+def mix(application="[extra_applications: [:inets, :ssl]]", oban="~> 2.20"):
+    return f"""defmodule Shop.MixProject do
+  def project, do: [app: :shop, deps: deps(), releases: [shop: [applications: [a: :load]]]]
+  def application do
+    {application}
+  end
+  defp deps, do: [{{:oban, "{oban}"}}]
+end
+"""
+
+
+def converted(root, files):
+    """Converts twice, which must change nothing more. Gives the steps left to do by hand."""
+    defaults = {"mix.exs": mix(), "lib/w.ex": WORKER, CONFIG: "config :shop, Oban, repo: R\n"}
+    write_app(root, {name: text for name, text in (defaults | files).items() if text})
+    first = prepare(analyse(root), "elixir")
+    first.write()
+    second = prepare(analyse(root), "elixir")
+    assert [change.path for change in second.changes.files] == []
+    steps = [step.message for step in first.output.manual_steps]
+    assert [step.message for step in second.output.manual_steps] == steps
+    return steps
+
+
+def around(marked):
+    """The text before and after, from one in which removed and added parts are marked."""
+    before = after = ""
+    for part in marked.replace("»", "›").split("›"):
+        kept, _, added = part.partition("‹")
+        kept, _, removed = kept.partition("«")
+        before, after = before + kept + removed, after + kept + added
+    return before.encode(), after.encode()
+
+
+LITE = "notifier: Oban.Notifiers.PG, peer: Oban.Peers.Isolated, prefix: false"
+EDITS = {
+    "one line": {CONFIG: f"config :shop, Oban, ‹engine: {BASIC}, ›repo: R # the repo: é\n"},
+    "BOM, CRLF and tabs": {
+        CONFIG: "\ufeff# é\r\nconfig :shop, Oban,\r\n"
+        f"\t‹engine: {BASIC},\r\n\t›repo: R,\r\n\tqueues: []"
+    },
+    "a variable": {
+        CONFIG: f"base = [‹engine: {BASIC}, ›repo: R]\nconfig :shop, Oban, base ++ [queues: []]\n"
+    },
+    "an engine in each environment": {
+        CONFIG: 'config :shop, Oban, repo: R\nimport_config "#{config_env()}.exs"\n',
+        "config/prod.exs": f"config :shop, Oban, engine: «Oban.Engines.Basic»‹{BASIC}›\n",
+        "config/dev.exs": f"config :shop, Oban, engine: «Oban.Engines.Basic»‹{BASIC}›\n",
+        "config/test.exs": "config :shop, Oban, engine: Oban.Engines.Inline\n",
+    },
+    "an engine in another environment only": {
+        CONFIG: f"config :shop, Oban, ‹engine: {BASIC}, ›repo: R\n"
+        'import_config "#{config_env()}.exs"\n',
+        "config/dev.exs": f"config :shop, Oban, engine: «Oban.Engines.Basic»‹{BASIC}›\n",
+    },
+    "Lite keeps Oban's defaults for it": {
+        CONFIG: f"config :shop, Oban, ‹{LITE}, ›"
+        "engine: «Oban.Engines»‹Shop.OJS.Engine›.Lite, repo: R"
+    },
+    "Dolphin keeps its notifier": {
+        CONFIG: "config :shop, Oban, notifier: N, ‹peer: Shop.OJS.Peer, prefix: false, ›"
+        "engine: «Oban.Engines»‹Shop.OJS.Engine›.Dolphin, repo: R"
+    },
+    "Smart": {
+        CONFIG: "config :shop, Oban, repo: R, engine: «Oban.Pro.Engines»‹Shop.OJS.Engine›.Smart"
+    },
+    "named instances": {
+        CONFIG: f"config :shop, Oban.A, name: :a, ‹engine: {BASIC}, ›repo: R\n"
+        f"config :shop, Oban.B, name: :b, ‹engine: {BASIC}, ›repo: R\n"
+    },
+    "a facade": {
+        CONFIG: "config :shop, Shop.Jobs, queues: [default: 1]\n",
+        "lib/jobs.ex": "defmodule Shop.Jobs do\n"
+        f"  use Oban, otp_app: :shop, ‹engine: {BASIC}, ›repo: R\nend\n",
+    },
+    "options in the child spec": {
+        CONFIG: "",
+        "lib/app.ex": "defmodule Shop.App do\n  def start(_, _) do\n"
+        f"    Supervisor.start_link([{{Oban, ‹engine: {BASIC}, ›repo: R}}], [])\n  end\nend\n",
+    },
+    "applications on one line": {"mix.exs": mix("[extra_applications: [‹:ssl, ›:inets]]")},
+    "applications on many": {
+        "mix.exs": mix("[extra_applications: [\n  ‹:inets,\n  :ssl,\n  ›# not :ssl\n  :logger\n]]")
+    },
+    "no applications yet": {"mix.exs": mix("[extra_applications: [‹:inets, :ssl›]]")},
+    "computed applications": {"mix.exs": mix("[extra_applications: ‹[:inets, :ssl] ++ ›apps()]")},
+    "no such key": {"mix.exs": mix("[‹extra_applications: [:inets, :ssl], ›mod: {A, []}]")},
+}
+
+
+@pytest.mark.parametrize("name", EDITS)
+def test_only_the_bytes_that_must_change_do(tmp_path, name):
+    texts = {path: around(marked) for path, marked in EDITS[name].items()}
+    assert converted(tmp_path, {path: before for path, (before, _) in texts.items()}) == []
+    for path, (before, after) in texts.items():
+        assert not before or (tmp_path / path).read_bytes() == after
+
+
+@pytest.mark.parametrize(
+    ("files", "step"),
+    [
+        ({CONFIG: "config :shop, Oban, repo: R, engine: pick()"}, "use Shop.OJS.Engine, wraps:"),
+        ({CONFIG: "config :shop, Oban, repo: R, engine: Mine"}, "use Shop.OJS.Engine, wraps:"),
+        ({CONFIG: "config :shop, Oban, Shop.Settings.oban()"}, f"engine: {BASIC}"),
+        ({CONFIG: ""}, f"`config :shop, Oban, engine: {BASIC}`"),
+        ({"mix.exs": mix("shared()")}, "`extra_applications: [:inets, :ssl]`"),
+        ({"mix.exs": mix(oban="~> 1.2")}, "Oban 2.6 or later"),
+        ({"mix.lock": '%{"oban": {:hex, :oban, "2.3.4", "", [:mix], [], "hexpm"}}'}, "Oban 2.6"),
+    ],
+)
+def test_what_cannot_be_edited_is_left_alone_and_spelled_out(tmp_path, files, step):
+    [message] = converted(tmp_path, files)
+    assert step in message
+    assert all((tmp_path / path).read_text() == text for path, text in files.items() if text)
+
+
+def test_in_an_umbrella_the_bridge_joins_the_application_that_has_oban(tmp_path):
+    other = mix().replace(":shop", ":aaa").replace(":oban", ":plug")
+    files = {
+        "mix.exs": other,
+        "apps/aaa/mix.exs": other,
+        "apps/shop/mix.exs": mix(),
+        "lib/w.ex": "",
+    }
+    converted(tmp_path, files | {"apps/shop/lib/w.ex": WORKER})
+    assert [path.parent for path in tmp_path.rglob("ojs.ex")] == [tmp_path / "apps/shop/lib/shop"]
+
+
+def test_the_application_converts_to_the_same_project_afterwards(tmp_path):
+    app = shutil.copytree(EXAMPLES / "shop", tmp_path / "shop")
+
+    def code():
+        files = prepare(analyse(app), "python", tmp_path / "out").output.files
+        return {file.path: file.text for file in files if file.path.endswith(".py")}
+
+    before = code()
+    patch = oban2ojs("diff", app, "--target", "elixir").stdout
+    run("git", "apply", "-", cwd=app, stdin=patch)
+    assert BASIC in (app / CONFIG).read_text()
+    assert code() == before
+    assert oban2ojs("convert", app, "--target", "elixir", "--check").returncode == 0

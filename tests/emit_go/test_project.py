@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.emit_go.building import assert_clean, replace_in, runner
-from tests.support.projects import convert
+from tests.support.projects import convert, write_app
 
 APP = Path(__file__).with_name("app")
 WRITTEN_PORTS = {
@@ -110,3 +110,10 @@ def test_only_the_library_in_use_is_shipped(project):
     assert "func ApplicationGetEnv(" in shipped
     assert "func RegexRun(" not in shipped
     assert "func Unpack(" not in shipped
+
+
+def test_a_function_too_large_to_print_is_a_hole(tmp_path):
+    text = "line\n" * 30_000
+    source = f'defmodule Big do\nuse Oban.Worker\ndef perform(_), do: {{:ok, "{text}"}}\nend\n'
+    project = convert(write_app(tmp_path / "app", {"big.ex": source}), "go", tmp_path / "go")
+    assert "too large to translate" in read(project, "handlers/big_handler.go")

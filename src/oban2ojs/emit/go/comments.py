@@ -6,6 +6,7 @@ from inspect import cleandoc
 
 _WIDTH = 96
 _LIST_ITEM = re.compile(r"([-*+•]|\d+[.)])[ \t]")
+_CONSTRAINT = re.compile(r"^( *)\+build")
 _LINK_DEFINITION = re.compile(r"\[.*\]: ")
 _DOUBLED_QUOTE = re.compile(r"(?<=`)(?=`)|(?<=')(?=')")
 
@@ -51,12 +52,13 @@ def wrapped(sentence: str) -> str:
 
 
 def _lines(text: str) -> list[str]:
-    lines = (
-        "".join(c if c.isprintable() else " " for c in line.expandtabs(4)).rstrip()
-        for line in text.splitlines()
-    )
+    lines = [_printable(line).rstrip() for line in text.expandtabs(4).splitlines()]
     # gofmt would move such a line to the top of the file, as a build constraint.
-    return [re.sub(r"^( *)\+build", r"\1\\+build", line) for line in lines]
+    return [_CONSTRAINT.sub(r"\1\\+build", line) for line in lines] if "+build" in text else lines
+
+
+def _printable(line: str) -> str:
+    return line if line.isprintable() else "".join(c if c.isprintable() else " " for c in line)
 
 
 def _paragraphs(text: str) -> list[list[str]]:

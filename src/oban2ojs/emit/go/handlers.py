@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Set
 
 from oban2ojs import resources
-from oban2ojs.emit.go import comments, layout, literals, schemas, scopes, source
+from oban2ojs.emit.go import comments, layout, literals, schemas, scopes, source, values
 from oban2ojs.emit.go import syntax as go
 from oban2ojs.emit.go.ports import Ports, package_names
 from oban2ojs.emit.go.statements import Translator
@@ -77,6 +77,20 @@ def _inline_context(func: go.Func, context: go.Variable) -> None:
 
 
 def _method(member: Member, scope: Translator, reserved: set[str]) -> str:
+    try:
+        return _translated(member, scope, reserved)
+    except RecursionError:
+        # Thousands of clauses in a chain, or of lines in one string.
+        method = scope.symbols.methods[member]
+        parameters = [scope.context] * method.takes_context
+        parameters += map(scope.declare, member.params if isinstance(member, ir.Function) else ())
+        what = values.string(f"{scope.worker}.{method.name}, which is too large to translate")
+        func = go.Func(parameters, method.result, [go.panic(go.call("ex.NotPorted", what))])
+        scopes.assign_names(func, reserved)
+        return layout.function(f"({scope.receiver.type}) {method.name}", func)
+
+
+def _translated(member: Member, scope: Translator, reserved: set[str]) -> str:
     method = scope.symbols.methods[member]
     context = scope.context
     if isinstance(member, ir.Constant):

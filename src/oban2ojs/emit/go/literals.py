@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 
 KEYWORDS = frozenset(
     """break case chan const continue default defer else fallthrough for func go goto if import
@@ -30,8 +31,11 @@ _KEY_RATIO = 2.5
 
 def string(text: str) -> str:
     """A Go string literal. A byte that is not UTF-8 arrives as a `surrogateescape` character."""
-    if text.isprintable() and "`" not in text and ('"' in text or "\\" in text):
-        return f"`{text}`"
+    if text.isprintable():
+        if '"' not in text and "\\" not in text:
+            return f'"{text}"'
+        if "`" not in text:
+            return f"`{text}`"
     return '"' + "".join(map(_escape, text)) + '"'
 
 
@@ -74,12 +78,14 @@ def strings(values: Iterable[str]) -> str:
     return "[]string{" + ", ".join(map(string, values)) + "}"
 
 
+@cache
 def exported(name: str) -> str:
     """Any text as an exported name: `order_id` gives `OrderID`. Different texts may collide."""
     joined = "".join(map(_capitalize, _words(name)))
     return joined if joined and unicodedata.category(joined[0]) == "Lu" else "X" + joined
 
 
+@cache
 def unexported(name: str) -> str:
     """Any text as a local name, never a keyword: `order_id` gives `orderID`. Texts may collide."""
     first, *rest = _words(name) or ["value"]

@@ -28,9 +28,17 @@ class Case(NamedTuple):
     misuse: bool = False
 
 
+def _each_function(line):
+    """Alternative function names are not sampled: each gets a line of its own."""
+    for found in _SLOT.finditer(line):
+        if found[1] and line[found.end() :].startswith("("):
+            return [line.replace(found[0], name) for name in found[1].split(" | ")]
+    return [line]
+
+
 def templates():
     lines = (line for path in sorted(CASES.iterdir()) for line in path.read_text().splitlines())
-    return [line for line in lines if line and not line.startswith("#")]
+    return [each for line in lines if line and line[0] != "#" for each in _each_function(line)]
 
 
 def _expand(template, samples, chance):

@@ -23,7 +23,7 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def comparisons(folder):
-    return compare(expand_cases(samples=24, seed=0), folder)
+    return compare(expand_cases(samples=6, seed=0), folder)
 
 
 def calls(tree):

@@ -11,7 +11,7 @@ from .enumerable import member as is_member
 from .errors import NotPorted, Raised, argument_error, failure, protocol_error, require
 from .guards import is_binary, is_function, is_integer, is_pair, truthy
 from .kernel import identity
-from .order import term_order
+from .order import same, term_order
 from .stream import split_step
 from .values import MISSING, Atom, Ok, Struct, Term, as_map, key, pair, struct_name
 
@@ -67,7 +67,9 @@ def take_every(items: Term, nth: Term) -> list[Term]:
 
 
 def drop_every(items: Term, nth: Term) -> list[Term]:
-    require(items == [] or (is_integer(nth) and nth >= 0))
+    if items == [] or same(nth, 1):
+        return []
+    require(is_integer(nth) and nth >= 0)
     return [item for index, item in enumerate(iterate(items)) if nth == 0 or index % nth]
 
 
@@ -142,7 +144,7 @@ def reverse(items: Term, tail: Term = MISSING) -> list[Term]:
 
 
 def slice(items: Term, start: Term, amount: Term = MISSING) -> list[Term]:
-    if is_integer(start) and is_integer(amount) and start >= 0 and amount >= 0:
+    if is_integer(start) and is_integer(amount) and (amount == 0 or (start >= 0 and amount > 0)):
         return take(stream.drop(items, start), amount)
     rows = to_list(items)
     return rows[slice_of(len(rows), start, amount)]
@@ -375,9 +377,9 @@ def shuffle(items: Term) -> list[Term]:
 
 
 def take_random(items: Term, count: Term) -> list[Term]:
-    if items == []:
+    if items == [] or count == 0:
         return []
-    require(is_integer(count) and count >= 0)
+    require(is_integer(count) and count > 0)
     return shuffle(items)[:count]
 
 

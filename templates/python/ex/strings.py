@@ -218,7 +218,7 @@ def replace(value: Term, pattern: Term, replacement: Term, options: Term = ()) -
     require(is_binary(replacement) or callable(replacement))
     if struct_name(pattern) == "Regex":
         return regex.replace(pattern, value, replacement, options)
-    spans = _spans(value, pattern)
+    spans = [] if value == "" and pattern != "" else _spans(value, pattern)
     data, parts, position = raw(value), [], 0
     for start, end in (
         spans if truthy(need_options(options, "global").get("global", True)) else spans[:1]

@@ -153,7 +153,7 @@ func EnumShuffle(items any) List {
 
 // EnumTakeRandom is Enum.take_random/2.
 func EnumTakeRandom(items, count any) List {
-	if Same(items, List{}) {
+	if Same(items, List{}) || count == 0 {
 		return List{}
 	}
 	wanted, list := needCount(count, 0), EnumShuffle(items)

@@ -17,7 +17,7 @@ func EnumTakeEvery(items, nth any) List { return ToList(StreamTakeEvery(items, n
 
 // EnumDropEvery is Enum.drop_every/2.
 func EnumDropEvery(items, nth any) List {
-	if Same(items, List{}) {
+	if Same(items, List{}) || nth == 1 {
 		return List{}
 	}
 	step := needCount(nth, 0)
@@ -48,7 +48,7 @@ func EnumChunkWhile(items, state, function, finish any) List {
 
 // EnumSlice is Enum.slice/2,3.
 func EnumSlice(items, start any, amount ...any) List {
-	if len(amount) > 0 && needInt(start) >= 0 {
+	if len(amount) > 0 && (needInt(start) >= 0 || amount[0] == 0) {
 		return EnumTake(StreamDrop(items, start), needCount(amount[0], 0))
 	}
 	return sliceOf(ToList(items), start, amount)

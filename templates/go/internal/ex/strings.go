@@ -278,6 +278,9 @@ func StringReplace(value, pattern, replacement any, options ...any) string {
 		return RegexReplace(pattern, value, replacement, options...)
 	}
 	text := need[string](value)
+	if text == "" && pattern != "" {
+		return ""
+	}
 	spans := occurrences(text, pattern)
 	return splice(text, spans, options, func(i int) any {
 		if IsBinary(replacement) {

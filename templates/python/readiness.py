@@ -4,19 +4,36 @@ import ast
 import inspect
 import sys
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cache
 from types import ModuleType
 from typing import Any
+
+from .ex import NotPorted
 
 # These raise NotPorted only for rare inputs, which must not hold a whole job type back.
 _GENERATED = (f"{__package__}.ex.", f"{__package__}.runtime.")
 _PORTS = f"{__package__}.ports."
 
 
+@dataclass(frozen=True)
+class _Missing:
+    name: str
+
+    def __call__(self, _job: object) -> object:
+        raise NotPorted(self.name)
+
+
+def function(handler: ModuleType, name: str) -> Any:
+    """A function that the Elixir may have gained after its handler was edited."""
+    return getattr(handler, name, _Missing(f"{handler.__name__}.{name}"))
+
+
 def waits_for(*handlers: Any) -> list[str]:
     """The unwritten ports and the holes that the handlers can reach."""
     nodes = (node for code in _reachable(handlers) for node in ast.walk(_tree(code)))
-    return sorted({label for node in nodes if (label := _not_ported(node))})
+    missing = {handler.name for handler in handlers if isinstance(handler, _Missing)}
+    return sorted(missing | {label for node in nodes if (label := _not_ported(node))})
 
 
 def ungated(*handlers: Any) -> list[str]:

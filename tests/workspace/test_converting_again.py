@@ -117,6 +117,28 @@ def test_a_changed_query_is_not_answered_by_the_port_written_for_the_old_one(sho
     assert shop.convert().visible() == []
 
 
+@pytest.mark.toolchain
+def test_an_edited_handler_waits_for_the_timeout_that_the_elixir_gained(shop):
+    shop.annotate(shop.handler("mail"), "mine")
+    source = shop.app / "lib/mail.ex"
+    source.write_text(
+        source.read_text().replace("  def ", "  def timeout(j), do: j.attempt\n  def ")
+    )
+    shop.convert()
+    assert "imeout" in waiting(shop)
+
+
+@pytest.mark.toolchain
+def test_an_edited_handler_that_enqueues_a_vanished_worker_does_not_succeed(shop):
+    shop.worker("post", "(&Oban.insert(Shop.Bill.new(%{id: &1}))).")
+    shop.convert()
+    assert outcome(shop, "shop.post") == "completed"
+    shop.annotate(shop.handler("post"), "mine")
+    shop.drop("bill")
+    shop.convert()
+    assert outcome(shop, "shop.post") in ("failed", "not_ported")
+
+
 def test_progress_is_read_from_the_files(shop):
     def bill():
         return read_progress(shop.out, analyse(shop.app).survey).handlers["Shop.Bill"]

@@ -9,10 +9,14 @@ import (
 	"io/fs"
 	"maps"
 	"path"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
+
+	"app/internal/ex"
+	"app/internal/runtime"
 )
 
 //go:embed handlers ports
@@ -26,10 +30,23 @@ type declaration struct {
 	gated     bool
 }
 
+// Method finds a method that the Elixir may have gained after its handler was edited.
+func Method(handler any, name string) runtime.Handler {
+	if method := reflect.ValueOf(handler).MethodByName(name); method.IsValid() {
+		return method.Interface().(func(*runtime.Job) any)
+	}
+	return func(*runtime.Job) any { panic(ex.NotPorted(name)) }
+}
+
 // WaitsFor lists the unwritten ports and the holes that a handler's methods can reach.
 func WaitsFor(handler string, methods ...string) func() []string {
 	return func() []string {
 		labels := map[string]bool{}
+		for _, method := range methods {
+			if name := methodName(handler, method); declarations()[name] == nil {
+				labels[name] = true
+			}
+		}
 		for _, found := range reachable(handler, methods, true) {
 			for _, label := range found.notPorted {
 				labels[label] = true
@@ -54,6 +71,10 @@ func Ungated(handler string, methods ...string) func() []string {
 	}
 }
 
+func methodName(handler, method string) string {
+	return "handlers." + handler + "." + method
+}
+
 func isPort(name string) bool {
 	return strings.HasPrefix(name, "ports/")
 }
@@ -61,7 +82,7 @@ func isPort(name string) bool {
 func reachable(handler string, methods []string, throughPorts bool) map[string]*declaration {
 	var pending []string
 	for _, method := range methods {
-		pending = append(pending, "handlers."+handler+"."+method)
+		pending = append(pending, methodName(handler, method))
 	}
 	found := map[string]*declaration{}
 	for len(pending) > 0 {

@@ -1,7 +1,7 @@
 """The whole Go project: the translated bodies, and the tool's files around them."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from oban2ojs import resources
@@ -53,7 +53,7 @@ def render(
     return [
         *bodies.render(survey.program, survey.plan, package, on_disk, kept),
         *_fixed_files(package),
-        *_generated_files(survey, package),
+        *_generated_files(survey, package, [on_disk[path] for path in kept]),
         readme("go", package),
     ]
 
@@ -67,7 +67,7 @@ def _fixed_files(package: str) -> Iterator[OutputFile]:
     yield OutputFile("go.sum", resources.read("go/go.sum"), Owner.USER)
 
 
-def _generated_files(survey: Survey, package: str) -> Iterator[OutputFile]:
+def _generated_files(survey: Survey, package: str, kept_code: list[str]) -> Iterator[OutputFile]:
     plan, requests, workers = survey.plan, Requests(survey.plan), survey.program.workers
 
     def fill(template: str, **values: object) -> str:
@@ -87,7 +87,8 @@ def _generated_files(survey: Survey, package: str) -> Iterator[OutputFile]:
     policies = {
         m: struct("runtime.Policy", policy_fields(plan.jobs[m], workers[m])) for m in plan.jobs
     }
-    text = fill("policies", tables=_tables(plan), policies=policies)
+    gone = _gone_policies(kept_code, list(map(requests.names.pascal, plan.jobs)))
+    text = fill("policies", tables=_tables(plan), policies=policies, gone=gone)
     yield OutputFile("internal/policies/policies.go", text, sources=files)
     yield OutputFile("internal/policies/backoffs.go", fill("backoffs", fields=backoff_fields))
 
@@ -185,12 +186,22 @@ def _schedule(schedule: Schedule, requests: Requests) -> str:
 def _job_type(body: WorkerBody, requests: Requests) -> str:
     handler = requests.names.pascal(body.module)
     callbacks = {event: exported(name) for event, name in callback_functions(body).items()}
-    methods = ["Perform", *(["Timeout"] if body.timeout else [])]
-    fields = {"Policy": requests.policy(body.module)}
-    fields |= {method: f"handlers.{handler}{{}}.{method}" for method in methods}
-    code = ", ".join(map(string, [handler, *methods, *callbacks.values()]))
+    methods = ["Perform", *(["Timeout"] if body.timeout else []), *callbacks.values()]
+    code = ", ".join(map(string, [handler, *methods]))
+
+    def optional(method: str) -> str:
+        return f"internal.Method(handlers.{handler}{{}}, {string(method)})"
+
+    fields = {"Policy": requests.policy(body.module), "Perform": f"handlers.{handler}{{}}.Perform"}
+    fields |= {"Timeout": optional("Timeout")} if body.timeout else {}
     fields |= {"WaitsFor": f"internal.WaitsFor({code})", "Ungated": f"internal.Ungated({code})"}
     if callbacks:
-        pairs = ((string(event), f"handlers.{handler}{{}}.{m}") for event, m in callbacks.items())
+        pairs = ((string(event), optional(method)) for event, method in callbacks.items())
         fields["Callbacks"] = literal("map[string]runtime.Handler", pairs)
     return literal("", fields.items())
+
+
+def _gone_policies(kept_code: Iterable[str], current: Collection[str]) -> list[str]:
+    """Those that edited code still names, although their workers have left the Elixir."""
+    named = (re.findall(r"\bpolicies\.([A-Z]\w*)", _NOT_CODE.sub("", text)) for text in kept_code)
+    return sorted({name for names in named for name in names} - {"Tables", *current})

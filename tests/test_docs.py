@@ -1,0 +1,62 @@
+"""The commands and links in the documentation work."""
+
+import os
+import re
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.paths import EXAMPLES, ROOT
+from tests.support.projects import convert, run
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.S | re.M)
+
+
+def tool_commands(page):
+    """A page's shell blocks that use the tool or its Python output, with `my_app` as the shop."""
+    wanted = re.compile(r"^(oban2ojs|python -m shop_jobs) ", re.M)
+    script = "".join(block for block in blocks(page, "sh") if wanted.search(block))
+    return re.sub(r"\b(my_app|APP)\b", "examples/shop", script)
+
+
+@pytest.fixture
+def clone(tmp_path):
+    shutil.copytree(EXAMPLES, tmp_path / "examples")
+    return tmp_path
+
+
+@pytest.mark.parametrize("page", filter(tool_commands, PAGES), ids=lambda page: page.name)
+def test_commands_run(page, clone):
+    # `--strict` is shown to fail on warnings, and the shop has some.
+    script = re.sub(r"^(oban2ojs lint \S+ --strict)", r"! \1", tool_commands(page), flags=re.M)
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    run("bash", "-eo", "pipefail", "-c", script, cwd=clone, env={"PATH": path})
+
+
+def test_the_library_example_runs(clone):
+    (example,) = blocks(ROOT / "docs/commands.md", "python")
+    assert "shop.workers.receipt" in run(sys.executable, "-c", example, cwd=clone).stdout
+    assert (clone / "from-library/MIGRATION_REPORT.md").exists()
+
+
+def test_the_readme_shows_real_output(tmp_path):
+    (before,), (after,) = (blocks(PAGES[0], language) for language in ("elixir", "python"))
+    source = (EXAMPLES / "shop/lib/shop/workers/receipt.ex").read_text()
+    assert " ".join(before.split()) in " ".join(source.split())
+    project = convert(EXAMPLES / "shop", "python", tmp_path)
+    assert after in (project / "jobs/handlers/shop_workers_receipt.py").read_text()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    links = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8"))
+    for path, anchor in links:
+        text = (page.parent / path if path else page).read_text(encoding="utf-8")
+        headings = re.findall(r"^#+ (.*)", text.lower(), re.M)
+        assert anchor in ["", *(re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings)]

@@ -11,6 +11,8 @@ defmodule MyApp.OJS.Engine do
 
   @cron_plugins [Oban.Cron, Oban.Plugins.Cron, Oban.Pro.Cron, Oban.Pro.Plugins.DynamicCron]
 
+  @older_names %{Oban.Engine => Oban.Queue.Engine, Oban.Engines.Basic => Oban.Queue.BasicEngine}
+
   @outcomes %{
     cancel_job: "cancelled",
     complete_job: "completed",
@@ -21,8 +23,8 @@ defmodule MyApp.OJS.Engine do
 
   # The callbacks, and the names of Oban's modules, differ from one version to the next.
   defmacro __using__(wraps: engine) do
-    inner = first_loaded([Macro.expand(engine, __CALLER__), Oban.Queue.BasicEngine])
-    behaviour = first_loaded([Oban.Engine, Oban.Queue.Engine])
+    inner = compiled(Macro.expand(engine, __CALLER__))
+    behaviour = compiled(Oban.Engine)
 
     callbacks =
       for {name, arity} <- behaviour.behaviour_info(:callbacks),
@@ -39,7 +41,12 @@ defmodule MyApp.OJS.Engine do
     [quote(do: @behaviour(unquote(behaviour))) | callbacks]
   end
 
-  defp first_loaded(modules), do: Enum.find(modules, hd(modules), &Code.ensure_loaded?/1)
+  defp compiled(module) do
+    case Code.ensure_compiled(module) do
+      {:module, module} -> module
+      {:error, _reason} -> Code.ensure_compiled!(Map.get(@older_names, module, module))
+    end
+  end
 
   @doc false
   def call(:init, inner, conf, [opts]) do
@@ -82,6 +89,13 @@ defmodule MyApp.OJS.Engine do
     if Routes.enabled?(conf), do: Cancel.add(conf, queryable)
 
     forward(:cancel_all_jobs, inner, conf, [queryable])
+  end
+
+  # The form that `Oban.cancel_job` has in older versions.
+  def call(:cancel_job, inner, conf, [%{worker: nil} = job]) do
+    if Routes.enabled?(conf), do: Cancel.add(conf, Rows.query(job))
+
+    forward(:cancel_job, inner, conf, [job])
   end
 
   def call(:snooze_job, inner, conf, [job, seconds]) do

@@ -34,7 +34,7 @@ defmodule MyApp.OJS.Rows do
 
   @doc "Merges `marks` into the row's meta, where `nil` removes one, and sets other `fields`."
   def mark(conf, job, marks, fields \\ []) do
-    set(conf, where(Job, id: ^job.id), [meta: with_marks(job.meta, marks)] ++ fields)
+    set(conf, query(job), [meta: with_marks(job.meta, marks)] ++ fields)
   end
 
   @doc "Gives back the attempt that a snooze took, and the time of a job that is not due yet."
@@ -75,6 +75,8 @@ defmodule MyApp.OJS.Rows do
   def about(conf, worker, subject) do
     conf |> stream(of(worker)) |> Stream.filter(&(&1.args["worker"] == subject))
   end
+
+  def query(job), do: where(Job, id: ^job.id)
 
   def with_ids(conf, ids), do: Repo.all(conf, where(Job, [j], j.id in ^ids))
 

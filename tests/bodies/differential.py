@@ -120,8 +120,7 @@ class Batch:
 
         listing = self.folder / "workers.exs"
         listing.write_text(f"[{', '.join(map(entry, self.cases))}]", encoding="utf-8")
-        # The optimiser takes most of the time, and changes no answer.
-        env = {"ERL_COMPILER_OPTIONS": "[no_ssa_opt]", "ELIXIR_ERL_OPTIONS": "+fnu +sbwt none"}
+        env = {"ELIXIR_ERL_OPTIONS": "+fnu +sbwt none"}
         done = run("elixir", Path(__file__).with_name("oracle.exs"), listing, env=env)
         return answers(self.cases, done.stdout)
 

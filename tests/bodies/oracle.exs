@@ -79,7 +79,7 @@ defmodule Oracle do
   defp escape(char), do: char
 end
 
-Logger.configure(level: :none)
+Logger.remove_backend(:console)
 {workers, _} = Code.eval_file(hd(System.argv()))
 # A process of its own is out of reach of the type checker that runs after this script.
 Task.async(fn -> Enum.each(workers, &Oracle.check/1) end) |> Task.await(:infinity)

@@ -52,7 +52,7 @@ def test_a_worker_with_no_perform_cannot_succeed():
         "if args do\n" * 100 + "1" + "\nend" * 100,
         "for x <- args do\n" * 30 + "x" + "\nend" * 30,
         "for " + "x <- args, " * 200 + "do: x",
-        "x = with " + "{:ok, args} <- args, " * 2000 + "do: args\n[x]",
+        "x = with " + "[args] <- args, " * 2000 + "do: args\n[x]",
         "cond do\n" + "args == 1 -> 1\n" * 3000 + "end",
         "case args do\n" + "_ when args == 1 -> 1\n" * 3000 + "end",
         "{" * 150 + "x" + "}" * 150 + " = args",

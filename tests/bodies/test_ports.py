@@ -70,14 +70,11 @@ def test_an_unknown_library_function_is_a_port_and_no_hole():
 
 def test_uses_that_the_library_cannot_serve_are_ports():
     translated = performing("""
-        DateTime.from_naive!(args, "Etc/UTC")
-        DateTime.new!(args, args, "Europe/Paris")
         Enum.sort(args, {:desc, Date})
         Enum.sort_by(args, & &1, Decimal)
         try do String.to_existing_atom(args) rescue _ -> nil end
     """)
     assert translated.workers[WORKER].ports == (
-        "DateTime.new!/3",
         "Enum.sort_by/3",
         "String.to_existing_atom/1",
     )

@@ -41,10 +41,7 @@ def read(b: Builder, term: t.Attribute) -> ir.Expr:
     value = b.elsewhere(bound, spelling.identifier(term.name))
     nodes = list(walk([*b.out[start:], value]))
     if len(b.out) == start and all(map(_is_constant, nodes)):
-        taken = {constant.name for constant in constants.values()}
-        name = spelling.identifier(term.name)
-        constants[bound] = ir.Constant(spelling.unique(name, taken, f"other_{name}"), value)
-        return constants[bound]
+        return b.frame.unit.constant(bound, spelling.identifier(term.name), value)
     for node in nodes:
         if isinstance(node, ir.LibraryCall | ir.PortCall):
             _check_repeatable(b, term.name, bound.term, node)

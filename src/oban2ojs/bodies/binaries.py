@@ -42,6 +42,19 @@ def segments(b: Builder, term: t.Bitstring) -> list[tuple[t.Term, ir.Segment]]:
     return found
 
 
+def variable_size(part: t.Term) -> tuple[t.Term, t.Var] | None:
+    """The two variables of `value::binary-size(size)`."""
+    match part:
+        case t.Binary(
+            "::",
+            value,
+            t.Binary("-", t.Var("binary" | "bytes"), t.Call(None, "size", (size,))),
+        ):
+            size = size.operand if isinstance(size, t.Unary) and size.operator == "^" else size
+            return (value, size) if isinstance(size, t.Var) else None
+    return None
+
+
 def _byte_size(text: t.String) -> int | None:
     if (constant := constant_text(text.parts)) is None:
         return None

@@ -51,10 +51,17 @@ def _exception(b: Builder, module: str, argument: t.Term | None, call: t.Call) -
                 b, module, dict(zip(given, b.values(given.values()), strict=True))
             )
         assert argument is not None
-        if isinstance(argument, t.String) or not b.index.declares(module):
+        if structs.has_message(b, module) and not _may_be_fields(argument):
             return structs.exception(b, module, {"message": b.value(argument)})
     args = (argument or t.List((), at=call.at),)
     return calls.named(b, module, t.Call(None, "exception", args, at=call.at), DISCARD)
+
+
+def _may_be_fields(argument: t.Term) -> bool:
+    """An argument that is not written as a list is taken for a message."""
+    return isinstance(argument, t.List) or (
+        isinstance(argument, t.Binary) and argument.operator == "++"
+    )
 
 
 def leave(b: Builder, call: t.Call, to: Destination) -> None:

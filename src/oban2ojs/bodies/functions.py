@@ -24,7 +24,8 @@ if TYPE_CHECKING:
 
 # Python compiles 100 levels of indentation, of which 20 may be loops and tries.
 _MOST_INDENTS = 72
-_MOST_LOOPS = 16
+_MOST_LOOPS = 18
+_BLOCKS: dict[type, int] = {ir.Loop: 1, ir.Try: 2, ir.Rescue: 1, ir.Catch: 1}
 _MOST_LEVELS = 300
 
 
@@ -150,7 +151,7 @@ def _is_too_deep(body: ir.Block) -> bool:
             node = node.value
         elif isinstance(node, ir.Expr | ir.Pattern | ir.Assign | ir.Return | ir.Evaluate):
             continue
-        loops += isinstance(node, ir.Loop | ir.Try | ir.Rescue | ir.Catch)
+        loops += _BLOCKS.get(type(node), 0)
         if indents > _MOST_INDENTS or loops > _MOST_LOOPS or levels > _MOST_LEVELS:
             return True
         chained = node.otherwise if isinstance(node, ir.If) and len(node.otherwise) == 1 else ()

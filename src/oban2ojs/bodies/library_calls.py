@@ -6,7 +6,7 @@ import re
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from oban2ojs.bodies import calls, jobs, loops
+from oban2ojs.bodies import calls, existing_atoms, jobs, loops
 from oban2ojs.bodies.nodes import library_call, module_named
 from oban2ojs.model import ir, library
 from oban2ojs.model import terms as t
@@ -19,8 +19,7 @@ _MIX_ENV = ir.Ref("Mix", "env", 0)
 _INSPECT = ir.Ref("Kernel", "inspect", 1)
 _PLAIN_MODULE = re.compile(r"(?!Elixir\b)[A-Z]\w*(\.[A-Z]\w*)*", re.ASCII)
 _COMPARABLE = (None, "Date", "DateTime", "NaiveDateTime", "Time")
-# The position of the time zone, or of the sorter.
-_ZONES = {"new": 2, "new!": 2, "from_naive": 1, "from_naive!": 1}
+# The position of the sorter.
 _SORTERS = {"sort": 1, "min": 1, "max": 1, "sort_by": 2, "min_by": 2, "max_by": 2, "min_max_by": 2}
 
 
@@ -36,6 +35,8 @@ def lower(b: Builder, ref: ir.Ref, call: t.Call, to: Destination) -> ir.Expr:
     if ref.module == "Logger":
         call = replace(call, args=tuple(map(_without_thunk, call.args)))
     args = calls.arguments(b, call)
+    if ref == existing_atoms.FUNCTION:
+        return existing_atoms.lower(b, args[0], call)
     if not _is_within_reach(b, ref, args, call):
         return b.frame.translation.ports.call(b, ref, args, call)
     if ref == _INSPECT and _PLAIN_MODULE.fullmatch(module := module_named(args[0]) or ""):
@@ -57,9 +58,6 @@ def _is_within_reach(b: Builder, ref: ir.Ref, args: list[ir.Expr], call: t.Call)
     match ref.module, ref.name, [_plain(arg) for arg in args]:
         case "Application", _, _:
             return b.frame.translation.settings.read(b, ref, args, call)
-        case "DateTime", name, given if _ZONES.get(name, len(given)) < len(given):
-            zone = given[_ZONES[name]]
-            return isinstance(zone, ir.Literal) and zone.value == "Etc/UTC"
         case "Enum", name, given if _SORTERS.get(name, len(given)) < len(given):
             return _sorter_module(given[_SORTERS[name]]) in _COMPARABLE
         case "Enum" | "Stream", "into", [_, ir.LibraryCall(("File", _, _)), *_]:
@@ -68,8 +66,6 @@ def _is_within_reach(b: Builder, ref: ir.Ref, args: list[ir.Expr], call: t.Call)
             return True
         case ":zip", _, _:
             return False
-        case "String", "to_existing_atom", [name] if not isinstance(name, ir.Literal):
-            return _may_accept_any_atom(b, call)
     return True
 
 
@@ -82,17 +78,3 @@ def _sorter_module(sorter: ir.Expr) -> str | None:
         sorter = sorter.items[-1]
     module = module_named(sorter)
     return None if module in (":asc", ":desc") else module
-
-
-def _may_accept_any_atom(b: Builder, call: t.Call) -> bool:
-    """Which atoms exist is the VM's secret, so code that acts on the refusal needs a port."""
-    module = b.frame.unit.module
-    if b.rescued or (
-        module is not None
-        and b.index.mentions(module.at, b"rescue")
-        and b.index.mentions(module.at, b"ArgumentError")
-    ):
-        return False
-    message = f"`String.to_existing_atom` in {b.frame.ref} now accepts every name"
-    b.note("any_atom_exists", call, message)
-    return True

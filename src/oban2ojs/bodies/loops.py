@@ -182,4 +182,6 @@ def _source(b: Builder, generator: t.Term) -> tuple[t.Term, ir.Expr, str]:
             return head, b.value(source), element_name(b, source)
         case t.Bitstring((t.Binary(_, t.Var() as byte, source),)):
             return byte, library_call(":erlang", "binary_to_list", b.value(source)), "byte"
+        case t.Bitstring((t.Binary(_, t.Binary("::", t.Var() as letter, t.Var("utf8")), source),)):
+            return letter, library_call("String", "to_charlist", b.value(source)), "letter"
     raise Untranslatable("a generator over segments of a binary")

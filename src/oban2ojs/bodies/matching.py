@@ -182,8 +182,8 @@ def _row(subjects: Sequence[Subject | ir.JobStruct], arm: Arm) -> _Row | None:
     if not possible:
         return None
     guard = TRUE if arm.guard is None else operators.guard(b, arm.guard)
-    for condition in lowering.conditions:
-        guard = operators.logic("and", guard, condition)
+    for condition in reversed(lowering.conditions):
+        guard = operators.logic("and", condition, guard)
     if not isinstance(guard, ir.Literal):
         row.guard = guard
     elif not guard.value:

@@ -22,6 +22,7 @@ _SHORT_CIRCUITS: dict[str, Literal["and", "or"]] = {
     "or": "or",
     "||": "or",
 }
+_BITWISE = {"&&&": "band", "|||": "bor", "^^^": "bxor", "<<<": "bsl", ">>>": "bsr"}
 
 
 def binary(b: Builder, term: t.Binary, to: Destination) -> ir.Expr | None:
@@ -29,6 +30,9 @@ def binary(b: Builder, term: t.Binary, to: Destination) -> ir.Expr | None:
         return _short_circuit(b, term, to)
     if term.operator == "not in":
         return ir.Not(ir.Binary("in", *b.values((term.left, term.right))))
+    if term.operator in _BITWISE and b.index.callee(term.operator, 2, b.scope) in (None, "Bitwise"):
+        module = t.Atom("Elixir.Bitwise", at=term.at)
+        return b.value(t.Call(module, _BITWISE[term.operator], (term.left, term.right), at=term.at))
     if b.index.callee(term.operator, 2, b.scope) or not library.find("Kernel", term.operator, 2):
         return b.value(t.Call(None, term.operator, (term.left, term.right), at=term.at))
     return ir.Binary(term.operator, *b.values((term.left, term.right)))
@@ -135,6 +139,8 @@ def _joined(
 def logic(operator: Literal["and", "or"], left: ir.Expr, right: ir.Expr) -> ir.Expr:
     if isinstance(left, ir.Literal):
         return right if left.value == (operator == "and") else left
+    if isinstance(right, ir.Literal) and right.value == (operator == "and"):
+        return left
     return ir.Logic(operator, left, right)
 
 

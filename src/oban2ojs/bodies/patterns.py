@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from oban2ojs.bodies import binaries, queries, spelling, strings
-from oban2ojs.bodies.nodes import WILDCARD, Untranslatable, string
+from oban2ojs.bodies.nodes import WILDCARD, Untranslatable, library_call, string
 from oban2ojs.elixir import macros, values
 from oban2ojs.model import ir
 from oban2ojs.model import terms as t
@@ -70,7 +71,10 @@ class Patterns:
                 return _both(self.lower(left), self.lower(right))
             case t.Binary("<>", left, right):
                 return self._prefix(left, right)
-            case t.Bitstring():
+            case t.Bitstring(parts):
+                for position, part in enumerate(parts):
+                    if sized := binaries.variable_size(part):
+                        return self._sized_at_run_time(term, position, *sized)
                 return self._binary(binaries.segments(self._b, term))
             case t.Attribute():
                 return self.lower(self._attribute(term))
@@ -145,6 +149,32 @@ class Patterns:
             case head, tail:
                 return ir.BinaryPattern((*_as_parts(head, sized=True), *_as_parts(tail)))
         raise AssertionError
+
+    def _sized_at_run_time(
+        self, term: t.Bitstring, position: int, part: t.Term, size_name: t.Var
+    ) -> ir.Pattern:
+        """`<<..., part::binary-size(size), rest::binary>>`, by slicing what the rest matched."""
+        b, whole = self._b, t.Var(f"{spelling.SYNTHETIC * (len(self.bound) + 1)}data", at=term.at)
+        before = binaries.segments(b, replace(term, segments=term.segments[:position]))
+        after = binaries.segments(b, replace(term, segments=term.segments[position + 1 :]))
+        pattern = self._binary([*before, (whole, _ANY_BYTES)])
+        data = self.bound[whole.name]
+        size = self.bound.get(size_name.name) or b.value(size_name)
+        spare = ir.Binary("-", library_call("Kernel", "byte_size", data), size)
+        slices = [(part, ir.Literal(0), size), *[(rest, size, spare) for rest, _ in after]]
+        if [layout for _, layout in after] not in ([], [_ANY_BYTES]):
+            raise Untranslatable("segments after one whose size is a variable")
+        for name, start, length in slices:
+            if not isinstance(name, t.Var) or name.name in self.bound:
+                raise Untranslatable("a value matched in a segment whose size is a variable")
+            if name.name != "_":
+                self.bound[name.name] = library_call("Kernel", "binary_part", data, start, length)
+        self.conditions += [
+            library_call("Kernel", "is_integer", size),
+            ir.Binary(">=", size, ir.Literal(0)),
+            ir.Binary(">=" if after else "==", spare, ir.Literal(0)),
+        ]
+        return pattern
 
     def _binary(self, segments: list[tuple[t.Term, ir.Segment]]) -> ir.Pattern:
         parts = [(_segment_pattern(self.lower(value)), layout) for value, layout in segments]

@@ -69,6 +69,11 @@ def is_plain_exception(b: Builder, module: str) -> bool:
     )
 
 
+def has_message(b: Builder, module: str) -> bool:
+    found = b.index.module(module)
+    return found is None or "message" in (found.struct or ())
+
+
 def exception(b: Builder, module: str, fields: Mapping[str, ir.Expr]) -> ir.Expr:
     return ir.ExceptionOf(module, tuple(_with_defaults(b, module, fields).items()))
 

@@ -48,7 +48,7 @@ class Unit:
     worker: Worker
     module: Module | None
     args_schema: ir.ArgsSchema | None = None
-    constants: dict[Bound, ir.Constant] = field(default_factory=dict)
+    constants: dict[Bound | Module, ir.Constant] = field(default_factory=dict)
     refs: dict[ir.Ref, None] = field(default_factory=dict)
     _requested: dict[tuple[Function, tuple[int, ...]], ir.Ref] = field(default_factory=dict)
 
@@ -58,6 +58,13 @@ class Unit:
             ref = self._requested[key] = self.reserve(source.name, source.arity, bool(with_job))
             self.translation.waiting.append(Request(self, ref, source, with_job))
         return self._requested[key]
+
+    def constant(self, origin: Bound | Module, name: str, value: ir.Expr) -> ir.Constant:
+        if origin not in self.constants:
+            taken = {constant.name for constant in self.constants.values()}
+            name = spelling.unique(name, taken, f"other_{name}")
+            self.constants[origin] = ir.Constant(name, value)
+        return self.constants[origin]
 
     def reserve(self, name: str, arity: int, with_job: bool) -> ir.Ref:
         ref = ir.Ref(self.worker.module, name, arity)

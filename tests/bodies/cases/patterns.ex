@@ -65,6 +65,25 @@ defmodule Patterns.Binaries do
   defp read(_), do: "not a binary"
 end
 
+# run: {"s": "\u0002abc", "n": 1}
+# run: {"s": "\u0004abc", "n": 4}
+# run: {"s": "\u0009abc", "n": 2}
+# run: {"s": "\u0009abc", "n": -1}
+# run: {"s": "\u0009abc", "n": "2"}
+# run: {"s": [], "n": 0}
+defmodule Patterns.VariableSizes do
+  use Oban.Worker
+
+  def perform(%Oban.Job{args: %{"s" => s, "n" => n}}) do
+    case s do
+      <<size, data::binary-size(size), rest::binary>> -> {:ok, ["counted", data, rest]}
+      <<all::binary-size(n)>> -> {:ok, ["exact", all]}
+      <<_::binary-size(n), rest::binary>> when rest != "" -> {:ok, ["skipped", rest]}
+    end
+  end
+end
+
+# run: {"xs": [[2], 2]}
 # run: {"xs": []}
 # run: {"xs": [1]}
 # run: {"xs": [1, 2, 3, 4]}
@@ -80,6 +99,7 @@ defmodule Patterns.Lists do
       ~c"ab" -> {:ok, "charlist"}
       ~w(a b) -> {:ok, "words"}
       [1] ++ [] -> {:ok, "one"}
+      [same | same] -> {:ok, same}
       [first | [second | _] = rest] = all -> {:ok, [first, second, rest, all]}
       {} -> {:ok, "tuple"}
       [] -> {:ok, "empty"}

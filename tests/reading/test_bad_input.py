@@ -4,6 +4,7 @@ import re
 import pytest
 
 from oban2ojs.model.limits import MAX_FILE_BYTES, MAX_NESTING
+from oban2ojs.model.source import Unknown
 from tests.reading import fuzz
 from tests.reading.apps import read, read_folder, worker
 from tests.support.projects import scan, write_app
@@ -90,6 +91,17 @@ def test_a_bad_file_is_named_with_its_cause_and_the_rest_is_read(tmp_path, data,
 def test_nesting_just_inside_the_limit_is_read(opening, closing):
     app = read(nested(MAX_NESTING - 20, opening, closing))
     assert (len(app.inserts), app.unread_files) == (1, ())
+
+
+def test_a_very_long_chain_of_values_is_unknown_and_no_crash():
+    steps = "".join(f"x = x + {step}\n" for step in range(3000))
+    body = f"def perform(_) do\nx = 0\n{steps}Oban.insert(new(%{{x: x}}))\nend"
+    assert isinstance(read(worker(body=body)).inserts[0].jobs[0].args["x"], Unknown)
+
+
+def test_options_that_build_their_own_job_are_unknown_and_no_crash():
+    app = read(worker(options="queue: [new(%{}), new(%{})]"))
+    assert isinstance(app.workers[0].options.queue, Unknown)
 
 
 def test_a_file_that_cannot_be_opened(tmp_path):

@@ -163,10 +163,8 @@ def test_options_given_where_oban_is_started():
 
 def test_code_that_cannot_be_followed_casts_doubt_on_the_configuration():
     start = module(
-        (
-            "def start, do: [{Oban, Keyword.update!(Application.get_env(:app, Oban), :plugins, "
-            "&Lib.f/1)}]"
-        )
+        "def start, do: [{Oban, Keyword.update!(Application.get_env(:app, Oban), :plugins, "
+        "&Lib.f/1)}]"
     )
     app = read(WORKERS + start, config=cron_plugin('[{"@daily", A}]'))
     assert app.instances[0].other_plugins
@@ -189,7 +187,8 @@ def test_configuration_that_a_macro_injects():
 def test_several_instances_and_a_facade():
     config = """
         config :app, Oban, repo: R, engine: Oban.Engines.Lite, queues: [a: 1]
-        config :app, :slow_oban, name: Slow, repo: R, prefix: "slow", queues: [b: [local_limit: 2, rate_limit: []]]
+        config :app, :slow_oban, name: Slow, repo: R, prefix: "slow",
+          queues: [b: [local_limit: 2, rate_limit: []]]
         config :app, Jobs, queues: [c: 3]
         config :oban_web, Oban.Web, theme: :dark
     """
@@ -207,7 +206,8 @@ def test_several_instances_and_a_facade():
 def test_an_umbrella_in_a_subfolder_has_one_configuration():
     app = read(
         {
-            "server/config/config.exs": 'config :a, Oban, queues: [a: 1]\nimport_config "../apps/*/config/config.exs"',
+            "server/config/config.exs": "config :a, Oban, queues: [a: 1]\n"
+            + 'import_config "../apps/*/config/config.exs"',
             "server/apps/b/config/config.exs": "config :a, Oban, queues: [b: 2]",
             "server/apps/b/lib/w.ex": WORKERS,
         }

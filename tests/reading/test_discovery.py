@@ -80,12 +80,12 @@ def test_the_lock_file_and_the_doctors_settings(tmp_path):
         {
             "mix.lock": '%{"oban": {:hex, :oban, "2.18.3", "a"}}',
             "mix.exs": "[app: :shop]",
-            ".oban_doctor.exs": "[checks: [missing_queue: [severity: :info]], excluded_workers: [A.B]]",
+            ".oban_doctor.exs": "[checks: [no_queue: [severity: :info]], excluded_workers: [A.B]]",
         },
     )
     app = read_folder(tmp_path)
     assert (app.name, app.oban_version) == ("shop", "2.18.3")
     assert app.doctor == {
-        "checks": {"missing_queue": {"severity": "info"}},
+        "checks": {"no_queue": {"severity": "info"}},
         "excluded_workers": ["A.B"],
     }

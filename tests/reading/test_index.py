@@ -71,10 +71,8 @@ def test_defaults_delegates_guards_and_imports():
 def test_docs_specs_and_struct_fields():
     index = index_of(
         module(
-            (
-                '@moduledoc "Hi"\ndefexception [:a, b: 2]\n@doc "F"\n@spec f(x) :: x when x: t\n'
-                "def f(a), do: a"
-            )
+            '@moduledoc "Hi"\ndefexception [:a, b: 2]\n@doc "F"\n@spec f(x) :: x when x: t\n'
+            "def f(a), do: a"
         )
         + module(
             (

@@ -53,7 +53,8 @@ def test_the_older_spelling_on_the_worker():
     ],
 )
 def test_a_graph_that_depends_on_run_time_is_dynamic(steps):
-    body = f"def f(x) do\nflow = Workflow.add(Workflow.new(), :a, A.new(%{{}}))\nOban.insert_all({steps})\nend"
+    start = "flow = Workflow.add(Workflow.new(), :a, A.new(%{}))"
+    body = f"def f(x) do\n{start}\nOban.insert_all({steps})\nend"
     (workflow,) = with_code(body).workflows
     assert (workflow.steps, set(workflow.workers)) == (None, {"A", "B"})
 

@@ -15,10 +15,8 @@ def test_the_example_in_the_manual_is_valid():
 
 def test_lint_choices_keep_their_lines():
     config = parse_config(
-        (
-            '[lint]\ndisable = ["a"]\nseverity.b = "info"\n[[lint.ignore]]\npath = "lib/x"\n'
-            'reason = "old"'
-        )
+        '[lint]\ndisable = ["a"]\nseverity.b = "info"\n[[lint.ignore]]\npath = "lib/x"\n'
+        'reason = "old"'
     )
     assert [(one.span.line, one.code, one.severity, one.path) for one in config.overrides] == [
         (2, "a", None, None),

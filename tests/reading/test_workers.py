@@ -180,7 +180,7 @@ def keys_of(body, rest=""):
 
 def test_arg_keys_come_from_clauses_bodies_and_inserts():
     body = """
-        def perform(%{args: %{"id" => id, "op" => "a"} = args}) when is_integer(id), do: args["note"]
+        def perform(%{args: %{"id" => id, "op" => "a"} = all}) when is_integer(id), do: all["note"]
         def perform(%{args: %{"id" => id, "op" => "b", "to" => _}}) when is_integer(id), do: :ok
     """
     assert keys_of(body, module("def f, do: Oban.insert(W.new(%{id: 1, extra: 2}))")) == (

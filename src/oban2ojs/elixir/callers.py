@@ -2,13 +2,13 @@
 
 import re
 from collections import defaultdict
-from functools import partial
+from functools import cache, partial
 
 from oban2ojs.elixir import values as v
 from oban2ojs.elixir.evaluate import Evaluator
-from oban2ojs.elixir.modules import Function
+from oban2ojs.elixir.modules import Function, FunctionClause, Module
 from oban2ojs.elixir.sites import Site, SiteFinder, argument, target_of
-from oban2ojs.elixir.words import word_pattern
+from oban2ojs.elixir.words import word_pattern, words_of
 
 # How many callers back an argument is followed.
 _MAX_DEPTH = 4
@@ -28,6 +28,7 @@ class Callers:
         self._index = evaluator.index
         self._calls: dict[tuple[str, str], dict[str | None, list[Site]]] = {}
         self._arguments: dict[tuple[Function, int], v.Value] = {}
+        self._clauses_by_word = cache(self._list_words)
         self._depth = 0
 
     def of(self, function: Function, in_files_with: re.Pattern[bytes] | None = None) -> list[Site]:
@@ -53,19 +54,31 @@ class Callers:
                 part.encode("utf-8", "surrogateescape") for part in (last, function.name)
             )
             paths |= {
-                path for path in named if _may_call(self._index.files[path].data, short, name)
+                path
+                for path in named - paths
+                if _may_call(self._index.files[path].data, short, name)
             }
         return sorted(paths)
 
     def _calls_named(self, path: str, name: str) -> dict[str | None, list[Site]]:
         if (path, name) not in self._calls:
             by_module = self._calls[path, name] = defaultdict(list)
-            for site in SiteFinder(self._evaluator, word_pattern(name)).in_file(path):
-                if getattr(site.term, "name", None) == name and (
-                    target := target_of(self._evaluator, site)
-                ):
-                    by_module[target[0]].append(site)
+            finder = SiteFinder(self._evaluator, word_pattern(name))
+            for module, clause in self._clauses_by_word(path).get(name.rstrip("?!").encode(), ()):
+                for site in finder.in_clause(module, clause):
+                    named = getattr(site.term, "name", None) == name
+                    if named and (target := target_of(self._evaluator, site)):
+                        by_module[target[0]].append(site)
         return self._calls[path, name]
+
+    def _list_words(self, path: str) -> dict[bytes, list[tuple[Module, FunctionClause]]]:
+        listing = defaultdict(list)
+        for module in self._index.modules_in(path):
+            for clause in module.clauses:
+                file, start, end, _ = clause.at
+                for word in words_of(self._index.files[file].data[start:end]):
+                    listing[word].append((module, clause))
+        return listing
 
     def informed(self, site: Site, name: str) -> Site:
         """The same call to `name`, where each parameter is whatever the callers pass for it."""

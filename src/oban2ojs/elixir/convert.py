@@ -151,7 +151,10 @@ class Converter:
         parts = self._quoted(node)
         texts = [part for part in parts if isinstance(part, str)]
         if len(texts) == len(parts):
-            return t.Atom("".join(texts), at=self.place(node))
+            name = "".join(texts)
+            return (
+                t.Atom(name, at=self.place(node)) if quoting.is_text(name) else self._invalid(node)
+            )
         return t.InterpolatedAtom(parts, at=self.place(node))
 
     _quoted_keyword = _quoted_atom

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 # For one question: how many functions may be entered, and how many of them inside one another.
 _MAX_CALLS = 3000
 _MAX_DEPTH = 30
+# How many terms may wait on one another, as a long chain of variables makes them.
+_MAX_NESTING = 1000
 
 
 class Deferred:
@@ -43,11 +45,18 @@ class Evaluator:
         self._attributes: dict[Bound, v.Value] = {}
         self._running: list[Function | None] = []
         self._calls_left = _MAX_CALLS
+        self._nesting = 0
 
     def value(self, term: t.Term, scope: Scope) -> v.Value:
         if not self._running:
             self._calls_left = _MAX_CALLS
-        found = self._value(term, scope)
+        if self._nesting >= _MAX_NESTING:
+            return v.Runtime(term)
+        self._nesting += 1
+        try:
+            found = self._value(term, scope)
+        finally:
+            self._nesting -= 1
         if self.index.supplied.expressions:
             found = self.index.supplied.in_place_of(found, self.index.text(term))
         if not isinstance(found, v.Runtime | v.Choice):

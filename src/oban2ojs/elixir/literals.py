@@ -6,6 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from oban2ojs.elixir import values as v
+from oban2ojs.elixir.quoting import is_text
 from oban2ojs.elixir.scope import Scope
 from oban2ojs.model import terms as t
 
@@ -59,8 +60,10 @@ def text(value: v.Value) -> str | None:
             return ""
         case bool():
             return str(value).lower()
-        case str() | v.Atom(str()):
-            return value.name if isinstance(value, v.Atom) else value
+        case v.Atom(name):
+            return name
+        case str() if is_text(value):
+            return value
         case int():
             return str(value)
         case float() if "e" not in repr(value):
@@ -76,15 +79,15 @@ def _from_text(term: t.Term, content: str) -> v.Value:
     match term:
         case t.String() | t.Sigil("s" | "S"):
             return content
-        case t.InterpolatedAtom():
+        case t.InterpolatedAtom() if is_text(content):
             return v.atom(content)
         case t.Charlist() | t.Sigil("c" | "C"):
             return list(map(ord, content))
         case t.Sigil("w" | "W", _, "" | "s"):
             return content.split()
-        case t.Sigil("w" | "W", _, "a"):
+        case t.Sigil("w" | "W", _, "a") if is_text(content):
             return [v.atom(word) for word in content.split()]
-        case t.Sigil(name) if name in _CALENDAR_SIGILS:
+        case t.Sigil(name) if name in _CALENDAR_SIGILS and content.isascii():
             return v.Moment(_CALENDAR_SIGILS[name], content.replace(" ", "T", 1))
     return v.Runtime(term)
 

@@ -1,12 +1,14 @@
 """The text inside strings, charlists, quoted atoms, heredocs and sigils."""
 
 import re
+from typing import TypeGuard
 
 _ESCAPE = re.compile(
     rb"\\(?:x\{([0-9a-fA-F]{1,6})\}|x([0-9a-fA-F]{1,2})|u\{([0-9a-fA-F]{1,6})\}|u([0-9a-fA-F]{4})|(.))",
     re.DOTALL,
 )
 _BACKSLASHED = re.compile(rb'\\("""|\'\'\'|.)', re.DOTALL)
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
 _NAMED = {
     b"0": b"\0",
     b"a": b"\a",
@@ -25,6 +27,11 @@ _NAMED = {
 
 def decode(data: bytes) -> str:
     return data.decode("utf-8", "surrogateescape")
+
+
+def is_text(value: object) -> TypeGuard[str]:
+    """Whether this is a string of valid UTF-8, and so can be written anywhere."""
+    return isinstance(value, str) and not _SURROGATE.search(value)
 
 
 def unescape(raw: bytes) -> bytes:

@@ -48,7 +48,8 @@ class SiteFinder:
     def in_file(self, path: str) -> Iterator[Site]:
         for module in self._evaluator.index.modules_in(path):
             for term, scope in module.statements:
-                yield from self._visit(Site(term, scope, None, module, None))
+                if self._mentioned(term.at):
+                    yield from self._visit(Site(term, scope, None, module, None))
             for clause in module.clauses:
                 if self._mentioned(clause.at):
                     yield from self.in_clause(module, clause)

@@ -29,6 +29,7 @@ def atom(name: str) -> Value:
 
 
 _LITERAL_ATOMS = {"nil": None, "true": True, "false": False}
+_PLAIN = (Atom, str, int, float, type(None))
 STRUCT = Atom("__struct__")
 OK = Atom("ok")
 
@@ -107,9 +108,7 @@ OTHER_KEYS = _Marker("other keys")
 
 def is_known(value: Value) -> bool:
     """Whether the value is plain data all the way down."""
-    return _all_parts(
-        value, lambda part: part is None or isinstance(part, int | float | str | Atom)
-    )
+    return _all_parts(value, _PLAIN)
 
 
 def is_integer(value: Value) -> TypeGuard[int]:
@@ -117,20 +116,20 @@ def is_integer(value: Value) -> TypeGuard[int]:
 
 
 def is_small(value: Value) -> bool:
-    return _all_parts(value, lambda part: True)
+    return _all_parts(value, (object,))
 
 
-def _all_parts(value: Value, accepts: Callable[[Value], bool]) -> bool:
+def _all_parts(value: Value, kinds: tuple[type, ...]) -> bool:
     stack = [value]
     for _ in range(MAX_PARTS):
         if not stack:
             return True
         part = stack.pop()
-        if isinstance(part, list | tuple):
+        if isinstance(part, (list, tuple)):
             stack += part
         elif isinstance(part, dict):
             stack += [*part, *part.values()]
-        elif not accepts(part):
+        elif not isinstance(part, kinds):
             return False
     return False
 

@@ -83,20 +83,25 @@ class JobEvaluator(Evaluator):
         self._oban_files = set(declarations.files)
         self._supplied = config.workers
         self._short_names = {name.rpartition(".")[2].encode() for name in self.workers}
-        self.declared_options = cache(self._declared_options)
-        self.use_options = cache(self._use_options)
+        self._declared: dict[str, Written] = {}
         self._builds_jobs = cache(self._may_build_jobs)
 
-    def _declared_options(self, module: str) -> Written:
+    def declared_options(self, module: str) -> Written:
         """Everything that a worker's `use` says, Pro's options included."""
-        declaration = self.workers[module]
-        term = use_term(declaration)
-        if not declaration.understood:
-            return Written(rest=v.Runtime(term))
-        lists = [use.options and self.value(use.options, use.scope) for use in declaration.uses]
-        return Written.of(v.either([[] if one is None else one for one in lists], term), term)
+        if module not in self._declared:
+            declaration = self.workers[module]
+            term = use_term(declaration)
+            # This also stands while the options are evaluated, in case they build a job.
+            self._declared[module] = Written(rest=v.Runtime(term))
+            if declaration.understood:
+                lists = [
+                    self.value(use.options, use.scope) if use.options else []
+                    for use in declaration.uses
+                ]
+                self._declared[module] = Written.of(v.either(lists, term), term)
+        return self._declared[module]
 
-    def _use_options(self, module: str) -> Written:
+    def use_options(self, module: str) -> Written:
         options = self.declared_options(module)
         if self.workers[module].is_pro:
             options = options.without(options.values.keys() - USE_OPTIONS)

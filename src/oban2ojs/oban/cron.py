@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from oban2ojs.elixir import values as v
+from oban2ojs.elixir.quoting import is_text
 from oban2ojs.elixir.scope import Scope
 from oban2ojs.elixir.sites import Site, SiteFinder
 from oban2ojs.elixir.walk import keywords
@@ -151,15 +152,13 @@ class CronReader:
             doubt = unknown(index, None, found.condition)
         return CronEntry(
             span=index.span(term),
-            expression=expression
-            if isinstance(expression, str)
-            else unknown(index, expression, term),
+            expression=expression if is_text(expression) else unknown(index, expression, term),
             job=self._jobs.of(changeset, quiet=not active)[0],
-            timezone=timezone if isinstance(timezone, str) else unknown(index, timezone, term),
+            timezone=timezone if is_text(timezone) else unknown(index, timezone, term),
             active=active,
             condition=doubt,
             instance=instance,
-            name=name.name if isinstance(name, v.Atom) else name if isinstance(name, str) else None,
+            name=name.name if isinstance(name, v.Atom) else name if is_text(name) else None,
         )
 
     def _changeset(

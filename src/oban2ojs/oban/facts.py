@@ -3,6 +3,7 @@
 from oban2ojs.elixir import values as v
 from oban2ojs.elixir.index import Index
 from oban2ojs.elixir.literals import text
+from oban2ojs.elixir.quoting import is_text
 from oban2ojs.model import terms as t
 from oban2ojs.model.source import PartialJson, Span, Unknown
 
@@ -144,10 +145,9 @@ def _key_text(key: v.Value) -> str:
 def _checked_text(content: str) -> str:
     if "\0" in content:
         raise Rejected("PostgreSQL cannot store a NUL byte in JSON")
-    try:
-        return content.encode("utf-8", "surrogateescape").decode()
-    except UnicodeError:
-        raise Rejected("a string is not valid UTF-8") from None
+    if not is_text(content):
+        raise Rejected("a string is not valid UTF-8")
+    return content
 
 
 def plain(index: Index, value: v.Value, term: t.Term) -> PartialJson:
@@ -155,7 +155,9 @@ def plain(index: Index, value: v.Value, term: t.Term) -> PartialJson:
     match value:
         case v.Atom():
             return (v.module_name(value) or "").removeprefix(":")
-        case None | bool() | int() | float() | str():
+        case None | bool() | int() | float():
+            return value
+        case str() if is_text(value):
             return value
         case list() | tuple() | dict() if v.is_small(value):
             items = list(value) if isinstance(value, tuple) else v.elements(value, term)

@@ -11,7 +11,7 @@ from oban2ojs.elixir.callers import Callers, enclosing
 from oban2ojs.elixir.sites import Site, SiteFinder, argument, target_of
 from oban2ojs.elixir.words import words_of
 from oban2ojs.model import terms as t
-from oban2ojs.model.oban import Insert, NewJob
+from oban2ojs.model.oban import Insert
 from oban2ojs.oban.changesets import Changeset, JobEvaluator, Multi, parts
 from oban2ojs.oban.declarations import Declarations
 from oban2ojs.oban.graphs import UNSEEN, Graph
@@ -189,7 +189,6 @@ class InsertReader:
         span = self._index.span(site.term)
         module = self._author(site)
         function = site.clause.name if site.clause else None
-        jobs: list[NewJob] = []
         graphs = [part for one in readings for part in parts(one.value) if isinstance(part, Graph)]
         self.graphs += [(graph, isinstance(first.value, Graph)) for graph in graphs]
         found = [changeset for one in readings for changeset in changesets_in(one.value)]
@@ -197,11 +196,9 @@ class InsertReader:
             if key in self._supplied:
                 self.used_settings.add(key)
                 found = self._with_workers(found, self._supplied[key], site)
-        seen: set[str] = set()
-        for job in (job for changeset in found for job in self._jobs.of(changeset)):
-            if (identity := repr(job)) not in seen:
-                seen.add(identity)
-                jobs.append(job)
+        jobs = [job for changeset in found for job in self._jobs.of(changeset)]
+        if len(jobs) > 1:
+            jobs = list({repr(job): job for job in jobs}.values())
         starts = [graph.term for graph in graphs if graph.term is not UNSEEN]
         return Insert(
             span=span,

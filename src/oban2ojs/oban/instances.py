@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from oban2ojs.config import Config
 from oban2ojs.elixir import values as v
 from oban2ojs.elixir.index import Index
+from oban2ojs.elixir.quoting import is_text
 from oban2ojs.elixir.sites import SiteFinder
 from oban2ojs.elixir.walk import keywords
 from oban2ojs.model import terms as t
@@ -122,7 +123,7 @@ class InstanceReader:
             otp_app=setup.otp_app,
             repo=next(filter(None, map(v.module_name, v.options(self.get("repo")))), None),
             engine=_engine(v.module_name(engine)) or unknown(index, engine, term),
-            prefix=prefix if isinstance(prefix, str) else unknown(index, prefix, term),
+            prefix=prefix if is_text(prefix) else unknown(index, prefix, term),
             queues=queues,
             other_queues=other_queues,
             plugins=tuple(plugins.values()),

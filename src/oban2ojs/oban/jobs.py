@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from oban2ojs.elixir import values as v
+from oban2ojs.elixir.quoting import is_text
 from oban2ojs.model import terms as t
 from oban2ojs.model.findings import Note
 from oban2ojs.model.oban import NewJob
@@ -73,8 +74,7 @@ class Jobs:
     def _note(self, changeset: Changeset, job: NewJob) -> None:
         worker = job.worker if isinstance(job.worker, str) else None
         name = worker or "a computed worker"
-        declared = worker in self._evaluator.workers and self._use_is_invalid(str(worker))
-        if job.options.invalid and not declared:
+        if job.options.invalid and not self._use_is_invalid(worker):
             message = f"Oban rejects this job of {name}: {job.options.invalid}"
             self.notes.append(Note("invalid_option", job.span, message, worker))
         self.notes += milliseconds_notes(changeset.own, job.span, worker)
@@ -86,13 +86,16 @@ class Jobs:
                 message = f"a job of {name} sets `{option}`, which no OJS request can set"
                 self.notes.append(Note("job_field_lost", job.span, message, worker))
 
-    def _use_is_invalid(self, worker: str) -> bool:
+    def _use_is_invalid(self, worker: str | None) -> bool:
+        """Whether the fault lies with the worker, which then has the note."""
+        if worker not in self._evaluator.workers:
+            return False
         term = t.Term(at=self._evaluator.workers[worker].module.at)
         return bool(job_options(self._index, self._evaluator.use_options(worker), term).invalid)
 
 
 def _worker_name(value: v.Value) -> str | None:
-    return value.removeprefix("Elixir.") if isinstance(value, str) else v.module_name(value)
+    return value.removeprefix("Elixir.") if is_text(value) else v.module_name(value)
 
 
 def milliseconds_notes(options: Written, span: Span, worker: str | None) -> list[Note]:

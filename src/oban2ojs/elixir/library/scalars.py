@@ -153,7 +153,7 @@ def _inspect(value: v.Value) -> str:
 
 @exact("String.to_atom", "String.to_existing_atom")
 def _to_atom(text: str) -> v.Value:
-    return v.atom(str.__str__(text))
+    return v.atom(_text(str.__str__(text)))
 
 
 @exact("String.to_integer")

@@ -10,10 +10,18 @@ from __future__ import annotations
 import enum
 import typing
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, TypeVar, dataclass_transform
 
 from oban2ojs.model.findings import Note
 from oban2ojs.model.source import Json, Span
+
+_Node = TypeVar("_Node")
+
+
+@dataclass_transform(eq_default=False, frozen_default=True)
+def _node(cls: type[_Node]) -> type[_Node]:
+    """Frozen for the type checker only: generating more methods would triple the import time."""
+    return dataclass(eq=False, repr=False)(cls)
 
 
 class Type(enum.Enum):
@@ -62,17 +70,17 @@ class Var:
     synthetic: bool = False  # named by the translation
 
 
-@dataclass(frozen=True, eq=False)
+@_node
 class Literal:
     value: bool | int | float | str | bytes | None  # bytes: a binary that is not UTF-8
 
 
-@dataclass(frozen=True, eq=False)
+@_node
 class Atom:
     name: str  # a module is "Elixir.Shop.Orders"; nil, true and false are Literals
 
 
-@dataclass(frozen=True, eq=False)
+@_node
 class Constant:
     """A module attribute; as an expression, a read of it. The value reads only other constants."""
 
@@ -80,23 +88,23 @@ class Constant:
     value: Expr
 
 
-@dataclass(frozen=True, eq=False)
+@_node
 class Interpolation:
     parts: tuple[str | Expr, ...]  # each expression goes through `to_string`
 
 
-@dataclass(frozen=True, eq=False)
+@_node
 class ListOf:
     items: tuple[Expr, ...]  # a keyword list holds pairs, each led by an Atom
     tail: Expr | None = None  # `[a, b | tail]`
 
 
-@dataclass(frozen=True, eq=False)
+@_node
 class TupleOf:
     items: tuple[Expr, ...]
 
 
-@dataclass(frozen=True, eq=False)
+@_node
 class MapOf:
     """A map, or a struct with all its fields filled in. Of two equal keys the later wins."""
 
@@ -104,7 +112,7 @@ class MapOf:
     struct: str | None = None  # "Shop.Order"
 
 
-@dataclass(frozen=True, eq=False)
+@_node
 class MapUpdate:
     """`%{base | key: value}`, which raises if a key is missing."""
 
@@ -112,7 +120,7 @@ class MapUpdate:
     entries: tuple[tuple[Expr, Expr], ...]
 
 
-@dataclass(frozen=True, eq=False)
+@_node
 class ExceptionOf:
     """An exception struct. Fields that are left out are nil, or the module's default message."""
 
@@ -129,12 +137,12 @@ class Segment(NamedTuple):
     little_endian: bool = False
 
 
-@dataclass(frozen=True, eq=False)
+@_node
 class BinaryOf:
     parts: tuple[tuple[Expr, Segment], ...]
 
 
-@dataclass(frozen=True, eq=False)
+@_node
 class Field:
     """`subject.name`, which raises if the atom key is missing."""
 
@@ -142,7 +150,7 @@ class Field:
     name: str
 
 
-@dataclass(frozen=True, eq=False)
+@_node
 class JobField:
     """A field of `%Oban.Job{}`, read from a variable of type JOB."""
 
@@ -150,21 +158,21 @@ class JobField:
     name: str
 
 
-@dataclass(frozen=True, eq=False)
+@_node
 class JobStruct:
     """The job as an ordinary `%Oban.Job{}` value, for code that may be given anything."""
 
     job: Var
 
 
-@dataclass(frozen=True, eq=False)
+@_node
 class CastJob:
     """The job with its args cast to the worker's `args_schema`. Raises if they do not fit."""
 
     job: Var
 
 
-@dataclass(frozen=True, eq=False)
+@_node
 class Binary:
     """An operator with Elixir's meaning: the library's `Kernel.<operator>/2`."""
 
@@ -173,7 +181,7 @@ class Binary:
     right: Expr
 
 
-@dataclass(frozen=True, eq=False)
+@_node
 class Logic:
     """The target's own short-circuit operator. Both sides are BOOLEAN."""
 
@@ -182,12 +190,12 @@ class Logic:
     right: Expr
 
 
-@dataclass(frozen=True, eq=False)
+@_node
 class Not:
     operand: Expr  # BOOLEAN
 
 
-@dataclass(frozen=True, eq=False)
+@_node
 class Truthy:
     """False for nil and false, true for all else. With `strict`, a non-boolean raises."""
 
@@ -195,7 +203,7 @@ class Truthy:
     strict: bool = False  # BadBooleanError, as the left side of `and` and `or` raises it
 
 
-@dataclass(frozen=True, eq=False)
+@_node
 class Default:
     """`value || fallback`, where the fallback is pure and so may be evaluated at once."""
 
@@ -203,14 +211,14 @@ class Default:
     fallback: Expr
 
 
-@dataclass(frozen=True, eq=False)
+@_node
 class Attempt:
     """A guard that may raise, and is false if it does. Other guards stand bare."""
 
     test: Expr  # BOOLEAN
 
 
-@dataclass(frozen=True, eq=False)
+@_node
 class Call:
     """A call of a translated function, in this worker or another. Every argument is given."""
 
@@ -218,7 +226,7 @@ class Call:
     args: tuple[Expr, ...]
 
 
-@dataclass(frozen=True, eq=False)
+@_node
 class LibraryCall:
     """A call of an entry in the library table. `x[key]` is `Access.get/2`."""
 
@@ -227,13 +235,13 @@ class LibraryCall:
     type: Type = Type.ANY
 
 
-@dataclass(frozen=True, eq=False)
+@_node
 class PortCall:
     target: Ref
     args: tuple[Expr, ...]
 
 
-@dataclass(frozen=True, eq=False)
+@_node
 class Apply:
     """`function.(args)`."""
 
@@ -241,7 +249,7 @@ class Apply:
     args: tuple[Expr, ...]
 
 
-@dataclass(frozen=True, eq=False)
+@_node
 class NewJob:
     """Oban's own `Worker.new(args, options)`. An overridden `new/2` is a Call that ends here."""
 
@@ -262,7 +270,7 @@ class Closure:
     snapshot: tuple[Var, ...] = ()
 
 
-@dataclass(frozen=True, eq=False)
+@_node
 class Hole:
     """Code that was not translated. Evaluating it raises NotPorted."""
 
@@ -281,38 +289,38 @@ Expr: TypeAlias = (
 # Patterns. A variable that is never read has been replaced by Wildcard.
 
 
-@dataclass(frozen=True, eq=False)
+@_node
 class Wildcard:
     pass
 
 
-@dataclass(frozen=True, eq=False)
+@_node
 class Capture:
-    """Binds the value, if it also matches `pattern`."""
+    """Binds the value, if it also matches `pattern`, which a list's tail never has."""
 
     var: Var
     pattern: Pattern | None = None
 
 
-@dataclass(frozen=True, eq=False)
+@_node
 class Equals:
-    """Matches by `===`: a Literal, an Atom, or a Var that is pinned or bound further left."""
+    """Matches by `===`: a constant, or a value that is pinned or bound further left."""
 
     value: Expr
 
 
-@dataclass(frozen=True, eq=False)
+@_node
 class TuplePattern:
     items: tuple[Pattern, ...]
 
 
-@dataclass(frozen=True, eq=False)
+@_node
 class ListPattern:
     items: tuple[Pattern, ...]
     tail: Capture | Wildcard | None = None  # None: no further items
 
 
-@dataclass(frozen=True, eq=False)
+@_node
 class MapPattern:
     """Matches any map or struct that has these keys, or only a struct of the given module."""
 
@@ -320,7 +328,7 @@ class MapPattern:
     struct: str | None = None
 
 
-@dataclass(frozen=True, eq=False)
+@_node
 class PrefixPattern:
     """`"prefix" <> rest`."""
 
@@ -328,12 +336,12 @@ class PrefixPattern:
     rest: Capture | Wildcard
 
 
-@dataclass(frozen=True, eq=False)
+@_node
 class BinaryPattern:
     parts: tuple[tuple[Capture | Wildcard | Equals, Segment], ...]
 
 
-@dataclass(frozen=True, eq=False)
+@_node
 class Both:
     """`left = right` in a pattern, where neither side is a plain variable."""
 
@@ -350,19 +358,19 @@ Pattern: TypeAlias = (
 # Statements. Every path through a function or closure ends in Return, Raise or TailCall.
 
 
-@dataclass(frozen=True, eq=False)
+@_node
 class Comment:
     text: str  # one line of the author's, without its `#`; empty for a blank line
 
 
-@dataclass(frozen=True, eq=False)
+@_node
 class Declare:
     """Introduces a mutable variable in this block. It is assigned before any read."""
 
     var: Var
 
 
-@dataclass(frozen=True, eq=False)
+@_node
 class Assign:
     """Sets a mutable variable, or introduces any other in this block. Some code reads it."""
 
@@ -370,24 +378,24 @@ class Assign:
     value: Expr
 
 
-@dataclass(frozen=True, eq=False)
+@_node
 class Evaluate:
     value: Expr  # for its effect, or because it may raise
 
 
-@dataclass(frozen=True, eq=False)
+@_node
 class Return:
     value: Expr
 
 
-@dataclass(frozen=True, eq=False)
+@_node
 class TailCall:
     """Starts the function again with these arguments. Never in a Loop, Try or Closure."""
 
     args: tuple[Expr, ...]
 
 
-@dataclass(frozen=True, eq=False)
+@_node
 class Raise:
     """`raise`, `throw` or `exit`. Like `raise/1`, an error may be given as a string or module."""
 
@@ -395,21 +403,21 @@ class Raise:
     kind: typing.Literal["error", "throw", "exit"] = "error"
 
 
-@dataclass(frozen=True, eq=False)
+@_node
 class If:
     test: Expr  # BOOLEAN
     then: Block
     otherwise: Block = ()  # a lone If here is an `elif`
 
 
-@dataclass(frozen=True, eq=False)
+@_node
 class Clause:
     patterns: tuple[Pattern, ...]  # one per subject
     guard: Expr | None  # BOOLEAN, and does not raise
     body: Block
 
 
-@dataclass(frozen=True, eq=False)
+@_node
 class Match:
     """Runs the first clause that matches, or `otherwise`; then goes on to the next statement.
 
@@ -422,7 +430,7 @@ class Match:
     value: Expr | None = None  # if given, assigned to the only subject first, as by Assign
 
 
-@dataclass(frozen=True, eq=False)
+@_node
 class Destructure:
     """Binds a pattern's variables for the rest of the block, or runs `otherwise`, which leaves."""
 
@@ -434,7 +442,7 @@ class Destructure:
     any_error: bool = False  # `otherwise` raises what nothing can rescue, so any error will do
 
 
-@dataclass(frozen=True, eq=False)
+@_node
 class Loop:
     """Runs the body for each element of an enumerable. Holds no Return."""
 
@@ -443,32 +451,32 @@ class Loop:
     body: Block
 
 
-@dataclass(frozen=True, eq=False)
+@_node
 class Continue:
     """Goes on with the innermost Loop. Never crosses a Try."""
 
 
-@dataclass(frozen=True, eq=False)
+@_node
 class Collect:
     """Introduces an empty list, which nothing reads until the last Append to it has run."""
 
     var: Var
 
 
-@dataclass(frozen=True, eq=False)
+@_node
 class Append:
     var: Var
     value: Expr
 
 
-@dataclass(frozen=True, eq=False)
+@_node
 class Rescue:
     modules: tuple[str, ...]  # exception modules; empty for any exception
     var: Var | None
     body: Block
 
 
-@dataclass(frozen=True, eq=False)
+@_node
 class Catch:
     """Takes whatever no Rescue took: an error, a throw or an exit."""
 
@@ -477,12 +485,12 @@ class Catch:
     body: Block
 
 
-@dataclass(frozen=True, eq=False)
+@_node
 class Rethrow:
     """In a Catch: lets what was caught go on."""
 
 
-@dataclass(frozen=True, eq=False)
+@_node
 class Try:
     body: Block
     rescues: tuple[Rescue, ...] = ()
@@ -501,7 +509,7 @@ Block: TypeAlias = tuple[Statement, ...]
 # The program
 
 
-@dataclass(frozen=True, eq=False)
+@_node
 class Function:
     """All the clauses of one function, as one body."""
 
@@ -517,7 +525,7 @@ class Function:
     recursive: bool = False  # reaches itself through a Call, so the stack may grow deep
 
 
-@dataclass(frozen=True, eq=False)
+@_node
 class ArgsField:
     name: str
     type: str  # Pro's: "id", "string", "enum", "array:string", "embeds_one", "embeds_many"...
@@ -527,7 +535,7 @@ class ArgsField:
     embedded: ArgsSchema | None = None
 
 
-@dataclass(frozen=True, eq=False)
+@_node
 class ArgsSchema:
     """Oban Pro's `args_schema`: args reach the body as this struct, with atom keys."""
 
@@ -535,7 +543,7 @@ class ArgsSchema:
     fields: tuple[ArgsField, ...]
 
 
-@dataclass(frozen=True, eq=False)
+@_node
 class WorkerBody:
     module: str
     doc: str  # its @moduledoc
@@ -564,7 +572,7 @@ class PortKind(enum.Enum):
     DYNAMIC = "dynamic"  # a call on a module held in a value, which is the first parameter
 
 
-@dataclass(frozen=True, eq=False)
+@_node
 class Port:
     """A function that the user must write."""
 

@@ -185,6 +185,8 @@ defmodule Control.Text do
 
     sigils = [~s(a\t#{v}), ~S(a\t#{v}), ~w(a#{v} b)a, ~w(x y)a, ~c"a#{v}", :"k#{v}"]
     moments = [~D[2024-01-02], ~T[03:04:05], ~N[2024-01-02 03:04:05], ~U[2024-01-02 03:04:05Z]]
-    {:ok, [heredoc, sigils, moments, nil["a"]["b"], [a: 1, a: 2][:a], Regex.run(~r/(\d)\//, "1/")]}
+
+    {:ok,
+     [heredoc, sigils, moments, nil["a"]["b"], [a: 1, a: 2][:a], Regex.run(~r/(\d)\//, "1/")]}
   end
 end

@@ -60,7 +60,10 @@ defmodule Patterns.Binaries do
   defp read(@prefix <> id), do: ["order", id]
   defp read(<<letter::utf8, "-", rest::binary>>), do: [letter, rest]
   defp read(<<number::little-16>>), do: number
-  defp read(<<head::binary-size(2), byte, _::binary>>), do: [head, byte, for(<<c <- head>>, do: c)]
+
+  defp read(<<head::binary-size(2), byte, _::binary>>),
+    do: [head, byte, for(<<c <- head>>, do: c)]
+
   defp read(<<>>), do: "empty"
   defp read(_), do: "not a binary"
 end

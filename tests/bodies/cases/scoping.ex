@@ -5,7 +5,15 @@ defmodule Scoping.NothingLeaks do
 
   def perform(%Oban.Job{args: %{"x" => x}}) do
     if x > 1, do: x = :if
-    case {x, 2}, do: ({5, x} -> x; {x, 3} -> x; _ -> x)
+
+    case {x, 2},
+      do:
+        (
+          {5, x} -> x
+          {x, 3} -> x
+          _ -> x
+        )
+
     with x when x > 2 <- x + 1, do: x
     for x <- [7], do: x
     x > 0 && (x = :and)

@@ -255,7 +255,10 @@ def _broken_chain(expr: go.Binary, depth: int, indent: int, column: int) -> str:
     operator, precedence = expr.operator, _PRECEDENCE[expr.operator]
     space = "" if operator == "+" and depth > 1 else " "
     first, *rest = _chain(expr)
-    text = _broken_operand(first, precedence, depth + 1, indent, column)
+    # A constant stays on the line of what it is compared with.
+    stays = precedence == _PRECEDENCE["=="] and go.is_constant(rest[0])
+    room = len(one_line(rest[0])) + len(" == ") if stays else 0
+    text = _broken_operand(first, precedence, depth + 1, indent, column + room)
     for item in rest:
         text += space + operator
         here = _column(text, column) + len(space)
@@ -263,7 +266,7 @@ def _broken_chain(expr: go.Binary, depth: int, indent: int, column: int) -> str:
         fits = flat is not None and here + len(flat) + 2 <= WIDTH
         if flat and operator == "+" and fits and not text.endswith(f'\\n"{space}+'):
             text += space + flat
-        elif precedence == _PRECEDENCE["=="] and (fits or go.is_constant(item)):
+        elif stays or (fits and precedence == _PRECEDENCE["=="]):
             text += space + _broken_operand(item, precedence, depth + 1, indent, 0)
         else:
             start = (indent + 1) * _TAB

@@ -138,7 +138,7 @@ class Matcher:
         if value.type != go.LIST and not count and not pattern.tail:
             self._require("ex.IsEmptyList", value)
             return
-        if value.type != go.LIST and not self.opening:
+        if value.type != go.LIST and not self.opening and _captures(pattern):
             items = go.Variable("items", go.LIST)
             self._start(go.Postfix(logic.boxed(value), f".({go.LIST})"), items)
             value = items
@@ -180,7 +180,7 @@ class Matcher:
         constants = [entry for entry in entries if is_constant(entry[1])]
         for key, item in constants:
             shared = self._shared.get((value, layout.one_line(key)))
-            self.match(item, shared or _access("ex.Lookup", value, key))
+            self.match(item, shared or _lookup(value, key))
         entries = [entry for entry in entries if entry not in constants]
         free = [key for key, item in entries if is_irrefutable(item)]
         match entries:
@@ -190,7 +190,7 @@ class Matcher:
         if free:
             self._require("ex.HasKeys", value, *free)
         for key, item in entries:
-            self.match(item, _access("ex.Lookup", value, key))
+            self.match(item, _lookup(value, key))
 
 
 def is_constant(pattern: ir.Pattern) -> bool:
@@ -205,6 +205,13 @@ def is_irrefutable(pattern: ir.Pattern) -> bool:
 
 def _captures(pattern: ir.Pattern) -> bool:
     return any(isinstance(node, ir.Capture) for node in ir_facts.walk([pattern]))
+
+
+def _lookup(value: go.Expr, key: go.Expr) -> go.Expr:
+    match value:
+        case go.Call(function=go.Name(text="ex.Lookup" | "ex.LookupIn"), arguments=path):
+            return _access("ex.LookupIn", *path, key)
+    return _access("ex.Lookup", value, key)
 
 
 def _access(name: str, *arguments: go.Expr) -> go.Expr:

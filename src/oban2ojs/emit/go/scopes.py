@@ -43,7 +43,7 @@ def assign_names(func: go.Func, reserved: Collection[str]) -> None:
     survey = _Survey()
     survey.expression(func, _Scope(None))
     for declaration in survey.declarations:
-        reused = [_name(v, declaration, survey.uses, reserved) for v in declaration.variables]
+        reused = [_name(v, declaration, survey, reserved) for v in declaration.variables]
         if declaration.statement:
             declaration.statement.fresh = not all(reused)
 
@@ -51,7 +51,7 @@ def assign_names(func: go.Func, reserved: Collection[str]) -> None:
 def _name(
     variable: go.Variable,
     declaration: _Declaration,
-    uses: dict[go.Variable, list[int]],
+    survey: "_Survey",
     reserved: Collection[str],
 ) -> bool:
     """Returns whether the variable takes over one that its block already has."""
@@ -67,13 +67,13 @@ def _name(
         if holder in declaration.variables:
             continue
         if holder:
-            later = uses[holder][bisect_right(uses[holder], declaration.position) :][:1]
-            if later and later[0] <= scope.end:
+            uses = survey.uses[holder]
+            if bisect_right(uses, declaration.position) < bisect_right(uses, scope.end):
                 continue
         reused = name in scope.holders
         if holder and reused:
-            alike = (holder.type, holder.origin) == (variable.type, variable.origin)
-            if not (alike and statement and statement.value):
+            is_free = holder not in survey.captured or holder.origin == (variable.origin or "")
+            if not (is_free and holder.type == variable.type and statement and statement.value):
                 continue
         variable.name, scope.holders[name] = name, variable
         return reused
@@ -96,14 +96,22 @@ class _Survey:
     def __init__(self) -> None:
         self.declarations: list[_Declaration] = []
         self.uses: dict[go.Variable, list[int]] = defaultdict(list)
+        # A closure may read these at any later time.
+        self.captured: set[go.Variable] = set()
         self._position = 0
+        self._function: go.Func | None = None
+        self._homes: dict[go.Variable, go.Func | None] = {}
 
     def expression(self, expr: go.Expr, scope: _Scope) -> None:
         if isinstance(expr, go.Variable):
             self._position += 1
             self.uses[expr].append(self._position)
+            if self._homes.get(expr) is not self._function:
+                self.captured.add(expr)
         elif isinstance(expr, go.Func):
+            outer, self._function = self._function, expr
             self._block(expr.body, scope, [*expr.parameters])
+            self._function = outer
         else:
             for operand in go.operands(expr):
                 self.expression(operand, scope)
@@ -112,6 +120,7 @@ class _Survey:
         self, targets: list[go.Variable | None], scope: _Scope, statement: go.Define | None = None
     ) -> None:
         variables = [target for target in targets if target]
+        self._homes.update(dict.fromkeys(variables, self._function))
         if variables:
             self.declarations.append(_Declaration(variables, scope, self._position, statement))
 

@@ -39,9 +39,11 @@ class Translator(Expressions):
     def closure(self, node: ir.Closure) -> go.Expr:
         originals = {var: self.bound[var] for var in node.snapshot}
         for var, original in originals.items():
-            copy = self.declare(var, original.type)
-            copy.origin = "<copy>" + var.name
-            self.preamble.append(go.Define([copy], original))
+            # Each turn of a Go loop has variables of its own, except for those that it assigns.
+            if var.mutable or original in self._parameters:
+                self.preamble.append(go.Define([self.declare(var, original.type)], original))
+            if isinstance(held := self.bound[var], go.Variable):
+                held.origin = None
         outer, self._normalized = self._normalized, False
         func = self.function(node.params, node.body, go.ANY)
         self._normalized = outer
@@ -68,13 +70,11 @@ class Translator(Expressions):
             return go.Assign([variable], [truthy(value) if variable.type == go.BOOL else value])
         rebound = var.name in self._rebound
         variable = self.declare(var, go.ANY if rebound else value.type)
-        if stages and not rebound and not var.synthetic and _is_one_chain(stages, variable):
+        if not var.synthetic and _is_one_chain(stages, variable):
             # `user := find(); user = preload(user)`, under the name that the author chose.
-            # The stages may share a Go variable with each other, but with no earlier binding.
-            variable.origin = f"<pipeline {len(self.bound)}>"
             for stage in stages:
                 for target in filter(None, stage.targets):
-                    target.name, target.origin = variable.name, variable.origin
+                    target.name = variable.name
         return go.Define([variable], value)
 
     def _staged(self, value: go.Expr) -> go.Expr:
@@ -145,7 +145,9 @@ class Translator(Expressions):
                 return go.Define([self.declare(node.var, go.LIST)], None)
             case ir.Append():
                 items = self._variable(node.var)
-                longer = go.call("append", items, self.value(node.value), type=go.LIST, pure=True)
+                longer = go.call(
+                    "append", items, self._staged(self.value(node.value)), type=go.LIST, pure=True
+                )
                 return go.Assign([items], [longer])
         return go.Simple("continue")
 
@@ -241,6 +243,7 @@ class Translator(Expressions):
             handler = go.If(
                 test, self._caught(rescue.var, failure, ".Value") + self.block(rescue.body)
             )
+            handler.in_chain = len(node.rescues) > 1
             handlers.append(handler)
             handlers = handler.otherwise
         if not node.catch:

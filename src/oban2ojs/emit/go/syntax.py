@@ -23,7 +23,7 @@ class Variable:
 
     name: str  # the name it would like, until it is given one
     type: str = ANY
-    # Variables may share one Go variable only if this is the same for both.
+    # Its name in the IR, whose variables of one name may be one variable even if captured.
     origin: str | None = None
     inlinable: bool = False  # only there to be matched on; its value may stand in its one read
 

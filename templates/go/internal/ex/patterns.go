@@ -109,6 +109,14 @@ func HasKeys(term any, keys ...any) bool {
 	return IsMap(term)
 }
 
+// LookupIn is Lookup through nested maps.
+func LookupIn(term any, path ...any) any {
+	for _, key := range path {
+		term = Lookup(term, key)
+	}
+	return term
+}
+
 // HasPrefix reports whether term is prefix <> _.
 func HasPrefix(term any, prefix string) bool { return AfterPrefix(term, prefix) != Missing }
 

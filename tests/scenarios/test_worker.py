@@ -41,6 +41,18 @@ def test_an_outage_longer_than_a_lease_repeats_no_job(stack):
         assert len(worker.events(key)) == 1
 
 
+def test_a_job_whose_ack_came_too_late_is_not_left_for_another_worker(stack):
+    key = new_key()
+    with stack.serving(*ALONE) as worker:
+        job_id = stack.push("app.step", [{"key": key, "sleep": 3000}], queue="alone")
+        until(lambda: worker.events(key))
+        worker.process.send_signal(signal.SIGTERM)
+        shorten_lease(stack, job_id)
+        assert worker.process.wait(30) == 0
+    # A heartbeat may have renewed the lease in time.
+    assert stack.job(job_id)["state"] in ("cancelled", "completed")
+
+
 def test_jobs_that_cannot_run_here_are_left_alone(stack):
     with stack.serving(*ALONE) as worker:
         ids = [stack.enqueue("app.unported", {})["id"], stack.push("new.type", [], queue="alone")]

@@ -59,12 +59,15 @@ def server() -> Server:
     url = os.environ.get("OJS_URL", "")
     if not url.startswith(("http://", "https://")):
         raise ServerError("set OJS_URL to the server's address, like http://localhost:8080", 400)
+    lease = os.environ.get("OJS_LEASE_SECONDS") or "30"
+    if not lease.isdecimal() or int(lease) < 15:
+        raise ServerError("OJS_LEASE_SECONDS must be a whole number, 15 or more", 400)
     try:
         # Imported late so that handlers, their tests and `run` work without the SDK.
         from .transport import Transport
     except ImportError as error:
         raise ServerError(f"{error}; run `pip install .` in this project", 400) from error
-    return Transport(url.rstrip("/"), os.environ.get("OJS_TOKEN", "").strip())
+    return Transport(url.rstrip("/"), os.environ.get("OJS_TOKEN", "").strip(), int(lease))
 
 
 @functools.cache

@@ -3,12 +3,10 @@
 import asyncio
 import logging
 import signal
-import threading
-import uuid
 from collections.abc import Callable, Coroutine, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import httpx
 import ojs
@@ -28,11 +26,16 @@ _ANY_TYPE = "any"
 _reply: ContextVar[httpx.Response] = ContextVar("reply")
 
 
-class _Client(httpx.AsyncClient):
+class _Http:
+    """The HTTP client beneath the SDK's transport."""
+
+    def __init__(self, client: httpx.Client | httpx.AsyncClient) -> None:
+        self._client = client
+
     async def request(self, *args: Any, json: Any = None, **options: Any) -> httpx.Response:
         # Defect: the SDK writes keys in insertion order, and servers compare args as bytes.
-        content = None if json is None else encode(json)
-        reply = await super().request(*args, content=content, **options)
+        sent = self._client.request(*args, content=json and encode(json), **options)
+        reply = sent if isinstance(sent, httpx.Response) else await sent
         # Defect: the SDK cannot read a reply that is labelled application/openjobspec+json.
         reply.headers["content-type"] = "application/json"
         # Defect: the SDK hides the status, which tells a duplicate from a new job.
@@ -40,40 +43,44 @@ class _Client(httpx.AsyncClient):
         return reply
 
 
-def _connect(url: str, token: str) -> dict[str, Any]:
-    media_type = "application/openjobspec+json"
-    headers = {"Content-Type": media_type, "Accept": media_type, "OJS-Version": "1.0"}
-    if token:
-        headers["Authorization"] = f"Bearer {token}"
+def _over(client: httpx.Client | httpx.AsyncClient) -> dict[str, Any]:
+    """The arguments for an SDK transport."""
     return {
         # The SDK puts this in its error messages, and a URL can hold a password.
         "base_url": "OJS_URL",
-        "client": _Client(base_url=url, headers=headers, timeout=20),
+        "client": _Http(client),
         # Defect: the SDK sends a job again after a 502 or 504, when it may have been stored.
-        "retry_config": RetryConfig(retry_server_errors=False),
+        "retry_config": RetryConfig(enabled=False),
     }
 
 
 class Transport:
     """Implements `server.Server`."""
 
-    def __init__(self, url: str, token: str) -> None:
+    def __init__(self, url: str, token: str, lease_seconds: int) -> None:
         if not (token.isascii() and token.isprintable()):
             # httpx would quote the token in its own error.
             raise ServerError("OJS_TOKEN holds a character that a header cannot", 400)
+        media_type = "application/openjobspec+json"
+        headers = {"Content-Type": media_type, "Accept": media_type, "OJS-Version": "1.0"}
+        if token:
+            headers["Authorization"] = f"Bearer {token}"
+        self._settings: dict[str, Any] = {"base_url": url, "headers": headers, "timeout": 20}
+        self._lease_seconds = lease_seconds
         try:
-            self._sdk = HTTPTransport(**_connect(url, token))
+            self._sdk = HTTPTransport(**_over(httpx.Client(**self._settings)))
         except httpx.InvalidURL:
             raise ServerError("OJS_URL is not a URL", 400) from None
-        self._address = (url, token)
-        self._holder = f"holder_{uuid.uuid4().hex}"
-        # Defect: the SDK's blocking client takes no transport, so the async one gets a thread.
-        self._loop = asyncio.new_event_loop()
-        threading.Thread(target=self._loop.run_forever, name="ojs", daemon=True).start()
 
     def _call(self, request: Coroutine[Any, Any, T]) -> T:
+        """Defect: the SDK's blocking client takes no transport, so it cannot be corrected.
+
+        Over a blocking HTTP client, the async one's calls finish without ever being suspended.
+        """
         try:
-            return asyncio.run_coroutine_threadsafe(request, self._loop).result()
+            request.send(None)
+        except StopIteration as finished:
+            return cast(T, finished.value)
         except OJSAPIError as error:
             raise ServerError(str(error), error.status_code) from None
         # Defect: the SDK lets httpx's own error through when a server hangs up.
@@ -81,15 +88,12 @@ class Transport:
             raise ServerError(f"cannot reach the OJS server: {error}") from None
         except (KeyError, TypeError):
             raise ServerError("the reply from OJS_URL is not an OJS server's", 400) from None
+        raise RuntimeError("this version of the SDK needs an event loop")
 
     def _send(self, request: Coroutine[Any, Any, object]) -> httpx.Response:
         """Defect: the SDK's Job leaves out fields that the server sent, so read the reply."""
-
-        async def answered() -> httpx.Response:
-            await request
-            return _reply.get()
-
-        return self._call(answered())
+        self._call(request)
+        return _reply.get()
 
     def manifest(self) -> Record:
         return dict(self._call(self._sdk.manifest()))
@@ -115,7 +119,7 @@ class Transport:
         self._call(self._sdk.nack(job_id, error))
 
     def hold(self, job_id: str, seconds: float) -> None:
-        self._call(self._sdk.heartbeat(self._holder, [job_id], int(seconds * 1000)))
+        self._call(self._sdk.heartbeat("holder", [job_id], int(seconds * 1000)))
 
     def crons(self) -> list[Record]:
         return list(self._call(self._sdk.list_cron_jobs(limit=10_000)).get("crons") or [])
@@ -135,9 +139,12 @@ class Transport:
         asyncio.run(self._serve(limits, process))
 
     async def _serve(self, limits: Mapping[str, int], process: Callable[[Record], None]) -> None:
-        connection = _connect(*self._address)
+        connection = _over(httpx.AsyncClient(**self._settings))
         # Defect: one SDK worker has one limit for all its queues.
-        queues = [_Queue(name, limit, process, connection) for name, limit in limits.items()]
+        queues = [
+            _Queue(name, limit, self._lease_seconds, process, connection)
+            for name, limit in limits.items()
+        ]
         workers = [asyncio.create_task(queue.worker.start()) for queue in queues]
         await asyncio.sleep(0)
 
@@ -158,7 +165,12 @@ class _Queue(HTTPTransport):  # type: ignore[misc, unused-ignore]
     """One SDK worker, and the transport through which it fetches."""
 
     def __init__(
-        self, name: str, limit: int, process: Callable[[Record], None], connection: dict[str, Any]
+        self,
+        name: str,
+        limit: int,
+        lease_seconds: int,
+        process: Callable[[Record], None],
+        connection: dict[str, Any],
     ) -> None:
         super().__init__(**connection)
         self._limit = limit
@@ -170,7 +182,12 @@ class _Queue(HTTPTransport):  # type: ignore[misc, unused-ignore]
         self._draining = False
         self._unreachable = False
         self.worker = ojs.Worker(
-            "OJS_URL", queues=[name], concurrency=limit, poll_interval=POLL_SECONDS, transport=self
+            "OJS_URL",
+            queues=[name],
+            concurrency=limit,
+            poll_interval=POLL_SECONDS,
+            visibility_timeout_ms=lease_seconds * 1000,
+            transport=self,
         )
         # Defect: the SDK discards a job whose type has no handler, so all get the same type.
         self.worker.handler(_ANY_TYPE, self._handle)

@@ -4,7 +4,9 @@ import logging
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
+from weakref import WeakSet
 
 from . import cron, reporting, stages, steps, wire
 from .bridge import COPIES_AT_ONCE, Bridge, is_plain, own_name
@@ -22,6 +24,7 @@ log = logging.getLogger(__name__)
 # A job that cannot run here is left for a quarter of its age, within these bounds.
 _SHORTEST_HOLD, _LONGEST_HOLD = 5, 300
 _MOST_UNREPORTED = 10_000
+_RECLAIM_SECONDS = 2
 
 
 def limits(project: Project, only: Sequence[str] = ()) -> dict[str, int]:
@@ -39,6 +42,7 @@ class Worker:
         # Runs whose report was refused because their lease ran out in an outage. If such a job
         # comes back to this process, it is reported again instead of being run again.
         self._unreported: OrderedDict[tuple[str, int], Outcome] = OrderedDict()
+        self._withdrawals: WeakSet[threading.Timer] = WeakSet()
         self._lock = threading.Lock()
         self._waiting_types: set[str] = set()
 
@@ -49,6 +53,8 @@ class Worker:
         log.info("serving %s", ", ".join(f"{name} ({limit})" for name, limit in queues.items()))
         copies = {own_name(self._project, "copies"): COPIES_AT_ONCE}
         server().serve(queues | copies, self.process)
+        for withdrawal in list(self._withdrawals):
+            withdrawal.join()
 
     def process(self, record: Record) -> None:
         try:
@@ -131,9 +137,20 @@ class Worker:
                 self._unreported[_attempt_key(record)] = outcome
                 if len(self._unreported) > _MOST_UNREPORTED:
                     self._unreported.popitem(last=False)
+            if outcome.kind not in ("failed", "not_ported") and not steps.is_step(record):
+                withdrawal = threading.Timer(_RECLAIM_SECONDS, self._withdraw, [record])
+                self._withdrawals.add(withdrawal)
+                withdrawal.start()
             # A job that was cancelled as it snoozed must not live on in its copy.
             if (copy := wire.moved_to({"result": outcome.result})) and _ended(record):
                 cancel_if_unfinished(copy)
+
+    def _withdraw(self, record: Record) -> None:
+        """Cancels a job that ran here and is queued again, before another process repeats it."""
+        with suppress(ServerError):
+            if server().job(record["id"])["state"] == "available":
+                server().cancel(record["id"])
+                log.warning("%s has run, and is cancelled so that it runs only once", record["id"])
 
     def _recall(self, record: Record) -> Outcome | None:
         with self._lock:

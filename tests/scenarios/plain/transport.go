@@ -15,7 +15,7 @@ import (
 
 type plain struct{ url, token string }
 
-func Connect(url, token string) (Server, error) { return plain{url, token}, nil }
+func Connect(url, token string, _ time.Duration) (Server, error) { return plain{url, token}, nil }
 
 func (p plain) send(ctx context.Context, method, path string, body []byte) (answer reply, err error) {
 	request, _ := http.NewRequestWithContext(ctx, method, p.url+"/ojs"+path, bytes.NewReader(body))

@@ -13,7 +13,7 @@ from .server import ServerError
 
 
 class Transport:
-    def __init__(self, url, token):
+    def __init__(self, url, token, _lease_seconds):
         self.url = url
         self.headers = {"Content-Type": "application/json", "Authorization": f"Bearer {token}"}
 

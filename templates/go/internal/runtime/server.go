@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -8,6 +9,7 @@ import (
 	"log/slog"
 	"net/http"
 	"os"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -25,7 +27,11 @@ var connect = sync.OnceValues(func() (transport.Server, error) {
 	if strings.ContainsFunc(token, func(r rune) bool { return r < ' ' || r > '~' }) {
 		return nil, errors.New("OJS_TOKEN holds a character that a header cannot")
 	}
-	return transport.Connect(strings.TrimRight(url, "/"), token)
+	lease, _ := strconv.Atoi(cmp.Or(os.Getenv("OJS_LEASE_SECONDS"), "30"))
+	if lease < 15 {
+		return nil, errors.New("OJS_LEASE_SECONDS must be a whole number, 15 or more")
+	}
+	return transport.Connect(strings.TrimRight(url, "/"), token, seconds(lease))
 })
 
 // A session is the server as one caller uses it.

@@ -18,6 +18,7 @@ const (
 	// A job that cannot run here is left for a quarter of its age, within these bounds.
 	shortestHold, longestHold = 5 * time.Second, 5 * time.Minute
 	rememberedFor             = 24 * time.Hour
+	reclaimTime               = 2 * time.Second
 )
 
 type worker struct {
@@ -27,6 +28,7 @@ type worker struct {
 	// Runs whose report was refused because their lease ran out in an outage, by attemptKey. If such
 	// a job comes back to this process, it is reported again instead of being run again.
 	unreported   sync.Map
+	withdrawals  sync.WaitGroup
 	waitingTypes sync.Map
 	bridge       bridge
 }
@@ -72,6 +74,7 @@ func Serve(ctx context.Context, project *Project, limits map[string]int) error {
 			slog.Error("left for the server to offer again", "type", r.Type, "id", r.ID, "error", err)
 		}
 	})
+	w.withdrawals.Wait()
 	return nil
 }
 
@@ -161,11 +164,25 @@ func (w *worker) finish(r record, outcome Outcome, isLastAttempt bool) error {
 	key := attemptKey{r.ID, len(r.Errors)}
 	w.unreported.Store(key, outcome)
 	time.AfterFunc(rememberedFor, func() { w.unreported.Delete(key) })
+	if outcome.Kind != Failed && outcome.Kind != NotPorted && !r.isStep() {
+		w.withdrawals.Add(1)
+		time.AfterFunc(reclaimTime, func() {
+			defer w.withdrawals.Done()
+			w.withdraw(r)
+		})
+	}
 	// A job that was cancelled as it snoozed must not live on in its copy.
 	if result, _ := outcome.Result(); movedTo(result) != "" && w.hasEnded(r) {
 		return w.cancelIfUnfinished(movedTo(result))
 	}
 	return nil
+}
+
+// withdraw cancels a job that ran here and is queued again, before another process repeats it.
+func (w *worker) withdraw(r record) {
+	if current, _ := w.job(r.ID); current.State == "available" && w.Cancel(w.ctx, r.ID) == nil {
+		slog.Warn("has run, and is cancelled so that it runs only once", "id", r.ID)
+	}
 }
 
 func (w *worker) recall(r record) (Outcome, bool) {

@@ -23,18 +23,18 @@ import (
 
 const (
 	pollInterval = 500 * time.Millisecond
-	lease        = 30 * time.Second
 	anyType      = "any"
 )
 
 type sdk struct {
 	url, token string
+	lease      time.Duration
 	network    *http.Client
 	client     *ojs.Client
 }
 
 // Connect returns the server at an address. It sends nothing.
-func Connect(address, token string) (Server, error) {
+func Connect(address, token string, lease time.Duration) (Server, error) {
 	if _, err := url.Parse(address); err != nil {
 		// The error would quote the URL, which can hold a password.
 		return nil, errors.New("OJS_URL is not a URL")
@@ -42,7 +42,7 @@ func Connect(address, token string) (Server, error) {
 	pool := http.DefaultTransport.(*http.Transport).Clone()
 	pool.MaxIdleConnsPerHost = pool.MaxIdleConns
 	// Defect: the SDK's requests have no deadline.
-	s := &sdk{url: address, token: token, network: &http.Client{Transport: pool, Timeout: 20 * time.Second}}
+	s := &sdk{url: address, token: token, lease: lease, network: &http.Client{Transport: pool, Timeout: 20 * time.Second}}
 	var err error
 	s.client, err = ojs.NewClient(address, ojs.WithAuthToken(token), ojs.WithHTTPClient(through(s.exchange)))
 	return s, err
@@ -282,7 +282,7 @@ func (q *queue) answer(request *http.Request) ([]byte, error) {
 		return json.Marshal(map[string]any{"jobs": q.fetch(request, sent.Worker)})
 	case "heartbeat":
 		// Defect: the SDK sends a count where servers want ids, so a long job would run twice.
-		answer, err := q.send(request, heartbeat(sent.Worker, sent.Jobs, lease))
+		answer, err := q.send(request, heartbeat(sent.Worker, sent.Jobs, q.lease))
 		return answer.body, err
 	default:
 		// An ack: process has reported the outcome already.
@@ -311,7 +311,7 @@ func (q *queue) fetch(request *http.Request, worker string) (jobs []map[string]s
 	}
 
 	body, _ := json.Marshal(map[string]any{
-		"queues": []string{q.name}, "count": taken, "worker_id": worker, "visibility_timeout_ms": lease.Milliseconds(),
+		"queues": []string{q.name}, "count": taken, "worker_id": worker, "visibility_timeout_ms": q.lease.Milliseconds(),
 	})
 	// Defect: after an outage the SDK's back-off leaves a queue idle for up to 30 seconds.
 	answer, err := q.send(request, body)

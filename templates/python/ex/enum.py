@@ -11,7 +11,7 @@ from .enumerable import member as is_member
 from .errors import NotPorted, Raised, argument_error, failure, protocol_error, require
 from .guards import is_binary, is_function, is_integer, is_pair, truthy
 from .kernel import identity
-from .order import same, term_order
+from .order import term_order
 from .stream import split_step
 from .values import MISSING, Atom, Ok, Struct, Term, as_map, key, pair, struct_name
 
@@ -67,9 +67,10 @@ def take_every(items: Term, nth: Term) -> list[Term]:
 
 
 def drop_every(items: Term, nth: Term) -> list[Term]:
-    if items == [] or same(nth, 1):
+    require(is_integer(nth))
+    if items == [] or nth == 1:
         return []
-    require(is_integer(nth) and nth >= 0)
+    require(nth >= 0)
     return [item for index, item in enumerate(iterate(items)) if nth == 0 or index % nth]
 
 

@@ -197,6 +197,8 @@ def _spans(value: Term, pattern: Term) -> list[tuple[int, int]]:
         for grapheme in graphemes(value):
             edges.append(edges[-1] + len(raw(grapheme)))
         return [(edge, edge) for edge in edges]
+    if value == "":
+        return []
     choices = sorted(_patterns(value, pattern), key=len, reverse=True)
     if b"" in choices:
         raise argument_error()
@@ -218,7 +220,7 @@ def replace(value: Term, pattern: Term, replacement: Term, options: Term = ()) -
     require(is_binary(replacement) or callable(replacement))
     if struct_name(pattern) == "Regex":
         return regex.replace(pattern, value, replacement, options)
-    spans = [] if value == "" and pattern != "" else _spans(value, pattern)
+    spans = _spans(value, pattern)
     data, parts, position = raw(value), [], 0
     for start, end in (
         spans if truthy(need_options(options, "global").get("global", True)) else spans[:1]

@@ -17,7 +17,7 @@ func EnumTakeEvery(items, nth any) List { return ToList(StreamTakeEvery(items, n
 
 // EnumDropEvery is Enum.drop_every/2.
 func EnumDropEvery(items, nth any) List {
-	if Same(items, List{}) || nth == 1 {
+	if needInt(nth) == 1 || Same(items, List{}) {
 		return List{}
 	}
 	step := needCount(nth, 0)

@@ -239,6 +239,9 @@ func occurrences(text string, pattern any) (spans []span) {
 		}
 		return spans
 	}
+	if text == "" {
+		return nil
+	}
 	choices := patternChoices(pattern)
 	if slices.Contains(choices, "") {
 		panic(argumentError())
@@ -278,9 +281,6 @@ func StringReplace(value, pattern, replacement any, options ...any) string {
 		return RegexReplace(pattern, value, replacement, options...)
 	}
 	text := need[string](value)
-	if text == "" && pattern != "" {
-		return ""
-	}
 	spans := occurrences(text, pattern)
 	return splice(text, spans, options, func(i int) any {
 		if IsBinary(replacement) {

@@ -39,6 +39,8 @@ class Expressions(ABC):
         self.unnamed: dict[ir.Var, ir.Closure] = {}
         # What must stand before the statement now being translated.
         self.preamble: go.Block = []
+        # What each enclosing `catch` caught.
+        self.caught: list[go.Variable] = []
 
     @abstractmethod
     def closure(self, node: ir.Closure) -> go.Expr: ...

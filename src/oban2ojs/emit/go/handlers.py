@@ -42,8 +42,7 @@ def render(
         imports=literals.imports(
             (path for alias, path in paths.items() if alias in used),
             package,
-            {path: alias for alias, path in folders.items() if not path.endswith(f"/{alias}")}
-            | {folders[a]: a for m, a in aliases.items() if a != package_names(m)[0]},
+            {path: alias for alias, path in folders.items()},
         ),
         doc=comments.doc(summary, body.doc),
         name=name,

@@ -69,8 +69,7 @@ def _join(
         seen.add(key)
         # `x == 1 && x == 2` is an error to vet. A conversion keeps the meaning and passes.
         if isinstance(term, go.Binary) and term.operator == ("==" if operator == "&&" else "!="):
-            subject = _key(term.left)
-            if subject and subject in compared:
+            while (subject := _key(term.left)) and subject in compared:
                 term = go.Binary(term.operator, go.call("any", term.left, pure=True), term.right)
             compared.add(subject)
         kept.append(term)

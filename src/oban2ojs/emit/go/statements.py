@@ -2,12 +2,10 @@
 
 from collections import Counter
 
-from oban2ojs.emit.go import logic, logs, matches, operators, pipelines, scopes, values
+from oban2ojs.emit.go import failures, logs, matches, operators, pipelines, values
 from oban2ojs.emit.go import syntax as go
 from oban2ojs.emit.go.expressions import Expressions, truthy
 from oban2ojs.model import ir, ir_facts
-
-_CLAUSE_ERRORS = ("MatchError", "CaseClauseError", "WithClauseError", "TryClauseError")
 
 
 class Translator(Expressions):
@@ -17,7 +15,6 @@ class Translator(Expressions):
     _result = go.ANY  # the result type of the innermost function
     _parameters: tuple[go.Variable, ...] = ()  # those that a tail call assigns
     _rebound: frozenset[str] = frozenset()  # names that the current block binds more than once
-    _failure: go.Expr = go.NIL  # what the innermost `catch` caught
 
     def method(self, function: ir.Function, result: str) -> go.Func:
         self._normalized = function in self.symbols.entry_points
@@ -48,7 +45,7 @@ class Translator(Expressions):
         func = self.function(node.params, node.body, go.ANY)
         self._normalized = outer
         self.bound.update(originals)
-        return _forwarded(func) or func
+        return _forwarded(func, self.receiver) or func
 
     def block(self, statements: ir.Block, declared: tuple[ir.Var, ...] = ()) -> go.Block:
         outer = self.preamble, self._rebound
@@ -91,12 +88,8 @@ class Translator(Expressions):
             case ir.Comment():
                 return [go.Comment(node.text.removeprefix(" "))]
             case ir.Declare(var=var):
-                return [
-                    go.Define(
-                        [self.declare(var, go.BOOL if var.type is ir.Type.BOOLEAN else go.ANY)],
-                        None,
-                    )
-                ]
+                type = go.BOOL if var.type is ir.Type.BOOLEAN else go.ANY
+                return [go.Define([self.declare(var, type)], None)]
             case ir.Assign(var=var, value=ir.Closure(snapshot=()) as closure) if (
                 var.synthetic and var.uses == 1 and not var.mutable
             ):
@@ -104,32 +97,25 @@ class Translator(Expressions):
                 return []
             case ir.Assign():
                 return [self.assign(node.var, node.value)]
-            case ir.Evaluate():
-                return [
-                    go.Simple("", self._slog(node.value) or self._staged(self.value(node.value)))
-                ]
+            case ir.Evaluate(value=value):
+                return [go.Simple("", self._slog(value) or self._staged(self.value(value)))]
             case ir.Return():
                 return self._return(node.value)
             case ir.TailCall():
                 return self._tail_call(node)
             case ir.Raise():
-                return [go.panic(self._raised(node))]
+                return [go.panic(failures.raised(self, node))]
             case ir.Rethrow():
-                return [go.panic(self._failure)]
+                return [go.panic(self.caught[-1])]
             case ir.If():
-                return [
-                    go.If(
-                        self._staged(self.test(node.test)),
-                        self.block(node.then),
-                        self.block(node.otherwise),
-                    )
-                ]
+                test = self._staged(self.test(node.test))
+                return [go.If(test, self.block(node.then), self.block(node.otherwise))]
             case ir.Match():
                 return matches.match(self, node)
             case ir.Destructure():
                 return matches.destructure(self, node)
             case ir.Try():
-                return self._try(node)
+                return failures.attempt(self, node)
         return [self._iteration(node)]
 
     def _iteration(self, node: ir.Loop | ir.Continue | ir.Collect | ir.Append) -> go.Statement:
@@ -144,10 +130,8 @@ class Translator(Expressions):
             case ir.Collect():
                 return go.Define([self.declare(node.var, go.LIST)], None)
             case ir.Append():
-                items = self._variable(node.var)
-                longer = go.call(
-                    "append", items, self._staged(self.value(node.value)), type=go.LIST, pure=True
-                )
+                items, item = self._variable(node.var), self._staged(self.value(node.value))
+                longer = go.call("append", items, item, type=go.LIST, pure=True)
                 return go.Assign([items], [longer])
         return go.Simple("continue")
 
@@ -181,98 +165,16 @@ class Translator(Expressions):
         assignment = go.Assign([p for p, _ in changes], [value for _, value in changes])
         return [assignment, go.Simple("continue")]
 
-    def _raised(self, node: ir.Raise) -> go.Expr:
-        match node.kind, node.value:
-            case "throw" | "exit", value:
-                return go.call(f"ex.{node.kind.capitalize()}", self.value(value))
-            case _, ir.ExceptionOf(module=module, fields=(("term", term),)) if (
-                module in _CLAUSE_ERRORS
-            ):
-                return go.call(f"ex.{module}", self.value(term))
-            case _, ir.ExceptionOf(module="FunctionClauseError", fields=()):
-                return go.call("ex.FunctionClauseError", values.string("anonymous function"))
-            case _, ir.ExceptionOf(module="CondClauseError", fields=()):
-                return go.call("ex.CondClauseError")
-            case _, ir.ExceptionOf(
-                module="FunctionClauseError",
-                fields=(
-                    ("module", ir.Atom(name=module)),
-                    ("function", ir.Atom(name=name)),
-                    ("arity", ir.Literal(value=arity)),
-                ),
-            ):
-                function = f"{module.removeprefix('Elixir.')}.{name}/{arity!s}"
-                return go.call("ex.FunctionClauseError", values.string(function))
-            case _, ir.ExceptionOf(module="RuntimeError", fields=(("message", message),)) if (
-                ir_facts.type_of(message) is ir.Type.STRING
-            ):
-                return go.call("ex.Raise", self.value(message))
-            case _, ir.ExceptionOf(module=module, fields=(("message", message),)) if (
-                ir_facts.type_of(message) is ir.Type.STRING
-            ):
-                return go.call("ex.Raise", values.atom(f"Elixir.{module}"), self.value(message))
-        return go.call("ex.Raise", self.value(node.value))
 
-    def _try(self, node: ir.Try) -> go.Block:
-        block: go.Block = []
-        if node.after:
-            block.append(go.Simple("defer", go.Call(go.Func([], "", self.block(node.after)), [])))
-        block += self._guarded(node) if node.rescues or node.catch else self.block(node.body)
-        if node.after and not node.returns:
-            return [go.Simple("", go.Call(go.Func([], "", block), []))]
-        return block
-
-    def _guarded(self, node: ir.Try) -> go.Block:
-        result, failure = go.Variable("result"), go.Variable("failure", "*ex.Raised")
-        succeeded = go.Binary("==", failure, go.NIL)
-        if node.returns:
-            body = go.Func([], go.ANY, self.block(node.body))
-            start = go.Define([result, failure], go.call("ex.TryValue", body))
-            chain: go.Block = [start, go.If(succeeded, [go.Simple("return", result)])]
-            handlers = chain
-        else:
-            start = go.Define(
-                [failure],
-                go.call("ex.Try", go.Func([], "", self.block(node.body)), type=failure.type),
-            )
-            handlers = []
-            chain = [start, go.If(logic.negate(succeeded), handlers)]
-        for rescue in node.rescues:
-            modules: list[go.Expr] = [values.string(module) for module in rescue.modules]
-            test = go.Call(go.Postfix(failure, ".IsException"), modules, go.BOOL, pure=True)
-            handler = go.If(
-                test, self._caught(rescue.var, failure, ".Value") + self.block(rescue.body)
-            )
-            handler.in_chain = len(node.rescues) > 1
-            handlers.append(handler)
-            handlers = handler.otherwise
-        if not node.catch:
-            handlers.append(go.panic(failure))
-            return chain
-        outer, self._failure = self._failure, failure
-        handlers += self._caught(node.catch.kind, failure, ".Kind", go.ATOM)
-        handlers += self._caught(node.catch.value, failure, ".Value") + self.block(node.catch.body)
-        self._failure = outer
-        return chain
-
-    def _caught(
-        self, var: ir.Var | None, failure: go.Expr, field: str, type: str = go.ANY
-    ) -> go.Block:
-        return (
-            [go.Define([self.declare(var, type)], go.Postfix(failure, field, type))] if var else []
-        )
-
-
-def _forwarded(func: go.Func) -> go.Expr | None:
+def _forwarded(func: go.Func, receiver: go.Variable) -> go.Expr | None:
     """The worker's own method, if the closure only hands its parameters to that."""
     match func.body:
-        case [
-            go.Simple(
-                "return",
-                go.Call(go.Postfix(go.Variable(name="w", origin=scopes.FIXED)) as method) as call,
-            )
-        ] if call.type == go.ANY and call.arguments == func.parameters:
-            return go.Postfix(method.target, method.text, func.type)
+        case [go.Simple("return", go.Call(function=go.Postfix() as method) as call)]:
+            if method.target is receiver and (call.type, call.arguments) == (
+                go.ANY,
+                func.parameters,
+            ):
+                return go.Postfix(receiver, method.text, func.type)
     return None
 
 

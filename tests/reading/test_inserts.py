@@ -2,6 +2,7 @@ import pytest
 
 from tests.reading.apps import codes, module, read, source_of, worker
 
+PUT = "Oban.insert(W.new(%{}))"
 WORKERS = worker("A.W", "queue: :a") + worker("B.W", "queue: :b")
 
 
@@ -160,6 +161,17 @@ def test_an_insert_in_a_macro_counts_once_with_every_user():
     assert (found.span.file, found.module, workers_of(found)) == ("lib/base.ex", "Base", ["X", "Y"])
 
 
+def test_an_insert_in_a_block_that_a_macro_makes_a_function_of():
+    macro = module("defmacro step(do: body), do: quote(do: def(run, do: unquote(body)))", "Steps")
+    (found,) = inserts(f"import Steps\nstep do\n{PUT}\nend", macro)
+    assert workers_of(found) == ["A.W"]
+
+
+def test_a_worker_whose_source_is_elsewhere_has_no_default_options():
+    ((job,),) = (found.jobs for found in inserts("def f, do: Oban.insert(Timer.Job.new(%{}))"))
+    assert (job.worker, source_of(job.options.queue)) == ("Timer.Job", "Timer.Job.new(%{})")
+
+
 def test_a_computed_worker_is_unknown_until_it_is_supplied():
     body = "def f(x), do: Oban.insert(x.worker.new(%{}, priority: 3))"
     ((job,),) = (found.jobs for found in inserts(body))
@@ -172,9 +184,6 @@ def test_a_computed_worker_is_unknown_until_it_is_supplied():
 def test_a_setting_that_names_nothing_is_noted():
     toml = 'inserts."M.f" = ["X"]\nlimits.q = 1\nvalues."g()" = 1\nworkers.Y.priority = 1'
     assert codes(read(WORKERS, toml=toml)) == ["unused_setting"] * 5
-
-
-PUT = "Oban.insert(W.new(%{}))"
 
 
 @pytest.mark.parametrize(

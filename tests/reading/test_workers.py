@@ -89,6 +89,28 @@ def test_a_macro_that_defines_a_worker_module():
     assert (found.module, found.options.queue, found.span.file) == ("A.B", "q", "lib/b.ex")
 
 
+@pytest.mark.parametrize("edition", ["paid", "free"])
+def test_a_worker_is_listed_even_where_a_macro_leaves_it_out(edition):
+    macro = module("defmacro paid(do: block), do: if(Mix.env() == :paid, do: block)", "Edition")
+    body = "def perform(_), do: Oban.insert(new(%{}))"
+    app = read(f"{macro}import Edition\npaid do\n{worker(body=body)}end", env=edition)
+    assert (len(app.workers), len(app.inserts), app.notes) == (1, 1, ())
+
+
+def test_of_two_definitions_the_one_in_force_is_read():
+    code = f"if Mix.env() == :test do\n{worker(options='priority: 1')}else\n{worker()}end"
+    assert (only_worker(code).options.priority, read(code).notes) == (0, ())
+    app = read({"bench/w.exs": worker(options="priority: 1"), "lib/w.ex": worker()})
+    assert (app.workers[0].options.priority, codes(app)) == (0, ["duplicate_worker"])
+
+
+def test_unique_keys_that_oban_once_ignored():
+    code = worker(options="unique: [fields: [:worker], keys: [:id]]")
+    assert only_worker(code).options.invalid
+    old = only_worker({"lib/w.ex": code, "mix.exs": '[{:oban, "~> 1.2"}]'}).options
+    assert (old.invalid, old.unique.keys) == (None, ())
+
+
 def test_a_wrapper_that_cannot_be_expanded_leaves_no_default_standing():
     app = read(
         wrapper("Library.wrap(quote do use Oban.Worker, unquote(opts) end)")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -32,9 +31,10 @@ class BodyReader:
 
     index: Index
     module: Module
-    live: bool = True  # false under a condition that does not hold in this environment
     _origin: t.Place | None = None  # the line being expanded
     _expansions: int = 0
+    _live: bool = True  # false in a branch that this environment does not take
+    _seen: set[t.Place] = field(default_factory=set)  # the statements read so far
     _accumulated: set[str] = field(default_factory=set)
     _hooks: list[Bound] = field(default_factory=list)
 
@@ -43,13 +43,14 @@ class BodyReader:
         self._evaluator = self.index.evaluator
 
     def read(self, body: t.Term, scope: Scope) -> None:
-        self.index.register(self.module, self.live)
+        self.index.register(self.module)
         scope = self._statement(body, scope)
         for hook in self._hooks:
             if macro := self.index.macro(hook.scope.resolve(hook.term), "__before_compile__", 1):
                 scope = self._expand(macro, [environment(scope, body)], hook.term, scope) or scope
 
     def _statement(self, term: t.Term, scope: Scope) -> Scope:
+        self._seen.add(term.at)
         match term:
             case t.Block(body) | t.List(body):
                 for statement in body:
@@ -66,7 +67,7 @@ class BodyReader:
         return self._evaluator.after(term, scope)
 
     def _attribute(self, term: t.Term, name: str, value: t.Term, scope: Scope) -> Scope:
-        if name == "impl" or not self.live:
+        if name == "impl" or not self._live:
             return scope
         if name == "spec":
             self._functions.specs.append(value)
@@ -88,7 +89,7 @@ class BodyReader:
             filled = macros.fill_fragments(call, partial(self._evaluator.value, scope=scope))
             call = filled if isinstance(filled, t.Call) else call
         self._functions.add(
-            call, replace(scope, variables={}) if scope.variables else scope, self.live
+            call, replace(scope, variables={}) if scope.variables else scope, self._live
         )
 
     def _call(self, call: t.Call, scope: Scope) -> Scope:
@@ -153,12 +154,17 @@ class BodyReader:
     def _read_module(self, name: str, call: t.Call, scope: Scope) -> None:
         # A module that a macro defines is listed at the line that calls the macro.
         at = call.at if call.at.file == self.module.at.file else self._origin or call.at
-        reader = BodyReader(self.index, Module(name, at), self.live, self._origin, self._expansions)
+        reader = BodyReader(
+            self.index,
+            Module(name, at, self._live and self.module.live),
+            self._origin,
+            self._expansions,
+        )
         reader.read(call.blocks["do"], replace(scope, module=name, attributes={}))
         self._expansions = reader._expansions
 
     def _use(self, used: str, options: t.Term | None, call: t.Call, scope: Scope) -> Scope:
-        if not self.live:
+        if not self._live:
             return scope
         use = Use(used, options, scope, call.at, self._origin or call.at)
         self.module.uses.append(use)
@@ -188,36 +194,36 @@ class BodyReader:
         return replace(after, variables=scope.variables)
 
     def _other_call(self, call: t.Call, scope: Scope) -> Scope:
+        defines = self.index.search(call.at, _DEFINITION) and any(
+            map(_defines, call.blocks.values())
+        )
+        self.module.statements.append(Bound(replace(call, blocks={}) if defines else call, scope))
         macro = self.index.macro_called(call, scope) if self._holds_definitions(call) else None
-        if macro and (expanded := self._expand(macro, macros.arguments(call), call, scope)):
-            return expanded
-        if self.index.search(call.at, _DEFINITION) and any(map(_defines, call.blocks.values())):
-            # A library's macro around definitions: take it to keep them.
-            self.module.statements.append(Bound(replace(call, blocks={}), scope))
-            self._branches(call.blocks, scope)
-        else:
-            self.module.statements.append(Bound(call, scope))
-        return scope
-
-    def _branches(self, blocks: Mapping[str, t.Term], scope: Scope) -> None:
-        for block in blocks.values():
-            for body in _bodies(block):
-                self._statement(body, scope)
+        expanded = self._expand(macro, macros.arguments(call), call, scope) if macro else None
+        if defines:
+            # A library's macro is taken to keep the definitions that it is given. Those that one
+            # of the application's has dropped are read as a branch that is not taken.
+            was_live, self._live = self._live, self._live and expanded is None
+            for body in (body for block in call.blocks.values() for body in _bodies(block)):
+                if expanded is None or not any(one.at in self._seen for one in statements(body)):
+                    self._statement(body, scope)
+            self._live = was_live
+        return expanded or scope
 
     def _conditional(self, call: t.Call, scope: Scope) -> Scope:
         """Reads every branch. Only those that may be taken define functions and attributes."""
         probe = _BranchProbe(self.index)
         forms.SPECIAL[call.name](probe, call, scope)
-        was_live, outcomes = self.live, []
+        was_live, outcomes = self._live, []
         undecided = call.args[0] if call.args else call
         self._functions.conditions += [undecided] if len(probe.taken) > 1 else []
         for block in call.blocks.values():
             for body in _bodies(block):
                 taken = probe.taken.get(body)
-                self.live = was_live and taken is not None
+                self._live = was_live and taken is not None
                 after = self._statement(body, taken or scope)
                 outcomes += [after.attributes] if taken else []
-        self.live = was_live
+        self._live = was_live
         self._functions.conditions = [c for c in self._functions.conditions if c is not undecided]
         attributes = dict(scope.attributes)
         for outcome in outcomes:

@@ -35,7 +35,6 @@ class Index:
         self._parsed: dict[str, ParsedFile | None] = {}
         self._by_file: dict[str, list[Module]] = {}
         self._by_name: dict[str, Module] = {}
-        self._left_out: set[str] = set()
         self._homes: dict[str, list[str]] = {}
 
     @cached_property
@@ -60,12 +59,11 @@ class Index:
                 BodyReader(self, Module("", parsed.body.at)).read(parsed.body, Scope())
         return self._by_file[path]
 
-    def register(self, module: Module, live: bool) -> None:
-        """A module that this environment leaves out gives way to another of its name."""
+    def register(self, module: Module) -> None:
+        """Of modules with one name, a live one wins, then a compiled one, then the first."""
         self._by_file.setdefault(module.at.file, []).append(module)
-        if module.name not in self._by_name or (live and module.name in self._left_out):
-            self._by_name[module.name] = module
-            (self._left_out.discard if live else self._left_out.add)(module.name)
+        rival = self._by_name.setdefault(module.name, module)
+        self._by_name[module.name] = min(rival, module, key=_precedence)
 
     def module(self, name: str) -> Module | None:
         for path in self.homes(name):
@@ -159,6 +157,10 @@ class Index:
     def comments(self, file: str, start: int, end: int) -> list[t.Comment]:
         parsed = self.parsed(file)
         return parsed.comments(start, end) if parsed else []
+
+
+def _precedence(module: Module) -> tuple[bool, bool]:
+    return not module.live, module.at.file.endswith(".exs")
 
 
 def _place(where: t.Term | t.Place) -> t.Place:

@@ -79,6 +79,7 @@ class Module:
 
     name: str
     at: t.Place
+    live: bool = True  # false under a condition that does not hold in this environment
     written_doc: t.Term | None = None
     functions: dict[Signature, Function] = field(default_factory=dict)
     struct: dict[str, Bound | None] | None = None  # fields and their defaults

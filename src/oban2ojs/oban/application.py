@@ -24,10 +24,10 @@ from oban2ojs.oban.workflows import read_workflows
 def read_application(sources: Sources, index: Index, config: Config) -> Application:
     index.supplied.give(config.env, config.values)
     declarations = Declarations(index)
-    evaluator = JobEvaluator(index, declarations, config)
-    jobs = Jobs(evaluator)
     version = project.oban_version(sources)
-    worker_reader = WorkerReader(evaluator, config, version)
+    evaluator = JobEvaluator(index, declarations, config, version)
+    jobs = Jobs(evaluator)
+    worker_reader = WorkerReader(evaluator, config)
     workers = [worker_reader.read(one) for _, one in sorted(declarations.workers.items())]
     insert_reader = InsertReader(evaluator, declarations, jobs, config)
     inserts = insert_reader.read()
@@ -42,6 +42,7 @@ def read_application(sources: Sources, index: Index, config: Config) -> Applicat
     for job in [*(job for insert in inserts for job in insert.jobs), *(one.job for one in cron)]:
         sent[job.worker].append(job)
     notes = [
+        *declarations.duplicates(),
         *worker_reader.notes,
         *jobs.notes,
         *cron_notes,

@@ -18,10 +18,13 @@ from oban2ojs.model import terms as t
 from oban2ojs.oban import graphs
 from oban2ojs.oban.declarations import Declaration, Declarations
 from oban2ojs.oban.option_values import STATE_GROUPS, StateGroup
-from oban2ojs.oban.options import USE_OPTIONS, Written, checked_use
+from oban2ojs.oban.options import USE_OPTIONS, Written, checked_use, without_idle_keys
 
+_NEWEST_OBAN = (2, 23)
 _TIMER_FUNCTIONS = {(":timer", name) for name in ("seconds", "minutes", "hours", "hms")}
-_NOT_WORKERS = re.compile(r":|(Ecto|Oban|Req|Swoosh|Date|Time|Naive|MapSet|Decimal|URI|Range)")
+_LIBRARIES = re.compile(
+    r":|(Kernel|Map|MapSet|Keyword|Range|URI|Date|Time|(Naive)?DateTime|Decimal|Ecto|Oban)(\.|$)"
+)
 _NEW_CALL = re.compile(rb"\bnew\b")
 
 
@@ -77,11 +80,14 @@ class RuntimeMilliseconds(v.Runtime):
 
 
 class JobEvaluator(Evaluator):
-    def __init__(self, index: Index, declarations: Declarations, config: Config) -> None:
+    def __init__(
+        self, index: Index, declarations: Declarations, config: Config, version: str | None
+    ) -> None:
         super().__init__(index)
         self.workers = declarations.workers
         self._oban_files = set(declarations.files)
         self._supplied = config.workers
+        self.oban_version = tuple(map(int, re.findall(r"\d+", version or "")[:2])) or _NEWEST_OBAN
         self._short_names = {name.rpartition(".")[2].encode() for name in self.workers}
         self._declared: dict[str, Written] = {}
         self._builds_jobs = cache(self._may_build_jobs)
@@ -105,12 +111,15 @@ class JobEvaluator(Evaluator):
         options = self.declared_options(module)
         if self.workers[module].is_pro:
             options = options.without(options.values.keys() - USE_OPTIONS)
-        options = checked_use(options)
+        options = checked_use(self._as_accepted(options))
         given = self._supplied.get(module, {})
         supplied = {name: given[name] for name in USE_OPTIONS if name in given}
         # An unknown list could set any option, so none of them may keep its default.
         unknowns = dict.fromkeys(USE_OPTIONS if options.rest else (), options.rest)
         return replace(options, values=options.values | unknowns | supplied, rest=None)
+
+    def _as_accepted(self, options: Written) -> Written:
+        return options if self.oban_version >= (2, 20) else without_idle_keys(options)
 
     def worth_entering(self, module: str, args: Sequence[v.Value], scope: Scope) -> bool:
         return (
@@ -178,10 +187,11 @@ class JobEvaluator(Evaluator):
             if overriding := worker.module.function("new", 2):
                 return self.run(overriding, [args[0], []], term)
             return self.inherited(worker.module.name, "new", list(args), term)
-        foreign = module is None or not (
-            self.index.declares(module) or _NOT_WORKERS.match(module) or module in _BUILT_IN
-        )
-        if module != "Oban.Job" and not foreign:
+        if (
+            module
+            and module != "Oban.Job"
+            and (_LIBRARIES.match(module) or self.index.module(module))
+        ):
             return None
         options = Written.of(args[1] if len(args) > 1 else [], term)
         if module == "Oban.Job":
@@ -201,10 +211,11 @@ class JobEvaluator(Evaluator):
             return v.Runtime(term)
         own = Written.of(args[1] if len(args) > 1 else [], term)
         worker = own.values.get("worker", v.module_atom(module))
-        return Changeset(worker, args[0], self.use_options(module).merged(own), term, own)
+        return Changeset(
+            worker, args[0], self._as_accepted(self.use_options(module).merged(own)), term, own
+        )
 
 
-_BUILT_IN = frozenset({"Kernel", "Map", "Keyword"})
 _IMPORTABLE = {
     "Oban": {"insert", "insert!", "insert_all", "cancel_job", "retry_job"},
     "Ecto.Changeset": {"put_change", "change", "force_change"},

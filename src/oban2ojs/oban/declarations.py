@@ -1,11 +1,13 @@
 """Finds the modules that are workers or Oban facades, however many macros lie between."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 from oban2ojs.elixir.index import Index
 from oban2ojs.elixir.modules import Module, Use
+from oban2ojs.model.findings import Note
 
 PRO_WORKERS = frozenset(
     {"Oban.Pro.Worker", "Oban.Pro.Chunk"}
@@ -57,8 +59,7 @@ class Declarations:
 
     def _carries(self, module: Module, carrier: re.Pattern[bytes]) -> bool:
         return any(function.is_macro for function in module.functions.values()) and any(
-            self._index.mentions(at := clause.at, b"quote")
-            and carrier.search(self._index.files[at.file].data, at.start, at.end)
+            self._index.mentions(clause.at, b"quote") and self._index.search(clause.at, carrier)
             for clause in module.clauses
         )
 
@@ -86,15 +87,23 @@ class Declarations:
 
     def _worker_macro_inside(self, name: str) -> str | None:
         """What a wrapper that could not be expanded seems to `use`, from its text."""
-        if not self._index.declares(name):
-            return None
-        wrapper = self._index.module(name)
-        function = wrapper.function("__using__", 1) if wrapper else None
-        for at in (clause.at for clause in function.clauses) if function else ():
-            found = _WORKER_USE.search(self._index.files[at.file].data, at.start, at.end)
+        function = self._index.macro(name, "__using__", 1)
+        for clause in function.clauses if function else ():
+            found = self._index.search(clause.at, _WORKER_USE)
             if found and found[1].decode() in WORKER_MACROS:
                 return found[1].decode()
         return None
+
+    def duplicates(self) -> Iterator[Note]:
+        """Workers that share their name with another module, and so are left out."""
+        for path in self.files:
+            for module in self._index.modules_in(path):
+                chosen = self._index.module(module.name) if module.name else module
+                if chosen and chosen is not module and module.live and self._worker(module):
+                    message = f"{module.name} is defined again; the one in {chosen.at.file} is used"
+                    yield Note(
+                        "duplicate_worker", self._index.span(module.at), message, module.name
+                    )
 
     @cached_property
     def facades(self) -> dict[str, Use]:

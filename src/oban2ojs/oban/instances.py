@@ -162,7 +162,8 @@ class InstanceReader:
                     age[1] if isinstance(age, tuple) and age[:-1] == (v.Atom("max_age"),) else None
                 )
             elif plugin.module.endswith("Pruner"):
-                age = v.lookup(plugin.options, v.Atom("max_age"), _DEFAULT_PRUNE_AGE, plugin.term)
+                default = _DEFAULT_PRUNE_AGE if plugin.module.startswith("Oban.") else None
+                age = v.lookup(plugin.options, v.Atom("max_age"), default, plugin.term)
             else:
                 continue
             return seconds(age) or unknown(self._index, age, plugin.term)

@@ -27,6 +27,7 @@ ROW_FIELDS = frozenset(
     {"attempt", "attempted_at", "attempted_by", "cancelled_at", "completed_at", "discarded_at"}
     | {"errors", "inserted_at", "state"}
 )
+_KEYED_FIELDS = (v.Atom("args"), v.Atom("meta"))
 _NEW_OPTIONS = {*_CASTS, *ROW_FIELDS, "args", "meta", "replace", "replace_args", "worker"}
 
 
@@ -95,6 +96,19 @@ def checked_use(options: Written) -> Written:
                 option_values.check_use_option(name, value)
     except Rejected as rejection:
         return replace(options, invalid=options.invalid or str(rejection))
+    return options
+
+
+def without_idle_keys(options: Written) -> Written:
+    """Before 2.20, Oban ignored the `keys` of a `unique` that compares neither args nor meta."""
+    unique = options.values.get("unique")
+    if not isinstance(unique, list) or not v.is_known(unique):
+        return options
+    fields = {v.key_of(pair): pair for pair in unique}.get(v.Atom("fields"))
+    match fields:
+        case (_, list(compared)) if not any(one in _KEYED_FIELDS for one in compared):
+            kept = [pair for pair in unique if v.key_of(pair) != v.Atom("keys")]
+            return replace(options, values=options.values | {"unique": kept})
     return options
 
 

@@ -19,11 +19,10 @@ from oban2ojs.oban.timing import Timing
 
 
 class WorkerReader:
-    def __init__(self, evaluator: JobEvaluator, config: Config, oban_version: str | None) -> None:
+    def __init__(self, evaluator: JobEvaluator, config: Config) -> None:
         self._evaluator = evaluator
         self._index = evaluator.index
         self._supplied = config.workers
-        self._is_oban_1 = (oban_version or "").startswith(("0.", "1."))
         self._timing = Timing(evaluator.index)
         self.notes: list[Note] = []
 
@@ -104,7 +103,7 @@ class WorkerReader:
             message = f"{', '.join(options)} of {name} cannot be worked out from `{source}`"
             yield Note("unresolved_option", span, message, name)
         yield from milliseconds_notes(self._evaluator.use_options(name), span, name)
-        if worker.callback == ("perform", 2) and not self._is_oban_1:
+        if worker.callback == ("perform", 2) and self._evaluator.oban_version >= (2,):
             message = f"{name} defines `perform/2`, which Oban has not called since version 2.0"
             yield Note("legacy_perform", span, message, name)
         elif worker.callback is None and declaration.understood and not worker.batch_callbacks:

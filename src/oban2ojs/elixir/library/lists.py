@@ -56,6 +56,13 @@ def map_items(context: Context, items: v.Value, function: v.Value) -> list[v.Val
     ]
 
 
+@builtin("Enum.each")
+def _each(context: Context, items: v.Value, function: v.Value) -> v.Value:
+    """Goes through the items all the same, since the function may call `config`."""
+    map_items(context, items, function)
+    return v.OK
+
+
 @builtin("Enum.flat_map", "Stream.flat_map")
 def _flat_map(context: Context, items: v.Value, function: v.Value) -> v.Value:
     return _flatten_once(context, map_items(context, items, function))

@@ -203,6 +203,13 @@ COLLECTIONS = {
         "insert_at/3": "py=tuple_insert_at",
         "to_list/1": "list py=from_tuple",
     },
+    (":queue", "ex.queues", "Queue"): {
+        "from_list/1": "",
+        "in/2": "py=push",
+        "new/0": "",
+        "out/1": "",
+        "to_list/1": "list",
+    },
     ("Range", "ex", ""): {
         "new/2,3": "py=new_range go=NewRange",
     },

@@ -82,6 +82,14 @@ TEXT = {
     ("Decimal", "ex.decimals", "Decimal"): {
         "new/1": "",
     },
+    ("Bitwise", "ex.bitwise", "Bitwise"): {
+        "band/2": "guard",
+        "bnot/1": "guard",
+        "bor/2": "guard",
+        "bsl/2": "guard",
+        "bsr/2": "guard",
+        "bxor/2": "guard",
+    },
     (":math", "ex.maths", "Math"): {
         "ceil/1": "float",
         "floor/1": "float",
@@ -143,7 +151,7 @@ TEXT = {
         "float_to_binary/2": "string",
     },
     (":unicode", "ex.erlang", "Unicode"): {
-        "characters_to_binary/1": "",
+        "characters_to_binary/1,3": "",
         "characters_to_nfc_binary/1": "",
         "characters_to_nfd_binary/1": "",
     },

@@ -64,20 +64,21 @@ def is_codepoint(value: Term) -> bool:
     return is_integer(value) and 0 <= value <= 0x10FFFF and not 0xD800 <= value <= 0xDFFF
 
 
-def _chardata(items: list[Term]) -> str:
-    parts = []
-    for item in items:
-        if isinstance(item, str):
-            parts.append(item)
-        elif isinstance(item, list):
-            parts.append(_chardata(item))
-        elif is_codepoint(item):
-            parts.append(chr(item))
-        elif isinstance(item, bytes) or is_integer(item):
-            raise failure("UnicodeConversionError", encoded="", message="invalid encoding")
-        else:
-            raise argument_error("cannot convert the given list to a string.")
-    return "".join(parts)
+def _encoded(item: Term) -> bytes:
+    if isinstance(item, list):
+        return b"".join(map(_encoded, item))
+    if isinstance(item, str | bytes):
+        return raw(item)
+    if not is_integer(item):
+        raise argument_error("cannot convert the given list to a string.")
+    # A bad code point is reported with bad bytes, once every item has proved to be of a right type.
+    return chr(item).encode() if is_codepoint(item) else b"\xff"
+
+
+def _chardata(items: list[Term]) -> Term:
+    if isinstance(joined := binary(_encoded(items)), bytes):
+        raise failure("UnicodeConversionError", encoded="", message="invalid encoding")
+    return joined
 
 
 def check_protocol(protocol: str, value: Term) -> None:

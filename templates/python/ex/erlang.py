@@ -10,6 +10,8 @@ from .inspection import inspect
 from .kernel import byte_size
 from .values import Atom, Term, atom, binary, raw
 
+_UTF8 = (Atom.utf8, Atom.unicode)
+
 
 def iodata(data: Term) -> bytes:
     if is_binary(data):
@@ -75,11 +77,13 @@ def _decimals(value: float, places: int) -> str:
     )
 
 
-def characters_to_binary(data: Term) -> Term:
+def characters_to_binary(data: Term, source: Term = Atom.utf8, target: Term = Atom.utf8) -> Term:
+    if source not in (*_UTF8, Atom.latin1) or target not in _UTF8:
+        raise NotPorted(f"converting characters from {inspect(source)} to {inspect(target)}")
     if not isinstance(data, str | bytes | list):
         raise argument_error()
     try:
-        return text(data)
+        return iodata(data).decode("latin-1") if source is Atom.latin1 else text(data)
     except Raised:
         raise NotPorted("converting characters that are not valid Unicode") from None
 

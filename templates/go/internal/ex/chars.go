@@ -119,21 +119,29 @@ func isCodepoint(value any) bool {
 	return ok && code == int(rune(code)) && utf8.ValidRune(rune(code))
 }
 
-func chardata(items List) string {
-	var out strings.Builder
+func appendChardata(out []byte, items List) []byte {
 	for _, item := range items {
-		switch text, isText := item.(string); {
-		case isText && utf8.ValidString(text):
-			out.WriteString(text)
+		switch {
+		case IsBinary(item):
+			out = append(out, item.(string)...)
 		case IsList(item):
-			out.WriteString(chardata(item.(List)))
+			out = appendChardata(out, item.(List))
 		case isCodepoint(item):
-			out.WriteRune(rune(item.(int)))
-		case isText || IsInteger(item):
-			panic(failure("UnicodeConversionError", "encoded", "", "message", "invalid encoding"))
+			out = utf8.AppendRune(out, rune(item.(int)))
+		case IsInteger(item):
+			// A bad code point is reported with bad bytes, once every item has proved to be of a right type.
+			out = append(out, 0xFF)
 		default:
 			panic(ArgumentError("cannot convert the given list to a string."))
 		}
 	}
-	return out.String()
+	return out
+}
+
+func chardata(items List) string {
+	out := appendChardata(nil, items)
+	if !utf8.Valid(out) {
+		panic(failure("UnicodeConversionError", "encoded", "", "message", "invalid encoding"))
+	}
+	return string(out)
 }

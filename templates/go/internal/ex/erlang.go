@@ -90,12 +90,23 @@ func ErlangFloatToBinary(value, options any) string {
 	return text
 }
 
-// UnicodeCharactersToBinary is :unicode.characters_to_binary/1.
-func UnicodeCharactersToBinary(data any) (text any) {
+// UnicodeCharactersToBinary is :unicode.characters_to_binary/1,3.
+func UnicodeCharactersToBinary(data any, encodings ...any) (text any) {
+	utf8Names := List{Atom("utf8"), Atom("unicode")}
+	source, target := optional(encodings, 0, utf8Names[0]), optional(encodings, 1, utf8Names[0])
+	if !Member(target, utf8Names) || !Member(source, utf8Names) && source != Atom("latin1") {
+		panic(NotPorted("converting characters from " + Inspect(source) + " to " + Inspect(target)))
+	}
 	if !IsBinary(data) && !IsList(data) {
 		panic(argumentError())
 	}
-	if attempt(func() { text = chardata(List{data}) }) != nil {
+	convert := func() {
+		if source == Atom("latin1") {
+			data = byteList(IOIodataToBinary(data))
+		}
+		text = chardata(List{data})
+	}
+	if attempt(convert) != nil {
 		panic(NotPorted("converting characters that are not valid Unicode"))
 	}
 	return text

@@ -224,7 +224,8 @@ class _Generator(Patterns):
             "map": [
                 f"%{{{key} => «any»}}",
                 "%{«any» => «any», :b => «any»}",
-                f"%{{Map.put(«map», :a, 0) | {self.pick(':a', ':a', ':a', key)} => «any»}}",
+                # Erlang drops an update whose value is unused, even one that would raise.
+                f"trace(%{{Map.put(«map», :a, 0) | {self.pick(':a', ':a', ':a', key)} => «any»}})",
                 "Map.merge(«map», «map»)",
                 f"put_in(trace(«map»)[{key}], «any»)",
                 "Map.new(«list», &{&1, 0})",

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from oban2ojs.bodies import spelling
-from oban2ojs.bodies.nodes import NIL, Untranslatable
+from oban2ojs.bodies.nodes import Untranslatable
 from oban2ojs.model import ir, library
 from oban2ojs.model import terms as t
 from oban2ojs.model.ir_facts import Node, walk
@@ -33,7 +33,7 @@ _ENVIRONMENT = frozenset({"get_env", "fetch_env", "fetch_env!"})
 def read(b: Builder, term: t.Attribute) -> ir.Expr:
     bound = b.scope.attributes.get(term.name)
     if bound is None:
-        return NIL
+        raise Untranslatable(f"@{term.name}, which nothing in sight sets")
     constants = b.frame.unit.constants
     if bound in constants:
         return constants[bound]

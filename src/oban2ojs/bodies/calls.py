@@ -169,11 +169,12 @@ def translated(b: Builder, function: Function, given: Sequence[ir.Expr]) -> ir.E
     with_job = tuple(
         position for position, arg in enumerate(args) if same_args and isinstance(arg, ir.JobStruct)
     )
+    names = tuple(map(spelling.describe, args))
     passed = (
         arg.job if position in with_job and isinstance(arg, ir.JobStruct) else arg
         for position, arg in enumerate(args)
     )
-    return ir.Call(unit.request(function, with_job), tuple(passed))
+    return ir.Call(unit.request(function, with_job, names), tuple(passed))
 
 
 def _inline_guard(b: Builder, function: Function, call: t.Call) -> ir.Expr:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from oban2ojs.bodies import comments, matching, spelling
+from oban2ojs.bodies import calls, comments, matching, spelling
 from oban2ojs.bodies.builder import Builder, Frame
 from oban2ojs.bodies.destination import TAIL
 from oban2ojs.bodies.nodes import TOO_DEEP, atom, failure, module_atom
@@ -31,10 +31,11 @@ _MOST_LEVELS = 300
 
 def lower(request: Request) -> ir.Function:
     source = request.source
+    names = request.names or (spelling.VALUE,) * source.arity
     params = tuple(
         spelling.parameter(
             [clause.params[position] for clause in source.clauses],
-            "job" if position in request.with_job else spelling.VALUE,
+            "job" if position in request.with_job else names[position],
         )
         for position in range(source.arity)
     )
@@ -45,16 +46,25 @@ def lower(request: Request) -> ir.Function:
     return _function(request.unit, request.ref, source, params, subjects)
 
 
-def lower_adapted(unit: Unit, source: Function) -> ir.Function:
-    """An entry that is not given the job as it is: `perform/2`, or one with an `args_schema`."""
-    job = ir.Var("job", ir.Type.JOB)
+def lower_adapted(unit: Unit, source: Function, arity: int) -> ir.Function:
+    """An entry that takes more than the job, or takes it cast to an `args_schema`."""
+    job = given = ir.Var("job", ir.Type.JOB)
     ref = unit.reserve("perform", 1, with_job=True)
-    if source.arity == 2:
-        return _function(unit, ref, source, (job,), [ir.JobField(job, "args"), ir.JobStruct(job)])
-    cast = ir.Var("job", ir.Type.JOB)
-    return _function(
-        unit, ref, source, (job,), [ir.JobStruct(cast)], ir.Assign(cast, ir.CastJob(job))
-    )
+    preamble: list[ir.Statement] = []
+    if unit.args_schema is not None:
+        given = ir.Var("job", ir.Type.JOB)
+        preamble.append(ir.Assign(given, ir.CastJob(job)))
+    args: list[matching.Subject | ir.JobStruct] = [ir.JobStruct(given)]
+    if arity == 2:
+        args.insert(0, ir.JobField(given, "args"))
+    if arity == source.arity or not source.clauses:
+        return _function(unit, ref, source, (job,), args, *preamble)
+    b = Builder(Frame(unit.translation, unit, ref, None), source.clauses[0].scope)
+    b.emit(*preamble)
+    b.finish(calls.translated(b, source, args), TAIL)
+    body, _ = tidy(tuple(b.out), (job,))
+    name_variables((job,), body)
+    return ir.Function(ref, "", (job,), body, _span(b.index, source), public=True)
 
 
 def untranslated_entry(unit: Unit, what: str) -> ir.Function:

@@ -32,7 +32,7 @@ _COMPILE_TIME = frozenset({
     "use", "var!",
 })  # fmt: skip
 _PATH_MACROS = {"get_in": 1, "pop_in": 1, "put_in": 2, "update_in": 2, "get_and_update_in": 2}
-_OPERATORS = frozenset({"&&", "||", "and", "or"})
+_OPERATORS = frozenset({"&&", "||", "and", "or", "in"})
 # In Kernel, though not in the library table.
 _OTHERS = platform.BEAM_KERNEL | {
     "apply", "binary_slice", "bit_size", "function_exported?", "is_pid", "is_port", "is_reference",
@@ -87,7 +87,7 @@ def macro(call: t.Call) -> Form | None:
             return _path_macro
         case name, _ if name in _COMPILE_TIME:
             return _compile_time
-        case name, 2 if name in _OPERATORS or name == "in" or _is_operator(name):
+        case name, 2 if name in _OPERATORS or _is_operator(name):
             return _infix
         case "!" | "not", 1:
             return _prefix

@@ -28,14 +28,23 @@ _BITWISE = {"&&&": "band", "|||": "bor", "^^^": "bxor", "<<<": "bsl", ">>>": "bs
 def binary(b: Builder, term: t.Binary, to: Destination) -> ir.Expr | None:
     if term.operator in _SHORT_CIRCUITS:
         return _short_circuit(b, term, to)
-    if term.operator == "not in":
-        return ir.Not(ir.Binary("in", *b.values((term.left, term.right))))
+    if term.operator in ("in", "not in"):
+        test = membership(b, term.left, term.right)
+        return test if term.operator == "in" else ir.Not(test)
     if term.operator in _BITWISE and b.index.callee(term.operator, 2, b.scope) in (None, "Bitwise"):
         module = t.Atom("Elixir.Bitwise", at=term.at)
         return b.value(t.Call(module, _BITWISE[term.operator], (term.left, term.right), at=term.at))
     if b.index.callee(term.operator, 2, b.scope) or not library.find("Kernel", term.operator, 2):
         return b.value(t.Call(None, term.operator, (term.left, term.right), at=term.at))
     return ir.Binary(term.operator, *b.values((term.left, term.right)))
+
+
+def membership(b: Builder, item: t.Term, collection: t.Term) -> ir.Expr:
+    """Unless the collection is written out, Elixir evaluates it first."""
+    if b.in_guard or isinstance(collection, t.List | t.Range):
+        return ir.Binary("in", *b.values((item, collection)))
+    right, left = b.values((collection, item))
+    return ir.Binary("in", left, right if is_pure(left) or is_pure(right) else b.hold(right))
 
 
 def unary(b: Builder, term: t.Unary) -> ir.Expr:
@@ -156,6 +165,10 @@ def _short_circuit(b: Builder, term: t.Binary, to: Destination) -> ir.Expr | Non
             return logic(operator, left, right)
         if term.operator == "||" and is_pure(right):
             return ir.Default(left, right)
+    if to.use is Use.ASSIGN and isinstance(left, ir.Var) and _is_chain_so_far(term, left):
+        goes_on = truthy(left) if operator == "and" else negation(truthy(left))
+        b.emit(ir.If(goes_on, (*inner.out, ir.Assign(left, right))))
+        return left
     inner.finish(right, to)
     decided = b.nested()
     if is_boolean or to.use is Use.DISCARD:
@@ -170,6 +183,12 @@ def _short_circuit(b: Builder, term: t.Binary, to: Destination) -> ir.Expr | Non
     branches = (tuple(inner.out), tuple(decided.out))
     branch(b, truthy(left), *(branches if operator == "and" else branches[::-1]))
     return None
+
+
+def _is_chain_so_far(term: t.Binary, left: ir.Var) -> bool:
+    """Whether `left` was made for the `a && b` of `a && b && c`, so that it can take `c` too."""
+    is_chain = isinstance(term.left, t.Binary) and term.left.operator in ("&&", "||")
+    return is_chain and left.mutable and left.type is ir.Type.ANY
 
 
 def branch(b: Builder, test: ir.Expr, then: ir.Block, otherwise: ir.Block) -> None:

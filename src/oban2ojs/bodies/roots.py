@@ -40,7 +40,7 @@ class Roots:
 def prepare(unit: Unit) -> str | None:
     """Reads what calls into this worker depend on. Returns why its entry cannot be translated."""
     worker, module = unit.worker, unit.module
-    if module is None or worker.callback is None or worker.callback not in module.functions:
+    if module is None or worker.callback is None or not module.function(*worker.callback):
         return "a worker whose perform/1 is not in sight"
     if "Chunk" in worker.uses:
         return "Oban Pro's Chunk, which gives process/1 a list of jobs"
@@ -73,10 +73,11 @@ def _entry(unit: Unit, refusal: str | None) -> ir.Ref:
         entry = functions.untranslated_entry(unit, refusal)
     else:
         assert unit.module and callback
-        source = unit.module.functions[callback]
+        source = unit.module.function(*callback)
+        assert source is not None
         if source.arity == 1 and unit.args_schema is None:
             return unit.request(source, _THE_JOB)
-        entry = functions.lower_adapted(unit, source)
+        entry = functions.lower_adapted(unit, source, callback[1])
     unit.translation.functions[entry.ref] = entry
     return entry.ref
 

@@ -27,6 +27,7 @@ class Request:
     ref: ir.Ref
     source: Function
     with_job: tuple[int, ...]  # the positions whose argument is the job
+    names: tuple[str, ...]  # what its first caller calls the arguments
 
 
 class Translation:
@@ -52,11 +53,13 @@ class Unit:
     refs: dict[ir.Ref, None] = field(default_factory=dict)
     _requested: dict[tuple[Function, tuple[int, ...]], ir.Ref] = field(default_factory=dict)
 
-    def request(self, source: Function, with_job: tuple[int, ...] = ()) -> ir.Ref:
+    def request(
+        self, source: Function, with_job: tuple[int, ...] = (), names: tuple[str, ...] = ()
+    ) -> ir.Ref:
         key = (source, with_job)
         if key not in self._requested:
             ref = self._requested[key] = self.reserve(source.name, source.arity, bool(with_job))
-            self.translation.waiting.append(Request(self, ref, source, with_job))
+            self.translation.waiting.append(Request(self, ref, source, with_job, names))
         return self._requested[key]
 
     def constant(self, origin: Bound | Module, name: str, value: ir.Expr) -> ir.Constant:

@@ -196,3 +196,10 @@ defmodule Patterns.LegacyPerform do
   def perform(%{"n" => n}, job), do: {:ok, n * job.attempt}
   def perform(_args, %Oban.Job{attempt: 1}), do: :discard
 end
+
+# run: {"n": 2}
+defmodule Patterns.PerformWithADefault do
+  use Oban.Worker
+
+  def perform(job, factor \\ 10), do: {:ok, job.args["n"] * factor}
+end

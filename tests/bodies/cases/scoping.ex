@@ -74,6 +74,7 @@ defmodule Scoping.OrderOfEvaluation do
     list = [say(1), if(say(v), do: say(2), else: say(3)), say(v) || say(4), say(5)]
     map = %{say(:k) => say(6), b: Enum.each([7], &say/1)}
     say(v) && say(8) && say(9)
+    say([say(v) in say([1]), say(2) not in [say(3), say(4)], (say(v) && say(0)) || say(nil)])
     {:ok, [list, map, say(10) + case(say(11), do: (n -> n)), later(say(12))]}
   end
 

@@ -169,7 +169,7 @@ defmodule Trap.Names do
     [ex, enum, text, field, len, tuple, isinstance, lambda] = Enum.to_list(1..8)
     job = job.attempt
     {:ok, [from, from_, list, größe, "#{text}#{ex}", %{a: field}.a, enum, len, tuple, isinstance, lambda, job, @list, @missing,
-           valid?(1), valid!(1), valid(1), valid(1, 2), is_valid(1), def_(), pass()]}
+           valid?(1), valid!(1), valid(1), valid(1, 2), is_valid(1), def_(), pass(), pass([1]), times(), times(1.0), times(true)]}
   end
 
   defp list([_ | list]), do: length(list)
@@ -178,6 +178,7 @@ defmodule Trap.Names do
   defp valid(_), do: "/1"
   defp valid(_, _), do: "/2"
   defp is_valid(_), do: "is"
+  defp times(n \\ 1), do: n
   defp def_, do: "def"
   defp pass(options \\ [], more \\ %{a: 1}), do: [options, more]
 end

@@ -33,7 +33,6 @@ def _define(scope: Scope, schema: ir.ArgsSchema, wish: str, suite: Suite) -> str
         for field in schema.fields
         if field.embedded
     }
-    # A field's name must not hide anything that a later line of the class reads.
     argument, taken = file.ex("Arg", "schema"), set[str]()
     body: Suite = []
     declarations = []
@@ -44,6 +43,7 @@ def _define(scope: Scope, schema: ir.ArgsSchema, wish: str, suite: Suite) -> str
         options += [f"default={expression(scope, field.default).text}"] if field.default else []
         options += [f"embeds={embeds[field.name]}"] if field.embedded else []
         declarations.append((field, f"{argument}[{_annotation(scope, field)}]", options))
+    # Named last, so that no field hides an import which a later line of the class reads.
     for field, kind, options in declarations:
         name = unused([literals.identifier(field.name).lstrip("_") or "arg"], taken, file.top_level)
         taken.add(name)

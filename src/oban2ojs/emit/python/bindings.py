@@ -35,7 +35,10 @@ def bindings(nodes: Iterable[Node]) -> Iterator[Binding]:
                 yield Binding(var, node)
                 pending += items[::-1]
                 continue
-            case ir.Loop(var) | ir.Rescue(_, ir.Var() as var):
+            case ir.Loop(var, source):
+                # A list that is walked as it stands gives its item type to the variable.
+                yield Binding(var, var if type_of(source) is ir.Type.LIST else None)
+            case ir.Rescue(_, ir.Var() as var):
                 yield Binding(var, None)
             case ir.Catch(kind, var):
                 yield from (Binding(kind, None), Binding(var, None))

@@ -23,7 +23,8 @@ def destructure(scope: Scope, node: ir.Destructure, block: BlockPrinter) -> Suit
     if _test_count(node.pattern, node.any_error) > _MOST_TESTS and is_native(node.pattern):
         clause = ir.Clause((node.pattern,), node.guard, ())
         return match(scope, ir.Match((node.subject,), (clause,), node.otherwise, node.value), block)
-    start = assign_subject(scope, (node.subject,), node.value)
+    is_tested = not isinstance(node.pattern, ir.Wildcard)
+    start = assign_subject(scope, node.subject, node.value, is_tested)
     conditions = Conditions(scope, (node.pattern,), node.guard, node.any_error)
     conditions.require(node.pattern, place_of(scope, node.subject))
     opening = conditions.finish()
@@ -100,7 +101,7 @@ def _short_form(scope: Scope, node: ir.Destructure, error: ir.ExceptionOf) -> Su
     if node.value and isinstance(subject, ir.Var) and not scope.is_needed(subject, own_reads):
         value = expression(scope, node.value)
     else:
-        start, value = assign_subject(scope, (subject,), node.value), expression(scope, subject)
+        start, value = assign_subject(scope, subject, node.value), expression(scope, subject)
     leaves: tuple[ir.Pattern, ...] = ()
     match node.pattern:
         case ir.Equals(wanted):

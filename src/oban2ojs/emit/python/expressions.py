@@ -354,7 +354,8 @@ def _comprehension(scope: Scope, name: str, source: ir.Expr, function: ir.Closur
 def iteration(scope: Scope, source: ir.Expr) -> Code:
     """What a `for` walks."""
     code = expression(scope, source)
-    return code if type_of(source) is ir.Type.LIST else call(scope.file.ex("iterate"), code)
+    is_list = type_of(source) is ir.Type.LIST and code.text != "[]"  # which has no item type
+    return code if is_list else call(scope.file.ex("iterate"), code)
 
 
 def _closure(scope: Scope, function: ir.Closure, purpose: str) -> Code:

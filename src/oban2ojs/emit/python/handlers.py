@@ -3,9 +3,7 @@
 from oban2ojs import resources
 from oban2ojs.emit.python import literals, strings
 from oban2ojs.emit.python.args_class import args_classes
-from oban2ojs.emit.python.closures import (
-    parameter_names,
-)
+from oban2ojs.emit.python.closures import parameter_names
 from oban2ojs.emit.python.expressions import expression
 from oban2ojs.emit.python.namespace import Namespace, Project, function_name, legal
 from oban2ojs.emit.python.scope import Scope, entry
@@ -63,14 +61,15 @@ def _constant(scope: Scope, constant: ir.Constant, nodes: list[Node]) -> Suite:
         value = expression(scope, constant.value)
     except TooDeep:
         value = call(file.ex("raising", "control"), _too_deep(scope, f"@{constant.name}"))
-    if scope.depth or not all(_is_safe_at_import(file, node) for node in nodes):
+    is_plain = not scope.depth and not scope.before
+    if not (is_plain and all(_is_safe_at_import(file, node) for node in nodes)):
         name = file.define(constant.name, f"get_{constant.name}")
         file.constants[constant] = f"{name}()"
         body: Suite = [*scope.before, Return(value)]
         return [Compound(f"def {name}() -> {file.ex('Term')}", body)]
     name = file.constants[constant] = file.define(constant.name.upper())
     is_scalar = isinstance(constant.value, ir.Literal | ir.Atom)
-    return [*scope.before, Assignment(name, value, "" if is_scalar else file.ex("Term"))]
+    return [Assignment(name, value, "" if is_scalar else file.ex("Term"))]
 
 
 def _is_safe_at_import(file: Namespace, node: Node) -> bool:
@@ -85,12 +84,9 @@ def _is_safe_at_import(file: Namespace, node: Node) -> bool:
 def _function(scope: Scope, function: ir.Function) -> list[str]:
     file = scope.file
     above: Suite = []
-    parameters = [
-        f"{name}: {file.member('runtime', 'Job') if param.type is ir.Type.JOB else file.ex('Term')}"
-        for name, param in zip(
-            parameter_names(scope, function.params), function.params, strict=True
-        )
-    ]
+    names = parameter_names(scope, function.params)
+    kinds = (_annotation(file, param) for param in function.params)
+    parameters = [f"{name}: {kind}" for name, kind in zip(names, kinds, strict=True)]
     first = len(parameters) - len(function.defaults)
     for place, default in enumerate(function.defaults, first):
         value = expression(scope, default)
@@ -114,6 +110,10 @@ def _function(scope: Scope, function: ir.Function) -> list[str]:
             return printed(function_body(scope, function))
     except (TooDeep, RecursionError):
         return printed([f"raise {_too_deep(scope, str(function.ref))}"])
+
+
+def _annotation(file: Namespace, param: ir.Var) -> str:
+    return file.member("runtime", "Job") if param.type is ir.Type.JOB else file.ex("Term")
 
 
 def _too_deep(scope: Scope, name: str) -> str:

@@ -15,12 +15,14 @@ def loop(scope: Scope, node: ir.Loop, block: BlockPrinter) -> Suite:
     match node.body:
         case [ir.Append(found, value)] if value is node.var:
             return [call(f"{scope.read(found).text}.extend", iteration(scope, node.source)).text]
-    header, body = _header(scope, node, may_shadow=False)
+    header, body = _header(scope, node, is_statement=True)
     with scope.loop(var for var, _ in bindings([node])):
         return [Compound(header, without_last_continue(block(scope, body)))]
 
 
-def _header(scope: Scope, node: ir.Loop, may_shadow: bool) -> tuple[str, ir.Block]:
+def _header(
+    scope: Scope, node: ir.Loop, is_statement: bool, may_shadow: bool = False
+) -> tuple[str, ir.Block]:
     """`for ... in ...`, and the rest of the body."""
     start = len(scope.reads)
     if (pair := pair_targets(scope, node)) is None:
@@ -34,6 +36,8 @@ def _header(scope: Scope, node: ir.Loop, may_shadow: bool) -> tuple[str, ir.Bloc
     for var in filter(None, targets):
         if scope.name(var) in in_use:
             scope.rename(var, f"each_{var.name}")
+        if is_statement:
+            scope.declare(scope.name(var))
     names = ", ".join(scope.name(var) if var else "_" for var in targets)
     return f"for {names} in {source.at(OR)}", body
 
@@ -63,7 +67,7 @@ def comprehension(scope: Scope, node: ir.Loop) -> Code:
     while not isinstance(first := body[0], ir.Append):
         match first:
             case ir.Loop():
-                header, body = _header(scope, first, may_shadow=first is node)
+                header, body = _header(scope, first, is_statement=False, may_shadow=first is node)
                 clauses.append(header)
             case ir.If(test, [ir.Continue()]):
                 clauses.append(f"if {negation(expression(scope, test)).at(OR)}")

@@ -32,10 +32,8 @@ def match(scope: Scope, node: ir.Match, block: BlockPrinter) -> Suite:
         if any(not isinstance(clause.patterns[column], ir.Wildcard) for clause in node.clauses)
     ]
     if _reads_better_as_if(node):
-        first = node.subjects[0]
-        if node.value and not columns and isinstance(first, ir.Var) and not scope.is_needed(first):
-            return [Assignment("_", expression(scope, node.value)), *_chain(scope, node, block)]
-        return assign_subject(scope, node.subjects[:1], node.value) + _chain(scope, node, block)
+        start = assign_subject(scope, node.subjects[0], node.value, is_tested=bool(columns))
+        return start + _chain(scope, node, block)
     value = node.value and expression(scope, node.value)
     places = [place_of(scope, node.subjects[column]) for column in columns]
     subject = ", ".join(place.code.text for place in places)
@@ -130,8 +128,10 @@ def place_of(scope: Scope, subject: ir.Var | ir.JobField) -> Place:
 
 
 def assign_subject(
-    scope: Scope, subjects: tuple[ir.Var | ir.JobField, ...], value: ir.Expr | None
+    scope: Scope, subject: ir.Var | ir.JobField, value: ir.Expr | None, is_tested: bool = True
 ) -> Suite:
-    if value is None or not isinstance(subjects[0], ir.Var):
+    if value is None or not isinstance(subject, ir.Var):
         return []
-    return scope.assignment(subjects[0], expression(scope, value))
+    code = expression(scope, value)
+    is_read = is_tested or scope.is_needed(subject)
+    return scope.assignment(subject, code) if is_read else [Assignment("_", code)]

@@ -24,10 +24,15 @@ def callee(scope: Scope, value: ir.Call | ir.PortCall | ir.LibraryCall) -> str:
 
 def without_defaults(args: Sequence[ir.Expr], defaults: Sequence[ir.Expr]) -> Sequence[ir.Expr]:
     for default in reversed(defaults):
-        if args[-1] is not default:
+        if not _is_default(args[-1], default):
             break
         args = args[:-1]
     return args
+
+
+def _is_default(argument: ir.Expr, default: ir.Expr) -> bool:
+    """Defaults are literals, atoms, `[]` or `%{}`. As text, since 1, 1.0 and True are equal."""
+    return type(argument) is type(default) and repr(vars(argument)) == repr(vars(default))
 
 
 def not_ported(scope: Scope, hole: ir.Hole) -> Code:

@@ -135,7 +135,8 @@ class Scope:
         """Prepares the variables of a body so that a type checker accepts them."""
         found: dict[str, list[Binding]] = {}
         for binding in bindings(body):
-            found.setdefault(self.name(binding.var), []).append(binding)
+            if self.is_needed(binding.var) or binding.value:
+                found.setdefault(self.name(binding.var), []).append(binding)
         params = {self.name(param): param for param in self.params}
         for name, group in found.items():
             held_job = name in params and params[name].type is ir.Type.JOB

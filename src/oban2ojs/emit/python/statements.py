@@ -5,9 +5,7 @@ import re
 from oban2ojs.emit.python import literals, loops, matches
 from oban2ojs.emit.python.bindings import bindings
 from oban2ojs.emit.python.branching import branch, with_answer, without_last_continue
-from oban2ojs.emit.python.closures import (
-    definition,
-)
+from oban2ojs.emit.python.closures import definition
 from oban2ojs.emit.python.destructuring import destructure
 from oban2ojs.emit.python.expressions import exception, expression, expressions
 from oban2ojs.emit.python.references import callee, not_ported

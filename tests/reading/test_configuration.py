@@ -121,6 +121,7 @@ def test_run_time_values_stay_unknown_until_supplied():
     "switch",
     [
         'if System.get_env("WEB"), do: config(:app, Oban, queues: false, plugins: false)',
+        'config :app, Oban, if(System.get_env("A"), do: [queues: false], else: [plugins: false])',
         'if System.get_env("IEX"), do: config(:app, Oban, testing: :manual)',
     ],
 )
@@ -169,6 +170,16 @@ def test_code_that_cannot_be_followed_casts_doubt_on_the_configuration():
     app = read(WORKERS + start, config=cron_plugin('[{"@daily", A}]'))
     assert app.instances[0].other_plugins
     assert [(one.active, bool(one.condition)) for one in app.cron] == [(True, True)]
+
+
+def test_an_entry_that_both_branches_have_is_listed_once_with_no_condition():
+    code = module("""
+        def start, do: [{Oban, repo: R, crontab: crontab()}]
+        defp crontab, do: if(System.get_env("A"), do: base() ++ [{"@hourly", B}], else: base())
+        defp base, do: [{"@daily", A}]
+    """)
+    hourly, daily = read(WORKERS + code).cron
+    assert (source_of(hourly.condition), daily.condition) == ('System.get_env("A")', None)
 
 
 def test_a_computed_crontab_is_noted():

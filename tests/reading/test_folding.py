@@ -92,6 +92,8 @@ def test_to_timeout_gives_milliseconds():
         'System.get_env("A", "default")',
         "if x, do: 1, else: 2",
         "x || 5",
+        "length(if x, do: [1, 1], else: [1])",
+        "hd(if x, do: [1, 2], else: [2, 1])",
         "Keyword.get(x ++ [a: 1], :a)",
         "Keyword.get(Keyword.merge([a: 1], x), :a)",
         "Map.get(Map.merge(%{a: 1}, x), :a)",

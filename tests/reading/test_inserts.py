@@ -29,6 +29,7 @@ def workers_of(insert):
         ("Oban.insert_all([W.new(%{})])", "Oban.insert_all", "Oban", False),
         ("Oban.insert_all(%{changesets: [W.new(%{})]})", "Oban.insert_all", "Oban", False),
         ("Oban.insert_all(x, :jobs, fn _ -> [W.new(%{})] end)", "Oban.insert_all", "Oban", True),
+        ("OpentelemetryOban.insert(W.new(%{}))", "Oban.insert", "Oban", False),
         ("Jobs.insert(W.new(%{}))", "Jobs.insert", "Jobs", False),
         ("Jobs.insert(x, :job, W.new(%{}))", "Jobs.insert", "Jobs", True),
         ("Oban.insert(Oban.Job.new(%{}, worker: W))", "Oban.insert", "Oban", False),
@@ -60,6 +61,11 @@ def test_each_form_of_insert(code, call, instance, multi):
 def test_an_insert_that_cannot_be_followed_is_still_listed(code, multi):
     (found,) = inserts(f"def f(x, y, opts), do: {code}")
     assert (found.jobs, found.in_transaction) == ((), multi)
+
+
+def test_a_facade_calls_its_own_insert():
+    (found,) = inserts("use Oban, otp_app: :app\ndef f, do: insert(W.new(%{}))")
+    assert (found.instance, workers_of(found)) == ("M", ["A.W"])
 
 
 def test_other_inserts_are_not_jobs():
@@ -176,6 +182,7 @@ def test_a_computed_worker_is_unknown_until_it_is_supplied():
     body = "def f(x), do: Oban.insert(x.worker.new(%{}, priority: 3))"
     ((job,),) = (found.jobs for found in inserts(body))
     assert (source_of(job.worker), job.options.priority) == ("x.worker", 3)
+    assert source_of(job.options.queue) and job.options.written == ("priority",)
     for key in ("M.f", "lib/m.ex:3"):
         ((job,),) = (found.jobs for found in inserts(body, toml=f'inserts."{key}" = ["B.W"]'))
         assert (job.worker, job.options.queue, job.options.priority) == ("B.W", "b", 3)

@@ -77,6 +77,14 @@ def test_an_option_under_a_condition_is_unknown_and_the_others_are_not():
     assert (options.queue, options.rest) == ("b", None)
 
 
+def test_an_override_that_cannot_be_followed_still_names_its_worker():
+    app = insert_with("queue: :a", body="def new(args, opts), do: Lib.trace(super(args, opts))")
+    (job,) = app.inserts[0].jobs
+    assert (job.worker, job.options.queue, codes(app)) == ("W", "a", ["overridden_new"])
+    assert isinstance(job.options.rest, Unknown)
+    assert isinstance(job.args, Unknown)
+
+
 def test_states_from_obans_own_functions():
     assert (
         job_with("unique: [states: Oban.Job.unique_states(:all)]").options.unique.state_group

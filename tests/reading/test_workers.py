@@ -230,6 +230,12 @@ def test_the_keys_are_open_when_args_come_or_go_whole(body, rest):
     assert keys_of(body, rest) == ([], False)
 
 
+def test_a_default_argument_does_not_make_the_callback_oban_1s():
+    app = read(worker(body='def perform(%{args: %{"id" => _}}, opts \\\\ []), do: opts'))
+    (found,) = app.workers
+    assert (found.callback, found.arg_keys[0].name, app.notes) == (("perform", 1), "id", ())
+
+
 def test_the_callback_of_oban_1_is_noted_only_on_a_later_oban():
     code = worker(body='def perform(%{"id" => _}, _job), do: :ok')
     app = read(code)

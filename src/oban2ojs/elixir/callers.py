@@ -108,11 +108,10 @@ class Callers:
 
     def _passed(self, call: Site, function: Function, position: int) -> v.Value:
         target = target_of(self._evaluator, call)
-        defaulted = function.defaulted(target[2] if target else function.arity)
-        if position in defaulted:
+        given = function.given_positions(target[2] if target else function.arity)
+        if position not in given:
             return self._evaluator.value(*function.defaults[position])
-        written = position - sum(earlier < position for earlier in defaulted)
-        return argument(self._evaluator, self.informed(call, function.name), written)
+        return argument(self._evaluator, self.informed(call, function.name), given.index(position))
 
 
 def _may_call(data: bytes, module: bytes, name: bytes) -> bool:

@@ -60,6 +60,11 @@ class Function:
         positions = sorted(self.defaults)
         return positions[len(positions) - (self.arity - given) :]
 
+    def given_positions(self, given: int) -> list[int]:
+        """The positions that those arguments go to."""
+        defaulted = self.defaulted(given)
+        return [position for position in range(self.arity) if position not in defaulted]
+
 
 @dataclass(slots=True, eq=False)
 class Use:

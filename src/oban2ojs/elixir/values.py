@@ -6,7 +6,8 @@ for other atoms. The remaining classes may appear at any depth inside them.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TypeAlias, TypeGuard
 
@@ -143,8 +144,11 @@ def options(value: Value) -> tuple[Value, ...]:
 
 def either(values: Iterable[Value], condition: t.Term) -> Value:
     """The value of an expression that gives one of `values`."""
+    possible = [value for value in values if value is not NEVER]
+    if len(possible) == 1:
+        return possible[0]
     distinct: list[Value] = []
-    for value in values:
+    for value in possible:
         for option in options(value):
             if not any(type(option) is type(seen) and option == seen for seen in distinct):
                 distinct.append(option)
@@ -214,12 +218,22 @@ def elements(value: Value, term: t.Term) -> list[Value]:
 
 
 def _common_elements(lists: list[list[Value]], choice: Choice) -> list[Value]:
-    identities = [set(map(id, items)) for items in lists]
-    merged = {id(item): item for items in lists for item in items}
-    return [
-        item if all(key in present for present in identities) else some(item, choice.condition)
-        for key, item in merged.items()
-    ]
+    keyed = [dict(zip(_identities(items), items, strict=True)) for items in lists]
+    orders = {tuple(key for key in one if all(key in other for other in keyed)) for one in keyed}
+    common = set(orders.pop()) if len(orders) == 1 else set()
+    merged = {key: item for one in keyed for key, item in one.items()}
+    return [item if key in common else some(item, choice.condition) for key, item in merged.items()]
+
+
+def _identities(items: list[Value]) -> Iterator[object]:
+    """Keys under which an element is the same in two lists. A repeat gets a key of its own."""
+    seen: Counter[object] = Counter()
+    for item in items:
+        key: object = id(item)
+        if isinstance(item, PlacedTuple) and is_known(item):
+            key = (item.term, repr(item))
+        seen[key] += 1
+        yield key, seen[key]
 
 
 def some(item: Value, condition: t.Term) -> Some:

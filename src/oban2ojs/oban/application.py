@@ -10,11 +10,11 @@ from oban2ojs.model.findings import Note
 from oban2ojs.model.oban import Application, CronEntry, Instance, NewJob
 from oban2ojs.model.source import Sources, Span
 from oban2ojs.oban import arg_keys, coupling, pro, project
-from oban2ojs.oban.changesets import JobEvaluator
 from oban2ojs.oban.cron import CronReader
 from oban2ojs.oban.declarations import Declarations
 from oban2ojs.oban.inserts import InsertReader
 from oban2ojs.oban.instances import InstanceReader
+from oban2ojs.oban.job_evaluator import JobEvaluator
 from oban2ojs.oban.jobs import Jobs
 from oban2ojs.oban.setups import StartupEvaluator, find_setups
 from oban2ojs.oban.workers import WorkerReader

@@ -5,13 +5,14 @@ from dataclasses import dataclass, field, replace
 
 from oban2ojs.elixir import values as v
 from oban2ojs.elixir.index import Index
-from oban2ojs.elixir.modules import Function, FunctionClause, Module
+from oban2ojs.elixir.modules import FunctionClause, Module
 from oban2ojs.elixir.scope import Scope
 from oban2ojs.elixir.walk import children, keywords, statements
 from oban2ojs.model import terms as t
 from oban2ojs.model.oban import ArgKey, NewJob, Worker
 from oban2ojs.oban.facts import plain
 
+_GETTERS = ("get", "fetch", "fetch!", "has_key?")
 _GUARDS = {
     "is_binary": "string",
     "is_integer": "integer",
@@ -77,11 +78,12 @@ class _ClauseKeys:
 
     def take_body(self, term: t.Term) -> None:
         match term:
-            case t.Access(args, key) | t.Call(
-                t.Alias("Map"), "get" | "fetch" | "fetch!" | "has_key?", (args, key, *_)
-            ) if self._is_args(args) and (name := _string(key)) is not None:
-                self.read.append(name)
-                inner = children(term)[3:] if isinstance(term, t.Call) else []
+            case t.Access(args, key) if self._reads(args, key):
+                return
+            case t.Call(t.Alias("Map"), getter, (args, key, *inner)) if (
+                getter in _GETTERS and self._reads(args, key)
+            ):
+                pass
             case t.Binary("=" | "<-", t.Map(pairs), args) if self._is_args(args):
                 names = [_string(key) for key, _ in pairs]
                 self.read += [name for name in names if name is not None]
@@ -97,6 +99,12 @@ class _ClauseKeys:
                 inner = children(term)
         for child in inner:
             self.take_body(child)
+
+    def _reads(self, args: t.Term, key: t.Term) -> bool:
+        """Takes note of the key, if this is a literal key of the args."""
+        name = _string(key) if self._is_args(args) else None
+        self.read += [] if name is None else [name]
+        return name is not None
 
     def _is_args(self, term: t.Term) -> bool:
         match term:
@@ -133,9 +141,9 @@ def _kind(pattern: t.Term) -> str | None:
     return {t.List: "list", t.Map: "map"}.get(type(pattern))
 
 
-def _read_clause(clause: FunctionClause) -> _ClauseKeys:
+def _read_clause(clause: FunctionClause, position: int, takes_job: bool) -> _ClauseKeys:
     keys = _ClauseKeys()
-    (keys.take_job if len(clause.params) == 1 else keys.take_args)(clause.params[0])
+    (keys.take_job if takes_job else keys.take_args)(clause.params[position])
     keys.take_guard(clause.guard)
     if keys.holds_args:
         for body in (*clause.blocks.values(), *filter(None, [clause.guard])):
@@ -143,14 +151,17 @@ def _read_clause(clause: FunctionClause) -> _ClauseKeys:
     return keys
 
 
-def from_clauses(callback: Function) -> tuple[tuple[ArgKey, ...], bool]:
+def from_clauses(module: Module, name: str, arity: int) -> tuple[tuple[ArgKey, ...], bool]:
     """The keys that the callback names, and whether it can read no others."""
-    clauses = [_read_clause(clause) for clause in callback.clauses]
+    callback = module.function(name, arity)
+    assert callback is not None
+    position = callback.given_positions(arity)[0]
+    clauses = [_read_clause(clause, position, takes_job=arity == 1) for clause in callback.clauses]
     keys = []
-    for name in dict.fromkeys(name for one in clauses for name in (*one.required, *one.read)):
-        required = all(name in one.required for one in clauses)
-        kinds = {one.required.get(name) for one in clauses}
-        keys.append(ArgKey(name, kinds.pop() if len(kinds) == 1 else None, required))
+    for key in dict.fromkeys(key for one in clauses for key in (*one.required, *one.read)):
+        required = all(key in one.required for one in clauses)
+        kinds = {one.required.get(key) for one in clauses}
+        keys.append(ArgKey(key, kinds.pop() if len(kinds) == 1 else None, required))
     return tuple(keys), bool(clauses) and not any(one.escapes for one in clauses)
 
 
@@ -167,28 +178,32 @@ def _schema_keys(index: Index, body: t.Term, scope: Scope) -> Iterator[ArgKey]:
     for statement in statements(body):
         match statement:
             case t.Call(
-                None, "field" | "embeds_one" | "embeds_many" as macro, (t.Atom(name), *rest)
+                None, "field", (t.Atom(name), t.Atom(kind) | t.Tuple((t.Atom(kind), *_)), *_)
             ):
-                given = (keywords(rest[-1]) if rest else None) or {}
-                options = {key: index.fold(term, scope) for key, term in given.items()}
-            case _:
-                continue
-        match rest if macro == "field" else macro:
-            case [t.Atom(declared) | t.Tuple((t.Atom(declared), *_)), *_] | str(declared):
-                pass
-            case _:
-                declared = ""
-        values = plain(index, options.get("values"), statement)
-        inner = statement.blocks.get("do")
-        yield ArgKey(
-            name,
-            _SCHEMA_KINDS.get(declared),
-            required=v.truth(options.get("required")) is True,
-            declared=declared or None,
-            default=plain(index, options.get("default"), statement),
-            choices=tuple(map(str, values)) if isinstance(values, list | dict) else (),
-            fields=tuple(_schema_keys(index, inner, scope)) if inner else (),
-        )
+                yield _schema_key(index, statement, name, kind, scope)
+            case t.Call(None, "field" | "embeds_one" | "embeds_many" as macro, (t.Atom(name), *_)):
+                yield _schema_key(
+                    index, statement, name, None if macro == "field" else macro, scope
+                )
+
+
+def _schema_key(
+    index: Index, call: t.Call, name: str, declared: str | None, scope: Scope
+) -> ArgKey:
+    options = {
+        key: index.fold(term, scope) for key, term in (keywords(call.args[-1]) or {}).items()
+    }
+    values = plain(index, options.get("values"), call)
+    inner = call.blocks.get("do")
+    return ArgKey(
+        name,
+        _SCHEMA_KINDS.get(declared or ""),
+        required=v.truth(options.get("required")) is True,
+        declared=declared,
+        default=plain(index, options.get("default"), call),
+        choices=tuple(map(str, values)) if isinstance(values, list | dict) else (),
+        fields=tuple(_schema_keys(index, inner, scope)) if inner else (),
+    )
 
 
 def with_jobs(worker: Worker, jobs: Iterable[NewJob]) -> Worker:

@@ -8,9 +8,9 @@ from oban2ojs.elixir.sites import Site, SiteFinder, target_of
 from oban2ojs.model import terms as t
 from oban2ojs.model.oban import ObanUse, UseKind
 from oban2ojs.model.source import SourceFile, Span
-from oban2ojs.oban.changesets import JobEvaluator
 from oban2ojs.oban.declarations import Declarations
 from oban2ojs.oban.inserts import INSERT_FUNCTIONS
+from oban2ojs.oban.job_evaluator import JobEvaluator
 
 _MENTION = re.compile(
     rb"Oban(?!\.(?:Worker\b|Job\{|Job\.t\(|insert))|oban|Job(?<![\w.%]Job)\b(?![{.])"

@@ -13,9 +13,10 @@ from oban2ojs.model import terms as t
 from oban2ojs.model.findings import Note
 from oban2ojs.model.oban import CronEntry
 from oban2ojs.model.source import Unknown
-from oban2ojs.oban.changesets import Changeset, JobEvaluator
+from oban2ojs.oban.changesets import Changeset
 from oban2ojs.oban.facts import term_of, unknown
 from oban2ojs.oban.instances import InstanceReader
+from oban2ojs.oban.job_evaluator import JobEvaluator
 from oban2ojs.oban.jobs import Jobs
 from oban2ojs.oban.options import Written
 from oban2ojs.oban.setups import Setup
@@ -150,6 +151,8 @@ class CronReader:
         changeset = self._changeset(worker, {} if args is None else args, job_options, term)
         if found.condition is not None and active:
             doubt = unknown(index, None, found.condition)
+        elif active and not v.is_known([paused, delete]):
+            doubt = unknown(index, [paused, delete], term)
         return CronEntry(
             span=index.span(term),
             expression=expression if is_text(expression) else unknown(index, expression, term),
@@ -172,8 +175,10 @@ class CronReader:
         built = self._evaluator.call(name, "new", [args, options], Scope(), term)
         if isinstance(built, Changeset) and not isinstance(built.worker, v.Choice):
             return replace(built, term=term)
-        unread = self._evaluator.use_options(name).merged(replace(own, rest=v.Runtime(term)))
-        return Changeset(worker, args, unread, term, own)
+        # An overriding `new/2` gives one of several jobs.
+        unknown_job = v.Runtime(term)
+        unread = self._evaluator.use_options(name).merged(replace(own, rest=unknown_job))
+        return Changeset(worker, unknown_job, unread, term, own)
 
     @property
     def entries(self) -> list[CronEntry]:

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from oban2ojs.elixir.index import Index
 from oban2ojs.elixir.modules import Module, Use
+from oban2ojs.model import terms as t
 from oban2ojs.model.findings import Note
 
 PRO_WORKERS = frozenset(
@@ -25,6 +26,11 @@ class Declaration:
     macro: str  # the Oban module behind any wrapper
     uses: list[Use]  # several when an undecided condition chooses among them
     understood: bool = True  # false when a wrapper's code could not be worked out
+
+    @property
+    def term(self) -> t.Term:
+        """Stands for the worker's own `use` line."""
+        return t.Term(at=self.uses[0].origin)
 
     @property
     def is_pro(self) -> bool:

@@ -5,7 +5,7 @@ from oban2ojs.elixir.index import Index
 from oban2ojs.elixir.literals import text
 from oban2ojs.elixir.quoting import is_text
 from oban2ojs.model import terms as t
-from oban2ojs.model.source import PartialJson, Span, Unknown
+from oban2ojs.model.source import PartialJson, Unknown
 
 
 class Rejected(Exception):
@@ -43,10 +43,6 @@ def value_term(pair: v.Value, fallback: t.Term) -> t.Term:
     """Where the value of a keyword was written."""
     term = term_of(pair, fallback)
     return term.items[-1] if isinstance(term, t.Tuple) and term is not fallback else fallback
-
-
-def span_of(index: Index, value: v.Value, fallback: t.Term) -> Span:
-    return index.span(term_of(value, fallback))
 
 
 def show(value: v.Value) -> str:

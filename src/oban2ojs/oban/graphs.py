@@ -19,6 +19,8 @@ WORKER_FUNCTIONS = frozenset({"new_workflow", "append_workflow", "new_batch", "a
 STARTERS = frozenset(
     {"new", "append", "new_workflow", "append_workflow", "new_batch", "from_workflow"}
 )
+# The start of a graph that was begun out of sight, in a caller or a library.
+UNSEEN = t.Term(at=t.Place("", 0, 0, 0))
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,13 +98,8 @@ def _with_members(batch: Graph, changesets: v.Value, term: t.Term) -> Graph:
 
 def _extended(graph: v.Value, function: str, args: list[v.Value], term: t.Term) -> v.Value:
     if not isinstance(graph, Graph):
-        # It was started somewhere out of sight; the steps that are seen still name their workers.
-        graph = Graph(
-            "batch" if len(args) == 1 and function == "add" else "workflow",
-            UNSEEN,
-            [],
-            complete=False,
-        )
+        adds_members = function == "add" and len(args) == 1
+        graph = Graph("batch" if adds_members else "workflow", UNSEEN, [], complete=False)
     if graph.kind == "batch" and args:
         return _with_members(graph, args[0], term)
     if function == "put_context":
@@ -117,6 +114,3 @@ def _extended(graph: v.Value, function: str, args: list[v.Value], term: t.Term) 
     complete &= _is_plain(args[2] if len(args) > 2 else [], term)
     steps = (step,) if function in ("add", "add_many", "add_workflow") else ()
     return replace(graph, steps=(*graph.steps, *steps), complete=complete)
-
-
-UNSEEN = t.Term(at=t.Place("", 0, 0, 0))

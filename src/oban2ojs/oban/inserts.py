@@ -12,14 +12,16 @@ from oban2ojs.elixir.sites import Site, SiteFinder, argument, target_of
 from oban2ojs.elixir.words import words_of
 from oban2ojs.model import terms as t
 from oban2ojs.model.oban import Insert
-from oban2ojs.oban.changesets import Changeset, JobEvaluator, Multi, parts
+from oban2ojs.oban.changesets import Changeset, Multi, changesets_in, parts
 from oban2ojs.oban.declarations import Declarations
 from oban2ojs.oban.graphs import UNSEEN, Graph
-from oban2ojs.oban.jobs import Jobs, changesets_in
+from oban2ojs.oban.job_evaluator import JobEvaluator
+from oban2ojs.oban.jobs import Jobs
 from oban2ojs.oban.options import Written
 from oban2ojs.oban.transactions import Transactions
 
 INSERT_FUNCTIONS = ("insert", "insert!", "insert_all")
+_TRACING_WRAPPER = "OpentelemetryOban"  # has the same functions, and calls Oban's
 _INSERT = re.compile(rb"insert(?:_all)?\b")
 _ECTO_INSERT = re.compile(rb"\.insert(?<=(?:[Rr]epo|ulti)\.insert)\b")
 
@@ -43,7 +45,7 @@ _PLAIN_FORMS = {1: [_Form(0)], 2: [_Form(0)], 3: [_Form(2, multi=True)], 4: [_Fo
 
 
 @dataclass
-class Reading:
+class _Reading:
     """One insert call in one module. A call in a macro has one for each module that uses it."""
 
     site: Site
@@ -64,12 +66,12 @@ class InsertReader:
         self._jobs = jobs
         self._supplied = config.inserts
         self.used_settings: set[str] = set()
-        self.callers = Callers(evaluator)
-        self._transactions = Transactions(evaluator, self.callers)
+        self._callers = Callers(evaluator)
+        self._transactions = Transactions(evaluator, self._callers)
         self.graphs: list[tuple[Graph, bool]] = []  # each with whether it alone is inserted
 
     def read(self) -> list[Insert]:
-        by_place: dict[t.Place, list[Reading]] = {}
+        by_place: dict[t.Place, list[_Reading]] = {}
         finder = SiteFinder(self._evaluator, _INSERT)
         for path in self._files():
             for site in finder.in_file(path):
@@ -92,21 +94,22 @@ class InsertReader:
                     paths.add(path)
         return sorted(paths)
 
-    def _reading(self, site: Site) -> Reading | None:
+    def _reading(self, site: Site) -> _Reading | None:
         if getattr(site.term, "name", None) not in INSERT_FUNCTIONS:
             return None
         if (target := target_of(self._evaluator, site)) is None:
             return None
         module, name, arity = target
+        module = "Oban" if module == _TRACING_WRAPPER else module
         is_oban = module == "Oban" or module in self._declarations.facades
         forms = (_OBAN_FORMS if module == "Oban" else _PLAIN_FORMS).get(arity)
-        if forms is None or not (is_oban or self._is_ecto(site, module, name)):
+        if forms is None or not (is_oban or self._is_ecto(module, name)):
             return None
         form, value = self._follow(site, forms)
         if not is_oban and not changesets_in(value, certain=True):
             return None
         if self._callers_know_more(site, value):
-            informed = self._follow(self.callers.informed(site, name), forms)
+            informed = self._follow(self._callers.informed(site, name), forms)
             form, value = informed if changesets_in(informed[1]) else (form, value)
         if not changesets_in(value):
             value = self._through_unknown_calls(site, form.changeset)
@@ -114,12 +117,11 @@ class InsertReader:
         if form.named:
             instance = self._instance_name(site)
         receiver = module or self._index.text(getattr(site.term, "receiver", site.term))
-        return Reading(site, f"{receiver}.{name}", form, value, instance, not is_oban)
+        return _Reading(site, f"{receiver}.{name}", form, value, instance, not is_oban)
 
-    def _is_ecto(self, site: Site, module: str | None, name: str) -> bool:
-        if name == "insert_all" or module is None:
-            return name != "insert_all" and getattr(site.term, "receiver", None) is not None
-        return module == "Ecto.Multi" or "Repo" in module
+    def _is_ecto(self, module: str | None, name: str) -> bool:
+        """A computed receiver may be a repo, as the one that `Multi.run` passes is."""
+        return name != "insert_all" and (module in (None, "Ecto.Multi") or "Repo" in str(module))
 
     def _follow(self, site: Site, forms: list[_Form]) -> tuple[_Form, v.Value]:
         given = cache(partial(self._argument, site))
@@ -182,7 +184,7 @@ class InsertReader:
         written = site.term.args[0] if isinstance(site.term, t.Call) else site.term
         return name or self._index.text(written)
 
-    def _insert(self, readings: list[Reading]) -> Insert:
+    def _insert(self, readings: list[_Reading]) -> Insert:
         # The macro's own text stands for the call only when no module was seen to use it.
         readings = [one for one in readings if not _is_quoted(one.site)] or readings
         first, site = readings[0], readings[0].site

@@ -7,35 +7,15 @@ from oban2ojs.elixir.quoting import is_text
 from oban2ojs.model import terms as t
 from oban2ojs.model.findings import Note
 from oban2ojs.model.oban import NewJob
-from oban2ojs.model.source import PartialJson, Span
-from oban2ojs.oban.changesets import (
-    Changeset,
-    JobEvaluator,
-    PerhapsChangeset,
-    is_milliseconds,
-    parts,
-)
+from oban2ojs.model.source import PartialJson
+from oban2ojs.oban import milliseconds
+from oban2ojs.oban.changesets import Changeset
 from oban2ojs.oban.facts import Rejected, encode, is_uncertain, show, unknown
-from oban2ojs.oban.graphs import Graph
-from oban2ojs.oban.options import ROW_FIELDS, Written, job_options
+from oban2ojs.oban.job_evaluator import JobEvaluator
+from oban2ojs.oban.options import ROW_FIELDS, job_options
 
 # Options of Pro's `new/2` that are reported by name and take no part in validation.
 PRO_OPTIONS = {"chain": "pro_chain", "deadline": "pro_deadline"}
-
-
-def changesets_in(value: v.Value, *, certain: bool = False) -> list[Changeset]:
-    """Every changeset that the value may be or hold. `certain` leaves out what only looks so."""
-    found: list[Changeset] = []
-    for part in parts(value):
-        if isinstance(part, Changeset):
-            found.append(part)
-        elif isinstance(part, PerhapsChangeset) and not certain:
-            found.append(part.changeset)
-        elif isinstance(part, Graph):
-            found += changesets_in([step.changeset for step in part.steps], certain=certain)
-        elif isinstance(part, dict) and v.Atom("changesets") in part:
-            found += changesets_in(part[v.Atom("changesets")], certain=certain)
-    return found
 
 
 class Jobs:
@@ -60,6 +40,10 @@ class Jobs:
             batch_options = {name for name in written.values if name.startswith("batch_")}
             written = written.without(PRO_OPTIONS.keys() | batch_options)
         options = job_options(index, written, term)
+        if declaration is None:
+            options = replace(
+                options, written=tuple(sorted(changeset.own.values.keys() - {"worker"}))
+            )
         args: PartialJson = unknown(index, None, term)
         try:
             if named is None:
@@ -77,7 +61,7 @@ class Jobs:
         if job.options.invalid and not self._use_is_invalid(worker):
             message = f"Oban rejects this job of {name}: {job.options.invalid}"
             self.notes.append(Note("invalid_option", job.span, message, worker))
-        self.notes += milliseconds_notes(changeset.own, job.span, worker)
+        self.notes += milliseconds.notes(changeset.own, job.span, worker)
         for option in changeset.own.values:
             if option in PRO_OPTIONS and not job.options.invalid:
                 message = f"a job of {name} is given Pro's `{option}` option, which OJS lacks"
@@ -96,23 +80,3 @@ class Jobs:
 
 def _worker_name(value: v.Value) -> str | None:
     return value.removeprefix("Elixir.") if is_text(value) else v.module_name(value)
-
-
-def milliseconds_notes(options: Written, span: Span, worker: str | None) -> list[Note]:
-    unique = options.values.get("unique")
-    periods = [item[1] for item in unique if _is_period(item)] if isinstance(unique, list) else []
-    timed = {"schedule_in": options.values.get("schedule_in"), "period": next(iter(periods), None)}
-    return [
-        Note(
-            "milliseconds_as_seconds",
-            span,
-            f"`{name}` of {worker or 'a job'} is given milliseconds, which Oban reads as seconds",
-            worker,
-        )
-        for name, value in timed.items()
-        if is_milliseconds(value)
-    ]
-
-
-def _is_period(item: v.Value) -> bool:
-    return isinstance(item, tuple) and len(item) == 2 and item[0] == v.Atom("period")

@@ -10,9 +10,9 @@ from oban2ojs.elixir.sites import SiteFinder, target_of
 from oban2ojs.elixir.walk import keywords
 from oban2ojs.model import terms as t
 from oban2ojs.model.findings import Note
-from oban2ojs.oban.changesets import JobEvaluator, use_term
 from oban2ojs.oban.declarations import Declaration, Declarations
 from oban2ojs.oban.graphs import WORKFLOW_MODULES
+from oban2ojs.oban.job_evaluator import JobEvaluator
 from oban2ojs.oban.options import USE_OPTIONS
 
 _BATCH_EVENTS = ("attempted", "cancelled", "completed", "discarded", "exhausted", "retryable")
@@ -46,7 +46,7 @@ def worker_notes(
 ) -> Iterator[Note]:
     if not declaration.is_pro:
         return
-    name, span = declaration.module.name, index.span(use_term(declaration))
+    name, span = declaration.module.name, index.span(declaration.term)
     if special := _MACROS.get(declaration.macro):
         yield Note(special[0], span, f"{name} {special[1]}", name)
     for option, value in options.items():

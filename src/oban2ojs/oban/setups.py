@@ -126,11 +126,17 @@ def _child_specs(evaluator: Evaluator, paths: list[str]) -> Iterator[tuple[v.Val
     finder, callers = SiteFinder(evaluator, _CHILD), Callers(evaluator)
     for path in paths:
         for site in finder.in_file(path):
-            match site.term:
-                case t.Tuple((module, options)) | t.Call(
-                    module, "start_link" | "child_spec", (options,)
-                ) if site.scope.resolve(module) == "Oban" and not isinstance(options, t.Atom):
-                    value = evaluator.value(options, site.scope)
-                    if isinstance(value, v.Runtime):
-                        value = evaluator.value(options, callers.informed(site, "Oban").scope)
-                    yield value, site
+            if options := _start_options(site):
+                value = evaluator.value(options, site.scope)
+                if isinstance(value, v.Runtime):
+                    value = evaluator.value(options, callers.informed(site, "Oban").scope)
+                yield value, site
+
+
+def _start_options(site: Site) -> t.Term | None:
+    match site.term:
+        case t.Tuple((module, options)) if not isinstance(options, t.Atom):
+            return options if site.scope.resolve(module) == "Oban" else None
+        case t.Call(receiver, "start_link" | "child_spec", (options,)):
+            return options if site.scope.resolve(receiver) == "Oban" else None
+    return None

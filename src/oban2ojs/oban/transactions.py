@@ -89,8 +89,7 @@ class Transactions:
         function = owner.function(name, arity) if owner else None
         if owner is None or function is None:
             return False
-        defaulted = function.defaulted(arity)
-        place = [one for one in range(function.arity) if one not in defaulted][position]
+        place = function.given_positions(arity)[position]
         return any(
             self._through_variable(
                 Site(param, clause.scope, None, owner, clause), param.name, handovers

@@ -10,10 +10,10 @@ from oban2ojs.elixir.scope import Scope
 from oban2ojs.model.findings import Note
 from oban2ojs.model.oban import JobOptions, Worker
 from oban2ojs.model.source import Unknown
-from oban2ojs.oban import arg_keys, pro
-from oban2ojs.oban.changesets import Changeset, JobEvaluator, use_term
+from oban2ojs.oban import arg_keys, milliseconds, pro
+from oban2ojs.oban.changesets import Changeset
 from oban2ojs.oban.declarations import Declaration
-from oban2ojs.oban.jobs import milliseconds_notes
+from oban2ojs.oban.job_evaluator import JobEvaluator
 from oban2ojs.oban.options import job_options
 from oban2ojs.oban.timing import Timing
 
@@ -31,14 +31,14 @@ class WorkerReader:
         declared = self._evaluator.declared_options(module.name).values
         callback = _callback(declaration)
         schema = arg_keys.from_schema(index, module) if declaration.is_pro else None
-        keys, complete = arg_keys.from_clauses(callback) if callback else ((), False)
+        keys, complete = arg_keys.from_clauses(module, *callback) if callback else ((), False)
         worker = Worker(
             module=module.name,
             span=index.span(module.at),
-            use_span=index.span(use_term(declaration)),
+            use_span=index.span(declaration.term),
             options=self._options(declaration),
             uses=declaration.macro,
-            callback=(callback.name, callback.arity) if callback else None,
+            callback=callback,
             arg_keys=keys if schema is None else schema,
             arg_keys_complete=complete or schema is not None,
             overrides_new=_defined(module, "new", 2) is not None,
@@ -54,7 +54,7 @@ class WorkerReader:
 
     def _options(self, declaration: Declaration) -> JobOptions:
         """What `new/1` gives, which is what cron and most inserts use."""
-        name, term = declaration.module.name, use_term(declaration)
+        name, term = declaration.module.name, declaration.term
         options = job_options(self._index, self._evaluator.use_options(name), term)
         overriding = _defined(declaration.module, "new", 2)
         if overriding is None:
@@ -102,7 +102,7 @@ class WorkerReader:
         for source, options in by_source.items():
             message = f"{', '.join(options)} of {name} cannot be worked out from `{source}`"
             yield Note("unresolved_option", span, message, name)
-        yield from milliseconds_notes(self._evaluator.use_options(name), span, name)
+        yield from milliseconds.notes(self._evaluator.use_options(name), span, name)
         if worker.callback == ("perform", 2) and self._evaluator.oban_version >= (2,):
             message = f"{name} defines `perform/2`, which Oban has not called since version 2.0"
             yield Note("legacy_perform", span, message, name)
@@ -116,9 +116,9 @@ def _defined(module: Module, name: str, arity: int) -> Function | None:
     return function if function and function.clauses and function.kind == "def" else None
 
 
-def _callback(declaration: Declaration) -> Function | None:
+def _callback(declaration: Declaration) -> tuple[str, int] | None:
     signatures = [("process", 1)] * declaration.is_pro + [("perform", 1), ("perform", 2)]
-    return next(filter(None, (_defined(declaration.module, *one) for one in signatures)), None)
+    return next((one for one in signatures if _defined(declaration.module, *one)), None)
 
 
 def _unknowns(options: JobOptions) -> dict[str, Unknown]:

@@ -8,10 +8,11 @@ from oban2ojs.elixir.callers import enclosing
 from oban2ojs.elixir.sites import Site, SiteFinder
 from oban2ojs.model import terms as t
 from oban2ojs.model.oban import Workflow, WorkflowStep
-from oban2ojs.oban.changesets import Changeset, JobEvaluator, parts
+from oban2ojs.oban.changesets import Changeset, changesets_in, parts
 from oban2ojs.oban.declarations import Declarations
 from oban2ojs.oban.graphs import STARTERS, Graph
-from oban2ojs.oban.jobs import Jobs, changesets_in
+from oban2ojs.oban.job_evaluator import JobEvaluator
+from oban2ojs.oban.jobs import Jobs
 from oban2ojs.oban.pro import batch_callbacks
 
 _STARTER = re.compile(rb"\bnew(?:_workflow|_batch)?\b|append|from_workflow")

@@ -279,7 +279,9 @@ class _Handler(BaseHTTPRequestHandler):
 
     def respond(self):
         double = self.server.double
-        raw = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        length = int(self.headers.get("Content-Length", 0))
+        if len(raw := self.rfile.read(length)) < length:
+            raise ConnectionError("the request was cut off")
         path = self.path.partition("?")[0].removeprefix("/ojs").removeprefix("/v1")
         try:
             if double.token and self.headers.get("Authorization") != f"Bearer {double.token}":

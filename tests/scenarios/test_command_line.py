@@ -86,7 +86,12 @@ def test_the_token_is_sent_and_never_shown(program, language, sdk):
 
 @pytest.mark.parametrize("sdk", TRANSPORTS)
 def test_both_languages_send_the_same_bytes(program, sdk):
-    args = {"z": 1e20, "é": '<&>\u2028\x1f"', "B": [2**70, 0.1], "key": "k"}
+    args = {
+        "z": 1e20,
+        "é": '<&>\u2028\x1f"',
+        "B": [2**70, 0.1, -1500.0, 1000.0, 1.5e-9],
+        "key": "k",
+    }
     unique = keyword(fields=[":args", ":meta"], keys=[":key", ":m"], period=90)
     options = {"meta": {"m": 1, "n": 2}, "tags": ["A"], "scheduled_at": "2099-01-02T03:04:05+02:00"}
     steps = [
@@ -111,6 +116,7 @@ def test_both_languages_send_the_same_bytes(program, sdk):
         ]
         sent.append([re.sub(rb"[0-9a-f]{8}-[0-9a-f-]{27}", b"ID", body) for body in bodies])
     assert len(sent[0]) == 5
+    assert b"0.1,-1500.0,1000,1.5e-9]" in sent[0][0]
     assert sent[0] == sent[1]
 
 

@@ -88,6 +88,13 @@ def test_a_snoozed_job_is_cancelled_by_its_first_id(stack):
     assert stack.job(copy)["state"] == "cancelled"
 
 
+def test_an_absurd_snooze_neither_overflows_nor_loops(stack):
+    job_id = stack.insert({"script": ["snooze"], "seconds": 10**13})["id"]
+    assert (
+        stack.job(stack.reaches(job_id)["result"]["oban2ojs"]["moved_to"])["state"] == "scheduled"
+    )
+
+
 def test_cancelling_a_finished_or_unknown_job_is_no_error(stack):
     job_id = stack.reaches(stack.insert({})["id"])["id"]
     stack.drive(cancel=job_id)

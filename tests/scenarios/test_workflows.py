@@ -169,6 +169,15 @@ def test_a_later_step_reads_what_an_earlier_one_recorded(stack):
     ]
 
 
+def test_a_value_too_large_to_record_ends_the_workflow(stack):
+    key = new_key()
+    large = step(key, "a", worker="Recorder", args={"size": 2_000_000}, max_attempts=3)
+    stack.drive(workflow=[large, step(key, "b", "a")])
+    assert "500 kB" in stack.reaches(stack.runs(key, 1)[0]["id"])["errors"][0]["message"]
+    settle(stack)
+    assert len(stack.worker.events(key)) == 1
+
+
 @pytest.mark.parametrize("size", [0, 250_000], ids=["small", "over-the-size-limit"])
 @pytest.mark.parametrize(
     ("last", "callbacks"), [("ok", ["completed", "exhausted"]), ("error", ["exhausted"])]

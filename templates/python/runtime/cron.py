@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 from . import wire
 from .bridge import Bridge
 from .client import insert
-from .encoding import moment, now, plain, timestamp
+from .encoding import moment, now, timestamp
 from .job import Job
 from .policy import NewJob
 from .project import Project, Schedule
@@ -83,7 +83,7 @@ def _entry(project: Project, schedule: Schedule) -> Record:
     request = wire.body(wire.prepared(replace(schedule.job, at=None, delay=None)))
     template = {
         "type": request["type"],
-        "args": [plain(schedule.job.args), {wire.OURS: {"cron": tick}}],
+        "args": [request["args"][0], {wire.OURS: {"cron": tick}}],
         "options": request["options"],
     }
     return {

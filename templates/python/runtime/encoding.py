@@ -2,11 +2,14 @@
 
 import json
 import re
-from datetime import UTC, datetime
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
+from decimal import Decimal
 from typing import Any
 
 from .. import ex
 
+CENTURY = 3_153_600_000
 _NUL = re.compile(r"(?<!\\)(?:\\\\)*\\u0000")
 
 
@@ -14,12 +17,22 @@ def encode(value: object) -> bytes:
     return ex.to_json(value).encode()
 
 
-def plain(value: object) -> Any:
+def plain(value: object, parse_float: Callable[[str], object] = float) -> Any:
     """A Python or Elixir value as it comes back from JSON. Raises if it has no JSON form."""
     text = encode(ex.normalize(value)).decode()
     if _NUL.search(text):
         raise ex.argument_error("a job cannot hold a NUL character")
-    return json.loads(text)
+    return json.loads(text, parse_float=parse_float)
+
+
+def stored(value: object) -> Any:
+    """Args or meta as they came back from Oban's jsonb column, where 1.0e3 is the integer 1000."""
+    return plain(value, _jsonb_number)
+
+
+def _jsonb_number(text: str) -> int | float:
+    number = Decimal(text)
+    return int(number) if int(number.as_tuple().exponent) >= 0 else float(text)
 
 
 def duration(seconds: int) -> str:
@@ -28,6 +41,11 @@ def duration(seconds: int) -> str:
 
 def now() -> datetime:
     return datetime.now(UTC)
+
+
+def from_now(seconds: float) -> datetime:
+    """Milliseconds taken for seconds can go past the end of the calendar, so this stops short."""
+    return now() + timedelta(seconds=max(-CENTURY, min(seconds, CENTURY)))
 
 
 def moment(time: datetime | str) -> datetime:

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 
-from .encoding import duration
+from .encoding import CENTURY, duration
 from .policy import STATES, UNFINISHED
 from .scope import patiently
 from .server import Record, ServerError
-from .unique import FOR_EVER, cancel_if_unfinished, push_keyed
+from .unique import cancel_if_unfinished, push_keyed
 
 # A lock that has had one holder for this long belongs to a process that died.
 _ABANDONED_SECONDS = 20
@@ -55,5 +55,5 @@ def _claim(key: Sequence[object], states: Sequence[str], note: Record) -> tuple[
         "meta": {"note": note},
         "options": {"queue": "oban2ojs-notes"},
     }
-    policy = {"keys": ["type", "args"], "period": duration(FOR_EVER), "states": list(states)}
+    policy = {"keys": ["type", "args"], "period": duration(CENTURY), "states": list(states)}
     return patiently(partial(push_keyed, request, policy))

@@ -1,5 +1,6 @@
 """Oban's functions for translated code. They take and return Elixir values."""
 
+from dataclasses import replace
 from typing import Any
 
 from .. import ex
@@ -35,7 +36,10 @@ def insert(*arguments: Any) -> Any:
 
 
 def insert_or_raise(*arguments: Any) -> Any:
-    return client.insert(job_of(_subject(arguments))).struct()
+    new_job = job_of(_subject(arguments))
+    job = client.insert(new_job)
+    # Oban returns a new job with its args as they were given, not as JSON.
+    return (job if job.conflict else replace(job, args=new_job.args)).struct()
 
 
 def insert_all(*arguments: Any) -> Any:

@@ -1,17 +1,16 @@
 """Telling the server how a run ended."""
 
 from dataclasses import replace
-from datetime import timedelta
 from functools import partial
 
 from .. import ex
 from . import steps, wire
-from .encoding import encode, now
+from .encoding import CENTURY, encode, from_now
 from .job import Job
-from .outcome import Outcome
+from .outcome import Outcome, of_crash
 from .policy import Policy
 from .scope import patiently
-from .server import Record, server
+from .server import Record, ServerError, server
 from .unique import cancel_if_unfinished, insert_successor
 
 _LONGEST_MESSAGE = 4000
@@ -20,20 +19,23 @@ _LARGEST_RESULT = 500_000
 
 def snooze(job: Job, policy: Policy, seconds: int) -> Outcome:
     """No server can reschedule a job, so a delayed copy goes on and this one completes."""
-    copy = replace(
-        job.again(policy), max_attempts=job.max_attempts + 1, at=now() + timedelta(seconds=seconds)
-    )
-    copy_id = patiently(partial(insert_successor, copy, "active"))["id"]
+    copy = replace(job.again(policy), max_attempts=job.max_attempts + 1, at=from_now(seconds))
+    try:
+        copy_id = patiently(partial(insert_successor, copy, "active"))["id"]
+    except ServerError as error:
+        return of_crash(error)
     return Outcome("completed", {wire.OURS: {"moved_to": copy_id}})
 
 
 def hold(record: Record, seconds: float) -> None:
     """Leaves a job as it is. The server offers it again after `seconds`."""
-    patiently(partial(server().hold, record["id"], max(seconds, 1)))
+    patiently(partial(server().hold, record["id"], min(max(seconds, 1), CENTURY)))
 
 
 def report(record: Record, outcome: Outcome, is_last_attempt: bool) -> None:
     job_id = record["id"]
+    if len(encode(steps.recording(record, outcome.value))) > _LARGEST_RESULT:
+        outcome = Outcome("discarded", reason="the value to record takes more than 500 kB")
     if outcome.kind == "completed":
         with steps.ending(record, "completed", outcome.value):
             patiently(partial(server().ack, job_id, _storable(outcome.result)))

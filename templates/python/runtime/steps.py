@@ -24,14 +24,17 @@ def ending(record: Record, state: str, value: object = ex.MISSING) -> Iterator[N
     """Surrounds the report with which a job ends in `state`."""
     step = _place(record)
     if step.get("noted"):
-        note: Record = {"state": state}
-        if step.get("recorded") and value is not ex.MISSING:
-            note["value"] = _tagged(ex.normalize(value))
+        note = {"state": state, "value": recording(record, value)}
         notes.settle([step["run"], "step", step["name"]], note)
     # The PostgreSQL server miscounts steps that end at once, and then never runs the callback.
     in_turn = step.get("parallel") and not patiently(is_redis)
     with notes.locked([step["run"], "lock"]) if in_turn else nullcontext():
         yield
+
+
+def recording(record: Record, value: object) -> object:
+    """What is kept of a step's value for later steps."""
+    return _tagged(ex.normalize(value)) if _place(record).get("recorded") else None
 
 
 def state_of(run: str, name: str) -> str:

@@ -12,7 +12,7 @@ from datetime import timedelta
 
 from .. import ex
 from . import wire
-from .encoding import duration, encode, moment, now, timestamp
+from .encoding import CENTURY, duration, encode, moment, now, timestamp
 from .job import Job, read
 from .policy import (
     DEFAULT_ATTEMPTS,
@@ -25,8 +25,6 @@ from .policy import (
 )
 from .server import Record, ServerError, is_redis, server
 
-# A century: the Redis server reads a missing period as one hour.
-FOR_EVER = 3_153_600_000
 _WAITING = ("scheduled", "available", "pending", "retryable")
 _SPARE_DELAY = timedelta(minutes=5)
 # The PostgreSQL server needs two of its 20 connections for a unique job, and locks up if
@@ -100,7 +98,8 @@ def _push(job: NewJob, unique: Unique, states: Sequence[str]) -> tuple[Record, b
     request = wire.body(job, args)
     if args is None or not states:
         return server().push(request)[0], True
-    period = unique.period or FOR_EVER
+    # The Redis server reads a missing period as one hour.
+    period = unique.period or CENTURY
     if unique.period and unique.from_schedule:
         period += max(math.ceil((wire.due(job) - now()).total_seconds()), 0)
     fields = {"args" if field == "meta" else field for field in unique.fields}

@@ -2,10 +2,10 @@
 
 import math
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from .. import ex
-from .encoding import duration, moment, now, plain, timestamp
+from .encoding import duration, from_now, moment, now, stored, timestamp
 from .policy import InvalidJob, NewJob, Unique
 from .server import Record
 
@@ -19,14 +19,14 @@ def prepared(job: NewJob) -> NewJob:
     """The job checked, with its args and meta as JSON and its delay as a time."""
     if job.policy.blocked:
         raise ex.NotPorted(job.policy.blocked)
-    args = plain(job.args)
+    args = stored(job.args)
     if not isinstance(args, dict):
         raise InvalidJob("args must be a map")
     if not job.queue or job.max_attempts < 1:
         raise InvalidJob("a job needs a queue and at least one attempt")
-    at = job.at if job.delay is None else now() + timedelta(seconds=job.delay)
+    at = job.at if job.delay is None else from_now(job.delay)
     return replace(
-        job, args=args, meta=plain(job.meta), delay=None, at=None if at is None else moment(at)
+        job, args=args, meta=stored(job.meta), delay=None, at=None if at is None else moment(at)
     )
 
 

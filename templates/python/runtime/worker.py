@@ -31,7 +31,8 @@ def limits(project: Project, only: Sequence[str] = ()) -> dict[str, int]:
     """The queues to serve: those named, even if paused, or else all that are not."""
     known = {queue.name: queue.limit for queue in project.queues}
     if only:
-        return {name: known.get(name, 1) for name in only}
+        names = (name if name in known else project.tables.queue_name(name) for name in only)
+        return {name: known.get(name, 1) for name in names}
     return {queue.name: queue.limit for queue in project.queues if not queue.paused}
 
 

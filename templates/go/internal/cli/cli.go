@@ -15,7 +15,6 @@ import (
 	"slices"
 	"strings"
 	"syscall"
-	"time"
 
 	"app/internal/ex"
 	"app/internal/runtime"
@@ -141,7 +140,7 @@ func enqueue(project *runtime.Project, arguments []string) error {
 	}
 	var options []runtime.Option
 	if flags.NFlag() > 0 {
-		options = append(options, runtime.WithDelay(time.Duration(*delay)*time.Second))
+		options = append(options, runtime.WithOban("schedule_in", *delay))
 	}
 	job, err := runtime.Insert(context.Background(), jobType.Policy.New(args, options...))
 	if err == nil {

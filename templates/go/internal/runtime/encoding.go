@@ -102,7 +102,12 @@ func union(base, over ex.Map) ex.Map {
 
 func duration(seconds int) string { return fmt.Sprintf("PT%dS", seconds) }
 
-func seconds(count int) time.Duration { return time.Duration(count) * time.Second }
+const century = 3_153_600_000
+
+// seconds stops at a century, since milliseconds taken for seconds can overflow a Duration.
+func seconds(count int) time.Duration {
+	return time.Duration(max(-century, min(count, century))) * time.Second
+}
 
 func timestamp(moment time.Time) string { return moment.UTC().Format("2006-01-02T15:04:05.000000Z") }
 

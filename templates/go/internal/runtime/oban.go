@@ -46,7 +46,13 @@ func ObanInsert(ctx context.Context, arguments ...any) any {
 
 // ObanInsertOrRaise is Oban.insert!/1,2,3.
 func ObanInsertOrRaise(ctx context.Context, arguments ...any) any {
-	return must(Insert(ctx, jobOf(subject(arguments)))).Struct()
+	newJob := jobOf(subject(arguments))
+	job := must(Insert(ctx, newJob))
+	if !job.Conflict {
+		// Oban returns a new job with its args as they were given, not as JSON.
+		job = job.WithArgs(newJob.args)
+	}
+	return job.Struct()
 }
 
 // ObanInsertAll is Oban.insert_all/1,2,3.

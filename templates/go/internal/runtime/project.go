@@ -1,5 +1,7 @@
 package runtime
 
+import "slices"
+
 // Handler is a worker's perform, timeout or batch callback. It returns an Elixir value.
 type Handler = func(*Job) any
 
@@ -66,6 +68,9 @@ func (p *Project) isReady(name string) bool {
 func (p *Project) Limits(only []string) map[string]int {
 	limits := map[string]int{}
 	for _, name := range only {
+		if !slices.ContainsFunc(p.Queues, func(queue Queue) bool { return queue.Name == name }) {
+			name = p.Tables.queueName(name)
+		}
 		limits[name] = 1
 	}
 	for _, queue := range p.Queues {

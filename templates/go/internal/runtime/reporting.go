@@ -16,12 +16,15 @@ const (
 )
 
 // snooze sends a delayed copy to go on while this job completes, since no server can reschedule one.
-func (s session) snooze(job *Job, policy *Policy, period int) (Outcome, error) {
+func (s session) snooze(job *Job, policy *Policy, period int) Outcome {
 	later := job.again(policy)
 	later.maxAttempts++
 	later.at = time.Now().Add(seconds(period))
 	pushed, err := send(s, func() (record, error) { return s.insertSuccessor(later, "active") })
-	return Outcome{Kind: Completed, ok: &ex.Ok{Value: ex.NewMap(ours, ex.NewMap("moved_to", pushed.ID))}}, err
+	if err != nil {
+		return ofError(err)
+	}
+	return Outcome{Kind: Completed, ok: &ex.Ok{Value: ex.NewMap(ours, ex.NewMap("moved_to", pushed.ID))}}
 }
 
 // hold leaves a job as it is. The server offers it again after the wait.
@@ -30,6 +33,9 @@ func (s session) hold(r record, wait time.Duration) error {
 }
 
 func (s session) report(r record, outcome Outcome, isLastAttempt bool) error {
+	if len(encode(r.recording(outcome.ok))) > largestResult {
+		outcome = Outcome{Kind: Discarded, Reason: "the value to record takes more than 500 kB"}
+	}
 	nack := func() error {
 		return s.do(func() error { return s.Nack(s.ctx, encode(object{"job_id": r.ID, "error": errorOf(outcome)})) })
 	}

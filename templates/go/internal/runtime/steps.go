@@ -24,10 +24,7 @@ func (s session) ending(r record, state string, ok *ex.Ok, report func() error) 
 	place := r.place()
 	run := at[string](place, "run")
 	if at[bool](place, "noted") {
-		note := object{"state": state}
-		if at[bool](place, "recorded") && ok != nil {
-			note["value"] = tagged(ok.Value)
-		}
+		note := object{"state": state, "value": r.recording(ok)}
 		if _, err := s.settle(ex.List{run, "step", at[string](place, "name")}, note); err != nil {
 			return err
 		}
@@ -42,6 +39,14 @@ func (s session) ending(r record, state string, ok *ex.Ok, report func() error) 
 		return report()
 	}
 	return s.locked(ex.List{run, "lock"}, report)
+}
+
+// recording returns what is kept of a step's value for later steps.
+func (r record) recording(ok *ex.Ok) any {
+	if ok == nil || !at[bool](r.place(), "recorded") {
+		return nil
+	}
+	return tagged(ok.Value)
 }
 
 // stepNote says how a step ended. Ask only once it has.

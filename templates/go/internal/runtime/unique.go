@@ -15,11 +15,7 @@ import (
 	"app/internal/transport"
 )
 
-const (
-	// The Redis server reads a missing period as one hour.
-	century    = 3_153_600_000
-	spareDelay = 5 * time.Minute
-)
+const spareDelay = 5 * time.Minute
 
 // The PostgreSQL server needs two of its 20 connections for a unique job, and locks up if
 // enough of them arrive at once. The Redis server can let in two duplicates that arrive together.
@@ -114,6 +110,7 @@ func (s session) pushUnique(job NewJob, states []string) (record, bool, error) {
 	}
 	period := unique.Period
 	if period == Forever {
+		// The Redis server reads a missing period as one hour.
 		period = century
 	} else if unique.FromSchedule && time.Until(job.at) > 0 {
 		period += int(math.Ceil(time.Until(job.at).Seconds()))

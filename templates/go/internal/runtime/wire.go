@@ -3,6 +3,8 @@ package runtime
 import (
 	"errors"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"app/internal/ex"
@@ -30,7 +32,7 @@ func (job NewJob) prepared() (NewJob, error) {
 	}
 	args, argsErr := plainMap(job.args)
 	meta, metaErr := plainMap(job.meta)
-	job.args, job.meta = args, meta
+	job.args, job.meta = stored(args), stored(meta)
 	if argsErr != nil {
 		return job, argsErr
 	}
@@ -43,6 +45,26 @@ func plainMap(value any) (ex.Map, error) {
 		err = errors.New("args and meta must be maps")
 	}
 	return at[ex.Map](value), err
+}
+
+// stored returns JSON data as it came back from Oban's jsonb column, where 1.0e3 is the integer 1000.
+func stored(value any) any {
+	switch value := value.(type) {
+	case ex.List:
+		return mapped(value, stored)
+	case ex.Map:
+		for key, item := range value.All() {
+			value = value.Put(key, stored(item))
+		}
+		return value
+	case float64:
+		digits, exponent, _ := strings.Cut(ex.Text(value), "e")
+		whole, fraction, _ := strings.Cut(digits, ".")
+		if power, _ := strconv.Atoi(exponent); power >= len(fraction) {
+			return ex.BigInt(whole + fraction + strings.Repeat("0", power-len(fraction)))
+		}
+	}
+	return value
 }
 
 // body is the request for a prepared job, without uniqueness. Args left out of args are carried.

@@ -141,9 +141,7 @@ func (w *worker) run(r record, jobType *JobType) error {
 		return w.hold(r, seconds(outcome.Seconds))
 	}
 	if outcome.Kind == Snoozed {
-		if outcome, err = w.snooze(job, jobType.Policy, outcome.Seconds); err != nil {
-			return err
-		}
+		outcome = w.snooze(job, jobType.Policy, outcome.Seconds)
 	}
 	return w.finish(r, outcome, job.Attempt >= job.MaxAttempts)
 }

@@ -61,6 +61,11 @@ defmodule App.Recorder do
     App.Step.announce(inspect(Oban.Pro.Workflow.get_recorded(job, name)), job)
   end
 
+  def process(%Oban.Job{args: %{"size" => size}} = job) do
+    App.Step.announce("start", job)
+    {:ok, String.duplicate("x", size)}
+  end
+
   def process(%Oban.Job{}), do: {:ok, %{total: {:sum, 1.0e5}}}
 end
 

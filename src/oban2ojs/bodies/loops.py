@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from oban2ojs.bodies import closures, matching, operators, spelling
@@ -99,6 +100,8 @@ def comprehension(b: Builder, call: t.Call, to: Destination) -> ir.Expr:
     if "reduce" in options:
         clauses = clauses_of(body, 1)
         name = spelling.parameter([clause.patterns[0] for clause in clauses], "acc").name
+        if not isinstance(options["reduce"], t.Number | t.Var) and not _is_empty(options["reduce"]):
+            qualifiers[0] = _with_source_evaluated(b, qualifiers[0])
         each = _accumulator(b, to.name_or(name), b.value(options["reduce"]))
         total = each.var
         assert total is not None
@@ -129,6 +132,17 @@ def comprehension(b: Builder, call: t.Call, to: Destination) -> ir.Expr:
     if "into" in options:
         return library_call("Enum", "into", result, target or b.value(options["into"]))
     return result
+
+
+def _with_source_evaluated(b: Builder, generator: t.Term) -> t.Term:
+    """The first generator's source comes before the initial value of a reduction."""
+    if not isinstance(generator, t.Binary) or isinstance(generator.right, t.Var):
+        return generator
+    inner = b.nested()
+    source = t.Var(spelling.SYNTHETIC + "items", at=generator.right.at)
+    b.bind({source.name: inner.hold(inner.value(generator.right))})
+    b.emit(*inner.out)
+    return replace(generator, right=source)
 
 
 def _is_empty(term: t.Term) -> bool:

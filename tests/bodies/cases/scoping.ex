@@ -155,3 +155,15 @@ defmodule Scoping.OtherWorker do
 
   def perform(_job), do: {:ok, Scoping.AttributesAndImports.twice(21)}
 end
+
+defmodule Scoping.SourceBeforeInitialValue do
+  use Oban.Worker
+
+  def perform(_job) do
+    by_for = for x <- say([1]), reduce: say(2), do: (sum -> sum + x)
+    into = for x <- say([3]), into: say(%{}), do: {x, x}
+    {:ok, [by_for, into, Enum.reduce(say([4]), say(5), fn x, sum -> sum + x end)]}
+  end
+
+  defp say(value), do: tap(value, &IO.puts(inspect(&1)))
+end

@@ -89,7 +89,7 @@ def test_both_languages_send_the_same_bytes(program, sdk):
     args = {
         "z": 1e20,
         "é": '<&>\u2028\x1f"',
-        "B": [2**70, 0.1, -1500.0, 1000.0, 1.5e-9],
+        "B": [2**70, 0.1, -1500.0, 1234.0, 1.5e-9],
         "key": "k",
     }
     unique = keyword(fields=[":args", ":meta"], keys=[":key", ":m"], period=90)
@@ -116,7 +116,7 @@ def test_both_languages_send_the_same_bytes(program, sdk):
         ]
         sent.append([re.sub(rb"[0-9a-f]{8}-[0-9a-f-]{27}", b"ID", body) for body in bodies])
     assert len(sent[0]) == 5
-    assert b"0.1,-1500.0,1000,1.5e-9]" in sent[0][0]
+    assert b"0.1,-1500,1234.0,1.5e-9]" in sent[0][0]
     assert sent[0] == sent[1]
 
 

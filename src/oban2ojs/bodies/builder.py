@@ -213,6 +213,8 @@ class Builder:
         except Untranslatable as refusal:
             del self.out[start:]
             to.assignments = assignments
+            if self.comments:
+                self.comments.skip(term)
             return self.hole(refusal.what, term)
         finally:
             self.frame.depth -= 1

@@ -37,6 +37,10 @@ class Comments:
                 found += self._until(term.at, start + 1)
         return found
 
+    def skip(self, term: t.Term) -> None:
+        """For a term that is quoted, comments and all."""
+        self._until(term.at, term.at.end)
+
     def split_off(self, term: t.Term) -> Comments:
         """Takes out those inside `term`, which is lowered out of its turn."""
         part = Comments(self._index, term.at)

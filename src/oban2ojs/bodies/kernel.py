@@ -123,11 +123,7 @@ def _prefix(b: Builder, call: t.Call, to: Destination) -> ir.Expr:
 
 
 def _then(b: Builder, call: t.Call, to: Destination) -> ir.Expr | None:
-    value, function = call.args
-    if closures.as_fn(function):
-        return closures.apply(b, function, [value], to)
-    argument, callee = b.values(call.args)
-    return ir.Apply(callee, (b.hold(argument),))
+    return closures.apply(b, call.args[1], call.args[:1], to)
 
 
 def _tap(b: Builder, call: t.Call, to: Destination) -> ir.Expr:

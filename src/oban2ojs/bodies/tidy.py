@@ -17,7 +17,9 @@ def tidy(body: ir.Block, params: tuple[ir.Var, ...]) -> tuple[ir.Block, tuple[ir
         tidied = sweep.block(body)
         # A loop may read, on its next turn, what looked unread on the way backwards.
         mistaken = [var for var in sweep.dropped if var in sweep.read]
-        if not mistaken:
+        if sweep.unwrapped and not mistaken:
+            body = tidied  # What follows an unwrapped body may now be out of reach.
+        elif not mistaken:
             inside = sweep.bound.union(params)
             return tidied, tuple(var for var in reversed(sweep.read) if var not in inside)
         needed |= dict.fromkeys(mistaken)
@@ -30,6 +32,7 @@ class _Sweep:
         self.read = dict(needed)
         self.bound: set[ir.Var] = set()
         self.dropped: list[ir.Var] = []
+        self.unwrapped = False  # a `try` that had nothing to handle
 
     def block(self, block: ir.Block) -> ir.Block:
         kept: list[ir.Statement] = []
@@ -39,6 +42,7 @@ class _Sweep:
             match tidied := self._statement(statement):
                 case ir.Try(body, (), None, after) if not _has_code(after):
                     kept += reversed(body)
+                    self.unwrapped = True
                 case None:
                     pass
                 case _:

@@ -1,0 +1,105 @@
+"""Functions, workers and ports."""
+
+from __future__ import annotations
+
+import enum
+from dataclasses import dataclass, field
+
+from oban2ojs.model.findings import Note
+from oban2ojs.model.ir.expressions import Constant, Expr, Hole, Ref, Var
+from oban2ojs.model.ir.node import node
+from oban2ojs.model.ir.statements import Block
+from oban2ojs.model.source import Json, Span
+
+
+@node
+class Function:
+    """All the clauses of one function, as one body."""
+
+    ref: Ref
+    identifier: str  # ASCII snake case, unique in its worker
+    params: tuple[Var, ...]
+    body: Block
+    span: Span  # from its first clause to its last
+    defaults: tuple[Expr, ...] = ()  # constant defaults of the last parameters
+    doc: str = ""  # its @doc, or the comment above it
+    public: bool = False
+    loops: bool = False  # holds a TailCall
+    recursive: bool = False  # reaches itself through a Call, so the stack may grow deep
+
+
+@node
+class ArgsField:
+    name: str
+    type: str  # Pro's: "id", "string", "enum", "array:string", "embeds_one", "embeds_many"...
+    required: bool = False
+    default: Expr | None = None
+    values: tuple[str, ...] = ()  # the atoms of an enum
+    embedded: ArgsSchema | None = None
+
+
+@node
+class ArgsSchema:
+    """Oban Pro's `args_schema`: args reach the body as this struct, with atom keys."""
+
+    struct: str
+    fields: tuple[ArgsField, ...]
+
+
+@node
+class WorkerBody:
+    module: str
+    doc: str  # its @moduledoc
+    perform: Function  # takes one JOB, whichever callback the Elixir defines
+    timeout: Function | None  # takes one JOB
+    callbacks: tuple[Function, ...]  # batch callbacks, named as in Elixir; each takes one JOB
+    producers: tuple[Function, ...]  # its public functions that enqueue jobs
+    helpers: tuple[Function, ...]  # all else that these, or other workers, reach
+    constants: tuple[Constant, ...]  # each after those it reads
+    args_schema: ArgsSchema | None
+    # What running a job can reach, in this worker or another.
+    ports: tuple[str, ...]  # sorted Port labels
+    holes: tuple[Hole, ...]
+    enqueues: tuple[str, ...]
+
+    @property
+    def functions(self) -> tuple[Function, ...]:
+        timeout = (self.timeout,) if self.timeout else ()
+        return (self.perform, *timeout, *self.callbacks, *self.producers, *self.helpers)
+
+
+class PortKind(enum.Enum):
+    APPLICATION = "application"  # a function of the application or of a dependency
+    LIBRARY = "library"  # a function of Elixir or Erlang that the library table lacks
+    QUERY = "query"  # an Ecto query, with the call that runs it; filed under its worker's module
+    DYNAMIC = "dynamic"  # a call on a module held in a value, which is the first parameter
+
+
+@node
+class Port:
+    """A function that the user must write."""
+
+    ref: Ref
+    identifier: str  # ASCII snake case, unique among the ports of `ref.module`
+    kind: PortKind
+    params: tuple[str, ...]  # ASCII snake case, distinct
+    span: Span  # its first call
+    callers: tuple[str, ...]  # worker modules
+    spec: str = ""
+    doc: str = ""
+    shapes: tuple[str, ...] = ()  # the patterns that callers match its value on, as Elixir
+    decides_outcome: bool = False  # its value can become a job's result
+    source: str = ""  # the Elixir of a query or a dynamic call
+
+    @property
+    def label(self) -> str:
+        return "Ecto.Query" if self.kind is PortKind.QUERY else str(self.ref)
+
+
+@dataclass(frozen=True, eq=False)
+class Program:
+    workers: dict[str, WorkerBody]  # by module, one for every worker
+    ports: dict[Ref, Port]  # sorted
+    # The content of settings.json: what bodies read of the application environment, less secrets.
+    settings: dict[str, Json] = field(default_factory=dict)
+    notes: tuple[Note, ...] = ()

@@ -105,8 +105,4 @@ def test_the_relay_adds_only_its_id_and_the_rows(produced, relayed, case):
     added = r'"id":"[0-9a-f-]{36}",|,?"inserted_at":"[^"]+","row":\d+'
     body = re.sub(added, "", relayed[job_type]).replace("{,", "{")
     body = re.sub(r',"meta":{"oban2ojs":{}}|"oban2ojs":{},|,"oban2ojs":{}', "", body)
-    expected = produced[job_type]
-    # A row is sent once it is due, and then needs no time.
-    if (found := DELAY.search(expected)) and datetime.fromisoformat(found[1]) < datetime.now(UTC):
-        body, expected = DELAY.sub("", body), DELAY.sub("", expected)
-    assert comparable(body, case) == comparable(expected, case)
+    assert comparable(body, case) == comparable(produced[job_type], case)

@@ -11,7 +11,11 @@ defmodule MyApp.OJS.Engine do
 
   @cron_plugins [Oban.Cron, Oban.Plugins.Cron, Oban.Pro.Cron, Oban.Pro.Plugins.DynamicCron]
 
-  @older_names %{Oban.Engine => Oban.Queue.Engine, Oban.Engines.Basic => Oban.Queue.BasicEngine}
+  @other_names %{
+    Oban.Engine => [Oban.Queue.Engine],
+    Oban.Engines.Basic => [Oban.Queue.BasicEngine],
+    Oban.Pro.Engines.Smart => [Oban.Pro.Engine, Oban.Pro.Queue.SmartEngine]
+  }
 
   @outcomes %{
     cancel_job: "cancelled",
@@ -42,10 +46,9 @@ defmodule MyApp.OJS.Engine do
   end
 
   defp compiled(module) do
-    case Code.ensure_compiled(module) do
-      {:module, module} -> module
-      {:error, _reason} -> Code.ensure_compiled!(Map.get(@older_names, module, module))
-    end
+    [module | Map.get(@other_names, module, [])]
+    |> Enum.find(module, &match?({:module, _}, Code.ensure_compiled(&1)))
+    |> Code.ensure_compiled!()
   end
 
   @doc false

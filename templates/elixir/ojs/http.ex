@@ -30,7 +30,8 @@ defmodule MyApp.OJS.HTTP do
   def job(id) do
     case request(:get, "/v1/jobs/" <> id) do
       {:ok, 200, %{"job" => job}} -> {:ok, job}
-      {:ok, 404, %{"error" => %{"code" => "not_found"}}} -> :missing
+      # A proxy may answer 404 too, but not with an OJS error.
+      {:ok, 404, %{"error" => %{"code" => _code}}} -> :missing
       reply -> failure(reply)
     end
   end

@@ -86,7 +86,10 @@ defmodule MyApp.OJS.Push do
   # A row may be sent long after its insert, which is when Oban would have decided.
   defp blocked_at?(holder, rule, inserted_at) do
     held_since = Wire.inserted_at(holder)
-    due = rule["from_schedule"] && holder["scheduled_at"]
+
+    due =
+      rule["from_schedule"] && (Wire.carried(holder)["scheduled_at"] || holder["scheduled_at"])
+
     age = DateTime.diff(inserted_at, if(due, do: Wire.parse_time(due), else: held_since))
     any_stage? = Enum.all?(~w(scheduled available active retryable), &(&1 in rule["states"]))
 

@@ -49,7 +49,7 @@ defmodule MyApp.OJS.Relay do
     true = Rows.mark(job.conf, job, %{"ojs_id" => id, "ojs_state" => "sending"})
 
     job
-    |> Wire.body(if Rows.early?(job), do: job.scheduled_at)
+    |> Wire.body(if job.scheduled_at != job.inserted_at, do: job.scheduled_at)
     |> Wire.carry(%{"inserted_at" => Wire.time(job.inserted_at), "row" => job.id})
     |> Map.put("id", id)
     |> Push.run(Wire.rule(job))

@@ -63,6 +63,9 @@ defmodule MyApp.OJS.Returns do
     else
       requeue(id)
     end
+  rescue
+    # One job must not hold up the rest of its batch.
+    error -> refused(id, Exception.message(error))
   end
 
   defp insert(conf, worker, queue, job) do
@@ -74,9 +77,13 @@ defmodule MyApp.OJS.Returns do
 
         {:error, reason} ->
           reason = with %{errors: errors} <- reason, do: errors
-          Logger.error("OJS bridge: Oban refused job #{job["id"]}: #{inspect(reason)}")
-          false
+          refused(job["id"], inspect(reason))
       end
+  end
+
+  defp refused(id, why) do
+    Logger.error("OJS bridge: job #{id} stays in OJS for now, as Oban did not take it: #{why}")
+    false
   end
 
   defp changeset(worker, queue, job) do

@@ -54,8 +54,6 @@ defmodule MyApp.OJS.Rows do
     set(conf, query, [{ended, DateTime.utc_now()}, state: state])
   end
 
-  def early?(job), do: DateTime.compare(job.scheduled_at, DateTime.utc_now()) == :gt
-
   @doc "Lets Oban fetch a waiting job now, unless the row has changed since it was read."
   def release(conf, job) do
     marks = if job.meta["ojs_state"] == "sending", do: %{}, else: %{"ojs_state" => "moving"}
@@ -98,6 +96,8 @@ defmodule MyApp.OJS.Rows do
 
     Repo.all(conf, query) != []
   end
+
+  defp early?(job), do: DateTime.compare(job.scheduled_at, DateTime.utc_now()) == :gt
 
   defp of(worker), do: where(Job, worker: ^worker)
 

@@ -39,11 +39,14 @@ defmodule MyApp.OJS.Unique do
 
   @doc "The `unique` of a changeset for a rule."
   def to_oban(rule) do
+    # Older databases know no `suspended`, and fail a query that names it.
+    known = Keyword.take(@states, Oban.Job.states())
+
     %{
       fields: for({theirs, ours} <- @fields, ours in rule["fields"], do: theirs),
       keys: rule["keys"],
       period: rule["period"] || :infinity,
-      states: for({theirs, ours} <- @states, ours in rule["states"], do: theirs),
+      states: for({theirs, ours} <- known, ours in rule["states"], do: theirs),
       timestamp: if(rule["from_schedule"], do: :scheduled_at, else: :inserted_at)
     }
   end

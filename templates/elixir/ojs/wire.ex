@@ -43,6 +43,9 @@ defmodule MyApp.OJS.Wire do
     due = body["options"]["delay_until"]
     wait = if due, do: DateTime.diff(parse_time(due), DateTime.utc_now(), :millisecond)
 
+    # The PostgreSQL server forgets a schedule that has passed, and duplicates are judged by it.
+    body = if due && wait <= 0, do: carry(body, %{"scheduled_at" => due}), else: body
+
     put_in(
       body["options"]["unique"],
       Unique.option(rule, states, max(ceil((wait || 0) / 1000), 0))

@@ -1,7 +1,7 @@
 # Just enough of Oban, Ecto and Jason for the bridge to compile without warnings. None of it works.
 for {module, functions} <- [
       {Oban, insert: 2, whereis: 1},
-      {Oban.Job, new: 2},
+      {Oban.Job, new: 2, states: 0},
       {Oban.Registry, via: 2},
       {Oban.Repo, all: 2, insert: 2, update_all: 3},
       {Oban.Engines.Basic, init: 2, fetch_jobs: 3},

@@ -15,7 +15,8 @@ _WRAPPERS = {
     "Oban.Engines.Lite": "Lite",
     "Oban.Engines.Dolphin": "Dolphin",
     "Oban.Pro.Engines.Smart": "Smart",
-    "Oban.Pro.Queue.SmartEngine": "SmartEngine",
+    "Oban.Pro.Engine": "Smart",
+    "Oban.Pro.Queue.SmartEngine": "Smart",
 }
 # What Oban picks when it is given one of these engines by its own name.
 _DEFAULTS = {

@@ -1,8 +1,6 @@
 """`oban2ojs.toml`: names, exclusions, lint choices, and values that the source does not decide."""
 
-import difflib
 import re
-import tomllib
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -104,6 +102,8 @@ _SEVERITY = _matching('"error", "warning" or "info"', "|".join(Severity))
 
 def parse_config(text: str) -> Config:
     """Raises Refusal, naming the key, for anything that is not understood."""
+    import tomllib  # on demand, since most applications have no such file
+
     try:
         document = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
@@ -125,6 +125,8 @@ def _check_keys(table: dict[str, Any], kinds: dict[str, _Kind], prefix: str) -> 
         if key in kinds:
             _check(prefix + key, value, kinds[key])
         elif not prefix.startswith("workers") or not isinstance(value, dict):
+            import difflib
+
             close = difflib.get_close_matches(key, kinds, 1)
             hint = f"did you mean `{close[0]}`?" if close else f"the keys are {', '.join(kinds)}"
             raise Refusal(f"{FILE_NAME}: unknown key `{prefix}{key}`; {hint}")

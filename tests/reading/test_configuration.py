@@ -214,6 +214,14 @@ def test_several_instances_and_a_facade():
     assert by_name["Slow"].queues[0].extra_options == ("rate_limit",)
 
 
+@pytest.mark.parametrize(
+    "path", ['Path.join(__DIR__, "jobs.exs")', 'Path.expand("jobs.exs", __DIR__)']
+)
+def test_an_import_by_its_full_path(path):
+    app = read(WORKERS, config=f"import_config {path}", jobs="config :app, Oban, queues: [a: 1]")
+    assert limits(app) == {"a": 1}
+
+
 def test_an_umbrella_in_a_subfolder_has_one_configuration():
     app = read(
         {

@@ -14,6 +14,7 @@ from tests.reading.apps import module, read
         ('Repo.query("DELETE FROM #{x}.oban_jobs")', "query", "oban_jobs"),
         ("Oban.cancel_job(x)", "api", "Oban.cancel_job"),
         ("Enum.each(x, &Oban.retry_job/1)", "api", "Oban.retry_job"),
+        ("apply(Oban, :insert, [x])", "api", "Oban.insert"),
         ("Oban.Notifier.listen([:a])", "api", "Oban.Notifier.listen"),
         (":telemetry.attach(1, [:oban, :job, :stop], x, [])", "telemetry", "[:oban, :job, :stop]"),
         (

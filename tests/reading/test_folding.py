@@ -45,6 +45,17 @@ CONSTANTS = [
     *("case {1, 2} do {x, x} -> :same; _ -> :other end", "unless nil, do: 1"),
     *("cond do 1 > 2 -> :a; true -> :b end", "with {:ok, x} <- :no do x else :no -> 0 end"),
     *("then(1, fn x when x > 1 -> :big; _ -> :small end)", "apply(Enum, :reverse, [[1, 2]])"),
+    *(
+        'Macro.underscore("HTTPSendMail2Job")',
+        "Macro.underscore(A.BigOne)",
+        'String.split("a,b", ",")',
+    ),
+    *('Path.join(["a", "/b"])', "Bitwise.bsl(1, 4)", "Enum.empty?([])", "Enum.each([1], & &1)"),
+    *("Keyword.validate!([a: 1], [:a, b: 2])[:b]", "Keyword.get_lazy([], :a, fn -> 1 end)"),
+    *(
+        "Keyword.put_new_lazy([], :a, fn -> 1 end)",
+        "Keyword.reject([a: nil], &is_nil(elem(&1, 1)))",
+    ),
     *('String.to_integer("-12")', 'String.replace("a_b", "_", "-")', "length([1 | [2]])"),
 ]
 

@@ -38,6 +38,7 @@ def workers_of(insert):
         ("(alias Oban, as: Queue; Queue.insert(W.new(%{})))", "Oban.insert", "Oban", False),
         ("(import Oban; insert(W.new(%{})))", "Oban.insert", "Oban", False),
         ("App.Repo.insert!(W.new(%{}))", "App.Repo.insert!", "Oban", False),
+        ('Repo.insert(%Oban.Job{worker: "A.W", args: x})', "Repo.insert", "Oban", False),
         ("Ecto.Multi.insert(x, :job, W.new(%{}))", "Ecto.Multi.insert", "Oban", True),
     ],
 )

@@ -72,6 +72,31 @@ def test_wrappers_of_wrappers_and_phoenix_style_dispatch():
     ]
 
 
+def test_a_wrapper_whose_code_comes_from_a_function_in_another_file():
+    files = {
+        "lib/code.ex": module(
+            "def job(opts), do: quote(do: use(Oban.Worker, unquote(opts)))", "Parts"
+        ),
+        "lib/base.ex": wrapper("Parts.job(opts)", "App.Base"),
+        "lib/w.ex": module("use App.{Base}\ndef perform(_), do: :ok", "W"),
+    }
+    assert only_worker(files).module == "W"
+
+
+@pytest.mark.parametrize(
+    ("line", "noted"),
+    [
+        ("use Toolkit.Worker", True),
+        ("@behaviour Oban.Worker", True),
+        ("use Ash.Resource, extensions: [AshOban]", True),
+        ("use Ecto.Schema", False),
+    ],
+)
+def test_a_worker_that_is_out_of_reach_is_reported_and_not_invented(line, noted):
+    app = read(module(f"{line}\ndef perform(%Oban.Job{{}}), do: :ok"))
+    assert (app.workers, codes(app)) == ((), ["unread_worker"] * noted)
+
+
 def test_a_macro_that_defines_a_worker_module():
     macro = """
         defmacro defjob(name, queue) do

@@ -42,7 +42,6 @@ class ParsedFile:
         self._root = _parse(source.data)
         if self._root.has_error:
             raise _explain_syntax_error(source.data, self._root)
-        _check_nesting(self._root)
         self._converter = Converter(source.path, source.data)
 
     @cached_property
@@ -102,7 +101,8 @@ def _parse(data: bytes) -> Node:
     wanted = {end: b"__" for start, end in endings.items() if _starts_sigil(root, start)}
     if wanted != patches:
         root = parser.parse(_patched(data, wanted)).root_node
-    while gaps := set(_wrongly_joined(data, root)) - wanted.keys():
+    _check_nesting(root)
+    while not root.has_error and (gaps := set(_wrongly_joined(data, root)) - wanted.keys()):
         wanted |= dict.fromkeys(gaps, b";")
         root = parser.parse(_patched(data, wanted)).root_node
     return root

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+import fnmatch
 import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from fnmatch import fnmatch
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -207,7 +207,7 @@ class _Script(Evaluator):
             case "config", (app, pairs):
                 self._assign_each(self.value(app, scope), pairs, term, scope)
             case "import_config", (name,):
-                self._import(self.value(name, scope), term)
+                self._import(name, scope)
             case _:
                 return super().value(term, scope)
         return None
@@ -243,9 +243,13 @@ class _Script(Evaluator):
             self.assignments.append(assignment)
             self.by_key[app.name, key.name].append(assignment)
 
-    def _import(self, name: v.Value, call: t.Term) -> None:
-        if isinstance(name, str):
-            pattern = posixpath.normpath(posixpath.join(posixpath.dirname(call.at.file), name))
-            wanted = filter(lambda path: fnmatch(path, pattern), self.index.files)
-            for path in sorted(wanted) if "*" in name else {pattern} & self.index.files.keys():
+    def _import(self, name: t.Term, scope: Scope) -> None:
+        # Paths are relative to the importing file, so its folder may stand as `.` here.
+        if isinstance(name, t.Call) and name.name == "expand" and name.args:
+            name = name.args[0]
+        written = self.value(name, scope.with_variables({"__DIR__": "."}))
+        if isinstance(written, str):
+            pattern = posixpath.normpath(posixpath.join(posixpath.dirname(name.at.file), written))
+            paths = fnmatch.filter(self.index.files, pattern) if "*" in written else [pattern]
+            for path in sorted(self.index.files.keys() & paths):
                 self.run_file(path)

@@ -43,6 +43,7 @@ def read_application(sources: Sources, index: Index, config: Config) -> Applicat
         sent[job.worker].append(job)
     notes = [
         *declarations.duplicates(),
+        *declarations.out_of_reach(),
         *worker_reader.notes,
         *jobs.notes,
         *cron_notes,

@@ -97,6 +97,22 @@ def changesets_in(value: v.Value, *, certain: bool = False) -> list[Changeset]:
             found.append(part.changeset)
         elif isinstance(part, Graph):
             found += changesets_in([step.changeset for step in part.steps], certain=certain)
+        elif isinstance(part, dict) and part.get(v.STRUCT) == v.module_atom("Oban.Job"):
+            found += _of_struct(part)
         elif isinstance(part, dict) and v.Atom("changesets") in part:
             found += changesets_in(part[v.Atom("changesets")], certain=certain)
     return found
+
+
+def _of_struct(job: dict[v.Value, v.Value]) -> list[Changeset]:
+    """`%Oban.Job{...}` written out, which Ecto inserts with none of the worker's options."""
+    origin = job.get(v.OTHER_KEYS)
+    if not isinstance(origin, v.Runtime) or v.Atom("worker") not in job:
+        return []
+    fields = [pair for pair in job.items() if pair[0] not in (v.STRUCT, v.OTHER_KEYS)]
+    options = Written.of(fields, origin.term)
+    return [
+        Changeset(
+            job[v.Atom("worker")], job.get(v.Atom("args"), origin), options, origin.term, options
+        )
+    ]

@@ -81,6 +81,8 @@ def _classify(
             return UseKind.TELEMETRY, metric
         case t.Alias() if (library := site.scope.resolve(site.term)) in _INSTRUMENTS:
             return UseKind.TELEMETRY, str(library)
+        case t.Call(None, "apply", (target, function, _)) if site.scope.resolve(target) == "Oban":
+            return UseKind.API, f"Oban.{getattr(function, 'name', 'function')}"
         case t.Call(_, "oban_dashboard"):
             return UseKind.DASHBOARD, "oban_dashboard"
         case t.Alias("Oban.LiveDashboard"):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from oban2ojs.elixir.index import Index
-from oban2ojs.elixir.modules import Module, Use
+from oban2ojs.elixir.modules import Function, Module, Use
 from oban2ojs.model import terms as t
 from oban2ojs.model.findings import Note
 
@@ -17,6 +17,8 @@ PRO_WORKERS = frozenset(
 WORKER_MACROS = PRO_WORKERS | {"Oban.Worker"}
 
 _OBAN_CODE = rb"use[\s(]+(?:Oban|Worker)\b|Oban\.insert"
+_QUOTE = re.compile(rb"\bquote\b")
+_JOB_LIBRARY = re.compile(r"Worker|Job|Oban")
 _WORKER_USE = re.compile(rb"use[\s(]+(Oban\.(?:Pro\.)?Worker\w*(?:\.\w+)?)")
 
 
@@ -50,12 +52,12 @@ class Declarations:
         while pending:
             path, carrier = pending.pop()
             data = self._index.files[path].data
-            if b"defmacro" not in data or not carrier.search(data):
+            if (b"quote" not in data and b"defmacro" not in data) or not carrier.search(data):
                 continue
             for module in self._index.modules_in(path):
-                if module.name not in followed and self._carries(module, carrier):
+                if module.name and module.name not in followed and self._carries(module, carrier):
                     followed.add(module.name)
-                    calls = _macro_calls(module)
+                    calls = self._calls_for_code(module)
                     short = module.name.rpartition(".")[2]
                     for user in sorted(self._index.words.files_with(short)):
                         if calls.search(self._index.files[user].data):
@@ -63,11 +65,30 @@ class Declarations:
                             pending.append((user, calls))
         return sorted(found)
 
+    def _code_makers(self, module: Module) -> list[Function]:
+        """The module's macros, and the functions that build code for macros."""
+        return [
+            function
+            for function in module.functions.values()
+            if function.is_macro
+            or any(self._index.search(one.at, _QUOTE) for one in function.clauses)
+        ]
+
     def _carries(self, module: Module, carrier: re.Pattern[bytes]) -> bool:
-        return any(function.is_macro for function in module.functions.values()) and any(
-            self._index.mentions(clause.at, b"quote") and self._index.search(clause.at, carrier)
-            for clause in module.clauses
-        )
+        clauses = (clause for function in self._code_makers(module) for clause in function.clauses)
+        return any(self._index.search(clause.at, carrier) for clause in clauses)
+
+    def _calls_for_code(self, module: Module) -> re.Pattern[bytes]:
+        """Matches where a file may ask the module for code."""
+        short = re.escape(module.name.rpartition(".")[2])
+        forms = [rf"{short},\s+as:"]
+        for function in self._code_makers(module):
+            name = re.escape(function.name)
+            if function.name == "__using__":
+                forms.append(rf"use[\s(]+[\w.{{, ]*\b{short}(?![\w.])")
+            else:
+                forms.append(rf"\b{name}(?!\w)" if function.is_macro else rf"{short}\.{name}(?!\w)")
+        return re.compile("|".join(forms).encode())
 
     @cached_property
     def modules(self) -> list[Module]:
@@ -111,20 +132,34 @@ class Declarations:
                         "duplicate_worker", self._index.span(module.at), message, module.name
                     )
 
+    def out_of_reach(self) -> Iterator[Note]:
+        """Modules that seem to run Oban jobs by some means that is not read."""
+        for module in self.modules:
+            if module.name not in self.workers and (means := self._other_means(module)):
+                message = (
+                    f"{module.name} seems to run Oban jobs through {means}, and is not converted"
+                )
+                yield Note("unread_worker", self._index.span(module.at), message)
+
+    def _other_means(self, module: Module) -> str | None:
+        if any(self._index.mentions(use.at, b"AshOban") for use in module.uses):
+            return "AshOban"
+        if module.function("perform", 1) is None or not self._index.mentions(module.at, b"Oban"):
+            return None
+        for use in module.uses:
+            if (
+                not use.expanded
+                and _JOB_LIBRARY.search(use.module)
+                and use.module != "Oban.Testing"
+            ):
+                return f"`use {use.module}`"
+        for statement, scope in module.statements:
+            match statement:
+                case t.Attribute("behaviour", named) if scope.resolve(named) == "Oban.Worker":
+                    return "`@behaviour Oban.Worker`"
+        return None
+
     @cached_property
     def facades(self) -> dict[str, Use]:
         """The modules that say `use Oban`."""
         return {one.name: use for one in self.modules for use in one.uses if use.module == "Oban"}
-
-
-def _macro_calls(module: Module) -> re.Pattern[bytes]:
-    """Matches where a file may call one of the module's macros."""
-    short = re.escape(module.name.rpartition(".")[2].encode())
-    forms = [
-        rb"use[\s(]+(?:[\w.]*\.)?%b(?![\w.])|%b,\s+as:" % (short, short)
-        if function.name == "__using__"
-        else rb"\b%b\b" % re.escape(function.name.encode())
-        for function in module.functions.values()
-        if function.is_macro
-    ]
-    return re.compile(b"|".join(forms))

@@ -46,9 +46,9 @@ def discover(path: Path, config: Config) -> Sources:
     files, tests, locks, doctor_config = [], [], [], None
     for name in names:
         try:
-            with open(os.path.join(root, name), "rb") as stream:
+            with open(os.path.join(root, name), "rb", buffering=0) as stream:
                 too_large = os.fstat(stream.fileno()).st_size > MAX_FILE_BYTES
-                file = SourceFile(name, b"" if too_large else stream.read())
+                file = SourceFile(name, b"" if too_large else stream.readall())
         except OSError as error:
             cause = _cause(error)
         else:

@@ -83,8 +83,8 @@ def _filter(keep: bool, context: Context, items: v.Value, function: v.Value) -> 
     return kept
 
 
-builtin("Enum.filter", "Stream.filter")(partial(_filter, True))
-builtin("Enum.reject", "Stream.reject")(partial(_filter, False))
+builtin("Enum.filter", "Stream.filter", "Keyword.filter")(partial(_filter, True))
+builtin("Enum.reject", "Stream.reject", "Keyword.reject")(partial(_filter, False))
 
 
 @builtin("Enum.reduce")
@@ -168,6 +168,13 @@ builtin("Enum.find", "Enum.random")(lambda context, items, *_: _at(context, item
 def _length(context: Context, items: v.Value) -> v.Value:
     members = context.elements(items)
     return len(members) if v.is_exact(members) else context.unknown
+
+
+@builtin("Enum.empty?")
+def _is_empty(context: Context, items: v.Value) -> v.Value:
+    members = context.elements(items)
+    is_sure = not members or not all(isinstance(item, v.Some) for item in members)
+    return not members if is_sure else context.unknown
 
 
 @builtin("in")

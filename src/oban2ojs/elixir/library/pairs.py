@@ -238,3 +238,24 @@ def _side(position: int, context: Context, pairs: v.Value) -> v.Value:
 
 builtin("Keyword.keys", "Map.keys")(partial(_side, 0))
 builtin("Keyword.values", "Map.values")(partial(_side, 1))
+
+
+@builtin("Keyword.get_lazy", "Map.get_lazy")
+def _get_lazy(context: Context, container: v.Value, key: v.Value, make: v.Value) -> v.Value:
+    return _get(context, container, key, context.apply(make))
+
+
+@builtin("Keyword.put_new_lazy", "Map.put_new_lazy")
+def _put_new_lazy(context: Context, container: v.Value, key: v.Value, make: v.Value) -> v.Value:
+    return _put_new(context, container, key, context.apply(make))
+
+
+@builtin("Keyword.validate!")
+def _validate(context: Context, pairs: v.Value, allowed: v.Value) -> v.Value:
+    """Fills in the defaults. Elixir leaves the order of the result open."""
+    for entry in context.elements(allowed):
+        if isinstance(entry, tuple):
+            pairs = _put_new(context, pairs, *entry)
+        elif not isinstance(entry, v.Atom):
+            return context.unknown
+    return pairs

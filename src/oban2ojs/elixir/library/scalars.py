@@ -2,6 +2,8 @@
 
 import math
 import operator
+import posixpath
+import re
 from collections.abc import Callable
 from functools import partial
 
@@ -69,7 +71,7 @@ _ARITHMETIC: dict[str, Callable[..., v.Value]] = {
     "ceil": math.ceil,
     "Integer.pow": _power,
     "Integer.mod": operator.mod,
-    "Bitwise.bsl": lambda number, shift: number * 2 ** min(shift, 2048),
+    **dict.fromkeys(("Bitwise.bsl", "<<<"), lambda number, shift: number << min(shift, 2048)),
     ":math.pow": math.pow,
     ":math.sqrt": math.sqrt,
     ":math.exp": math.exp,
@@ -179,6 +181,21 @@ def _split_module(module: v.Value) -> v.Value:
     return _inspect(module).split(".")
 
 
+@exact("Macro.underscore")
+def _underscore(name: v.Value) -> str:
+    words = re.sub(
+        r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", _text(name).removeprefix("Elixir.")
+    )
+    return words.lower().replace(".", "/")
+
+
+@exact("Path.join")
+def _join_path(*parts: v.Value) -> str:
+    first, *rest = map(_text, parts[0] if isinstance(parts[0], list) else parts)
+    return posixpath.join(first, *(part.lstrip("/") for part in rest))
+
+
+exact("String.split")(lambda text, separator: str.split(text, str.__str__(separator)))
 exact("<>")(lambda left, right: "".join((left, right)))
 exact("String.downcase")(str.lower)
 exact("String.upcase")(str.upper)

@@ -104,7 +104,9 @@ def _translated(member: Member, scope: Translator, reserved: set[str]) -> str:
         from_job = go.Call(go.Postfix(scope.bound[job], ".Context"), [], context.type, pure=True)
         func.body.insert(0, go.Define([context], from_job))
     tidy(func)
-    if not method.takes_context:
+    # Read later, the job as it came would keep the cast job from taking over its name.
+    casts_job = sum(var.type is ir.Type.JOB for var in scope.bound) > 1
+    if not method.takes_context and not casts_job:
         _inline_context(func, context)
     scopes.assign_names(func, reserved)
     named = any(expr is scope.receiver for expr in go.walk(func))

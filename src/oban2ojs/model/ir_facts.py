@@ -44,9 +44,11 @@ _JOB_FIELD_TYPES = {
     "queue": Type.STRING,
     "worker": Type.STRING,
 }
-_NODES = frozenset(
-    (*ir.Expr.__args__, *ir.Pattern.__args__, *ir.Statement.__args__)  # type: ignore[attr-defined]
-) | {ir.Clause, ir.Rescue, ir.Catch}
+_NODES = frozenset((*ir.Expr.__args__, *ir.Pattern.__args__, *ir.Statement.__args__)) | {
+    ir.Clause,
+    ir.Rescue,
+    ir.Catch,
+}
 
 
 def type_of(value: ir.Expr) -> Type:

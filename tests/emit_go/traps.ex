@@ -86,7 +86,7 @@ defmodule Trap.Guards do
   use Oban.Worker
 
   def perform(%Oban.Job{args: %{"v" => v, "w" => w}}) when length(v) > w, do: {:ok, "long"}
-  def perform(%Oban.Job{args: %{"v" => v}}) when v === 1 and v === 2, do: {:ok, "never"}
+  def perform(%Oban.Job{args: %{"v" => v}}) when v === 1 and v === 2 and v === 3, do: {:ok, "never"}
   def perform(%Oban.Job{args: %{"v" => v}}) when is_nil(v) or is_nil(v), do: {:ok, "nil"}
   def perform(%Oban.Job{args: %{"v" => v}}) when v != "a" or v != "b", do: {:ok, "other"}
 end

@@ -2,7 +2,7 @@
 
 from . import keyword, lists, maps
 from .errors import Raised, argument_error, failure, require
-from .guards import is_integer, is_pair, truthy
+from .guards import is_atom, is_integer, is_pair, truthy
 from .inspection import inspect
 from .kernel import elem as tuple_elem
 from .kernel import get, put_elem
@@ -29,6 +29,7 @@ def get_in(data: Term, path: Term) -> Term:
 def _get_and_update(container: Term, name: Term, function: Term) -> Term:
     if container is None:
         raise argument_error(f"could not put/update key {inspect(name)} on a nil value")
+    require(not isinstance(container, list) or is_atom(name))
     current = get(container, name)
     if isinstance(container, dict):
         return maps.get_and_update(container, name, function)

@@ -30,6 +30,7 @@ func getAndUpdate(container, key, function any) any {
 	if container == nil {
 		panic(ArgumentError("could not put/update key " + Inspect(key) + " on a nil value"))
 	}
+	require(!IsList(container) || IsAtom(key))
 	current := Get(container, key)
 	if IsMap(container) {
 		return MapGetAndUpdate(container, key, function)

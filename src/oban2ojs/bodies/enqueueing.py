@@ -56,7 +56,8 @@ def _refuse_encrypted(b: Builder, module: str | None) -> None:
 def _bare_job(b: Builder, call: t.Call) -> ir.Expr:
     named = (keywords(call.args[1]) or {}).get("worker")
     _refuse_encrypted(b, b.scope.resolve(named))
-    return ir.NewJob(None, *b.values(call.args))  # type: ignore[arg-type]
+    args, options = b.values(call.args)
+    return ir.NewJob(None, args, options)
 
 
 def _is_facade(b: Builder, module: str) -> bool:

@@ -6,7 +6,9 @@ from dataclasses import replace
 
 from oban2ojs.bodies.nodes import WILDCARD, negation
 from oban2ojs.model import ir
-from oban2ojs.model.ir_facts import children, is_pure, leaves
+from oban2ojs.model.ir_facts import is_pure, leaves, operands
+
+_SegmentPattern = ir.Capture | ir.Wildcard | ir.Equals
 
 
 def tidy(body: ir.Block, params: tuple[ir.Var, ...]) -> tuple[ir.Block, tuple[ir.Var, ...]]:
@@ -60,7 +62,7 @@ class _Sweep:
             elif isinstance(value, ir.Closure):
                 pending += value.captures
             else:
-                pending += children(value)  # type: ignore[arg-type]
+                pending += operands(value)
 
     def _statement(self, statement: ir.Statement) -> ir.Statement | None:
         match statement:
@@ -103,10 +105,10 @@ class _Sweep:
 
     def _evaluate(self, value: ir.Expr) -> ir.Statement | None:
         while isinstance(value, ir.TupleOf | ir.ListOf | ir.Truthy | ir.Not | ir.Default):
-            impure = [part for part in children(value) if not is_pure(part)]  # type: ignore[arg-type]
-            if len(impure) != 1 or getattr(value, "strict", None) or getattr(value, "tail", None):
+            impure = [part for part in operands(value) if not is_pure(part)]
+            if len(impure) != 1 or _checks_operand(value):
                 break
-            value = impure[0]  # type: ignore[assignment]
+            value = impure[0]
         if is_pure(value):
             return None
         self._reads(value)
@@ -153,6 +155,12 @@ class _Sweep:
         assert isinstance(tidied, ir.Capture | ir.Wildcard)
         return tidied
 
+    def _segment(self, part: _SegmentPattern) -> _SegmentPattern:
+        if not isinstance(part, ir.Equals):
+            return self._rest(part)
+        self._reads(part.value)
+        return part
+
     def _pattern(self, pattern: ir.Pattern) -> ir.Pattern:
         match pattern:
             case ir.Capture(var, inner):
@@ -174,8 +182,8 @@ class _Sweep:
             case ir.PrefixPattern(prefix, suffix):
                 return ir.PrefixPattern(prefix, self._rest(suffix))
             case ir.BinaryPattern(parts):
-                values = self._patterns(tuple(value for value, _ in parts))
-                return ir.BinaryPattern(tuple(zip(values, (s for _, s in parts), strict=True)))  # type: ignore[arg-type]
+                backwards = [(self._segment(part), layout) for part, layout in reversed(parts)]
+                return ir.BinaryPattern(tuple(reversed(backwards)))
             case ir.Both(left, right):
                 return ir.Both(*self._patterns((left, right)))
         return pattern
@@ -186,6 +194,12 @@ def _reachable(block: ir.Block) -> ir.Block:
         if leaves((statement,)):
             return block[: position + 1]
     return block
+
+
+def _checks_operand(value: ir.Expr) -> bool:
+    if isinstance(value, ir.ListOf):
+        return value.tail is not None
+    return isinstance(value, ir.Truthy) and value.strict
 
 
 def _has_code(block: ir.Block) -> bool:

@@ -217,8 +217,8 @@ class _Liveness:
                 pending += [node.pattern] if node.pattern else []
             elif isinstance(node, ir.Pattern):
                 pending += children(node)
-            else:
-                self._read(future, node)  # type: ignore[arg-type]
+            elif isinstance(node, ir.Expr):
+                self._read(future, node)
         self._bind_together(bound, future)
 
     def _loop(self, loop: ir.Loop, future: _Future) -> _Future:
@@ -237,9 +237,10 @@ class _Liveness:
         escaping, first = len(self._escaping), len(self._written)
         handled = self._block(attempt.after, future)
         last = handled.copy()
+        handlers: list[tuple[tuple[ir.Var, ...], ir.Block]]
         handlers = [((r.var,) if r.var else (), r.body) for r in attempt.rescues]
         if attempt.catch:
-            handlers.append(((attempt.catch.kind, attempt.catch.value), attempt.catch.body))  # type: ignore[arg-type]
+            handlers.append(((attempt.catch.kind, attempt.catch.value), attempt.catch.body))
         written = len(self._written)
         for variables, body in handlers:
             start = self._block(body, last.copy())

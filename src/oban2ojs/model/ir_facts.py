@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 from oban2ojs.model import ir
 from oban2ojs.model.ir import Type
@@ -106,7 +106,7 @@ def is_pure(value: ir.Expr) -> bool:
             pass
         case _:
             return False
-    return all(is_pure(part) for part in children(value))  # type: ignore[arg-type]
+    return all(is_pure(part) for part in operands(value))
 
 
 def leaves(block: ir.Block) -> bool:
@@ -132,12 +132,17 @@ def children(node: Node) -> list[Node]:
     return found
 
 
+def operands(value: ir.Expr) -> list[ir.Expr]:
+    """The children of any expression but a closure, which are expressions too."""
+    return cast("list[ir.Expr]", children(value))
+
+
 def _gather(values: Iterable[object], found: list[Node]) -> None:
     for value in values:
         if type(value) is tuple:
             _gather(value, found)
         elif type(value) in _NODES:
-            found.append(value)  # type: ignore[arg-type]
+            found.append(cast("Node", value))
 
 
 def walk(nodes: Iterable[Node]) -> Iterator[Node]:

@@ -6,7 +6,9 @@ BIN := .venv/bin
 demo: .venv/installed
 	@$(BIN)/oban2ojs convert examples/shop --target python --out build/shop
 
+# Compiled first, because the tests start the tool hundreds of times.
 test: .venv/installed
+	@$(BIN)/python -m compileall -q src
 	$(BIN)/pytest --numprocesses auto --dist loadfile
 
 check: .venv/installed

@@ -1,5 +1,6 @@
 """The command line: flags, help and exit status."""
 
+import gc
 import io
 import os
 import sys
@@ -269,6 +270,8 @@ def explain(
 
 
 def main() -> None:
+    # A run builds trees that live until it ends, so looking for garbage often only costs time.
+    gc.set_threshold(500_000, 50)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # The same bytes in every locale.
@@ -280,6 +283,9 @@ def main() -> None:
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno else str(error)
         _refuse(f"{error.filename}: {cause}" if error.filename else cause)
+    finally:
+        # Nor is there any point in collecting them on the way out.
+        gc.freeze()
 
 
 def _refuse(cause: str) -> None:

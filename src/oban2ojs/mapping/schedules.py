@@ -61,14 +61,12 @@ def _obstacles(entry: CronEntry, request: JobRequest, requests: Requests) -> Ite
     for part, value in (("worker", entry.job.worker), ("args", entry.job.args)):
         for unknown in unknowns_in(value)[:1]:
             yield _unresolved(entry, part, unknown)
+    if request.module not in requests.types:
+        return
     for unknown in request.options.unknowns()[:1]:
         yield _unresolved(entry, "options", unknown)
     queue = entry.job.options.queue
-    if (
-        request.module in requests.types
-        and isinstance(queue, str)
-        and requests.queues.never_starts(queue)
-    ):
+    if isinstance(queue, str) and requests.queues.never_starts(queue):
         message = f"{_worker(entry)} is scheduled on queue `{queue}`, which Oban never starts"
         yield Note("dormant_schedule", entry.span, message, _module(entry))
 

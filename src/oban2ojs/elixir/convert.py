@@ -31,7 +31,9 @@ class LazyBlocks(Mapping[str, t.Term]):
 
     @cached_property
     def _blocks(self) -> dict[str, t.Term]:
-        return self._build()
+        blocks = self._build()
+        del self._build  # It holds on to the syntax nodes, which take more room than the terms.
+        return blocks
 
     def __getitem__(self, name: str) -> t.Term:
         return self._blocks[name]

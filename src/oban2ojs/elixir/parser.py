@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache, cached_property
 
 import tree_sitter_elixir
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Language, Node, Parser, Tree
 
 from oban2ojs.elixir.convert import Converter
 from oban2ojs.model import terms as t
@@ -39,10 +39,15 @@ class ParsedFile:
     def __init__(self, source: SourceFile) -> None:
         _check_bytes(source.data)
         self._data = source.data
-        self._root = _parse(source.data)
+        self._tree = _parse(source.data)
         if self._root.has_error:
             raise _explain_syntax_error(source.data, self._root)
         self._converter = Converter(source.path, source.data)
+
+    @property
+    def _root(self) -> Node:
+        """A fresh node each time, since a node keeps every child that it was asked for."""
+        return self._tree.root_node
 
     @cached_property
     def body(self) -> t.Term:
@@ -87,7 +92,7 @@ def is_wide(data: bytes) -> bool:
     return data.startswith(_WIDE_MARKS) or b"\0" in data[:4]
 
 
-def _parse(data: bytes) -> Node:
+def _parse(data: bytes) -> Tree:
     """Parses around two faults in the grammar, both of which lose code without an error.
 
     It reads on past the end of `~S(a\\\\)`, taking the second backslash to escape the delimiter.
@@ -97,20 +102,20 @@ def _parse(data: bytes) -> Node:
     parser = Parser(_language())
     endings = _backslashes_ending_raw_sigils(data)
     patches = dict.fromkeys(endings.values(), b"__")
-    root = parser.parse(_patched(data, patches)).root_node
-    wanted = {end: b"__" for start, end in endings.items() if _starts_sigil(root, start)}
+    tree = parser.parse(_patched(data, patches))
+    wanted = {end: b"__" for start, end in endings.items() if _starts_sigil(tree.root_node, start)}
     if wanted != patches:
-        root = parser.parse(_patched(data, wanted)).root_node
-    _check_nesting(root)
-    while not root.has_error and (gaps := set(_wrongly_joined(data, root)) - wanted.keys()):
+        tree = parser.parse(_patched(data, wanted))
+    _check_nesting(tree.root_node)
+    while gaps := set(_wrongly_joined(data, tree.root_node)) - wanted.keys():
         wanted |= dict.fromkeys(gaps, b";")
-        root = parser.parse(_patched(data, wanted)).root_node
-    return root
+        tree = parser.parse(_patched(data, wanted))
+    return tree
 
 
 def _wrongly_joined(data: bytes, root: Node) -> Iterator[int]:
     """The offset of the blank before each line that was read as the rest of an expression."""
-    for found in _OPENING_LINE.finditer(data):
+    for found in () if root.has_error else _OPENING_LINE.finditer(data):
         token = root.descendant_for_byte_range(found.end() - 1, found.end())
         node = token.parent if token is not None and not token.is_named else None
         if node is not None and node.type == "arguments" and node.start_byte == found.end() - 1:

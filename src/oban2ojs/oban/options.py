@@ -83,6 +83,8 @@ class Written:
 
 def _source(item: v.Value, fallback: t.Term) -> t.Term:
     inner = v.bare(item)
+    if isinstance(item, v.Some) and not isinstance(inner, v.Runtime):
+        return item.condition
     return inner.term if isinstance(inner, v.Runtime | v.Choice | v.PlacedTuple) else fallback
 
 

@@ -21,9 +21,12 @@ class Printed:
         assert old in self.text(path)
         write_app(self.project / "jobs", {path: self.text(path).replace(old, new)})
 
+    def command(self, args):
+        command = (sys.executable, "-m", "jobs", "run", "demo", json.dumps(args))
+        return run(*command, cwd=self.project, check=False)
+
     def run(self, args=None):
-        command = (sys.executable, "-m", "jobs", "run", "demo", json.dumps(args or {}))
-        return json.loads(run(*command, cwd=self.project, check=False).stdout.splitlines()[-1])
+        return json.loads(self.command(args or {}).stdout.splitlines()[-1])
 
 
 def assert_clean(project, types=True):

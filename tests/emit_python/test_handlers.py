@@ -32,6 +32,71 @@ def test_a_handler_reads_as_python_with_the_authors_names_and_comments(tmp_path)
     assert printed.run({"lines": paid}) == {"outcome": "completed", "result": "paid 2"}
 
 
+PLAIN_FORMS = {
+    "defp f(s) when s in 200..299, do: 1\ndefp f(_), do: 0": (
+        "if ex.is_integer(s) and 200 <= s <= 299:"
+    ),
+    "defp f(n) when is_integer(n) and n > 0, do: 1\ndefp f(_), do: 0": (
+        "if ex.is_integer(n) and n > 0:"
+    ),
+    "defp f(%URI{} = uri), do: uri": 'ex.require(ex.is_struct_of(uri, "URI"), "Demo.f/1")',
+    "defp f(a, opts \\\\ []), do: [a, opts]": "def f(a: Term, opts: Term = EMPTY_LIST) -> Term:",
+    "defp f(a) do\nb = Shop.get(a)\nb\nend": "return shop.get(a)",
+    "defp f(a), do: with(:ok <- Shop.get(a), do: :ok)": "return shop.get(a)",
+    'defp f(a), do: a["x"] || a["y"]': 'return ex.or_else(ex.get(a, "x"), ex.get(a, "y"))',
+    "defp f(a), do: [a.id, a.name || Shop.name()]": (
+        'return [field(a, "id"), ex.or_call(field(a, "name"), shop.name)]'
+    ),
+    "defp f(_), do: 12_000_000": "return 12_000_000",
+    f'defp f(_), do: """\n{"word " * 20}end\nnext\n"""': f'"{"word " * 20}end\\n"',
+}
+
+
+@pytest.mark.parametrize("function", PLAIN_FORMS)
+def test_common_forms_are_printed_plainly(tmp_path, function):
+    printed = Printed(tmp_path, f"def perform(job), do: f(job.args)\n{function}")
+    assert PLAIN_FORMS[function] in [line.strip() for line in printed.text().splitlines()]
+
+
+def test_loops_walk_and_grow_a_list_without_copying_it(tmp_path):
+    printed = Printed(
+        tmp_path,
+        """
+        def perform(_job) do
+          list = Enum.reduce(1..50_000, [], fn n, acc -> [n | acc] end)
+          {:ok, list |> double([]) |> Enum.take(2)}
+        end
+
+        defp double([], acc), do: acc
+        defp double([head | tail], acc), do: double(tail, [head * 2 | acc])
+        """,
+    )
+    assert "cons(" not in printed.text()
+    assert "tail" not in printed.text()
+    assert printed.run()["result"] == [2, 4]
+
+
+def test_a_formatted_stack_trace_reaches_the_log_and_not_the_result(tmp_path):
+    printed = Printed(
+        tmp_path,
+        """
+        def perform(%Oban.Job{args: args}) do
+          charge()
+        rescue
+          error ->
+            text = if args["trace"], do: Exception.format(:error, error, __STACKTRACE__), else: "no"
+            Logger.error(text)
+            {:ok, text}
+        end
+
+        defp charge, do: raise("declined")
+        """,
+    )
+    assert "in charge" in printed.command({"trace": True}).stderr
+    assert "in charge" not in printed.command({}).stderr
+    assert printed.run({"trace": True})["result"] == "** (RuntimeError) declined"
+
+
 def test_a_hole_quotes_its_elixir_and_no_rescue_takes_it(tmp_path):
     printed = Printed(
         tmp_path,
@@ -99,6 +164,10 @@ NESTINGS = {
     "with": "(with %%{} <- job.args do %s else _ -> 0 end)",
     "for": "hd(for _ <- [n], n > 0, do: %s)",
     "try": '(try do raise "x" rescue _ -> %s after n end)',
+    "fallback": "(List.first([]) || %s)",
+    "pipe": "(%s |> List.wrap() |> hd())",
+    "body": "(try do %s rescue _ -> 0 end)",
+    "after": "(try do n after IO.write([]); %s end)",
     "closure": "(fn -> y = n; [y, %s] end).()",
 }
 
@@ -111,7 +180,7 @@ def test_any_depth_gives_python_that_compiles(tmp_path, form):
             body = NESTINGS[form] % body
         return f"defp at_{depth}(job, n), do: {body}"
 
-    depths = (3, 5, 6, 7, 9, 13, 17, 21, 27, 40)
+    depths = (3, 5, 6, 7, 9, 10, 13, 17, 21, 27, 40)
     clauses = [
         f'def perform(%Oban.Job{{args: %{{"depth" => {depth}}}}} = job), '
         f"do: {{:ok, at_{depth}(job, job.attempt)}}"
@@ -120,6 +189,8 @@ def test_any_depth_gives_python_that_compiles(tmp_path, form):
     printed = Printed(tmp_path, "\n".join([*clauses, *map(function, depths)]))
     assert printed.run({"depth": 3})["outcome"] == "completed"
     assert printed.run({"depth": 40})["outcome"] in ("completed", "not_ported")
+    # Whatever is too deep is a hole, so that `scan` and `lint` report it.
+    assert "than Python allows" not in printed.text()
 
 
 def test_only_the_library_modules_in_use_are_shipped(tmp_path):

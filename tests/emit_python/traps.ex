@@ -285,3 +285,139 @@ defmodule Trap.Comprehensions do
     {:ok, [first, only, copied, x, Enum.map(rows, fn {name, _} -> name end), for({_, [n]} <- rows, do: n)]}
   end
 end
+
+# run: {"values": [199, 200, 299, 300, 250.0, true, null, "250", [], {"a": 1}, 7, -3]}
+defmodule Trap.GuardsWithoutCatching do
+  use Oban.Worker
+  @last 299
+  @low 1..9
+
+  def perform(%Oban.Job{args: %{"values" => values}}) do
+    values = values ++ [1..2, %ArgumentError{}, &abs/1]
+    {:ok, for(v <- values, do: [status(v), kind(v), keyed(v), v in 200..299, v not in 300..200, is_struct(v, Range)])}
+  end
+
+  defp status(s) when s in 200..@last, do: "success"
+  defp status(s) when s in @low or s in -5..-1, do: "small"
+  defp status(s) when is_integer(s) and s > 199 and s + 1 == 301, do: "next"
+  defp status(s) when s not in 100..199, do: "outside"
+  defp status(_), do: "early"
+
+  defp kind(v) when is_struct(v, Range) or is_exception(v, ArgumentError), do: "struct"
+  defp kind(v) when is_function(v, 1), do: "function"
+  defp kind(v) when is_nil(v) or length(v) == 0, do: "blank"
+  defp kind(v) when length(v) > 5 or is_binary(v), do: "never for a string"
+  defp kind(_), do: "other"
+
+  defp keyed(v) when is_map_key(v, "a"), do: "has"
+  defp keyed(v) when not is_map_key(v, "a"), do: "lacks"
+  defp keyed(_), do: "no map"
+end
+
+# run: {"a": null, "b": false, "c": 0, "rows": [{"x": 1}, {"y": 2}, {}, null]}
+# run: {"a": "", "b": null, "c": null, "rows": [[]]}
+# run: {"a": false, "b": 2, "rows": []}
+defmodule Trap.Fallbacks do
+  use Oban.Worker
+
+  def perform(%Oban.Job{args: args}) do
+    a = args["a"]
+    first = a || say("one", args["b"]) || say("two", args["c"])
+    second = args["a"] || args["b"] || args["c"]
+    listed = [j: say("j", 1), k: say("k", 2), l: say("l", a) || say("m", 3), n: say("n", 4)]
+    rows = for row <- args["rows"], do: [say("row", 0), row["x"] || row["y"] || say("none", row)]
+    {:ok, [first, second, Map.new(listed), rows, last(args), unread(args), 120_000]}
+  end
+
+  defp last(args), do: say("last", args["a"]) || say("fallback", 5)
+  defp unread(args), do: Map.get(args, "rows") || Map.get(args["a"], "would raise")
+
+  defp say(label, value) do
+    IO.puts(label)
+    value
+  end
+end
+
+defmodule Trap.SharedLists do
+  use Oban.Worker
+
+  def perform(_job) do
+    list = [1, 2, 3, 4]
+    seed = [0]
+    onto = Enum.reduce(list, seed, fn x, acc -> [x | acc] end)
+    grown = Enum.reduce(list, [0], fn x, acc -> if x > 1, do: [x | acc], else: acc end)
+    nested = Enum.reduce(list, [], fn _, acc -> [acc | acc] end)
+    later = Enum.reduce(list, [], fn _, acc -> [fn -> length(acc) end | acc] end)
+
+    walked = [double(list, seed), double(list), double(list), pairs(list, []), tails(list, []), wholes(list, [])]
+    others = [history(list, [], []), rest_after(list), peek(list), renamed(list, 0), swap(list, seed)]
+    {:ok, [onto, grown, nested, Enum.map(later, & &1.()), walked, others, list, seed]}
+  end
+
+  defp double(list, acc \\ [])
+  defp double([], acc), do: acc
+  defp double([h | t], acc) when h > 1, do: double(t, [h * 2 | acc])
+  defp double([_ | t], out), do: double(t, out)
+
+  defp pairs([a, b | rest], acc), do: pairs(rest, [[a, b] | acc])
+  defp pairs(_, acc), do: acc
+
+  defp tails([], acc), do: acc
+  defp tails([_ | t], acc), do: tails(t, [t | acc])
+
+  defp wholes([], acc), do: acc
+  defp wholes([_ | t] = all, acc), do: wholes(t, [all | acc])
+
+  defp history([], _, seen), do: seen
+  defp history([h | t], acc, seen), do: history(t, [h | acc], [acc | seen])
+
+  defp rest_after([]), do: []
+  defp rest_after([h | t]), do: if(h == 2, do: t, else: rest_after(t))
+
+  defp peek([]), do: nil
+
+  defp peek([h | t]) do
+    if h == 2 do
+      case t do
+        [next | _] -> next
+        [] -> nil
+      end
+    else
+      peek(t)
+    end
+  end
+
+  defp renamed(items, sum) do
+    case items do
+      [] ->
+        sum
+
+      [h | t] ->
+        items = [h, h]
+        renamed(t, sum + Enum.sum(items))
+    end
+  end
+
+  defp swap([], other), do: other
+  defp swap([_ | t], other), do: swap(other, t)
+end
+
+defmodule Trap.StructTests do
+  use Oban.Worker
+
+  def perform(_job) do
+    values = [{:ok, 1..2}, {:ok, %{first: 1}}, {:ok, Map.delete(1..2, :first)}, {:ok, ~D[2020-01-01]}, 5]
+    {:ok, for(v <- values, do: [is_integer(last(v)), first(v), match?(["a", "b"], v), tagged(["a"]), tagged({"a"})])}
+  end
+
+  defp last(value), do: with({:ok, %Range{} = range} <- value, do: range.last)
+
+  defp first(value) do
+    start(elem(value, 1))
+  rescue
+    error -> inspect(error.__struct__)
+  end
+
+  defp start(%Range{first: first}), do: first
+  defp tagged(tags), do: match?(["a"], tags)
+end

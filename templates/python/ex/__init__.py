@@ -1,4 +1,4 @@
-"""Elixir's values and Kernel. Every other module of its library is a module of this package."""
+"""Elixir's values, forms and Kernel. Each other module of its library is a module here."""
 
 from .arithmetic import (
     absolute,
@@ -16,6 +16,21 @@ from .arithmetic import (
     trunc,
 )
 from .chars import text, to_string
+from .control import (
+    EMPTY_LIST,
+    EMPTY_MAP,
+    holds,
+    keywords,
+    or_call,
+    or_else,
+    own,
+    push,
+    raising,
+    recursive,
+    rescue,
+    struct_type,
+    tail_call,
+)
 from .conversion import native, normalize
 from .enumerable import iterate, member, new_range
 from .errors import (
@@ -83,6 +98,22 @@ from .kernel import (
     tuple_size,
     update,
 )
+from .matching import (
+    Integer,
+    after_prefix,
+    expect,
+    has_keys,
+    has_prefix,
+    is_struct_of,
+    is_tuple_of,
+    pairs,
+    require,
+    unpack,
+    unpack_argument,
+    unpack_head,
+    unpack_list,
+    unwrap,
+)
 from .messages import error, message
 from .order import (
     compare,
@@ -120,12 +151,15 @@ from .values import (
 
 __all__ = [
     "CATCHABLE",
+    "EMPTY_LIST",
+    "EMPTY_MAP",
     "MISSING",
     "Atom",
     "Cancel",
     "Discard",
     "Error",
     "Exited",
+    "Integer",
     "NotPorted",
     "Ok",
     "Raised",
@@ -136,6 +170,7 @@ __all__ = [
     "Thrown",
     "absolute",
     "add",
+    "after_prefix",
     "append",
     "apply",
     "argument_error",
@@ -161,6 +196,7 @@ __all__ = [
     "equal",
     "error",
     "exit_with",
+    "expect",
     "field",
     "floor",
     "from_json",
@@ -169,7 +205,10 @@ __all__ = [
     "greater",
     "greater_equal",
     "has_key",
+    "has_keys",
+    "has_prefix",
     "hd",
+    "holds",
     "identity",
     "inspect",
     "is_atom",
@@ -186,9 +225,12 @@ __all__ = [
     "is_nil",
     "is_number",
     "is_struct",
+    "is_struct_of",
     "is_tuple",
+    "is_tuple_of",
     "iterate",
     "key",
+    "keywords",
     "length",
     "less",
     "less_equal",
@@ -209,18 +251,29 @@ __all__ = [
     "normalize",
     "not_equal",
     "not_same",
+    "or_call",
+    "or_else",
+    "own",
     "pair",
+    "pairs",
     "port",
     "positive",
+    "push",
     "put_elem",
+    "raising",
     "raw",
+    "recursive",
     "rem",
+    "require",
+    "rescue",
     "rescued",
     "rounded",
     "running",
     "same",
     "struct_name",
+    "struct_type",
     "subtract",
+    "tail_call",
     "text",
     "throw",
     "tl",
@@ -230,6 +283,11 @@ __all__ = [
     "truthy",
     "try_clause_error",
     "tuple_size",
+    "unpack",
+    "unpack_argument",
+    "unpack_head",
+    "unpack_list",
+    "unwrap",
     "update",
     "with_clause_error",
 ]

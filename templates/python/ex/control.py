@@ -9,9 +9,14 @@ from typing import NamedTuple, ParamSpec
 
 from .errors import NotPorted, rescued
 from .guards import truthy
+from .kernel import cons
 from .values import Atom, Term, new_struct, pair
 
 _Parameters = ParamSpec("_Parameters")
+
+# The defaults of parameters. Like every value, they must never be changed.
+EMPTY_LIST: Term = []
+EMPTY_MAP: Term = {}
 
 # Python allows 1,000 frames on a stack. The rest is left for ports and the library.
 _FRAMES_PER_STACK = 700
@@ -33,9 +38,27 @@ def struct_type(name: str, fields: str) -> Callable[..., Term]:
     return lambda **given: new_struct(name, **blank | given)
 
 
-def or_else(value: Term, fallback: Term) -> Term:
-    """`value || fallback`. Python's `or` would also replace 0, "" and []."""
-    return value if truthy(value) else fallback
+def or_else(*values: Term) -> Term:
+    """`a || b`. Python's `or` would also replace 0, "" and []."""
+    return next(filter(truthy, values), values[-1])
+
+
+def or_call(value: Term, fallback: Callable[[], Term]) -> Term:
+    """`value || fallback.()`"""
+    return value if truthy(value) else fallback()
+
+
+def own(value: Term) -> Term:
+    """A copy of a list, which a loop may then change in place instead of copying it each round."""
+    return value.copy() if isinstance(value, list) else value
+
+
+def push(head: Term, tail: Term) -> Term:
+    """`[head | tail]`, made by changing a list that came from `own`."""
+    if not isinstance(tail, list):
+        return cons(head, tail)
+    tail.insert(0, head)
+    return tail
 
 
 def holds(guard: Callable[..., bool]) -> bool:

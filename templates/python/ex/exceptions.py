@@ -1,7 +1,13 @@
-"""Exception. Translated code has no stack traces: `__STACKTRACE__` is always empty."""
+"""Exception. `__STACKTRACE__` is always empty, so that no result holds Python's frames.
+
+Once a `rescue` or `catch` has formatted it, its next log message ends with those frames.
+"""
+
+import sys
 
 from .chars import text
 from .errors import NotPorted, function_clause_error
+from .gate import current_run
 from .guards import is_exception
 from .inspection import inspect
 from .messages import message
@@ -40,9 +46,12 @@ def format_banner(kind: Term, reason: Term, _stacktrace: Term = None) -> str:
     raise function_clause_error()
 
 
-def format(kind: Term, reason: Term, _stacktrace: Term = None) -> str:
+def format(kind: Term, reason: Term, stacktrace: Term = None) -> str:
+    if stacktrace is not None:
+        format_stacktrace(stacktrace)
     return format_banner(kind, reason)
 
 
 def format_stacktrace(_stacktrace: Term = None) -> str:
+    current_run().traced = sys.exception()
     return "\n"

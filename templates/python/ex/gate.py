@@ -18,6 +18,7 @@ _Parameters = ParamSpec("_Parameters")
 class Run:
     shadow: bool = False
     log_metadata: dict[Term, Term] = field(default_factory=dict)
+    traced: BaseException | None = None  # the exception whose stack trace was last formatted
 
 
 _current: ContextVar[Run] = ContextVar("run")

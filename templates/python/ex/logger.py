@@ -1,6 +1,8 @@
 """Logger, on top of `logging`. A record's `metadata` attribute holds the Elixir metadata."""
 
 import logging
+import sys
+import traceback
 
 from .chars import to_string
 from .errors import require
@@ -31,6 +33,15 @@ def _wording(message: Term) -> Term:
     )
 
 
+def _trace() -> str:
+    """The frames that a formatted `__STACKTRACE__` left out, while their exception is handled."""
+    run = current_run()
+    failure, run.traced = run.traced, None
+    if failure is None or failure is not sys.exception():
+        return ""
+    return "\n" + "".join(traceback.format_tb(failure.__traceback__)).rstrip()
+
+
 def log(level: Term, message: Term, details: Term = ()) -> Term:
     require(isinstance(level, Atom) and level in _LEVELS)
     if _log.isEnabledFor(_LEVELS[level]):
@@ -40,6 +51,7 @@ def log(level: Term, message: Term, details: Term = ()) -> Term:
             if isinstance(message, tuple):
                 message, found = message[0], found | _entries(message[1])
         suffix = "".join(f" {name}={inspect(value)}" for name, value in found.items())
+        suffix += _trace()
         _log.log(_LEVELS[level], "%s%s", _wording(message), suffix, extra={"metadata": found})
     return Atom.ok
 

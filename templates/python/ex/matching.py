@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from .enumerable import iterate
 from .errors import function_clause_error, match_error
-from .guards import is_binary, is_integer
+from .guards import is_binary, is_integer, is_struct
 from .kernel import has_key
 from .order import same
-from .values import Ok, Term, binary, raw
+from .values import Ok, Term, binary, module, raw
 
 
 class _IntegerType(type):
@@ -40,6 +40,11 @@ def unwrap(result: Term) -> Term:
 
 def has_keys(value: Term, *names: Term) -> bool:
     return all(has_key(value, name) for name in names)
+
+
+def is_struct_of(value: Term, name: str, *fields: Term) -> bool:
+    """Whether `value` matches `%Name{field: _}`."""
+    return is_struct(value, module(name)) and has_keys(value, *fields)
 
 
 def is_tuple_of(value: Term, size: int) -> bool:

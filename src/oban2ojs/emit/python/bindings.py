@@ -7,7 +7,7 @@ from oban2ojs.model import ir
 from oban2ojs.model.ir_facts import Node, children, type_of
 
 _SCALARS = (ir.Type.BOOLEAN, ir.Type.INTEGER, ir.Type.FLOAT, ir.Type.ATOM)
-_BIND_NOTHING = frozenset(ir.Expr.__args__) | {ir.Return, ir.Evaluate, ir.Raise}  # type: ignore[attr-defined]
+_BIND_NOTHING = frozenset(ir.Expr.__args__) | {ir.Return, ir.Evaluate, ir.Raise}
 
 
 class Binding(NamedTuple):

@@ -76,15 +76,21 @@ def _merged(test: Code, then: Suite, otherwise: Suite) -> Suite:
 
 
 def with_answer(suite: Suite) -> Suite:
-    """Turns a closing `if test: return True` and `return False` into `return test`."""
+    """Turns a closing `if test: return a` and `return b` into one `return`, where it can."""
     match code_of(suite)[-2:]:
         case [Conditional(test, then, []) as choice, Return(second)]:
             match code_of(then):
-                case [Return(first)] if answer := _logic(test, first, second):
+                case [Return(first)] if answer := _answer(test, first, second):
                     start = next(place for place, each in enumerate(suite) if each is choice)
                     remarks = filter(is_remark, [*then, *suite[start:]])
                     return [*suite[:start], *remarks, Return(answer)]
     return suite
+
+
+def _answer(test: Code, first: Code, second: Code) -> Code | None:
+    if test.text == f"{first.text} is not {second.text}" and first.text.isidentifier():
+        return first
+    return _logic(test, first, second)
 
 
 def without_last_continue(suite: Suite) -> Suite:

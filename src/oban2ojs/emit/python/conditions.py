@@ -1,5 +1,7 @@
 """A pattern as plain tests and assignments, for an `if` or for the guard of a `case`."""
 
+from typing import TypeGuard
+
 from oban2ojs.emit.python import data, literals
 from oban2ojs.emit.python.expressions import expression, expressions, operand
 from oban2ojs.emit.python.operators import Operand, operation
@@ -46,7 +48,7 @@ class Conditions:
                 self.tests.append(call("isinstance", subject, file.ex(tag[0])))
                 self.require(second, _part(place, f".{tag[1]}"))
             case ir.TuplePattern(items):
-                test = file.ex("is_tuple_of", "matching")
+                test = file.ex("is_tuple_of")
                 self.tests.append(call(test, subject, str(len(items))))
                 self._elements(items, place)
             case ir.ListPattern():
@@ -55,9 +57,9 @@ class Conditions:
                 self._map(pattern, place)
             case ir.PrefixPattern(prefix, rest):
                 arguments = subject, literals.string(prefix)
-                self.tests.append(call(file.ex("has_prefix", "matching"), *arguments))
+                self.tests.append(call(file.ex("has_prefix"), *arguments))
                 if isinstance(rest, ir.Capture):
-                    after = call(file.ex("after_prefix", "matching"), *arguments)
+                    after = call(file.ex("after_prefix"), *arguments)
                     self.require(rest, Place(after, place.root))
             case ir.BinaryPattern():
                 self._binary(pattern, place)
@@ -71,8 +73,10 @@ class Conditions:
 
     def _list(self, pattern: ir.ListPattern, place: Place) -> None:
         size = len(pattern.items)
-        if not size and not pattern.tail:
-            self.tests.append(comparison(place.code, "==", Code("[]")))
+        texts = tuple(item.value for item in pattern.items if _is_text(item))
+        if len(texts) == size and not pattern.tail:
+            wanted = expression(self.scope, ir.ListOf(texts))
+            self.tests.append(comparison(place.code, "==", wanted))
             return
         if not place.value or type_of(place.value) is not ir.Type.LIST:
             self.tests.append(call(self.scope.file.ex("is_list"), place.code))
@@ -80,15 +84,10 @@ class Conditions:
         self.tests.append(comparison(call("len", place.code), operator, Code(str(size))))
         self._elements(pattern.items, place)
         if pattern.tail:
-            self.require(pattern.tail, _part(place, f"[{size}:]"))
+            self.require(built_tail(self.scope, pattern.tail), _part(place, f"[{size}:]"))
 
     def _map(self, pattern: ir.MapPattern, place: Place) -> None:
         scope, file = self.scope, self.scope.file
-        if pattern.struct:
-            name = data.module(scope, pattern.struct)
-            self.tests.append(call(file.ex("is_struct"), place.code, name))
-        elif not pattern.entries:
-            self.tests.append(call(file.ex("is_map"), place.code))
         # A key that is compared with a constant is tested by that comparison.
         needed = [
             key
@@ -97,8 +96,13 @@ class Conditions:
             and not (self._any_error and self._reads(key, inner))
         ]
         keys = expressions(scope, needed)
-        if len(keys) > 1:
-            self.tests.append(call(file.ex("has_keys", "matching"), place.code, *keys))
+        if pattern.struct:
+            name = literals.string(pattern.struct)
+            self.tests.append(call(file.ex("is_struct_of"), place.code, name, *keys))
+        elif not pattern.entries and not scope.is_dict(place.value):
+            self.tests.append(call(file.ex("is_map"), place.code))
+        elif len(keys) > 1:
+            self.tests.append(call(file.ex("has_keys"), place.code, *keys))
         elif keys and scope.is_dict(place.value) and is_plain_key(needed[0]):
             self.tests.append(comparison(keys[0], "in", place.code))
         elif keys:
@@ -157,6 +161,14 @@ class Conditions:
             return [Assignment(targets, Code(", ".join(place.code.text for _, place in wanted)))]
         wanted.sort(key=lambda binding: binding[0] in roots)
         return [Assignment(name, place.code, self.scope.annotation(name)) for name, place in wanted]
+
+
+def built_tail(scope: Scope, tail: ir.Capture | ir.Wildcard) -> ir.Pattern:
+    return ir.Wildcard() if isinstance(tail, ir.Capture) and tail.var in scope.tails else tail
+
+
+def _is_text(pattern: ir.Pattern) -> TypeGuard[ir.Equals]:
+    return isinstance(pattern, ir.Equals) and type_of(pattern.value) is ir.Type.STRING
 
 
 def _part(place: Place, selector: str) -> Place:

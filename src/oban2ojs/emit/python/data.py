@@ -1,7 +1,7 @@
 """Displays for Elixir's data: atoms, strings, tuples, lists, maps, structs and binaries."""
 
 import keyword
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from oban2ojs.emit.python import literals
 from oban2ojs.emit.python.scope import Scope, is_plain_key
@@ -28,6 +28,8 @@ def is_word(name: str) -> bool:
 
 def literal(value: object) -> Code:
     text = literals.constant(value)
+    if type(value) is int and len(text.lstrip("-")) > 4 and "x" not in text:
+        text = f"{value:_}"
     return Code(text, UNARY if text.startswith("-") else PRIMARY)
 
 
@@ -62,8 +64,12 @@ def keyword_names(keys: Sequence[ir.Expr]) -> list[str] | None:
     return names if len(set(names)) == len(keys) else None
 
 
-def named(names: Sequence[str], values: Sequence[Code]) -> list[str]:
-    return [f"{name}={value.text}" for name, value in zip(names, values, strict=True)]
+def named(values: Mapping[str, Code]) -> list[str]:
+    """Keyword arguments."""
+    return [
+        f"{name}={code.text}" if is_word(name) else f"**{{{literals.string(name)}: {code.text}}}"
+        for name, code in values.items()
+    ]
 
 
 def struct_builder(scope: Scope, module: str, fields: Sequence[str]) -> str:

@@ -32,7 +32,7 @@ def destructure(scope: Scope, node: ir.Destructure, block: BlockPrinter) -> Suit
         return start + opening
     test = all_of(conditions.tests)
     if error and (owner := clause_owner(error)) is not None:
-        return [*start, call(scope.file.ex("require", "matching"), test, *owner).text, *opening]
+        return [*start, call(scope.file.ex("require"), test, *owner).text, *opening]
     return start + branch(negation(test), block(scope, node.otherwise), []) + opening
 
 
@@ -105,15 +105,15 @@ def _short_form(scope: Scope, node: ir.Destructure, error: ir.ExceptionOf) -> Su
     leaves: tuple[ir.Pattern, ...] = ()
     match node.pattern:
         case ir.Equals(wanted):
-            value = call(file.ex("expect", "matching"), value, expression(scope, wanted))
+            value = call(file.ex("expect"), value, expression(scope, wanted))
         case ir.TuplePattern((ir.Equals(), inner)):
-            leaves, value = (inner,), call(file.ex("unwrap", "matching"), value)
+            leaves, value = (inner,), call(file.ex("unwrap"), value)
         case ir.TuplePattern(leaves):
             helper = "unpack_argument" if clause_owner(error) == [] else "unpack"
-            value = call(file.ex(helper, "matching"), value, str(len(leaves)))
+            value = call(file.ex(helper), value, str(len(leaves)))
             value = Code(f"{value.text}[0]") if len(leaves) == 1 else value
         case ir.ListPattern(items, tail):
-            helper = file.ex("unpack_head" if tail else "unpack_list", "matching")
+            helper = file.ex("unpack_head" if tail else "unpack_list")
             value = call(helper, value, str(len(items)))
             names = [_target(scope, item) for item in items]
             names += [f"*{_target(scope, tail)}"] if tail else []

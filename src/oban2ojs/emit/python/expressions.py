@@ -11,15 +11,16 @@ from oban2ojs.emit.python.closures import (
     parameter_names,
     returned,
 )
-from oban2ojs.emit.python.guards import without_raising
-from oban2ojs.emit.python.operators import Operand, operation
+from oban2ojs.emit.python.fallbacks import is_harmless
+from oban2ojs.emit.python.guards import bounds, tested_integers, without_raising
+from oban2ojs.emit.python.operators import Operand, operation, within
 from oban2ojs.emit.python.references import callee, clause_owner, not_ported, without_defaults
 from oban2ojs.emit.python.scope import Scope, entry, is_plain_key
 from oban2ojs.emit.python.syntax import (
     LAMBDA,
     OR,
     PRIMARY,
-    SUM,
+    TERNARY,
     UNARY,
     Code,
     Compound,
@@ -29,9 +30,10 @@ from oban2ojs.emit.python.syntax import (
     any_of,
     call,
     comparison,
-    element,
+    list_display,
     negation,
     tuple_display,
+    unpacked,
 )
 from oban2ojs.model import ir
 from oban2ojs.model.ir_facts import type_of
@@ -39,6 +41,7 @@ from oban2ojs.model.naming import snake
 
 # Python's parser takes 200 open brackets, and a level of the IR opens up to three.
 _DEEPEST = 64
+_MAY_COUNT = (ir.Type.INTEGER, ir.Type.ANY)
 _JOB_ATTRIBUTES = frozenset(
     ("args", "meta", "attempt", "max_attempts", "id", "queue", "priority", "worker", "tags")
 )
@@ -58,7 +61,7 @@ def expressions(scope: Scope, values: Sequence[ir.Expr]) -> list[Code]:
 
 
 def operand(scope: Scope, value: ir.Expr) -> Operand:
-    return Operand(expression(scope, value), value)
+    return Operand(expression(scope, value), value, value in scope.integers)
 
 
 def _expression(scope: Scope, value: ir.Expr) -> Code:
@@ -111,18 +114,20 @@ def _expression(scope: Scope, value: ir.Expr) -> Code:
             return call(file.ex("cast_args", "schema"), scope.read(job), file.args_class)
         case ir.Binary():
             return _binary(scope, value)
-        case ir.Logic(operator, left, right):
-            return (all_of if operator == "and" else any_of)(expressions(scope, (left, right)))
+        case ir.Logic("or", left, right):
+            return any_of(expressions(scope, (left, right)))
+        case ir.Logic(_, left, right):
+            return _conjunction(scope, left, right)
         case ir.Not(test):
             return negation(expression(scope, test))
         case ir.Truthy(subject, strict):
             return _truth(scope, subject, strict)
         case ir.Default(first, fallback):
-            return call(file.ex("or_else", "control"), *expressions(scope, (first, fallback)))
+            return _default(scope, first, fallback)
         case ir.Attempt(test) if safe := without_raising(test):
             return expression(scope, safe)
         case ir.Attempt(test):
-            return call(file.ex("holds", "control"), _lambda(scope, (), test))
+            return call(file.ex("holds"), _lambda(scope, (), test))
         case ir.Apply(function, args):
             return _apply(scope, function, args)
         case ir.NewJob():
@@ -130,7 +135,7 @@ def _expression(scope: Scope, value: ir.Expr) -> Code:
         case ir.Closure():
             return _closure(scope, value, "function")
         case ir.Hole():
-            return call(file.ex("raising", "control"), not_ported(scope, value))
+            return call(file.ex("raising"), not_ported(scope, value))
 
 
 def exception(scope: Scope, value: ir.ExceptionOf) -> Code:
@@ -181,24 +186,18 @@ def _list(scope: Scope, value: ir.ListOf) -> Code:
         names = data.keyword_names([pair[0] for pair in pairs])
         if names:
             values = expressions(scope, [pair[1] for pair in pairs])
-            return call(scope.file.ex("keywords", "control"), *data.named(names, values))
+            return call(
+                scope.file.ex("keywords"), *data.named(dict(zip(names, values, strict=True)))
+            )
     items = expressions(scope, value.items)
     if value.tail is None:
-        return _display(items)
+        return list_display(items)
     rest = expression(scope, value.tail)
     if type_of(value.tail) is ir.Type.LIST:
-        return _display([*items, _unpacked(rest)])
+        return list_display([*items, unpacked(rest)])
     if len(items) == 1:
-        return call(scope.file.ex("cons"), items[0], rest)
-    return call(scope.file.ex("append"), _display(items), rest)
-
-
-def _display(items: list[Code]) -> Code:
-    return Code(f"[{', '.join(map(element, items))}]")
-
-
-def _unpacked(code: Code) -> Code:
-    return Code(f"*{code.at(SUM)}")
+        return call(scope.file.ex("push" if value in scope.pushes else "cons"), items[0], rest)
+    return call(scope.file.ex("append"), list_display(items), rest)
 
 
 def _map(scope: Scope, value: ir.MapOf) -> Code:
@@ -227,13 +226,7 @@ def _struct(scope: Scope, module: str, entries: Sequence[tuple[ir.Expr, ir.Expr]
         for name, item in fields.items()
         if not (isinstance(item, ir.Literal) and item.value is None)
     }
-    arguments = [
-        f"{name}={code.text}"
-        if data.is_word(name)
-        else f"**{{{literals.string(name)}: {code.text}}}"
-        for name, code in given.items()
-    ]
-    return call(data.struct_builder(scope, module, names), *arguments)
+    return call(data.struct_builder(scope, module, names), *data.named(given))
 
 
 def _dict(scope: Scope, entries: Sequence[tuple[ir.Expr, ir.Expr]]) -> Code:
@@ -247,30 +240,44 @@ def _dict(scope: Scope, entries: Sequence[tuple[ir.Expr, ir.Expr]]) -> Code:
 
 def _binary(scope: Scope, value: ir.Binary) -> Code:
     if value.operator == "<>":
-        parts = _concatenated(value)
+        parts = strings.concatenated(value)
         if all(map(scope.is_text, parts)):
-            return _interpolation(scope, [piece for part in parts for piece in _pieces(part)])
+            return _interpolation(scope, strings.pieces(parts))
     if value.operator == "++" and type_of(value.left) is type_of(value.right) is ir.Type.LIST:
-        return _display([*_spread(scope, value.left), *_spread(scope, value.right)])
+        return list_display([*_spread(scope, value.left), *_spread(scope, value.right)])
+    is_plain = isinstance(value.left, ir.Var | ir.JobField) and type_of(value.left) in _MAY_COUNT
+    if value.operator == "in" and is_plain and (ends := bounds(value.right)):
+        return within(scope, operand(scope, value.left), *expressions(scope, ends))
     return operation(scope, value.operator, operand(scope, value.left), operand(scope, value.right))
 
 
-def _concatenated(value: ir.Expr) -> list[ir.Expr]:
-    parts = []
-    while isinstance(value, ir.Binary) and value.operator == "<>":
-        parts.append(value.left)
-        value = value.right
-    return [*parts, value]
+def _conjunction(scope: Scope, left: ir.Expr, right: ir.Expr) -> Code:
+    first, outer = expression(scope, left), scope.integers
+    scope.integers = outer.union(tested_integers(left))
+    second = expression(scope, right)
+    scope.integers = outer
+    return all_of([first, second])
 
 
-def _pieces(text: ir.Expr) -> Sequence[str | ir.Expr]:
-    return text.parts if isinstance(text, ir.Interpolation) else [text]
+def _default(scope: Scope, first: ir.Expr, fallback: ir.Expr) -> Code:
+    if is_harmless(scope, first, fallback):
+        values = [fallback]
+        while isinstance(first, ir.Default) and is_harmless(scope, first.value, first.fallback):
+            values.insert(0, first.fallback)
+            first = first.value
+        return call(scope.file.ex("or_else"), *expressions(scope, [first, *values]))
+    code = expression(scope, first)
+    if isinstance(first, ir.Var):
+        test, otherwise = _truth(scope, first), expression(scope, fallback)
+        return Code(f"{code.text} if {test.text} else {otherwise.text}", TERNARY)
+    later = ir.Closure((), (ir.Return(fallback),))
+    return call(scope.file.ex("or_call"), code, _closure(scope, later, "fallback"))
 
 
 def _spread(scope: Scope, items: ir.Expr) -> list[Code]:
     if isinstance(items, ir.ListOf) and items.tail is None:
         return expressions(scope, items.items)
-    return [_unpacked(expression(scope, items))]
+    return [unpacked(expression(scope, items))]
 
 
 def _truth(scope: Scope, value: ir.Expr, strict: bool = False) -> Code:
@@ -310,6 +317,9 @@ def _idiom(scope: Scope, value: ir.LibraryCall) -> Code | None:
     match value.target[:2], value.args:
         case ("Kernel", "is_nil"), [subject] if not isinstance(subject, ir.Literal):
             return comparison(expression(scope, subject), "is", Code("None"))
+        case ("Kernel", "is_struct"), [subject, ir.Atom(name)] if name.startswith("Elixir."):
+            module = literals.string(name.removeprefix("Elixir."))
+            return call(scope.file.ex("is_struct_of"), expression(scope, subject), module)
         case ("Kernel", "length") | ("Enum", "count"), [items] if type_of(items) is ir.Type.LIST:
             return call("len", expression(scope, items))
         case ("Kernel", "map_size"), [subject] if scope.is_dict(subject):

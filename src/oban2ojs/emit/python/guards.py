@@ -11,6 +11,7 @@ _TAKES = {
     "map_size": ("is_map", ir.Type.MAP),
     "tuple_size": ("is_tuple", ir.Type.TUPLE),
     "byte_size": ("is_binary", ir.Type.STRING),
+    "is_map_key": ("is_map", ir.Type.MAP),
     "rem": ("is_integer", ir.Type.INTEGER),
     "div": ("is_integer", ir.Type.INTEGER),
 }
@@ -18,16 +19,65 @@ _TAKES = {
 
 def without_raising(guard: ir.Expr) -> ir.Expr | None:
     """In a chain of `and`, to raise is the same as to be false. None for any other guard."""
+    if isinstance(guard, ir.Logic) and guard.operator == "or" and _never_raises(guard.left):
+        right = without_raising(guard.right)
+        return right and ir.Logic("or", guard.left, right)
     tests: list[ir.Expr] = []
     for test in _conjuncts(guard):
         is_comparison = isinstance(test, ir.Binary) and test.operator in COMPARISONS
         for side in (
             (test.left, test.right) if isinstance(test, ir.Binary) and is_comparison else (test,)
         ):
-            if not is_pure(side) and not _protect(side, tests):
+            if not _never_raises(side) and not _protect(side, tests):
                 return None
         tests.append(test)
     return reduce(lambda left, right: ir.Logic("and", left, right), tests)
+
+
+def bounds(value: ir.Expr) -> tuple[ir.Expr, ir.Expr] | None:
+    """The ends of a range that counts up from one constant to another."""
+    match value:
+        case ir.LibraryCall(("Range", "new", 2), [first, last]):
+            low, high = _integer(first), _integer(last)
+            if low is not None and high is not None and low <= high:
+                return first, last
+    return None
+
+
+def tested_integers(test: ir.Expr) -> list[ir.Expr]:
+    """The variables that hold integers if the test is true."""
+    return [
+        part.args[0]
+        for part in _conjuncts(test)
+        if isinstance(part, ir.LibraryCall)
+        and part.target == ("Kernel", "is_integer", 1)
+        and isinstance(part.args[0], ir.Var)
+        and part.args[0].type is ir.Type.ANY
+    ]
+
+
+def _integer(value: ir.Expr) -> int | None:
+    value = _constant(value)
+    return value.value if isinstance(value, ir.Literal) and type(value.value) is int else None
+
+
+def _constant(value: ir.Expr) -> ir.Expr:
+    return _constant(value.value) if isinstance(value, ir.Constant) else value
+
+
+def _never_raises(test: ir.Expr) -> bool:
+    match test:
+        case ir.Logic(_, left, right):
+            return _never_raises(left) and _never_raises(right)
+        case ir.Not(operand):
+            return _never_raises(operand)
+        case ir.Binary("in", item, collection) if bounds(_constant(collection)):
+            return is_pure(item)
+        case ir.LibraryCall(("Kernel", "is_struct" | "is_exception", 2), [subject, ir.Atom()]):
+            return is_pure(subject)
+        case ir.LibraryCall(("Kernel", "is_function", 2), [subject, arity]):
+            return is_pure(subject) and _integer(arity) in range(256)
+    return is_pure(test)
 
 
 def _conjuncts(test: ir.Expr) -> list[ir.Expr]:
@@ -40,10 +90,9 @@ def _protect(value: ir.Expr, tests: list[ir.Expr]) -> bool:
     """Adds the test after which `value` cannot raise, if there is one."""
     match value:
         case ir.LibraryCall(("Kernel", name, _), [ir.Var() | ir.JobField() as subject, *rest]):
-            divides_safely = all(
-                isinstance(by, ir.Literal) and type(by.value) is int and by.value for by in rest
-            )
-            if name not in _TAKES or not divides_safely:
+            # A key may be anything, and a divisor any integer but 0.
+            is_fit = is_pure if name == "is_map_key" else _integer
+            if name not in _TAKES or not all(map(is_fit, rest)):
                 return False
         case _:
             return False

@@ -8,7 +8,16 @@ from oban2ojs.emit.python.expressions import expression
 from oban2ojs.emit.python.namespace import Namespace, Project, function_name, legal
 from oban2ojs.emit.python.scope import Scope, entry
 from oban2ojs.emit.python.statements import function_body
-from oban2ojs.emit.python.syntax import Assignment, Compound, Return, Suite, TooDeep, call, lines
+from oban2ojs.emit.python.syntax import (
+    Assignment,
+    Code,
+    Compound,
+    Return,
+    Suite,
+    TooDeep,
+    call,
+    lines,
+)
 from oban2ojs.model import ir
 from oban2ojs.model.ir_facts import Node, walk
 
@@ -16,6 +25,7 @@ from oban2ojs.model.ir_facts import Node, walk
 _SAFE_AT_IMPORT = frozenset(
     ("Kernel", "Atom", "Enum", "Map", "MapSet", "Keyword", "Date", "Time", ":timer")
 )
+_EMPTY = {"[]": "EMPTY_LIST", "{}": "EMPTY_MAP"}
 
 
 def handler_text(project: Project, worker: ir.WorkerBody) -> str:
@@ -50,7 +60,7 @@ def handler_text(project: Project, worker: ir.WorkerBody) -> str:
 
 def _struct_type(file: Namespace, module: str, fields: tuple[str, ...]) -> Assignment:
     arguments = literals.string(module), strings.joined([" ".join(fields)])
-    value = call(file.ex("struct_type", "control"), *arguments)
+    value = call(file.ex("struct_type"), *arguments)
     return Assignment(file.structs[module, fields], value)
 
 
@@ -60,7 +70,7 @@ def _constant(scope: Scope, constant: ir.Constant, nodes: list[Node]) -> Suite:
     try:
         value = expression(scope, constant.value)
     except TooDeep:
-        value = call(file.ex("raising", "control"), _too_deep(scope, f"@{constant.name}"))
+        value = call(file.ex("raising"), _too_deep(scope, f"@{constant.name}"))
     is_plain = not scope.depth and not scope.before
     if not (is_plain and all(_is_safe_at_import(file, node) for node in nodes)):
         name = file.define(constant.name, f"get_{constant.name}")
@@ -89,18 +99,20 @@ def _function(scope: Scope, function: ir.Function) -> list[str]:
     parameters = [f"{name}: {kind}" for name, kind in zip(names, kinds, strict=True)]
     first = len(parameters) - len(function.defaults)
     for place, default in enumerate(function.defaults, first):
-        value = expression(scope, default)
-        # A linter cannot know that translated code never changes a list or a map.
-        if any(bracket in value.text for bracket in "([{") and not isinstance(default, ir.Literal):
+        value = expression(scope, default).text
+        # A linter objects to a list, a dict or a call as a default.
+        if value in _EMPTY:
+            value = file.ex(_EMPTY[value])
+        elif isinstance(default, ir.Atom) and "(" in value:
             name = file.define(f"{function.identifier}_{function.params[place].name}".upper())
-            above.append(Assignment(name, value, file.ex("Term")))
-            value = value._replace(text=name)
-        parameters[place] += f" = {value.text}"
+            above.append(Assignment(name, Code(value)))
+            value = name
+        parameters[place] += f" = {value}"
     is_callback = function in (file.worker.perform, *file.worker.callbacks)
     result = "object" if is_callback and not function.recursive else file.ex("Term")
     header = f"def {function_name(function)}({', '.join(parameters)}) -> {result}"
     docstring: Suite = [literals.docstring(function.doc)] if function.doc.strip() else []
-    decorators: Suite = [f"@{file.ex('recursive', 'control')}"] if function.recursive else []
+    decorators: Suite = [f"@{file.ex('recursive')}"] if function.recursive else []
 
     def printed(body: Suite) -> list[str]:
         return list(lines([*above, *decorators, Compound(header, [*docstring, *body])]))

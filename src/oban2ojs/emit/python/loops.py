@@ -29,7 +29,7 @@ def _header(
         source, body = iteration(scope, node.source), node.body
         targets = [node.var if scope.is_needed(node.var) else None]
     else:
-        source = call(scope.file.ex("pairs", "matching"), expression(scope, node.source))
+        source = call(scope.file.ex("pairs"), expression(scope, node.source))
         targets, body = pair, node.body[1:]
     # A linter objects to a loop that reuses the name of its source or of a parameter.
     in_use = () if may_shadow else (*scope.reads[start:], *map(scope.name, scope.params))

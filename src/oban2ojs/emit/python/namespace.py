@@ -73,10 +73,11 @@ class Namespace:
         return name
 
     def ex(self, name: str, module: str = "") -> str:
-        """A name from `ex`, or from one of its modules."""
-        if module or name[0].isupper() or name in _VOCABULARY:
-            return self.member(f"ex.{module}" if module else "ex", name)
-        return f"{self.module('ex')}.{name}"
+        """A name from `ex` or one of its modules. Types and constants are imported."""
+        path = f"ex.{module}" if module else "ex"
+        if name[0].isupper() or name in _VOCABULARY:
+            return self.member(path, name)
+        return f"{self.module(path)}.{name}"
 
     def member(self, module: str, name: str) -> str:
         """A name from a module of the project: imported if it is free, and qualified if not."""

@@ -3,7 +3,16 @@
 from typing import NamedTuple
 
 from oban2ojs.emit.python.scope import Scope, entry
-from oban2ojs.emit.python.syntax import PRODUCT, SUM, Code, call, comparison, negation
+from oban2ojs.emit.python.syntax import (
+    COMPARISON,
+    PRODUCT,
+    SUM,
+    Code,
+    all_of,
+    call,
+    comparison,
+    negation,
+)
 from oban2ojs.model import ir
 from oban2ojs.model.ir_facts import type_of
 
@@ -15,9 +24,12 @@ _DISPLAYS = (ir.Literal, ir.Atom, ir.ListOf, ir.TupleOf, ir.MapOf, ir.Closure)
 class Operand(NamedTuple):
     code: Code
     value: ir.Expr | None = None  # None if nothing is known about it
+    is_integer: bool = False  # by a test that has passed
 
     @property
     def type(self) -> ir.Type:
+        if self.is_integer:
+            return ir.Type.INTEGER
         return type_of(self.value) if self.value else ir.Type.ANY
 
 
@@ -49,6 +61,8 @@ def _native(scope: Scope, operator: str, left: Operand, right: Operand) -> Code 
     if left.code == right.code:
         return None
     if operator in ("==", "==="):
+        if left.type is ir.Type.BOOLEAN and right.code.text == "True":
+            return left.code
         strict = operator == "==="
         test = _equality(scope, left, right, strict) or _equality(scope, right, left, strict)
         return comparison(left.code, test, right.code) if test else None
@@ -90,3 +104,10 @@ def _is_exact(member: ir.Expr, item: Operand) -> bool:
         case ir.Atom() | ir.Literal(str() | None):
             return item.type in (ir.Type.ANY, type_of(member))
     return type_of(member) is item.type is ir.Type.INTEGER
+
+
+def within(scope: Scope, item: Operand, first: Code, last: Code) -> Code:
+    between = Code(f"{first.text} <= {item.code.text} <= {last.text}", COMPARISON)
+    if item.type is ir.Type.INTEGER:
+        return between
+    return all_of([call(scope.file.ex("is_integer"), item.code), between])

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from oban2ojs.emit.python import data, literals
-from oban2ojs.emit.python.conditions import Conditions
+from oban2ojs.emit.python.conditions import Conditions, built_tail
 from oban2ojs.emit.python.scope import Place, Scope
 from oban2ojs.emit.python.syntax import Code, Suite, all_of, tuple_display
 from oban2ojs.model import ir
@@ -112,7 +112,8 @@ class _Head:
                 return text if kind is ir.Type.TUPLE else f"tuple({text})"
             case ir.ListPattern(items, tail):
                 texts = [self._inner(item, "item") for item in items]
-                texts += [f"*{self._inner(tail, 'rest')}"] if tail else []
+                if tail:
+                    texts.append(f"*{self._inner(built_tail(self.scope, tail), 'rest')}")
                 text = f"[{', '.join(texts)}]"
                 return text if kind is ir.Type.LIST else f"list({text})"
             case ir.MapPattern():
@@ -120,9 +121,9 @@ class _Head:
         return "_"
 
     def _literal(self, value: object, kind: ir.Type) -> str:
-        text = literals.constant(value)
+        text = data.literal(value).text
         if type(value) is int and kind is not ir.Type.INTEGER:
-            return f"{self.scope.file.ex('Integer', 'matching')}({text})"
+            return f"{self.scope.file.ex('Integer')}({text})"
         return f"float({text})" if type(value) is float else text
 
     def _map(self, pattern: ir.MapPattern) -> str:

@@ -46,6 +46,9 @@ class Scope:
         self.params = params
         self.in_loop: frozenset[str] = frozenset()  # the variables that loops around here assign
         self.hands_over = False  # a call in tail position may go through `tail_call`
+        self.integers: frozenset[ir.Expr] = frozenset()  # as an `and` around here has tested
+        self.pushes: set[ir.Expr] = set()  # each `[x | list]` that may change its list
+        self.tails: dict[ir.Var, int] = {}  # never built: the list drops this many items instead
         self._reassigned: set[str] = set()
         self._loose: set[str] = set()  # the variables that still have to be annotated
 
@@ -157,6 +160,11 @@ class Scope:
             return ""
         self._loose.remove(name)
         return self.file.ex("Term")
+
+    def drop(self, assignment: Assignment) -> None:
+        """The assignment is not printed after all, so the next one needs its annotation."""
+        if assignment.annotation:
+            self._loose.add(assignment.target)
 
     def list_annotation(self, var: ir.Var, is_empty: bool) -> str:
         name = self.name(var)

@@ -2,13 +2,14 @@
 
 import re
 
-from oban2ojs.emit.python import literals, loops, matches
+from oban2ojs.emit.python import in_place, literals, loops, matches
 from oban2ojs.emit.python.bindings import bindings
 from oban2ojs.emit.python.branching import branch, with_answer, without_last_continue
 from oban2ojs.emit.python.closures import definition
 from oban2ojs.emit.python.destructuring import destructure
 from oban2ojs.emit.python.expressions import exception, expression, expressions
-from oban2ojs.emit.python.references import callee, not_ported
+from oban2ojs.emit.python.fallbacks import folded
+from oban2ojs.emit.python.references import callee, clause_owner, not_ported
 from oban2ojs.emit.python.scope import Scope
 from oban2ojs.emit.python.syntax import (
     PRIMARY,
@@ -21,6 +22,8 @@ from oban2ojs.emit.python.syntax import (
     Suite,
     call,
     code_of,
+    is_remark,
+    negation,
 )
 from oban2ojs.model import ir
 
@@ -32,33 +35,46 @@ def function_body(scope: Scope, function: ir.Function) -> Suite:
     scope.hands_over = function.recursive
     if not function.loops:
         return block(scope, function.body)
+    copies: Suite = []
+    for param, changes in in_place.changed_parameters(function).items():
+        scope.pushes |= changes.pushes
+        scope.tails |= changes.tails
+        copies += scope.assignment(param, call(scope.file.ex("own"), scope.read(param)))
     with scope.loop([*function.params, *(var for var, _ in bindings(function.body))]):
-        return [Compound("while True", without_last_continue(block(scope, function.body)))]
+        rounds = without_last_continue(block(scope, function.body))
+    return [*copies, Compound("while True", rounds)]
 
 
 def block(scope: Scope, statements: ir.Block) -> Suite:
     outer, suite = scope.before, list[Statement]()
-    pending = list(reversed(statements))
+    pending = folded(scope, statements)[::-1]
     while pending:
         scope.before = []
         match pending[-2:]:
             case [ir.Loop() as loop, ir.Collect(var)] if loops.is_comprehension(scope, var, loop):
                 del pending[-2:]
-                printed = _collected(scope, var, loops.comprehension(scope, loop), pending)
+                items = loops.comprehension(scope, loop)
+                annotation = scope.list_annotation(var, is_empty=False)
+                printed: Suite = [Assignment(scope.name(var), items, annotation)]
+            case [ir.Loop() as loop, ir.Assign() as start] if start.var.mutable:
+                scope.pushes |= in_place.pushes_in_loop(start, loop)
+                printed = _statement(scope, pending.pop())
             case _:
                 printed = _statement(scope, pending.pop())
         suite += scope.before + printed
     scope.before = outer
-    return with_answer(suite)
+    return _returned_at_once(scope, with_answer(suite))
 
 
-def _collected(scope: Scope, var: ir.Var, items: Code, pending: list[ir.Statement]) -> Suite:
-    """A list that the next statement returns needs no name."""
-    match pending[-1:]:
-        case [ir.Return(value)] if value is var:
-            pending.pop()
-            return [Return(items)]
-    return [Assignment(scope.name(var), items, scope.list_annotation(var, is_empty=False))]
+def _returned_at_once(scope: Scope, suite: Suite) -> Suite:
+    """A value that the next statement returns needs no name."""
+    match code_of(suite)[-2:]:
+        case [Assignment(target, value) as named, Return(result)] if result.text == target:
+            start = next(place for place, each in enumerate(suite) if each is named)
+            scope.drop(named)
+            remarks = [each for each in suite[start:] if each and is_remark(each)]
+            return [*suite[:start], *remarks, Return(value)]
+    return suite
 
 
 def _statement(scope: Scope, node: ir.Statement) -> Suite:
@@ -73,6 +89,8 @@ def _statement(scope: Scope, node: ir.Statement) -> Suite:
             return [Placeholder(f"raise {not_ported(scope, hole).text}")]
         case ir.Assign(var, ir.Closure() as function):
             return _nested_function(scope, var, function)
+        case ir.Assign(var, ir.ListOf([item]) as value) if value in scope.pushes:
+            return [call(f"{scope.read(var).text}.insert", "0", expression(scope, item)).text]
         case ir.Assign(var, value):
             return scope.assignment(var, expression(scope, value))
         case ir.Evaluate(value):
@@ -85,6 +103,10 @@ def _statement(scope: Scope, node: ir.Statement) -> Suite:
             return [*_next_round(scope, args), "continue"]
         case ir.Raise():
             return [f"raise {_raised(scope, node).text}"]
+        case ir.If(test, [ir.Raise(ir.ExceptionOf() as error, "error")], []) if (
+            owner := clause_owner(error)
+        ) is not None:
+            return [call(scope.file.ex("require"), negation(expression(scope, test)), *owner).text]
         case ir.If():
             return _conditional(scope, node)
         case ir.Match():
@@ -119,15 +141,23 @@ def _nested_function(scope: Scope, var: ir.Var, function: ir.Closure) -> Suite:
 def _result(scope: Scope, value: ir.Expr) -> Code:
     functions = scope.file.project.functions
     if scope.hands_over and isinstance(value, ir.Call) and functions[value.target].recursive:
-        hand_over = scope.file.ex("tail_call", "control")
+        hand_over = scope.file.ex("tail_call")
         return call(hand_over, callee(scope, value), *expressions(scope, value.args))
     return expression(scope, value)
 
 
 def _next_round(scope: Scope, args: tuple[ir.Expr, ...]) -> Suite:
-    pairs = zip(map(scope.name, scope.params), expressions(scope, args), strict=True)
-    changed = {name: value.text for name, value in pairs if name != value.text}
-    return [Assignment(", ".join(changed), Code(", ".join(changed.values())))] if changed else []
+    suite: Suite = []
+    changed = {}
+    for name, value in zip(map(scope.name, scope.params), args, strict=True):
+        if isinstance(value, ir.Var) and value in scope.tails:
+            count = scope.tails[value]
+            suite.append(f"del {name}[0]" if count == 1 else f"del {name}[:{count}]")
+        elif (text := expression(scope, value).text) != name:
+            changed[name] = text
+    if changed:
+        suite.append(Assignment(", ".join(changed), Code(", ".join(changed.values()))))
+    return suite
 
 
 def _raised(scope: Scope, node: ir.Raise) -> Code:
@@ -165,7 +195,7 @@ def _try(scope: Scope, node: ir.Try) -> Suite:
 
 
 def _rescue(scope: Scope, node: ir.Rescue) -> Compound:
-    taken = call(scope.file.ex("rescue", "control"), *map(literals.string, node.modules))
+    taken = call(scope.file.ex("rescue"), *map(literals.string, node.modules))
     if node.var is None or not scope.is_needed(node.var):
         return Compound(f"except {taken.text}", block(scope, node.body))
     opening = Assignment(scope.name(node.var), call(scope.file.ex("rescued"), scope.failure))

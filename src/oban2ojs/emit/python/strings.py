@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 from oban2ojs.emit.python import literals
 from oban2ojs.emit.python.syntax import STRINGS, SUM, UNARY, Code
+from oban2ojs.model import ir
 
 # The formatter joins the pieces again where the whole string fits on its line.
 _LONGEST_WHOLE = 76
 _PIECE_WIDTH = 72
-_LONGEST_LINE = 88  # of a heredoc
 _LINES = re.compile(r"(?<=\n)")
 _WORDS = re.compile(r"(?<= )")
 
@@ -41,11 +41,8 @@ def _string(parts: list[str | Code]) -> Code:
     if len(whole) <= _LONGEST_WHOLE or whole.startswith("r"):
         return Code(whole)
     lines = _split(parts, _LINES)
-    rows = [
-        row
-        for line in lines
-        for row in ([line] if len(lines) > 1 and _width(line) <= _LONGEST_LINE else _wrapped(line))
-    ]
+    # The lines of a heredoc stay as its author broke them.
+    rows = lines if len(lines) > 1 else _wrapped(parts)
     return Code(" ".join(map(_literal, rows)), STRINGS) if len(rows) > 1 else Code(whole)
 
 
@@ -91,3 +88,21 @@ def _literal(parts: list[str | Code]) -> str:
 
 def _field(part: Code) -> str:
     return part.at(SUM).replace('"', "'")
+
+
+def concatenated(value: ir.Expr) -> list[ir.Expr]:
+    """The operands of `a <> b <> c`."""
+    parts = []
+    while isinstance(value, ir.Binary) and value.operator == "<>":
+        parts.append(value.left)
+        value = value.right
+    return [*parts, value]
+
+
+def pieces(texts: Sequence[ir.Expr]) -> list[str | ir.Expr]:
+    """The parts of the one interpolation that would join these strings."""
+    return [
+        piece
+        for text in texts
+        for piece in (text.parts if isinstance(text, ir.Interpolation) else [text])
+    ]

@@ -42,6 +42,14 @@ def element(code: Code) -> str:
     return f"({code.text})" if code.precedence == STRINGS else code.text
 
 
+def list_display(items: list[Code]) -> Code:
+    return Code(f"[{', '.join(map(element, items))}]")
+
+
+def unpacked(code: Code) -> Code:
+    return Code(f"*{code.at(SUM)}")
+
+
 def tuple_display(items: list[str]) -> str:
     return f"({items[0]},)" if len(items) == 1 else f"({', '.join(items)})"
 

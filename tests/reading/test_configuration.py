@@ -159,7 +159,6 @@ def test_options_given_where_oban_is_started():
     app = read(files, config="config :app, Oban, repo: R, queues: [a: 1]")
     assert limits(app) == {"a": 1, "b": 2}
     assert entries(app) == [("@daily", "A", True), ("@hourly", "B", False)]
-    assert app.instances[0].started_in == "lib/application.ex"
 
 
 def test_code_that_cannot_be_followed_casts_doubt_on_the_configuration():
@@ -220,6 +219,18 @@ def test_several_instances_and_a_facade():
 def test_an_import_by_its_full_path(path):
     app = read(WORKERS, config=f"import_config {path}", jobs="config :app, Oban, queues: [a: 1]")
     assert limits(app) == {"a": 1}
+
+
+def test_two_projects_in_one_repository_each_have_their_instance():
+    files = {}
+    for name, queue in {"shop": "a", "mail": "b"}.items():
+        options = f'queues: [{queue}: 1], crontab: [{{"@daily", {queue.upper()}}}]'
+        files[f"{name}/config/config.exs"] = f"config :{name}, Oban, {options}"
+        start = f"def start, do: [{{Oban, Application.fetch_env!(:{name}, Oban)}}]"
+        files[f"{name}/lib/app.ex"] = module(start, name.title()) + worker(queue.upper())
+    app = read(files)
+    assert {one.otp_app: one.queues[0].name for one in app.instances} == {"shop": "a", "mail": "b"}
+    assert [(one.active, one.condition) for one in app.cron] == [(True, None)] * 2
 
 
 def test_an_umbrella_in_a_subfolder_has_one_configuration():

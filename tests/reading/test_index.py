@@ -146,6 +146,11 @@ def test_definitions_in_loops_and_under_conditions():
     assert not v.is_known(result(index, "M", "x"))
 
 
+def test_a_hook_that_adds_itself_comes_to_an_end():
+    hook = module("defmacro __before_compile__(_), do: quote(do: @before_compile(Hook))", "Hook")
+    assert index_of(hook + module("@before_compile Hook")).module("M")
+
+
 def test_a_macro_that_uses_itself_comes_to_an_end():
     loop = module("defmacro __using__(_), do: quote(do: (use Loop; use Loop))", "Loop")
     assert index_of(loop + module("use Loop\ndef f, do: 1")).module("M").function("f", 0)

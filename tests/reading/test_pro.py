@@ -97,11 +97,12 @@ def test_args_schema_and_recorded():
     """
     app = read(pro_worker(options="recorded: true, queue: :a", body=schema))
     (found,) = app.workers
-    identifier, mode, lines = found.arg_keys
     assert (found.recorded, found.structured, found.callback) == (True, True, ("process", 1))
-    assert (identifier.kind, identifier.required) == ("integer", True)
-    assert (mode.choices, mode.default, mode.required) == (("fast", "slow"), "fast", False)
-    assert (lines.kind, lines.fields[0].name, lines.fields[0].kind) == ("list", "tags", "list")
+    assert [(key.name, key.kind, key.required) for key in found.arg_keys] == [
+        ("id", "integer", True),
+        ("mode", "string", False),
+        ("lines", "list", False),
+    ]
     assert (found.options.queue, app.notes) == ("a", ())
 
 

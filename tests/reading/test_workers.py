@@ -97,6 +97,12 @@ def test_a_worker_that_is_out_of_reach_is_reported_and_not_invented(line, noted)
     assert (app.workers, codes(app)) == ((), ["unread_worker"] * noted)
 
 
+def test_the_users_aliases_do_not_reach_into_a_wrapper():
+    base = wrapper("quote do use Oban.Worker, unquote(opts) end")
+    user = module("alias App.Oban\nuse Base, priority: 1\ndef perform(_), do: :ok", "W")
+    assert only_worker(base + user).options.priority == 1
+
+
 def test_a_macro_that_defines_a_worker_module():
     macro = """
         defmacro defjob(name, queue) do
@@ -212,7 +218,7 @@ def test_a_backoff_that_depends_on_the_job_is_unknown():
 
 def test_an_overridden_new_sets_the_policy_only_where_it_always_does():
     always = timed("def new(args, opts), do: super(args, Keyword.put_new(opts, :priority, 2))")
-    assert (always.options.priority, always.overrides_new) == (2, True)
+    assert always.options.priority == 2
     body = (
         "def perform(_), do: :ok\ndef new(args, opts), do: super(args, [queue: args.queue] ++ opts)"
     )

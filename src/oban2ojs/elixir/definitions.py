@@ -45,7 +45,7 @@ class BodyReader:
     def read(self, body: t.Term, scope: Scope) -> None:
         self.index.register(self.module)
         scope = self._statement(body, scope)
-        for hook in self._hooks:
+        for hook in list(self._hooks):
             if macro := self.index.macro(hook.scope.resolve(hook.term), "__before_compile__", 1):
                 scope = self._expand(macro, [environment(scope, body)], hook.term, scope) or scope
 
@@ -136,14 +136,10 @@ class BodyReader:
         return not in_script or self.index.mentions(call.at, b"defmodule")
 
     def _nested_module(self, call: t.Call, name: t.Term, scope: Scope) -> Scope:
-        if (
-            isinstance(name, t.Alias)
-            and name.base is None
-            and scope.module
-            and not _is_absolute(name)
-        ):
-            head = name.name.partition(".")[0]
-            scope = scope.with_aliases({head: f"{scope.module}.{head}"})
+        match name:
+            case t.Alias(written, None) if scope.module and not written.startswith("Elixir."):
+                head = written.partition(".")[0]
+                scope = scope.with_aliases({head: f"{scope.module}.{head}"})
         full_name = v.module_name(self._evaluator.value(name, scope))
         if full_name is None:
             self.module.statements.append(Bound(call, scope))
@@ -263,7 +259,3 @@ def _defines(block: t.Term) -> bool:
 
 def _bodies(block: t.Term) -> list[t.Term]:
     return [clause.body for clause in block.clauses] if isinstance(block, t.Clauses) else [block]
-
-
-def _is_absolute(name: t.Alias) -> bool:
-    return name.name.startswith("Elixir.")

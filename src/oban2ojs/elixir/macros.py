@@ -6,7 +6,7 @@ from dataclasses import replace
 from oban2ojs.elixir import values as v
 from oban2ojs.elixir.convert import split_keyword_blocks
 from oban2ojs.elixir.scope import Scope
-from oban2ojs.elixir.walk import keywords, map_children
+from oban2ojs.elixir.walk import keywords, map_children, walk
 from oban2ojs.model import terms as t
 
 Evaluate = Callable[[t.Term], v.Value]
@@ -100,12 +100,28 @@ def quote(call: t.Call, scope: Scope, evaluate: Evaluate) -> t.Term:
     given = (keywords(call.args[0]) if call.args else None) or {}
     bound = keywords(given["bind_quoted"]) if "bind_quoted" in given else None
     unquotes = v.truth(evaluate(given["unquote"])) if "unquote" in given else bound is None
-    body = _Filler(evaluate if unquotes else None, scope).fill(call.blocks["do"])
+    body = _Filler(evaluate if unquotes else None, _hygienic(scope, call)).fill(call.blocks["do"])
     bindings = [
         t.Binary("=", t.Var(name, at=term.at), reify(evaluate(term), term.at), at=term.at)
         for name, term in (bound or {}).items()
     ]
     return t.Block((*bindings, body), at=body.at) if bindings else body
+
+
+def _hygienic(scope: Scope, quoted: t.Term) -> Scope:
+    """The aliases of a `quote`, under which a name that its caller has aliased is still itself."""
+    if scope.caller is None or not scope.caller.aliases:
+        return scope
+    # Names that the quoted code may alias for itself are left to be resolved where it lands.
+    left_open = {"Job", "Worker"}
+    for term in walk(quoted):
+        if isinstance(term, t.Call) and term.name in ("alias", "defmodule") and term.args:
+            names = [part for arg in term.args for part in walk(arg) if isinstance(part, t.Alias)]
+            if not names:
+                return scope
+            left_open.update(piece for name in names for piece in name.name.split("."))
+    shadowed = {name: name for name in scope.caller.aliases if name not in left_open}
+    return replace(scope, aliases={**shadowed, **scope.aliases})
 
 
 def fill_fragments(definition: t.Call, evaluate: Evaluate) -> t.Term:

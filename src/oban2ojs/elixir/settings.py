@@ -64,6 +64,12 @@ class Settings:
             path for path in self._index.files if path.startswith(inside) and path.endswith(".exs")
         ]
 
+    def project_of(self, path: str) -> str:
+        """The folder of the project whose configuration applies to a file."""
+        roots = [posixpath.dirname(folder) for folder in self.folders]
+        around = [root for root in roots if path.startswith(posixpath.join(root, ""))]
+        return max(around or roots[:1], key=len, default="")
+
     def _script(self, runtime: bool) -> _Script:
         if runtime not in self._scripts:
             # Stored before it runs, since a script may read what is configured so far.

@@ -51,11 +51,6 @@ class ArgKey:
     # "string", "integer", "number", "boolean", "list" or "map", where the source proves it.
     kind: str | None = None
     required: bool = False  # no clause matches without it
-    # From Pro's `args_schema` only.
-    declared: str | None = None  # the type as written: "id", "enum", "embeds_one" and so on
-    default: PartialJson = None
-    choices: tuple[str, ...] = ()  # of an enum
-    fields: tuple["ArgKey", ...] = ()  # of an embedded schema
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,7 +69,6 @@ class Worker:
     backoff_jitter: bool = False  # it has a random part, and `backoff` holds the middle of that
     arg_keys: tuple[ArgKey, ...] = ()
     arg_keys_complete: bool = False  # nothing reads or sends any other key
-    overrides_new: bool = False
     recorded: bool = False
     encrypted: bool = False
     structured: bool = False  # `arg_keys` is its `args_schema`
@@ -155,7 +149,6 @@ class Instance:
     written: tuple[str, ...] = ()  # the options that are given
     repo_span: Span | None = None  # the value of the `repo:` in force
     engine_spans: tuple[Span, ...] = ()  # of each `engine:` in any environment; that in force first
-    started_in: str | None = None  # the file with its child spec
 
 
 @dataclass(frozen=True, slots=True)

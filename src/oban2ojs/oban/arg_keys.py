@@ -10,7 +10,6 @@ from oban2ojs.elixir.scope import Scope
 from oban2ojs.elixir.walk import children, keywords, statements
 from oban2ojs.model import terms as t
 from oban2ojs.model.oban import ArgKey, NewJob, Worker
-from oban2ojs.oban.facts import plain
 
 _GETTERS = ("get", "fetch", "fetch!", "has_key?")
 _GUARDS = {
@@ -182,28 +181,13 @@ def _schema_keys(index: Index, body: t.Term, scope: Scope) -> Iterator[ArgKey]:
             ):
                 yield _schema_key(index, statement, name, kind, scope)
             case t.Call(None, "field" | "embeds_one" | "embeds_many" as macro, (t.Atom(name), *_)):
-                yield _schema_key(
-                    index, statement, name, None if macro == "field" else macro, scope
-                )
+                yield _schema_key(index, statement, name, macro, scope)
 
 
-def _schema_key(
-    index: Index, call: t.Call, name: str, declared: str | None, scope: Scope
-) -> ArgKey:
-    options = {
-        key: index.fold(term, scope) for key, term in (keywords(call.args[-1]) or {}).items()
-    }
-    values = plain(index, options.get("values"), call)
-    inner = call.blocks.get("do")
-    return ArgKey(
-        name,
-        _SCHEMA_KINDS.get(declared or ""),
-        required=v.truth(options.get("required")) is True,
-        declared=declared,
-        default=plain(index, options.get("default"), call),
-        choices=tuple(map(str, values)) if isinstance(values, list | dict) else (),
-        fields=tuple(_schema_keys(index, inner, scope)) if inner else (),
-    )
+def _schema_key(index: Index, call: t.Call, name: str, declared: str, scope: Scope) -> ArgKey:
+    required = (keywords(call.args[-1]) or {}).get("required")
+    is_required = required is not None and v.truth(index.fold(required, scope)) is True
+    return ArgKey(name, _SCHEMA_KINDS.get(declared), is_required)
 
 
 def with_jobs(worker: Worker, jobs: Iterable[NewJob]) -> Worker:

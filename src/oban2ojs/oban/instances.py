@@ -142,7 +142,6 @@ class InstanceReader:
             written=tuple(dict.fromkeys(key.name for key in keys if isinstance(key, v.Atom))),
             repo_span=next(iter(self._value_spans("repo")), None),
             engine_spans=tuple(dict.fromkeys([*self._value_spans("engine"), *other_engines])),
-            started_in=setup.started_in,
         )
 
     def _value_spans(self, key: str) -> list[Span]:

@@ -26,7 +26,6 @@ class Setup:
     options: v.Value
     term: t.Term  # the first `config` call for it, or else where it is started
     otp_app: str | None = None
-    started_in: str | None = None
     configured: v.Value = None  # its options in the configuration, before the code changes them
 
 
@@ -48,37 +47,29 @@ class StartupEvaluator(Evaluator):
 
 
 def find_setups(evaluator: StartupEvaluator, declarations: Declarations) -> list[Setup]:
-    configured = {setup.name: setup for setup in _configured(evaluator, declarations)}
-    started: dict[str, list[Setup]] = {}
-    unread_starts = []
+    """One for each name in each project, with its child spec's options where those are known."""
+    project_of = evaluator.index.settings.project_of
+    setups = {
+        (project_of(setup.term.at.file), setup.name): setup
+        for setup in _configured(evaluator, declarations)
+    }
     # A script or a Mix task may start Oban in a way of its own, which says nothing of production.
     tools = [path for path in declarations.files if _TOOL.search(path)]
     application = [path for path in declarations.files if not _TOOL.search(path)]
     specs = list(_child_specs(evaluator, application))
-    for options, site in specs if specs or configured else _child_specs(evaluator, tools):
-        readable = [one for one in v.options(options) if _is_setup(one)]
-        unread_starts += [] if readable else [site.term.at.file]
-        for one in readable:
-            name = _name(one, "Oban", site.term)
-            decided_by = options.condition if isinstance(options, v.Choice) else site.term
-            started.setdefault(name, []).append(
-                Setup(name, one, decided_by, None, site.term.at.file)
-            )
+    started: dict[tuple[str, str], list[Setup]] = {}
+    for options, site in specs if specs or setups else _child_specs(evaluator, tools):
+        decided_by = options.condition if isinstance(options, v.Choice) else site.term
+        for version in filter(_is_setup, v.options(options)):
+            setup = Setup(_name(version, site.term), version, decided_by)
+            started.setdefault((project_of(site.term.at.file), setup.name), []).append(setup)
             evaluator.followed.add(site.term.at.file)
-    setups = {
-        name: replace(one, started_in=next(iter(unread_starts), None))
-        for name, one in configured.items()
-    }
-    for name, versions in started.items():
-        first = versions[0]
-        options = v.either([one.options for one in versions], first.term)
-        # Started under another name than its configuration key suggests, it is still one instance.
-        source = configured.get(name) or (configured.get("Oban") if "Oban" not in started else None)
-        if source is not None:
-            setups.pop(source.name, None)
-        setups[name] = replace(
-            source or first, name=name, options=options, started_in=first.started_in
-        )
+    for (project, name), versions in started.items():
+        # Started under a name that its configuration does not give, it is still one instance.
+        renamed = (project, name) not in setups and (project, "Oban") not in started
+        configured = setups.pop((project, "Oban" if renamed else name), versions[0])
+        options = v.either([one.options for one in versions], versions[0].term)
+        setups[project, name] = replace(configured, name=name, options=options)
     return list(setups.values())
 
 
@@ -88,9 +79,9 @@ def _is_setup(options: v.Value) -> bool:
     return any(isinstance(pair, tuple) and pair[:1] and pair[0] in _TELLING_KEYS for pair in pairs)
 
 
-def _name(options: v.Value, default: str, term: t.Term) -> str:
+def _name(options: v.Value, term: t.Term) -> str:
     names = map(v.module_name, v.options(v.lookup(options, v.Atom("name"), None, term)))
-    return next(filter(None, names), default)
+    return next(filter(None, names), "Oban")
 
 
 def _configured(evaluator: Evaluator, declarations: Declarations) -> Iterator[Setup]:
@@ -104,8 +95,8 @@ def _configured(evaluator: Evaluator, declarations: Declarations) -> Iterator[Se
         if "oban" in key.lower() and key.removeprefix("Elixir.") not in declarations.facades:
             options = settings.get(app, key, [], assignment.call)
             if key == _OBAN or any(_is_setup(one) for one in v.options(options)):
-                name = _name(options, "Oban", assignment.call)
-                yield Setup(name, options, assignment.call, app, None, options)
+                name = _name(options, assignment.call)
+                yield Setup(name, options, assignment.call, app, options)
 
 
 def _facade(
@@ -117,9 +108,7 @@ def _facade(
     key = (app.name if isinstance(app, v.Atom) else "", f"Elixir.{name}")
     stored = evaluator.index.settings.get(*key, [], term)
     options = evaluator.call("Keyword", "merge", [given, stored], use.scope, term)
-    return Setup(
-        name, options, first[key].call if key in first else term, key[0] or None, None, options
-    )
+    return Setup(name, options, first[key].call if key in first else term, key[0] or None, options)
 
 
 def _child_specs(evaluator: Evaluator, paths: list[str]) -> Iterator[tuple[v.Value, Site]]:

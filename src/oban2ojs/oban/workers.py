@@ -41,7 +41,6 @@ class WorkerReader:
             callback=callback,
             arg_keys=keys if schema is None else schema,
             arg_keys_complete=complete or schema is not None,
-            overrides_new=_defined(module, "new", 2) is not None,
             recorded=declaration.is_pro and v.truth(declared.get("recorded")) is not False,
             encrypted=declaration.is_pro and v.truth(declared.get("encrypted")) is not False,
             structured=schema is not None,

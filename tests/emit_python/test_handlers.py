@@ -47,6 +47,8 @@ PLAIN_FORMS = {
     "defp f(a), do: [a.id, a.name || Shop.name()]": (
         'return [field(a, "id"), ex.or_call(field(a, "name"), shop.name)]'
     ),
+    "defp f(a), do: a.user.email": 'return field(a, "user", "email")',
+    "defp f(a), do: if(not big?(a), do: 1)\ndefp big?(a), do: a > 9": "if not is_big(a):",
     "defp f(_), do: 12_000_000": "return 12_000_000",
     f'defp f(_), do: """\n{"word " * 20}end\nnext\n"""': f'"{"word " * 20}end\\n"',
 }

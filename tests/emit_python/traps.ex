@@ -421,3 +421,23 @@ defmodule Trap.StructTests do
   defp start(%Range{first: first}), do: first
   defp tagged(tags), do: match?(["a"], tags)
 end
+
+# run: {"value": 0}
+# run: {"value": 5}
+# run: {"value": null}
+defmodule Trap.Predicates do
+  use Oban.Worker
+
+  def perform(%Oban.Job{args: %{"value" => value}}) do
+    sure = small?(value)
+    nested = %{a: %{b: %{c: value}}}
+    answers = [sure && 1, sure || abs(-4), if(sure, do: sure, else: 6), not small?(value), if(loose?(value), do: 1, else: 2), nested.a.b.c]
+    {:ok, [small?(value) or 3, answers, not loose?(value)]}
+  end
+
+  defp small?(nil), do: false
+  defp small?(n), do: n < 3
+
+  defp loose?(5), do: true
+  defp loose?(other), do: other
+end

@@ -110,10 +110,10 @@ def function_clause_error(function: str = "") -> Raised:
     )
 
 
-def require(condition: object) -> None:
-    """The guard of a library function."""
+def require(condition: object, function: str = "") -> None:
+    """What the head of a function asks of its arguments."""
     if not condition:
-        raise function_clause_error()
+        raise function_clause_error(function)
 
 
 def rescued(error: BaseException) -> Term:

@@ -145,8 +145,14 @@ def update(mapping: Term, changes: dict[Term, Term]) -> Term:
     return as_map({**mapping, **changes})
 
 
-def field(value: Term, name: str) -> Term:
-    """`value.name`"""
+def field(value: Term, *names: str) -> Term:
+    """`value.name`, or with more names `value.name.inner`"""
+    for name in names:
+        value = _field(value, name)
+    return value
+
+
+def _field(value: Term, name: str) -> Term:
     if isinstance(value, dict) and Atom(name) in value:
         return value[Atom(name)]
     if isinstance(value, Atom):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from .enumerable import iterate
-from .errors import function_clause_error, match_error
+from .errors import match_error, require
 from .guards import is_binary, is_integer, is_struct
 from .kernel import has_key
 from .order import same
@@ -17,12 +17,6 @@ class _IntegerType(type):
 
 class Integer(int, metaclass=_IntegerType):
     """`case Integer(1)` matches 1 alone, where `case 1` would also match 1.0 and True."""
-
-
-def require(test: bool, function: str = "") -> None:
-    """What the head of a function asks of its arguments."""
-    if not test:
-        raise function_clause_error(function)
 
 
 def expect(value: Term, wanted: Term) -> None:

@@ -43,7 +43,7 @@ def _logic(test: Code, then: Code, otherwise: Code) -> Code | None:
             return negation(test)
         case _ if not _fits(test, then, otherwise):
             return None
-        case "True", _:
+        case first, _ if first == "True" or (first == test.text and first.isidentifier()):
             return any_of([test, otherwise])
         case _, "False":
             return all_of([test, then])

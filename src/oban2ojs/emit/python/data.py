@@ -44,6 +44,15 @@ def module(scope: Scope, name: str) -> Code:
     return call(scope.file.ex("module"), literals.string(name))
 
 
+def field_path(value: ir.Expr) -> tuple[ir.Expr, list[str]]:
+    """`a.b.c` as `a`, and the quoted names."""
+    names: list[str] = []
+    while isinstance(value, ir.Field):
+        names.insert(0, literals.string(value.name))
+        value = value.subject
+    return value, names
+
+
 def tagged(first: ir.Expr) -> tuple[str, str] | None:
     return TAGGED.get(first.name) if isinstance(first, ir.Atom) else None
 

@@ -15,7 +15,7 @@ from oban2ojs.emit.python.fallbacks import is_harmless
 from oban2ojs.emit.python.guards import bounds, tested_integers, without_raising
 from oban2ojs.emit.python.operators import Operand, operation, within
 from oban2ojs.emit.python.references import callee, clause_owner, not_ported, without_defaults
-from oban2ojs.emit.python.scope import Scope, entry, is_plain_key
+from oban2ojs.emit.python.scope import Scope, entry
 from oban2ojs.emit.python.syntax import (
     LAMBDA,
     OR,
@@ -77,8 +77,9 @@ def _expression(scope: Scope, value: ir.Expr) -> Code:
             return data.atom(scope, name)
         case ir.Constant():
             return Code(file.constants[value])
-        case ir.Field(subject, name):
-            return call(file.ex("field"), expression(scope, subject), literals.string(name))
+        case ir.Field():
+            subject, names = data.field_path(value)
+            return call(file.ex("field"), expression(scope, subject), *names)
         case ir.LibraryCall():
             return _idiom(scope, value) or _library_call(scope, value)
         case ir.Call(target, args):
@@ -269,6 +270,8 @@ def _default(scope: Scope, first: ir.Expr, fallback: ir.Expr) -> Code:
     code = expression(scope, first)
     if isinstance(first, ir.Var):
         test, otherwise = _truth(scope, first), expression(scope, fallback)
+        if scope.is_boolean(first):
+            return any_of([test, otherwise])
         return Code(f"{code.text} if {test.text} else {otherwise.text}", TERNARY)
     later = ir.Closure((), (ir.Return(fallback),))
     return call(scope.file.ex("or_call"), code, _closure(scope, later, "fallback"))
@@ -282,7 +285,7 @@ def _spread(scope: Scope, items: ir.Expr) -> list[Code]:
 
 def _truth(scope: Scope, value: ir.Expr, strict: bool = False) -> Code:
     code = expression(scope, value)
-    if type_of(value) is ir.Type.BOOLEAN:
+    if scope.is_boolean(value):
         return code
     return call(scope.file.ex("boolean" if strict else "truthy"), code)
 
@@ -317,6 +320,8 @@ def _idiom(scope: Scope, value: ir.LibraryCall) -> Code | None:
     match value.target[:2], value.args:
         case ("Kernel", "is_nil"), [subject] if not isinstance(subject, ir.Literal):
             return comparison(expression(scope, subject), "is", Code("None"))
+        case ("Kernel", "not"), [test] if scope.is_boolean(test):
+            return negation(expression(scope, test))
         case ("Kernel", "is_struct"), [subject, ir.Atom(name)] if name.startswith("Elixir."):
             module = literals.string(name.removeprefix("Elixir."))
             return call(scope.file.ex("is_struct_of"), expression(scope, subject), module)
@@ -326,18 +331,12 @@ def _idiom(scope: Scope, value: ir.LibraryCall) -> Code | None:
             return call("len", expression(scope, subject))
         case ("Kernel", "-"), [number] if type_of(number) is ir.Type.INTEGER:
             return Code(f"-{expression(scope, number).at(PRIMARY)}", UNARY)
-        case ("Access" | "Map", "get"), [subject, key, *_] if _is_lookup(scope, subject, key):
+        case ("Access" | "Map", "get"), [subject, key, *_] if scope.has_get(subject, key):
             target, *arguments = expressions(scope, value.args)
             return call(f"{target.text}.get", *arguments)
         case ("Enum", name), [source, ir.Closure([_]) as function] if is_flat(scope, function):
             return _comprehension(scope, name, source, function)
     return None
-
-
-def _is_lookup(scope: Scope, subject: ir.Expr, key: ir.Expr) -> bool:
-    return isinstance(scope.origin(subject), ir.JobField) and (
-        scope.is_dict(subject) and is_plain_key(key)
-    )
 
 
 def _comprehension(scope: Scope, name: str, source: ir.Expr, function: ir.Closure) -> Code | None:

@@ -13,7 +13,7 @@ from oban2ojs.emit.python.bindings import Binding, bindings, is_loose
 from oban2ojs.emit.python.namespace import Namespace, function_name, legal, unused
 from oban2ojs.emit.python.syntax import Assignment, Code, Suite
 from oban2ojs.model import ir, library
-from oban2ojs.model.ir_facts import Node
+from oban2ojs.model.ir_facts import Node, children, type_of
 
 
 class Place(NamedTuple):
@@ -118,6 +118,16 @@ class Scope:
                 return all(is_plain_key(key) for key, _ in entries)
         return False
 
+    def has_get(self, subject: ir.Expr, key: ir.Expr) -> bool:
+        """Whether `subject.get(key)` is right, and is sure to pass a type checker."""
+        is_of_job = isinstance(self.origin(subject), ir.JobField)
+        return is_of_job and self.is_dict(subject) and is_plain_key(key)
+
+    def is_boolean(self, value: ir.Expr) -> bool:
+        if isinstance(known := self.origin(value), ir.Call):
+            return _is_predicate(self.file.project.functions[known.target])
+        return type_of(value) is ir.Type.BOOLEAN
+
     def is_text(self, value: ir.Expr) -> bool:
         """Whether it is certainly a `str`. A binary that is not UTF-8 is `bytes`."""
         match self.origin(value):
@@ -188,6 +198,18 @@ class Scope:
         self.in_loop = outer.union(map(self.name, assigned))
         yield
         self.in_loop = outer
+
+
+def _is_predicate(function: ir.Function) -> bool:
+    """Whether it returns nothing but true and false."""
+    pending: list[Node] = [*function.body]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, ir.Return) and type_of(node.value) is not ir.Type.BOOLEAN:
+            return False
+        if not isinstance(node, ir.Expr):
+            pending += children(node)
+    return True
 
 
 def is_plain_key(key: ir.Expr) -> bool:

@@ -18,6 +18,11 @@ def compare(seeds, folder):
     cases = [generate(seed) for seed in seeds]
     batch = Batch(cases, folder)
     expected = batch.elixir()
+    # Erlang's compiler crashes on about one in a thousand, which leaves no answer to compare.
+    refused = [case.module for case in cases if '"invalid"' in expected[case.module][0][-1]]
+    if refused:
+        print("left out, since Elixir could not compile them:", *refused)
+    cases = [case for case in cases if case.module not in refused]
     return [
         f"{target}: {line}"
         for target in ("python", "go")

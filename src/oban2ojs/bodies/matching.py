@@ -72,7 +72,7 @@ def _is_shape(pattern: t.Term) -> bool:
 
 def _holder_name(value: ir.Expr, options: Sequence[Arm]) -> str:
     match [arm.patterns[0] for arm in options]:
-        case [t.Atom("nil" | "false"), t.Var(name)] if not name.startswith("_"):
+        case [t.Atom("nil" | "false") | t.List((), None), t.Var(name)] if not name.startswith("_"):
             return spelling.identifier(name)
     is_call = isinstance(value, ir.Call | ir.PortCall)
     return "result" if is_call else spelling.describe(value)

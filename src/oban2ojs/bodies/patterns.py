@@ -116,10 +116,11 @@ class Patterns:
         return macros.reify(value, term.at)
 
     def _map(self, term: t.Map) -> ir.Pattern:
-        entries = [(self._key(key), self.lower(value)) for key, value in term.pairs]
+        entries: list[tuple[ir.Expr, ir.Pattern]] = []
         struct = self._b.scope.resolve(term.struct)
         if term.struct is not None and struct is None:
-            entries.insert(0, (_STRUCT_KEY, self.lower(term.struct)))
+            entries.append((_STRUCT_KEY, self.lower(term.struct)))
+        entries += [(self._key(key), self.lower(value)) for key, value in term.pairs]
         return ir.MapPattern(tuple(entries), struct)
 
     def _list(self, items: tuple[t.Term, ...], tail: t.Term | None) -> ir.Pattern:

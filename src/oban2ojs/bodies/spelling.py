@@ -124,7 +124,7 @@ def _result_of(function: str) -> str:
     if "_query_" in function or function.startswith("all_"):
         return "rows"
     for verb in _VERBS:
-        if function.startswith(verb):
+        if function.startswith(verb) and function != f"{verb}by":
             return identifier(function.removeprefix(verb).partition("_by_")[0])
     return _RESULTS.get(function, "result")
 

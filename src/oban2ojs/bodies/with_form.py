@@ -110,7 +110,10 @@ class _With:
 
         def attempt(b: Builder, step: t.Binary, rest: Sequence[t.Term]) -> None:
             pattern, guard = split_guard(step.left)
+            start = len(b.out)
             value = b.value(step.right, "step")
+            if b.comments:
+                b.out[start:start] = b.comments.inside(step)
             arm = matching.Arm(
                 b.nested(), (pattern,), guard, lambda inner: proceed(inner, rest), shared is None
             )

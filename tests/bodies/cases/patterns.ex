@@ -128,6 +128,7 @@ defmodule Patterns.Structs do
   end
 
   defp describe(%__MODULE__{name: name}), do: name
+  defp describe(%same{name: same}), do: "named after its module"
   defp describe(%module{year: year}), do: [inspect(module), year]
   defp describe(%{}), do: "map"
 

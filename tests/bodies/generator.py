@@ -149,7 +149,9 @@ class _Generator(Patterns):
             text, env[other] = f"{{{name}, {other}}} = {pair}", second
         elif roll < 0.78:
             value, bound = self.expression(kind, env, 1), {}
-            text = f"{self.pattern(kind, env, bound, 1)} = {value}"
+            pattern = self.pattern(kind, env, bound, 1)
+            # Elixir 1.14.0 miscompiles `(^a = b) = value`: it forgets the pin.
+            text = f"{{{pattern}}} = {{{value}}}" if "(^" in pattern else f"{pattern} = {value}"
             env |= bound
             return text
         elif roll < 0.83:

@@ -45,7 +45,7 @@ def test_an_insert_has_null_where_it_is_not_known(scan):
         (27, [], None, False),
     ]
     mixed = scan["inserts"][3]
-    assert mixed["options"]["queue"] is None
+    assert "queue" not in mixed["options"]
     assert [job["options"]["queue"] for job in mixed["jobs"]] == ["default", "order-mail"]
 
 

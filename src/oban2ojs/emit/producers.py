@@ -9,8 +9,6 @@ from oban2ojs.model.naming import snake
 from oban2ojs.model.plan import JobRequest, Plan, Producer, WorkflowPlan
 from oban2ojs.model.source import Unknown
 
-# What Oban calls the options whose run-time values are handed over in its own terms.
-_OBAN_OPTION = {"delay": "schedule_in", "at": "scheduled_at", "rest": "options"}
 _ACTIONS = {
     "single": "enqueues {}",
     "bulk": "enqueues {} in bulk",
@@ -47,6 +45,7 @@ class Parameters:
     """A producer's parameters: one for each value that the Elixir computed at run time."""
 
     names: Namespace
+    access: str = "{}"  # how the function's body reads one
     listed: list[Parameter] = field(default_factory=list)
     _known: dict[tuple[str, str], str] = field(default_factory=dict)
 
@@ -55,7 +54,7 @@ class Parameters:
         if (wanted, source) not in self._known:
             self._known[wanted, source] = name = self.names.claim(wanted)
             self.listed.append(Parameter(name, kind, " ".join(source.split())))
-        return self._known[wanted, source]
+        return self.access.format(self._known[wanted, source])
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,20 +115,6 @@ def describe(site: Site) -> list[str]:
     if site.in_transaction:
         sentences.append("Oban did this inside a transaction. Call it only after the commit.")
     return sentences
-
-
-def run_time_options(request: JobRequest) -> Iterator[tuple[str, Unknown]]:
-    """The overridden options that are wholly unknown, under Oban's names."""
-    for option in request.overrides:
-        if isinstance(value := getattr(request.options, option), Unknown):
-            yield _OBAN_OPTION.get(option, option), value
-
-
-def fixed_options(request: JobRequest) -> Iterator[tuple[str, object]]:
-    """The other overridden options. Only `meta` can still hold run-time values."""
-    for option in request.overrides:
-        if not isinstance(value := getattr(request.options, option), Unknown):
-            yield option, value
 
 
 def origins(parameters: Iterable[Parameter]) -> list[str]:

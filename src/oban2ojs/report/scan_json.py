@@ -95,10 +95,9 @@ def _delay(options: Options) -> int | None:
     return 0 if options.delay is None and options.at is None else None
 
 
-def _common(values: Sequence[Json]) -> Json:
-    """What the jobs of one insert agree on, with null where they differ."""
-    objects = [value for value in values if isinstance(value, dict)]
-    if objects and len(objects) == len(values):
-        keys = dict.fromkeys(key for one in objects for key in one)
-        return {key: _common([one.get(key) for one in objects]) for key in keys}
-    return values[0] if values and all(value == values[0] for value in values) else None
+def _common(options: Sequence[dict[str, Json]]) -> Json:
+    """The options that all the jobs of one insert agree on."""
+    if not options:
+        return None
+    first, *others = options
+    return {key: value for key, value in first.items() if all(o.get(key) == value for o in others)}

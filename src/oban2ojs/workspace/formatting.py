@@ -11,7 +11,7 @@ from ruff import find_ruff_bin
 from oban2ojs.model.files import OutputFile
 from oban2ojs.model.findings import Refusal
 
-_OPTIONS = ("--isolated", "--no-cache", "--quiet", "--line-length=100", "--target-version=py311")
+_OPTIONS = ("--isolated", "--no-cache", "--line-length=100", "--target-version=py311")
 
 
 def format_python(files: Sequence[OutputFile]) -> list[OutputFile]:

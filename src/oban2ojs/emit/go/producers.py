@@ -75,8 +75,8 @@ def _bulk(site: Site, name: str, requests: Requests, names: Namespace) -> Functi
     lists = Namespace(unexported, _LOCAL)
     signature, body, item_types, described = [_CONTEXT], ["var jobs []runtime.NewJob"], {}, []
     for request in site.requests:
-        fields = Parameters(Namespace(exported))
-        append = f"jobs = append(jobs, {requests.new_job(request, fields, 'item.{}')})"
+        fields = Parameters(Namespace(exported), "item.{}")
+        append = f"jobs = append(jobs, {requests.new_job(request, fields)})"
         described += fields.listed
         if not fields.listed:
             body.append(append)

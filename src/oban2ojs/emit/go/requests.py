@@ -4,11 +4,9 @@ import textwrap
 from collections.abc import Iterable
 
 from oban2ojs.emit.go.literals import constant, exported, keyed, string, strings
-from oban2ojs.emit.names import ModuleNames
 from oban2ojs.emit.policies import unique_fields
-from oban2ojs.emit.producers import Parameters, fixed_options, run_time_options
-from oban2ojs.model.plan import Backoff, JobRequest, Plan, Uniqueness
-from oban2ojs.model.source import Unknown
+from oban2ojs.emit.requests import RequestPrinter
+from oban2ojs.model.plan import Backoff, Uniqueness
 
 _FIELD_NAMES = {"timeout_ms": "TimeoutMS"}
 # time.Duration overflows at 292 years.
@@ -48,61 +46,47 @@ def backoff_fields(backoff: Backoff) -> str:
     return f"{{{curve}, Longest: {backoff.longest}}}"
 
 
-class Requests:
-    def __init__(self, plan: Plan) -> None:
-        self._plan = plan
-        self.names = ModuleNames(plan.jobs)
-
+class Requests(RequestPrinter):
     def policy(self, module: str) -> str:
         return f"policies.{self.names.pascal(module)}"
 
-    def new_job(self, request: JobRequest, parameters: Parameters, source: str = "{}") -> str:
-        """Adds to `parameters` each value that is needed. `source` formats how one is read."""
+    def _scalar(self, given: object) -> str:
+        if isinstance(given, int) and not -(2**63) <= given < 2**63:
+            return f'ex.BigInt("{given}")'
+        return constant(given)
 
-        def read(wanted: str, unknown: Unknown | str, kind: str = "value") -> str:
-            text = unknown if isinstance(unknown, str) else unknown.source
-            return source.format(parameters.add(wanted, text, kind))
+    def _list(self, items: list[str]) -> str:
+        return f"[]any{{{', '.join(items)}}}"
 
-        def data(given: object, name: str) -> str:
-            if isinstance(given, Unknown):
-                return read(name, given)
-            if isinstance(given, dict):
-                pairs = (f"{string(key)}: {data(item, key)}" for key, item in given.items())
-                return f"map[string]any{{{', '.join(pairs)}}}"
-            if isinstance(given, list):
-                return f"[]any{{{', '.join(data(item, name) for item in given)}}}"
-            if isinstance(given, int) and not -(2**63) <= given < 2**63:
-                return f'ex.BigInt("{given}")'
-            return constant(given)
+    def _map(self, items: dict[str, str]) -> str:
+        pairs = (f"{string(key)}: {item}" for key, item in items.items())
+        return f"map[string]any{{{', '.join(pairs)}}}"
 
-        module, args = request.module, request.args
-        known = isinstance(module, str) and module in self._plan.jobs
-        policy = self.policy(str(module)) if known else read("policy", module, "policy")
-        fields = read("args", args, "args") if isinstance(args, Unknown) else data(args, "args")
-        options = [
-            f"runtime.WithMeta({data(given, name)})" if name == "meta" else _option(name, given)
-            for name, given in fixed_options(request)
-        ]
-        options += [
-            f"runtime.WithObanOptions({read(name, unknown, 'options')})"
-            if name == "options"
-            else f"runtime.WithOban({string(name)}, {read(name, unknown)})"
-            for name, unknown in run_time_options(request)
-        ]
-        if not options:
-            return f"{policy}.New({fields})"
-        lines = textwrap.indent("".join(f"{part},\n" for part in (fields, *options)), "\t")
+    def _meta(self, printed: str) -> str:
+        return f"runtime.WithMeta({printed})"
+
+    def _option(self, name: str, given: object) -> str:
+        match name, given:
+            case "delay", int(seconds) if abs(seconds) < _LONGEST_DELAY:
+                return f"runtime.WithDelay({seconds}*time.Second)"
+            case "delay", _:
+                return _in_obans_terms("schedule_in", self._scalar(given))
+            case "at", _:
+                return _in_obans_terms("scheduled_at", constant(given))
+            case "tags", tuple(tags):
+                return f"runtime.WithTags({', '.join(map(string, tags))})"
+        return f"runtime.With{exported(name)}({value(given)})"
+
+    def _call(
+        self, policy: str, arguments: list[str], late: dict[str, str], rest: str | None
+    ) -> str:
+        parts = [*arguments, *map(_in_obans_terms, late, late.values())]
+        parts += [f"runtime.WithObanOptions({rest})"] if rest else []
+        if len(parts) == 1:
+            return f"{policy}.New({parts[0]})"
+        lines = textwrap.indent("".join(f"{part},\n" for part in parts), "\t")
         return f"{policy}.New(\n{lines})"
 
 
-def _option(name: str, given: object) -> str:
-    match name, given:
-        case "delay", int(seconds) if abs(seconds) < _LONGEST_DELAY:
-            return f"runtime.WithDelay({seconds}*time.Second)"
-        case "delay", _:
-            return f'runtime.WithOban("schedule_in", {constant(given)})'
-        case "at", _:
-            return f'runtime.WithOban("scheduled_at", {constant(given)})'
-        case "tags", tuple(tags):
-            return f"runtime.WithTags({', '.join(map(string, tags))})"
-    return f"runtime.With{exported(name)}({value(given)})"
+def _in_obans_terms(name: str, printed: str) -> str:
+    return f"runtime.WithOban({string(name)}, {printed})"

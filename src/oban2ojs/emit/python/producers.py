@@ -73,8 +73,8 @@ def _bulk(site: Site, name: str, requests: Requests, classes: Namespace) -> _Fun
     lists = _parameters().names
     signature, body, item_types, described = [], [], {}, []
     for request in site.requests:
-        fields = _parameters()
-        job = requests.new_job(request, fields, 'item["{}"]')
+        fields = Parameters(_parameters().names, 'item["{}"]')
+        job = requests.new_job(request, fields)
         described += fields.listed
         if not fields.listed:
             body.append(f"[{job}]")

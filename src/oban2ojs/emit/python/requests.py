@@ -2,12 +2,10 @@
 
 from collections.abc import Iterable
 
-from oban2ojs.emit.names import ModuleNames
 from oban2ojs.emit.policies import unique_fields
-from oban2ojs.emit.producers import Parameters, fixed_options, run_time_options
 from oban2ojs.emit.python.literals import constant, string
-from oban2ojs.model.plan import Backoff, JobRequest, Plan, Uniqueness
-from oban2ojs.model.source import Unknown
+from oban2ojs.emit.requests import RequestPrinter
+from oban2ojs.model.plan import Backoff, Uniqueness
 
 
 def value(given: object, qualifier: str = "") -> str:
@@ -24,43 +22,32 @@ def keywords(fields: Iterable[tuple[str, object]]) -> str:
     return ", ".join(f"{name}={value(given)}" for name, given in fields)
 
 
-class Requests:
-    def __init__(self, plan: Plan) -> None:
-        self._plan = plan
-        self.names = ModuleNames(plan.jobs)
-
+class Requests(RequestPrinter):
     def policy(self, module: str) -> str:
         return f"policies.{self.names.slug(module).upper()}"
 
-    def new_job(self, request: JobRequest, parameters: Parameters, source: str = "{}") -> str:
-        """Adds to `parameters` each value that is needed. `source` formats how one is read."""
+    def _scalar(self, given: object) -> str:
+        return constant(given)
 
-        def read(wanted: str, unknown: Unknown | str, kind: str = "value") -> str:
-            text = unknown if isinstance(unknown, str) else unknown.source
-            return source.format(parameters.add(wanted, text, kind))
+    def _list(self, items: list[str]) -> str:
+        return f"[{', '.join(items)}]"
 
-        def data(given: object, name: str) -> str:
-            if isinstance(given, Unknown):
-                return read(name, given)
-            if isinstance(given, dict):
-                pairs = (f"{string(key)}: {data(item, key)}" for key, item in given.items())
-                return f"{{{', '.join(pairs)}}}"
-            if isinstance(given, list):
-                return f"[{', '.join(data(item, name) for item in given)}]"
-            return value(given, "runtime.")
+    def _map(self, items: dict[str, str]) -> str:
+        return f"{{{', '.join(_pairs(items))}}}"
 
-        module, args = request.module, request.args
-        known = isinstance(module, str) and module in self._plan.jobs
-        policy = self.policy(str(module)) if known else read("policy", module, "policy")
-        arguments = [
-            read("args", args, "args") if isinstance(args, Unknown) else data(args, "args")
-        ]
-        arguments += [f"{name}={data(given, name)}" for name, given in fixed_options(request)]
+    def _meta(self, printed: str) -> str:
+        return f"meta={printed}"
+
+    def _option(self, name: str, given: object) -> str:
+        return f"{name}={value(given, 'runtime.')}"
+
+    def _call(
+        self, policy: str, arguments: list[str], late: dict[str, str], rest: str | None
+    ) -> str:
         job = f"{policy}.new({', '.join(arguments)})"
-        late = [
-            f"**{read(name, unknown, 'options')}"
-            if name == "options"
-            else f"{string(name)}: {read(name, unknown)}"
-            for name, unknown in run_time_options(request)
-        ]
-        return f"runtime.merge({job}, {{{', '.join(late)}}})" if late else job
+        options = ", ".join([*_pairs(late), *([f"**{rest}"] if rest else [])])
+        return f"runtime.merge({job}, {{{options}}})" if options else job
+
+
+def _pairs(items: dict[str, str]) -> list[str]:
+    return [f"{string(key)}: {item}" for key, item in items.items()]

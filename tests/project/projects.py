@@ -53,7 +53,8 @@ print(json.dumps(ids))
 def assert_clean(project, target):
     """It passes its language's checks and its own tests."""
     if target == "python":
-        for check in (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["pytest"]):
+        tests = [["pytest"]] if (project / "tests").exists() else []
+        for check in (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], *tests):
             run(sys.executable, "-m", *check, ".", cwd=project)
         return
     need("go")

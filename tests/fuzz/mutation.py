@@ -9,9 +9,8 @@ import tree_sitter_elixir
 from tree_sitter import Language, Parser, Query, QueryCursor
 
 from oban2ojs.model import library
-from tests.fuzz.fragments import FORMS, MODULES, NAMES, TEXTS, VALUES
+from tests.fuzz.fragments import FORMS, MODULES, NAMES, NOISE, PATTERNS, TEXTS, VALUES
 from tests.fuzz.seeds import all_seeds
-from tests.reading.fuzz import mutate as change_tokens
 
 _ELIXIR = Language(tree_sitter_elixir.language())
 _PARSER = Parser(_ELIXIR)
@@ -21,10 +20,13 @@ _EXPRESSION = """[(identifier) (call) (atom) (integer) (float) (string) (boolean
 _PLACES = Query(
     _ELIXIR,
     f"""{_EXPRESSION} @expression (identifier) @name (alias) @module (string) @string
-    (atom) @atom (keyword) @key (do_block (_) @statement) (body (_) @statement)""",
+    (atom) @atom (keyword) @key (do_block (_) @statement) (body (_) @statement)
+    (stab_clause left: (_) @head) (binary_operator left: (_) @head operator: ["=" "<-"])
+    (call target: (identifier) @def (arguments . (_) @head) (#any-of? @def "def" "defp"))""",
 )
 # Without these a file holds no worker, and the printers never see it.
 _FRAME = re.compile(rb"(defmodule|defp?|use|import|config|perform|process|Oban(\.Pro)?\.Worker)\b")
+_TOKEN = re.compile(r'"[^"\n]*"|:?[\w.]+[?!]?(?::(?= ))?|\s+|.')
 _ESCAPES = {'"': '\\"', "\\": "\\\\", "#": "\\#", "\0": "\\0", "\r": "\\r", "\u202e": "\\u202e"}
 
 
@@ -38,9 +40,21 @@ class Tree:
 
     def places(self, kind):
         if kind not in self._places:
-            nodes = self._nodes.get(kind, [])
-            self._places[kind] = sorted(n.byte_range for n in nodes if _may_change(n, kind))
+            self._places[kind] = sorted(node.byte_range for node in self._find(kind))
         return self._places[kind] or [(len(self.data), len(self.data))]
+
+    def _find(self, kind):
+        if kind not in ("expression", "pattern", "variable"):
+            nodes = self._nodes.get(kind, [])
+            return [node for node in nodes if kind == "statement" or not _FRAME.match(node.text)]
+        # An expression in a pattern's place only makes a hole of the whole function.
+        heads = [range(*head.byte_range) for head in self._nodes.get("head", [])]
+        return [
+            node
+            for node in self._nodes.get("name" if kind == "variable" else "expression", [])
+            if any(node.start_byte in head for head in heads) != (kind == "expression")
+            and _stands_alone(node)
+        ]
 
     def pick(self, kind, rng):
         start, end = rng.choice(self.places(kind))
@@ -52,14 +66,10 @@ class Tree:
         return before.decode() + change(old.decode()) + after.decode()
 
 
-def _may_change(node, kind):
-    if kind == "statement":
-        return True
+def _stands_alone(node):
     if _FRAME.match(node.text):
         return False
     parent = node.parent
-    if kind != "expression":
-        return True
     is_callee = parent.type == "dot" or parent.child_by_field_name("target") == node
     return not is_callee and not (node.type == "alias" and node.start_point[1] == len("defmodule "))
 
@@ -74,9 +84,9 @@ def _quoted(rng):
 
 def _operand(tree, rng):
     roll = rng.random()
-    if roll < 0.45:
-        return tree.pick("name", rng) or "x"
-    return f'"{_quoted(rng)}"' if roll < 0.52 else rng.choice(VALUES).strip()
+    if roll < 0.55:
+        return tree.pick("variable", rng) or "x"
+    return f'"{_quoted(rng)}"' if roll < 0.62 else rng.choice(VALUES).strip()
 
 
 def _fill(form, old, tree, rng):
@@ -94,6 +104,10 @@ def wrap_in_form(tree, rng):
     return tree.edit("expression", rng, lambda old: _fill(rng.choice(FORMS), old, tree, rng))
 
 
+def wrap_in_pattern(tree, rng):
+    return tree.edit("pattern", rng, lambda old: _fill(rng.choice(PATTERNS), old, tree, rng))
+
+
 def wrap_in_library_call(tree, rng):
     function = rng.choice(_library_functions())
     form = f"{function.name}({', '.join('□' * rng.choice(function.arities))})"
@@ -107,7 +121,7 @@ def _library_functions():
 
 def graft(tree, rng):
     donor = rng.choice([tree, _seed_tree(rng.choice(all_seeds()))])
-    kind = rng.choice(["expression", "expression", "statement"])
+    kind = rng.choice(["expression", "expression", "pattern", "statement"])
     return tree.edit(kind, rng, lambda _: min((donor.pick(kind, rng) for _ in "ab"), key=len))
 
 
@@ -116,7 +130,7 @@ def repeat_or_drop_statement(tree, rng):
 
 
 def rename_everywhere(tree, rng):
-    kind, names = rng.choice([("name", NAMES), ("name", NAMES), ("module", MODULES)])
+    kind, names = rng.choice([("name", NAMES), ("variable", NAMES), ("module", MODULES)])
     old, new = tree.pick(kind, rng), rng.choice(names)
     return re.sub(rf"(?<!\w){re.escape(old or 'x')}(?![\w?!])", new, tree.data.decode())
 
@@ -144,19 +158,25 @@ def put_comment(tree, rng):
 
 
 def change_token(tree, rng):
-    return change_tokens(tree.data.decode(), rng)
+    tokens = _TOKEN.findall(tree.data.decode()) or [""]
+    place = rng.choice([place for place, token in enumerate(tokens) if token.strip()] or [0])
+    value = rng.choice(VALUES).strip()
+    choices = [value, f"{tokens[place]}, {value}", rng.choice(tokens), rng.choice(NOISE)]
+    tokens[place] = rng.choice(choices)
+    return "".join(tokens)
 
 
 _WEIGHTS = {
     replace_with_value: 3,
     wrap_in_form: 7,
+    wrap_in_pattern: 2,
     wrap_in_library_call: 2,
     graft: 3,
     repeat_or_drop_statement: 1,
     rename_everywhere: 3,
     put_text: 4,
     put_comment: 2,
-    change_token: 1,
+    change_token: 2,
 }
 
 

@@ -7,13 +7,13 @@ from functools import cache
 from pathlib import Path
 
 from oban2ojs.rules.run.catalog import all_rules
-from tests.reading.fuzz import SEEDS
 from tests.support.paths import EXAMPLES, ROOT
 
 _OWN = (
     "tests/bodies/cases/*.ex",
     "tests/emit_*/traps.ex",
     "tests/emit_go/app/*/*.ex*",
+    "tests/fuzz/elixir/*",
     "tests/scenarios/app/*/*.ex*",
 )
 _WORKER = re.compile(r"use Oban\.(Pro\.)?Worker")
@@ -31,7 +31,6 @@ def all_seeds():
     """Each is one file. OBAN2OJS_CORPUS, a list of folders, adds the workers found there."""
     paths = [*EXAMPLES.rglob("*.ex*"), *(path for glob in _OWN for path in ROOT.glob(glob))]
     texts = [part for path in sorted(paths) for part in _BETWEEN_MODULES.split(_read(path))]
-    texts += [text for files in SEEDS for text in files.values()]
     for rule in all_rules().values():
         texts += _FILE_HEADER.split(textwrap.dedent(rule.fires))
     for folder in filter(None, os.environ.get("OBAN2OJS_CORPUS", "").split(os.pathsep)):

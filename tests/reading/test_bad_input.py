@@ -5,7 +5,6 @@ import pytest
 
 from oban2ojs.model.limits import MAX_FILE_BYTES, MAX_NESTING
 from oban2ojs.model.source import Unknown
-from tests.reading import fuzz
 from tests.reading.apps import read, read_folder, worker
 from tests.support.projects import scan, write_app
 
@@ -113,7 +112,3 @@ def test_a_file_that_cannot_be_opened(tmp_path):
 
 def test_a_broken_file_with_no_oban_in_it_is_no_concern():
     assert read({"lib/w.ex": worker(), "priv/template.ex": "defmodule <%= name %> do"}).notes == ()
-
-
-def test_mutated_applications_are_read_without_a_crash():
-    assert fuzz.run(count=300, seed=1) > 100

@@ -225,7 +225,8 @@ class _Generator(Patterns):
             ],
             "map": [
                 f"%{{{key} => «any»}}",
-                "%{«any» => «any», :b => «any»}",
+                # Through a variable, since Elixir 1.14.0 lets an update inside a key add keys.
+                "then(«any», fn key -> %{key => «any», :b => «any»} end)",
                 # Erlang drops an update whose value is unused, even one that would raise.
                 f"trace(%{{Map.put(«map», :a, 0) | {self.pick(':a', ':a', ':a', key)} => «any»}})",
                 "Map.merge(«map», «map»)",

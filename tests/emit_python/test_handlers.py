@@ -214,3 +214,17 @@ def test_batch_callbacks_are_functions_of_the_handler(tmp_path):
         "print(demo.batch_completed(Job(meta={'batch_id': 7})))"
     )
     assert run(sys.executable, "-c", script, cwd=printed.project).stdout == "Ok(7)\n"
+
+
+@pytest.mark.parametrize("value", ["-[1]", "1 / 0", '"a#{%{}}"', ":timer.hours(:a)", "1 ++ [2]"])
+def test_an_attribute_that_raises_stops_only_the_jobs_that_read_it(tmp_path, value):
+    body = f"""
+    @broken %{{a: {value}}}
+    @day 24 * 60
+    def perform(%{{args: %{{"read" => true}}}}), do: {{:ok, @broken}}
+    def perform(_job), do: {{:ok, @day}}
+    """
+    printed = Printed(tmp_path, body)
+    assert "\nDAY" in printed.text()
+    assert printed.run()["result"] == 1440
+    assert printed.run({"read": True})["outcome"] == "failed"

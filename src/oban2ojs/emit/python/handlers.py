@@ -6,7 +6,7 @@ from oban2ojs.emit.python.args_class import args_classes
 from oban2ojs.emit.python.closures import parameter_names
 from oban2ojs.emit.python.expressions import expression
 from oban2ojs.emit.python.namespace import Namespace, Project, function_name, legal
-from oban2ojs.emit.python.scope import Scope, entry
+from oban2ojs.emit.python.scope import Scope
 from oban2ojs.emit.python.statements import function_body
 from oban2ojs.emit.python.syntax import (
     Assignment,
@@ -19,12 +19,17 @@ from oban2ojs.emit.python.syntax import (
     lines,
 )
 from oban2ojs.model import ir
-from oban2ojs.model.ir_facts import Node, walk
+from oban2ojs.model.ir import Type
+from oban2ojs.model.ir_facts import Node, is_pure, type_of, walk
 
-# Library modules that cannot refuse a constant which Elixir accepted, so may run at import.
-_SAFE_AT_IMPORT = frozenset(
-    ("Kernel", "Atom", "Enum", "Map", "MapSet", "Keyword", "Date", "Time", ":timer")
-)
+# What cannot raise when each operand has the given type, so may run at import.
+_SAFE_OPERANDS = {
+    **dict.fromkeys(
+        ("+", "-", "*", ":timer.seconds", ":timer.minutes", ":timer.hours"), Type.INTEGER
+    ),
+    **dict.fromkeys(("++", "--", "MapSet.new"), Type.LIST),
+    "<>": Type.STRING,
+}
 _EMPTY = {"[]": "EMPTY_LIST", "{}": "EMPTY_MAP"}
 
 
@@ -84,11 +89,17 @@ def _constant(scope: Scope, constant: ir.Constant, nodes: list[Node]) -> Suite:
 
 def _is_safe_at_import(file: Namespace, node: Node) -> bool:
     match node:
-        case ir.LibraryCall(target):
-            return target.module in _SAFE_AT_IMPORT and entry(target).pure
         case ir.Constant():
             return not file.constants[node].endswith("()")
-    return not isinstance(node, ir.Hole | ir.Call | ir.PortCall | ir.NewJob)
+        case ir.LibraryCall(target, args):
+            wanted = _SAFE_OPERANDS.get(f"{target.module}.{target.name}")
+            return bool(wanted) and all(type_of(arg) is wanted for arg in args)
+        case ir.Binary(operator, left, right) if operator in _SAFE_OPERANDS:
+            return type_of(left) is type_of(right) is _SAFE_OPERANDS[operator]
+        case ir.Interpolation(parts):
+            printable = (Type.STRING, Type.INTEGER, Type.ATOM)
+            return all(isinstance(part, str) or type_of(part) in printable for part in parts)
+    return isinstance(node, ir.Expr) and is_pure(node)
 
 
 def _function(scope: Scope, function: ir.Function) -> list[str]:

@@ -74,7 +74,7 @@ def main():
     with tempfile.TemporaryDirectory(prefix="oban2ojs-fuzz-") as folder:
         for start in range(0, len(numbers), options.batch):
             batch = {n: mutant(options.seed, n) for n in numbers[start : start + options.batch]}
-            vet = (start // options.batch + 1) % options.vet_every == 0
+            vet = start // options.batch % options.vet_every == 0
             counts, faults = fuzz(batch, Path(folder, "batch"), vet)
             total += counts
             failed += len(faults)

@@ -66,6 +66,7 @@ def nested(levels, opening, closing=""):
         (CLEAN.encode("latin-1"), 2, "not UTF-8"),
         (CLEAN.encode("utf-16"), 1, "UTF-16"),
         (CLEAN.encode("utf-16-be"), 1, "UTF-16"),
+        (worker().replace("\n", "\r"), 1, "carriage return"),
         (CLEAN.replace('lines\n    """', "lines"), 7, "heredoc is never terminated"),
         (worker(body='@doc """\na\ndef f, do: 1\n@doc """\nb\n"""\n@doc """\nc\n'), 3, "heredoc"),
         (worker(body='@doc """\na\ndef f, do: 1\n@doc """\nb\ndef g, do: 2'), 3, "heredoc"),
@@ -76,7 +77,7 @@ def nested(levels, opening, closing=""):
         (nested(70_000, "", " |> f()"), 3, "nests deeper"),
         (nested(5000, '"#{', '}"'), 3, "nests deeper"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_a_bad_file_is_named_with_its_cause_and_the_rest_is_read(tmp_path, data, line, cause):
     app = read_folder(write_app(tmp_path, {"lib/bad.ex": data, "lib/good.ex": worker("Good")}))

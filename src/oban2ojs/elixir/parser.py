@@ -169,6 +169,8 @@ def _explain_syntax_error(data: bytes, root: Node) -> Unreadable:
         return Unreadable(_line_at(data, opening), "a heredoc is never terminated")
     if (nul := data.find(b"\0")) >= 0:
         return Unreadable(_line_at(data, nul), "it holds a NUL byte")
+    if b"\r" in data and b"\n" not in data:
+        return Unreadable(1, "its lines end in a carriage return alone, which Elixir rejects")
     node = root
     while broken := next((child for child in node.children if child.has_error), None):
         node = broken

@@ -26,7 +26,7 @@ RULE = Rule(
         config :my_app, Oban,
           repo: MyApp.Repo,
           queues: [default: 10],
-          plugins: [{Oban.Plugins.Cron, crontab: [{MyApp.Settings.digest_schedule(), MyApp.Digest}]}]
+          plugins: [{Oban.Plugins.Cron, crontab: [{MyApp.Settings.schedule(), MyApp.Digest}]}]
     """,
     silent="""
         defmodule MyApp.Digest do

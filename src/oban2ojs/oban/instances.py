@@ -14,7 +14,7 @@ from oban2ojs.model import terms as t
 from oban2ojs.model.oban import Instance, Plugin
 from oban2ojs.model.source import PartialJson, Span, Unknown
 from oban2ojs.oban.facts import plain, term_of, unknown, value_term
-from oban2ojs.oban.option_values import seconds
+from oban2ojs.oban.option_values import MAX_DURATION, seconds
 from oban2ojs.oban.queues import read_queues
 from oban2ojs.oban.setups import Setup
 
@@ -169,7 +169,8 @@ class InstanceReader:
                 age = plugin.get("max_age", _DEFAULT_PRUNE_AGE if is_obans else None)
             else:
                 continue
-            return seconds(age) or unknown(self._index, age, plugin.term)
+            known = 0 < (length := seconds(age) or 0) <= MAX_DURATION
+            return length if known else unknown(self._index, age, plugin.term)
         return self.other_plugins
 
 

@@ -25,6 +25,8 @@ _REPLACEABLE = (
     "tags",
     "worker",
 )
+# A longer time is inexact in JSON, and soon overflows Go's int.
+MAX_DURATION = 2**53 - 1
 _SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86_400, "week": 604_800}
 _DATE_AND_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d")
 
@@ -167,6 +169,8 @@ def _period(value: v.Value) -> int | None:
         return None
     if (period := seconds(value)) is None or period <= 0:
         raise _rejected("unique.period", "a positive number of seconds, or `:infinity`", value)
+    if period > MAX_DURATION:
+        raise _rejected("unique.period", "short enough to count back to a date", value)
     return period
 
 

@@ -10,6 +10,7 @@ from oban2ojs.elixir.modules import Function
 from oban2ojs.elixir.scope import Scope
 from oban2ojs.model import terms as t
 from oban2ojs.model.source import Unknown
+from oban2ojs.oban.option_values import MAX_DURATION
 
 _INFINITY = v.Atom("infinity")
 # An insert may allow more attempts than its worker does, so at least this many waits are tried.
@@ -31,7 +32,7 @@ class Timing(Evaluator):
         value = self.run(function, [_job(v.Runtime(term), max_attempts, term)], term)
         if value == _INFINITY:
             return None
-        exact = v.is_integer(value) and value > 0 and not self.saw_jitter
+        exact = v.is_integer(value) and 0 < value <= MAX_DURATION and not self.saw_jitter
         return value if exact and isinstance(value, int) else self._unknown(function)
 
     def backoff(
@@ -44,7 +45,7 @@ class Timing(Evaluator):
         for attempt in range(1, min(max(needed, _FEWEST_WAITS), _MOST_WAITS) + 1):
             job = attempt if takes_attempt else _job(attempt, max_attempts, term)
             wait = self.run(function, [job], term)
-            if not v.is_integer(wait) or not 0 <= wait < 2**53:
+            if not v.is_integer(wait) or not 0 <= wait <= MAX_DURATION:
                 return tuple(waits) if len(waits) >= needed else self._unknown(function)
             waits.append(wait)
         return tuple(waits)
@@ -107,7 +108,7 @@ def _exponential(attempt: int, options: v.Value, term: t.Term) -> v.Value:
 
 def _jittered(seconds: int, options: v.Value, term: t.Term) -> v.Value:
     match _settings(options, term, mode=v.Atom("both"), mult=0.1):
-        case [v.Atom(mode), int(share) | float(share)] if abs(seconds) < 2**53:
+        case [v.Atom(mode), int(share) | float(share)] if abs(seconds) <= MAX_DURATION:
             return seconds + int(seconds * share / 2) * {"inc": 1, "dec": -1}.get(mode, 0)
     return v.Runtime(term)
 

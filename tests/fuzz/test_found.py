@@ -1,0 +1,23 @@
+"""Inputs like those that the fuzzer has caught, which once gave Go that did not pass `go vet`."""
+
+import pytest
+
+from tests.fuzz.checks import check
+from tests.reading.apps import worker
+from tests.support.projects import need
+
+pytestmark = pytest.mark.toolchain
+PERFORM = "def perform(%%{args: %%{x: x}}) do\n%s\nend\n"
+FOUND = [
+    worker("Rebound", body=PERFORM % "y = [x]\n[first | _] = (y = y)\n{:ok, [first, y]}"),
+    worker("Bound", body=PERFORM % "{:ok, for(v <- x, do: [v, with(v <- v, do: [v, v])])}"),
+    worker("Period", "unique: [period: {10 ** 40, :days}]"),
+    worker("Timeout", body="def perform(_job), do: :ok\ndef timeout(_job), do: 10 ** 40"),
+    "import Config\nconfig :a, Oban, plugins: [{Oban.Plugins.Pruner, max_age: 10 ** 40}]\n",
+]
+
+
+def test_they_convert_and_compile(tmp_path):
+    need("go")
+    counts = check(dict(enumerate(FOUND)), tmp_path, vet=True)
+    assert counts["readable"] == len(FOUND)

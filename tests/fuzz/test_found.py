@@ -1,4 +1,4 @@
-"""Inputs like those that the fuzzer has caught, which once gave Go that did not pass `go vet`."""
+"""Inputs like those in which the fuzzer has found a crash, or code that did not build."""
 
 import pytest
 
@@ -11,6 +11,7 @@ PERFORM = "def perform(%%{args: %%{x: x}}) do\n%s\nend\n"
 FOUND = [
     worker("Rebound", body=PERFORM % "y = [x]\n[first | _] = (y = y)\n{:ok, [first, y]}"),
     worker("Bound", body=PERFORM % "{:ok, for(v <- x, do: [v, with(v <- v, do: [v, v])])}"),
+    worker("Hole", body=PERFORM % "%x{a: token = Repo.get(x)}\n{:ok, token.id}"),
     worker("Period", "unique: [period: {10 ** 40, :days}]"),
     worker("Timeout", body="def perform(_job), do: :ok\ndef timeout(_job), do: 10 ** 40"),
     "import Config\nconfig :a, Oban, plugins: [{Oban.Plugins.Pruner, max_age: 10 ** 40}]\n",

@@ -205,7 +205,7 @@ class Builder:
         self.frame.translation.notes[note] = None
 
     def _lower(self, term: t.Term, to: Destination) -> ir.Expr | None:
-        start, assignments = len(self.out), to.assignments
+        start, assignments, outer = len(self.out), to.assignments, self.variables
         self.frame.depth += 1
         try:
             self._check_depth()
@@ -213,6 +213,8 @@ class Builder:
         except Untranslatable as refusal:
             del self.out[start:]
             to.assignments = assignments
+            # What the dropped statements bound is never read, as the hole raises first.
+            self.bind({k: NIL for k, v in self.variables.items() if outer.get(k) is not v})
             if self.comments:
                 self.comments.skip(term)
             return self.hole(refusal.what, term)

@@ -31,7 +31,7 @@ def clone(tmp_path):
     return tmp_path
 
 
-@pytest.mark.parametrize("page", filter(tool_commands, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*filter(tool_commands, PAGES)], ids=lambda page: page.name)
 def test_commands_run(page, clone):
     # `--strict` is shown to fail on warnings, and the shop has some.
     script = re.sub(r"^(oban2ojs lint \S+ --strict)", r"! \1", tool_commands(page), flags=re.M)

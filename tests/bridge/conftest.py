@@ -29,9 +29,8 @@ class Site:
 @pytest.fixture(scope="session")
 def offline(tmp_path_factory):
     """The shop with a worker for each case of the options oracle. Its projects need no SDK."""
-    # Handlers cannot build these two structs themselves, so they give what Oban stores for them.
+    # The Decimal library is not at hand, so the case gives what Oban stores for one.
     workers = oracles.option_workers().replace('Decimal.new("10.50")', '"10.50"')
-    workers = workers.replace('%Derived{id: 1, secret: "x"}', "%{id: 1}")
     shop = Shop(tmp_path_factory.mktemp("offline"), workers)
     return shop, functools.cache(functools.partial(shop.worker, sdk=False))
 

@@ -40,9 +40,6 @@ def test_the_job_is_what_oban_stored(answered, case):
     sent = [body for body in sent if body["type"] == run["type"] and body["args"] != run["args"]]
     if case.get("invalid_stage") == "changeset":
         assert (run.get("result"), sent) == (case["invalid"], [])
-    elif "%Derived{" in case["args"]:
-        assert run["errors"][0]["message"].startswith("not ported: %Derived{}")
-        assert not sent
     elif "invalid" in case:
         assert (run["state"], sent) == ("discarded", [])
     else:

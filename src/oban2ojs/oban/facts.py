@@ -1,6 +1,7 @@
 """From the evaluator's values to the model's: JSON, spans and unknowns."""
 
 from oban2ojs.elixir import values as v
+from oban2ojs.elixir.encoders import encoded_fields
 from oban2ojs.elixir.index import Index
 from oban2ojs.elixir.literals import text
 from oban2ojs.elixir.quoting import is_text
@@ -94,7 +95,7 @@ class _Encoder:
 
     def _map(self, mapping: dict[v.Value, v.Value]) -> PartialJson:
         if v.STRUCT in mapping:
-            fields = self._encoded_fields(v.module_name(mapping[v.STRUCT]))
+            fields = encoded_fields(self._index, v.module_name(mapping[v.STRUCT]))
             if fields is None:
                 return unknown(self._index, None, self._term)
             mapping = {key: item for key, item in mapping.items() if key in fields}
@@ -108,30 +109,6 @@ class _Encoder:
                 raise Rejected(f"the key {show(key)} has no JSON form")
             encoded[_checked_text(name)] = self.encode(item)
         return {name: encoded[name] for name in map(_key_text, mapping)}
-
-    def _encoded_fields(self, name: str | None) -> list[v.Value] | None:
-        """The fields that a struct's derived encoder keeps."""
-        module = self._index.module(name) if name else None
-        if module is None or module.struct is None:
-            return None
-        fields: list[v.Value] = [v.Atom(field) for field in module.struct]
-        for statement, scope in module.statements:
-            if (
-                isinstance(statement, t.Attribute)
-                and statement.name == "derive"
-                and statement.value
-            ):
-                derived = self._index.fold(statement.value, scope)
-                for entry in derived if isinstance(derived, list) else [derived]:
-                    protocol, *rest = entry if isinstance(entry, tuple) else [entry]
-                    if v.module_name(protocol) in ("Jason.Encoder", "JSON.Encoder"):
-                        given = rest[0] if rest else []
-                        only = v.lookup(given, v.Atom("only"), fields, statement)
-                        excluded = v.lookup(given, v.Atom("except"), [], statement)
-                        if isinstance(only, list) and isinstance(excluded, list):
-                            kept = [field for field in only if field not in excluded]
-                            return kept if v.is_known([only, excluded]) else None
-        return None
 
 
 def _key_text(key: v.Value) -> str:

@@ -19,8 +19,8 @@ def tidy(body: ir.Block, params: tuple[ir.Var, ...]) -> tuple[ir.Block, tuple[ir
         tidied = sweep.block(body)
         # A loop may read, on its next turn, what looked unread on the way backwards.
         mistaken = [var for var in sweep.dropped if var in sweep.read]
-        if sweep.unwrapped and not mistaken:
-            body = tidied  # What follows an unwrapped body may now be out of reach.
+        if sweep.reshaped and not mistaken:
+            body = tidied  # More of it may now be out of reach.
         elif not mistaken:
             inside = sweep.bound.union(params)
             return tidied, tuple(var for var in reversed(sweep.read) if var not in inside)
@@ -34,7 +34,8 @@ class _Sweep:
         self.read = dict(needed)
         self.bound: set[ir.Var] = set()
         self.dropped: list[ir.Var] = []
-        self.unwrapped = False  # a `try` that had nothing to handle
+        # A `try` had nothing to handle, or a statement turned out to leave its block.
+        self.reshaped = False
 
     def block(self, block: ir.Block) -> ir.Block:
         kept: list[ir.Statement] = []
@@ -44,10 +45,11 @@ class _Sweep:
             match tidied := self._statement(statement):
                 case ir.Try(body, (), None, after) if not _has_code(after):
                     kept += reversed(body)
-                    self.unwrapped = True
+                    self.reshaped = True
                 case None:
                     pass
                 case _:
+                    self.reshaped |= bool(kept) and leaves((tidied,))
                     kept.append(tidied)
         if kept and _is_blank(kept[-1]):
             kept.pop()

@@ -8,11 +8,13 @@ from tests.support.projects import need
 
 pytestmark = pytest.mark.toolchain
 PERFORM = "def perform(%%{args: %%{x: x}}) do\n%s\nend\n"
+SCHEMA = "args_schema do\n%s\nend\ndef process(_job), do: :ok"
 FOUND = [
     worker("Rebound", body=PERFORM % "y = [x]\n[first | _] = (y = y)\n{:ok, [first, y]}"),
     worker("Bound", body=PERFORM % "{:ok, for(v <- x, do: [v, with(v <- v, do: [v, v])])}"),
     worker("Hole", body=PERFORM % "%x{a: token = Repo.get(x)}\n{:ok, token.id}"),
     worker("Dead", body=PERFORM % "{:ok, with(1 <- x, raise(x), do: x, else: (_ -> raise(x)))}"),
+    worker("Twice", body=SCHEMA % "field :a, :id\nfield :a, :id", macro="Oban.Pro.Worker"),
     worker("Period", "unique: [period: {10 ** 40, :days}]"),
     worker("Timeout", body="def perform(_job), do: :ok\ndef timeout(_job), do: 10 ** 40"),
     "import Config\nconfig :a, Oban, plugins: [{Oban.Plugins.Pruner, max_age: 10 ** 40}]\n",

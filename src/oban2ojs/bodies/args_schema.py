@@ -34,6 +34,8 @@ def read_schema(index: Index, module: Module) -> ir.ArgsSchema | None:
 
 def _schema(index: Index, scope: Scope, struct: str, body: t.Term) -> ir.ArgsSchema:
     fields = tuple(_field(index, scope, struct, term) for term in statements(body))
+    if len({field.name for field in fields}) < len(fields):
+        raise Untranslatable("an args_schema that names a field twice")
     return ir.ArgsSchema(struct, fields)
 
 

@@ -50,6 +50,8 @@ class Requests:
         options = self._options(worker.options)
         backoff = worker_backoff(worker)
         timeout_ms = None if isinstance(worker.timeout_ms, Unknown) else worker.timeout_ms
+        # An `args_schema` may name a field twice.
+        args = {key.name: Arg(key.name, key.kind, key.required) for key in worker.arg_keys}
         return JobType(
             module=worker.module,
             type=self.names[worker.module],
@@ -57,7 +59,7 @@ class Requests:
             options=options,
             backoff=backoff,
             timeout_ms=timeout_ms,
-            args=tuple(Arg(key.name, key.kind, key.required) for key in worker.arg_keys),
+            args=tuple(args.values()),
             args_complete=worker.arg_keys_complete,
             wire=wire_options(options, backoff, timeout_ms),
             blocked=_blocked(worker, options),

@@ -10,7 +10,7 @@ RULE = Rule(
         batch with callbacks. Queue, retries, timeout, meta, tags and schedule are kept. The
         servers also ignore dependencies, so a graph that is not a chain, a group or one fan-in
         runs in stages: order is kept, but a step may start later than it did. Steps have no id
-        until they are reached, and the whole workflow must fit in one request of 1 MiB.
+        until they are reached, and a chain must fit in 1 MiB, and later stages in 500 kB.
     """,
     advice="""
         If steps must not wait behind other jobs, give them a queue of their own.

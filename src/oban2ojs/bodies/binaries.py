@@ -74,7 +74,8 @@ def _options(b: Builder, options: t.Term | None) -> tuple[set[str], int | None]:
         case t.Call(None, "size", (size_term,)) | (t.Number() | t.Attribute() as size_term):
             if not isinstance(size_term, t.Var):
                 folded = b.index.fold(size_term, b.scope)
-                if type(folded) is int and folded >= 0:
+                # Go takes the size as an int, which may have only 32 bits.
+                if type(folded) is int and 0 <= folded < 2**31:
                     return set(), folded
     raise Untranslatable(_UNSUPPORTED)
 

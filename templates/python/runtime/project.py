@@ -49,6 +49,7 @@ class Project:
     job_types: Sequence[JobType] = ()
     queues: Sequence[Queue] = ()
     schedules: Sequence[Schedule] = ()
+    bridged: bool = False  # the application has the bridge, so Oban may be firing the schedules
 
     @cached_property
     def _by_name(self) -> dict[str, JobType]:

@@ -58,6 +58,7 @@ type Project struct {
 	JobTypes  []JobType
 	Queues    []Queue
 	Schedules []Schedule
+	Bridged   bool // the application has the bridge, so Oban may be firing the schedules
 }
 
 // JobType returns the job type of that name, or nil.

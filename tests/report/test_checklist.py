@@ -134,6 +134,17 @@ def test_the_bridge_and_the_last_error_tick_themselves(app):
     assert ticked(write(app)) == {"errors", "bridge"}
 
 
+@pytest.mark.parametrize("target", ["python", "go"])
+def test_a_project_from_before_the_bridge_is_to_be_converted_again(app, target):
+    prepare(analyse(app), target, app.parent / "jobs", "jobs").write()
+    prepare(analyse(app), "elixir").write()
+    text = write(app)
+    assert text.index("<!-- bridge ") < text.index("<!-- convert ")
+    assert "convert" not in ticked(text)
+    prepare(analyse(app), target, app.parent / "jobs", "jobs").write()
+    assert "convert" in ticked(write(app))
+
+
 def test_a_tick_that_the_tool_doubts_stays_and_says_so(app):
     write(app)
     tick(app, "errors")

@@ -8,7 +8,7 @@ from pathlib import Path
 from oban2ojs.commands import console
 from oban2ojs.commands.reading import exit_status, read
 from oban2ojs.conversion import Conversion, prepare
-from oban2ojs.pipeline import Target
+from oban2ojs.pipeline import Analysis, Target
 from oban2ojs.report.words import count, tally
 from oban2ojs.workspace.changes import Change
 from oban2ojs.workspace.writing import Overtaken
@@ -75,6 +75,11 @@ def _action(change: Change) -> str:
     return "created" if change.before is None else "removed" if change.after is None else "updated"
 
 
+def _command(analysis: Analysis, name: str, *flags: str) -> str:
+    env = () if analysis.survey.env == "prod" else ("--env", analysis.survey.env)
+    return shlex.join(("oban2ojs", name, str(analysis.path), *flags, *env))
+
+
 def _summary(conversion: Conversion) -> list[str]:
     analysis = conversion.analysis
     actions = Counter(map(_action, conversion.changes.files))
@@ -85,11 +90,21 @@ def _summary(conversion: Conversion) -> list[str]:
         return [
             files,
             "Every worker stays on Oban until its route is set.",
-            f"Next: oban2ojs checklist {shlex.quote(str(analysis.path))}",
+            "",
+            "Next, convert the Python or Go project, again if it exists. It learns from the bridge",
+            "to leave each schedule to Oban until you hand it over.",
+            f"  {_command(analysis, 'convert', '--target', 'TARGET', '--out', 'DIR')}",
+            f"  {_command(analysis, 'checklist')}",
         ]
     plan, program = analysis.survey.plan, analysis.survey.program
     schedules = sum(schedule.active and not schedule.held for schedule in plan.schedules)
     holes = sum(len(body.holes) for body in program.workers.values())
+    bridge_first = [
+        "",
+        "While Oban runs, add the bridge and convert again before you start `worker` or `cron`.",
+        "Without it, both sides fire each schedule.",
+        f"  {_command(analysis, 'convert', '--target', 'elixir')}",
+    ]
     start = "python -m " if conversion.target == "python" else "go run ./cmd/"
     return [
         f"Converted {count(len(plan.jobs), 'worker')}, {count(len(plan.producers), 'insert')} "
@@ -98,6 +113,7 @@ def _summary(conversion: Conversion) -> list[str]:
         f"The handlers call {count(len(program.ports), 'port')} that you supply, "
         f"and have {count(holes, 'hole')}.",
         f"MIGRATION_REPORT.md has {tally(analysis.findings)}.",
+        *(bridge_first if schedules and not analysis.survey.sources.bridged else ()),
         "",
         "Next:",
         f"  cd {shlex.quote(str(conversion.folder.root))}",

@@ -23,3 +23,4 @@ class Progress:
     package: str
     handlers: dict[str, HandlerProgress]  # by worker module
     unwritten_ports: frozenset[str]  # as in `Shop.Orders.get/1`
+    bridged: bool  # it was converted from a source that had the bridge

@@ -82,3 +82,4 @@ class Sources:
     unreadable: tuple[tuple[str, str], ...] = ()  # (path, cause)
     doctor_config: SourceFile | None = None  # .oban_doctor.exs
     lock_files: tuple[SourceFile, ...] = ()  # mix.lock
+    bridged: bool = False  # they hold the bridge, or name its engine

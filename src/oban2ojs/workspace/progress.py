@@ -11,6 +11,7 @@ from oban2ojs.workspace.manifest import source_digests
 from oban2ojs.workspace.port_names import function_key
 
 _MARKER = re.compile(r"""^(?!\s*(?:#|//)).*?\bNotPorted\(\s*(["'`])((?:\\.|(?!\1).)*)\1""", re.M)
+_BRIDGED = re.compile(r"^\s*(?:bridged=True|Bridged: +true),", re.M)
 
 
 def read_progress(root: Path, survey: Survey) -> Progress | None:
@@ -45,7 +46,10 @@ def read_progress(root: Path, survey: Survey) -> Progress | None:
         for path, entry in folder.entries.items()
         if entry.worker and entry.worker in current and folder.read(path) is not None
     }
-    return Progress(folder.manifest.target, folder.manifest.package, handlers, frozenset(unwritten))
+    target, package = folder.manifest.target, folder.manifest.package
+    registry = f"{package}/registry.py" if target == "python" else "internal/registry/registry.go"
+    bridged = bool(_BRIDGED.search(_text(folder, registry)))
+    return Progress(target, package, handlers, frozenset(unwritten), bridged)
 
 
 def _text(folder: Folder, path: str) -> str:

@@ -112,7 +112,7 @@ def _generated_files(survey: Survey, package: str, kept_code: list[str]) -> Iter
     yield OutputFile("internal/registry/cron.go", text, sources=crontabs)
 
     job_types = [_job_type(workers[module], requests) for module in plan.jobs]
-    text = fill("registry", job_types=job_types)
+    text = fill("registry", job_types=job_types, bridged=survey.sources.bridged)
     yield OutputFile("internal/registry/registry.go", text, sources=files)
     yield OutputFile(f"cmd/{package}/main.go", fill("main"))
     for module, job in plan.jobs.items():

@@ -95,7 +95,8 @@ def _generated_files(survey: Survey, package: str) -> Iterator[OutputFile]:
     yield OutputFile(f"{package}/cron.py", text, sources=crontabs)
 
     handlers = sorted(map(requests.names.slug, plan.jobs), key=_as_isort_sorts)
-    text = fill("registry.py", handlers=handlers, callbacks=callback_functions)
+    bridged = survey.sources.bridged
+    text = fill("registry.py", handlers=handlers, callbacks=callback_functions, bridged=bridged)
     yield OutputFile(f"{package}/registry.py", text, sources=workers)
     yield OutputFile(f"{package}/backoffs.py", fill("backoffs.py"))
     yield OutputFile(f"{package}/__main__.py", fill("__main__.py"))

@@ -85,9 +85,15 @@ def phases(
 def _infrastructure(situation: Situation) -> Iterator[Item]:
     project, queues = situation.project, situation.survey.plan.queues
     yield Item("server", "Run an OJS server, and set `OJS_URL` and `OJS_TOKEN` for both sides")
+    yield _bridge(situation)
     flags = ("--target", project.target, "--out", project.folder, "--package", project.package)
     convert = Snippet("sh", project.tool("convert", *flags))
-    yield Item("convert", "Generate the project", (convert,), True if project.progress else None)
+    yield Item(
+        "convert",
+        "Generate the project after the bridge, so that it leaves the schedules to Oban",
+        (convert,),
+        project.progress.bridged == situation.survey.sources.bridged if project.progress else None,
+    )
     if queues:
         limits = ", ".join(f"`{one.name}` {one.limit}{' (paused)' * one.paused}" for one in queues)
         yield Item("capacity", f"Size the worker for these jobs at once, per process: {limits}")
@@ -132,7 +138,7 @@ def _handlers_ready(situation: Situation, workers: Sequence[WorkerPage]) -> Item
     )
 
 
-def _producers(situation: Situation) -> Iterator[Item]:
+def _bridge(situation: Situation) -> Item:
     survey = situation.survey
     bridge = Snippet("sh", situation.project.tool("convert", "--target", "elixir"))
     module = bridge_home(survey.app).module
@@ -141,8 +147,14 @@ def _producers(situation: Situation) -> Iterator[Item]:
         any(f"{module}.Engine." in source.whole(span) for span in instance.engine_spans)
         for instance in survey.app.instances
     )
-    yield Item("bridge", f"Add the bridge, `{module}`", (bridge,), installed)
-    yield Item("bridge-deploy", "Deploy it; every worker stays on Oban until its route is set")
+    return Item("bridge", f"Add the bridge, `{module}`", (bridge,), installed)
+
+
+def _producers(situation: Situation) -> Iterator[Item]:
+    yield Item(
+        "bridge-deploy",
+        "Deploy the bridge to every node; each worker stays on Oban until its route is set",
+    )
     yield from _by_file(situation, "dynamic_worker", "Find out which workers are inserted")
     yield from _by_file(
         situation,

@@ -119,8 +119,8 @@ class Stack:
         return run(*self.program.command, *arguments, cwd=self.program.folder, env=env, **options)
 
     @contextmanager
-    def serving(self, *arguments, url=None):
-        env = {**os.environ, "OJS_URL": url or self.url, "PYTHONUNBUFFERED": "1"}
+    def serving(self, *arguments, url=None, env=None):
+        env = {**os.environ, "OJS_URL": url or self.url, "PYTHONUNBUFFERED": "1", **(env or {})}
         with tempfile.NamedTemporaryFile("ab") as log:
             command = [*self.program.command, "worker", *arguments]
             process = subprocess.Popen(
@@ -147,6 +147,36 @@ class Stack:
     def push(self, job_type, args, **options):
         body = {"type": job_type, "args": args, "options": options}
         return self.request("POST", "/v1/jobs", body)["job"]["id"]
+
+    def crons(self):
+        """Every entry by name, with the servers' `expression` and `job_template` on any server."""
+        entries, query = {}, ""
+        while True:
+            page = self.request("GET", f"/v1/cron{query}")
+            entries |= {entry["name"]: entry for entry in page.get("crons", ())}
+            for entry in page.get("cron_jobs", ()):
+                entries[entry["name"]] = entry | {
+                    "expression": f"CRON_TZ={entry.get('timezone', 'UTC')} {entry['cron']}",
+                    "job_template": {
+                        k: entry[k] for k in ("type", "args", "options") if k in entry
+                    },
+                }
+            if not (cursor := page.get("pagination", {}).get("next_cursor")):
+                return entries
+            query = f"?cursor={cursor}"
+
+    def register(self, name, template, expression="0 0 1 1 *"):
+        """Registers a cron entry in both spellings, in place of any of that name."""
+        if name in self.crons():
+            self.request("DELETE", f"/v1/cron/{name}")
+        plain = re.sub(r"^CRON_TZ=\S+ ", "", expression)
+        both = {"cron": plain, **template, "expression": expression, "job_template": template}
+        self.request("POST", "/v1/cron", {"name": name, **both})
+
+    def end_leases(self, *job_ids):
+        """Spares a test the wait for these jobs' leases to run out."""
+        lease = {"worker_id": "test", "active_jobs": job_ids, "visibility_timeout_ms": 1000}
+        self.request("POST", "/v1/workers/heartbeat", lease)
 
     def enqueue(self, job_type, args):
         return json.loads(self.cli("enqueue", job_type, json.dumps(args)).stdout)

@@ -103,7 +103,8 @@ def _root(
     \b
     Exit status:
       0  done
-      1  lint errors, a project that --check finds behind, or a file that could not be read
+      1  lint errors, a project that --check finds behind, a file that could not be read,
+         or an edit for the bridge that is left to you
       2  could not run; nothing was written
     """
 

@@ -1,9 +1,11 @@
 """What `convert --target elixir` does to the application's own files."""
 
+import re
 import shutil
 
 import pytest
 
+from oban2ojs.commands import convert, diff
 from oban2ojs.conversion import prepare
 from oban2ojs.pipeline import analyse
 from tests.support.paths import EXAMPLES
@@ -109,6 +111,15 @@ EDITS = {
         CONFIG: "config :shop, Oban, repo: R, engine: Shop.Mine\n",
         "lib/mine.ex": "defmodule Shop.Mine do\n  use Shop.OJS.Engine, wraps: Other\nend\n",
     },
+    "a repo in each branch": {
+        CONFIG: f'if System.get_env("A") do\nconfig :shop, Oban, ‹engine: {BASIC}, ›repo: A\n'
+        f"else\nconfig :shop, Oban, ‹engine: {BASIC}, ›repo: B\nend\n"
+    },
+    "nodes that only insert": {
+        CONFIG: 'if System.get_env("WEB") do\n'
+        f"config :shop, Oban, ‹engine: {BASIC}, ›repo: R, queues: false\nelse\n"
+        f"config :shop, Oban, ‹engine: {BASIC}, ›repo: R, queues: [default: 1]\nend\n"
+    },
     "named instances": {
         CONFIG: f"config :shop, Oban.A, name: :a, ‹engine: {BASIC}, ›repo: R\n"
         f"config :shop, Oban.B, name: :b, ‹engine: {BASIC}, ›repo: R\n"
@@ -157,7 +168,7 @@ def test_only_the_bytes_that_must_change_do(tmp_path, name):
             {CONFIG: "config :shop, Oban, Keyword.update([repo: R], :engine, Mine, & &1)"},
             "use Shop.OJS.Engine, wraps:",
         ),
-        ({CONFIG: "config :shop, Oban, Shop.Settings.oban()"}, f"engine: {BASIC}"),
+        ({CONFIG: "config :shop, Oban, Shop.Settings.oban()"}, f"put(:engine, {BASIC})"),
         ({CONFIG: ""}, f"`config :shop, Oban, engine: {BASIC}`"),
         ({"mix.exs": mix("shared()")}, "`extra_applications: [:inets, :ssl]`"),
         ({"mix.exs": mix(oban="~> 1.2")}, "Oban 2.6 or later"),
@@ -168,6 +179,89 @@ def test_what_cannot_be_edited_is_left_alone_and_spelled_out(tmp_path, files, st
     [message] = converted(tmp_path, files)
     assert step in message
     assert all((tmp_path / path).read_text() == text for path, text in files.items() if text)
+
+
+MINE = "defmodule Shop.Mine do\n  use Shop.OJS.Engine, wraps: Other\nend\n"
+SETTINGS = "defmodule Shop.Settings do\n  def engine, do: {}\nend\n"
+START = "defmodule Shop.App do\n  def start(_, _), do: [{{Oban, {}}}]\nend\n"
+# What the tool cannot edit, with the user's edit marked, and the words that ask for that edit.
+BY_HAND = {
+    "an engine of one's own": (
+        {
+            CONFIG: "config :shop, Oban, repo: R, engine: «Other»‹Shop.Mine›",
+            "lib/m.ex": f"‹{MINE}›",
+        },
+        "wraps: TheEngine",
+    ),
+    "an engine from a function": (
+        {
+            CONFIG: "config :shop, Oban, repo: R, engine: Shop.Settings.engine()",
+            "lib/s.ex": SETTINGS.format("«Oban.Pro.Engines»‹Shop.OJS.Engine›.Smart"),
+        },
+        "make it `Shop.OJS.Engine.Smart`",
+    ),
+    "an engine from a setting": (
+        {
+            CONFIG: f"config :shop, engine: «Oban.Engines.Basic»‹{BASIC}›",
+            "lib/app.ex": START.format("repo: R, engine: Application.get_env(:shop, :engine)"),
+        },
+        f"make it `{BASIC}`",
+    ),
+    "computed options": (
+        {CONFIG: f"config :shop, Oban, Dep.oban()‹ |> Keyword.put(:engine, {BASIC})›"},
+        f"|> Keyword.put(:engine, {BASIC})",
+    ),
+    "options that are not found": (
+        {CONFIG: "", "lib/app.ex": START.format(f"Dep.oban()‹ |> Keyword.put(:engine, {BASIC})›")},
+        f"|> Keyword.put(:engine, {BASIC})",
+    ),
+    "an engine on some nodes": (
+        {
+            CONFIG: f"config :shop, Oban, repo: R‹, engine: {BASIC}›\n"
+            'if System.get_env("PRO"), do: config(:shop, Oban, engine: Shop.OJS.Engine.Smart)'
+        },
+        f"give the others `engine: {BASIC}`",
+    ),
+    "a wrapper without its engine's defaults": (
+        {CONFIG: f"config :shop, Oban, repo: R, engine: Shop.OJS.Engine.Lite‹, {LITE}›"},
+        f"`{LITE}`",
+    ),
+    "applications from a function": (
+        {
+            "mix.exs": mix(
+                "shared()\n  end\n  defp shared do\n[‹extra_applications: ~w(ssl inets)a›]"
+            )
+        },
+        "extra_applications: [:inets, :ssl]",
+    ),
+    "no mix.exs": ({"mix.exs": f"‹{mix()}›"}, "no mix.exs"),
+    "an old Oban": (
+        {"mix.exs": mix(oban="~> «1.2»‹2.20›"), CONFIG: f"config :shop, Oban, engine: {BASIC}"},
+        "Oban 2.6 or later",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", BY_HAND)
+def test_an_edit_that_is_left_fails_every_run_until_it_is_made(tmp_path, capsys, name):
+    marked, words = BY_HAND[name]
+    texts = {path: around(text) for path, text in marked.items()}
+    converted(tmp_path, {path: before for path, (before, _) in texts.items()})
+
+    def statuses():
+        arguments = ("prod", "elixir", None, None)
+        return [
+            convert.run(tmp_path, *arguments, check=False, force=False, reviewed=()),
+            convert.run(tmp_path, *arguments, check=True, force=False, reviewed=()),
+            diff.run(tmp_path, (), *arguments, beside=False, force=False),
+        ]
+
+    assert statuses() == [1, 1, 1]
+    assert capsys.readouterr().err.count(words) == 3
+    write_app(tmp_path, {path: after for path, (_, after) in texts.items() if after})
+    assert statuses() == [0, 0, 0]
+    named = re.findall(r"Shop\.OJS\.Engine\.(\w+)", " ".join(marked.values()).replace("›", ""))
+    assert all((tmp_path / f"lib/shop/ojs/engine/{one.lower()}.ex").exists() for one in named)
 
 
 def test_in_an_umbrella_the_bridge_joins_the_application_that_has_oban(tmp_path):

@@ -50,8 +50,7 @@ def run(
         console.status(f"{count(len(changes), 'file')} would change in {conversion.folder.root}")
     else:
         console.result("\n".join(_summary(conversion)))
-    warn(conversion)
-    return exit_status(conversion.analysis) or int(check and bool(changes or behind))
+    return finish(conversion) or int(check and bool(changes or behind))
 
 
 def left_alone(conversion: Conversion) -> int:
@@ -64,11 +63,19 @@ def left_alone(conversion: Conversion) -> int:
     return status
 
 
-def warn(conversion: Conversion) -> None:
+def finish(conversion: Conversion) -> int:
+    """Says what is amiss. A bridge that is only partly switched on is a failure."""
     for warning in conversion.changes.warnings:
         console.status(f"warning: {warning}")
-    for step in conversion.output.manual_steps:
+    steps = conversion.output.manual_steps
+    for step in steps:
         console.status(f"to do by hand: {step.span.file}:{step.span.line}: {step.message}")
+    if steps:
+        console.status(
+            f"error: the bridge needs {count(len(steps), 'edit')} by hand. "
+            "Set no route until this command passes."
+        )
+    return exit_status(conversion.analysis) or int(bool(steps))
 
 
 def _action(change: Change) -> str:
@@ -86,6 +93,8 @@ def _summary(conversion: Conversion) -> list[str]:
     actions["kept as edited"] = len(conversion.changes.kept)
     summary = ", ".join(f"{number} {action}" for action, number in actions.items() if number)
     files = f"Files in {conversion.folder.root}: {summary or 'nothing changed'}."
+    if conversion.output.manual_steps:
+        return [files]
     if conversion.target == "elixir":
         return [
             files,

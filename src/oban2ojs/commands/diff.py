@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from oban2ojs.commands import console
-from oban2ojs.commands.convert import left_alone, warn
+from oban2ojs.commands.convert import finish, left_alone
 from oban2ojs.commands.reading import exit_status, read
 from oban2ojs.conversion import Conversion, prepare
 from oban2ojs.model.findings import Refusal
@@ -37,12 +37,11 @@ def run(
         conversion = prepare(analysis, target, out, package, force=force or beside)
     if beside:
         _show_workers(analysis, conversion, chosen)
-    elif conversion.waits_for:
+        return exit_status(conversion.analysis)
+    if conversion.waits_for:
         return left_alone(conversion)
-    else:
-        _show_patch(conversion, chosen)
-        warn(conversion)
-    return exit_status(conversion.analysis)
+    _show_patch(conversion, chosen)
+    return finish(conversion)
 
 
 def _source_path(file: Path, analysis: Analysis) -> str:

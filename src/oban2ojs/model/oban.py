@@ -10,6 +10,7 @@ from oban2ojs.model.source import PartialJson, Span, Unknown
 UNFINISHED_STATES = ("available", "executing", "retryable", "scheduled", "suspended")
 # In place of an engine's name: a module of the application that wraps one for the bridge.
 WRAPPED_BY_HAND = "wrapped by hand"
+INLINE_ENGINE = "Oban.Engines.Inline"  # for tests: it stores no job, so it needs no wrapper
 
 
 @dataclass(frozen=True, slots=True)
@@ -152,7 +153,9 @@ class Instance:
     prune_after: int | Unknown | None = None
     insert_trigger: bool | Unknown = True
     written: tuple[str, ...] = ()  # the options that are given
-    repo_span: Span | None = None  # the value of the `repo:` in force
+    # None if every node is given an engine. Else the value of `repo:` on those that may not be.
+    without_engine: tuple[Span, ...] | None = None
+    engine_choices: tuple[str, ...] = ()  # the modules that the `engine:` in force may be
     # Where each `engine:` gets its value, in any environment; that in force first.
     engine_spans: tuple[Span, ...] = ()
     engine_names: dict[Span, str] = field(default_factory=dict)  # of those that name one module

@@ -10,7 +10,7 @@ from oban2ojs.elixir.scope import Scope
 from oban2ojs.elixir.sites import SiteFinder
 from oban2ojs.elixir.walk import keywords, walk
 from oban2ojs.model import terms as t
-from oban2ojs.model.oban import WRAPPED_BY_HAND
+from oban2ojs.model.oban import INLINE_ENGINE, WRAPPED_BY_HAND
 from oban2ojs.model.source import Span, Unknown
 from oban2ojs.oban.facts import unknown, value_term
 from oban2ojs.oban.nodes import Options
@@ -40,13 +40,42 @@ def _unwrapped(index: Index, name: str | None) -> str | None:
 
 def places(index: Index, setup: Setup, options: Options) -> dict[Span, str | None]:
     """Where an edit would change the engine, with the module that each place stands for."""
-    pairs = [pair for pair in options.pairs("engine") if isinstance(pair, v.PlacedTuple)]
-    values = [*(value_term(pair, setup.term) for pair in pairs), *_configured(index, setup)]
-    origins = [found for value in values for found in _origins(index, value, 0)]
+    origins: list[tuple[t.Term, str | None]] = []
+    for pair in options.pairs("engine"):
+        names = map(v.module_name, v.options(pair[1] if isinstance(pair, tuple) else None))
+        wrapped = all(name == INLINE_ENGINE or _unwrapped(index, name) != name for name in names)
+        origins += [
+            (place, name or (WRAPPED_BY_HAND if wrapped else None))
+            for place, name in _origins(index, value_term(pair, setup.term), 0)
+        ]
+    # What another environment computes cannot be checked, so only its plain names count.
+    for value in _configured(index, setup):
+        origins += [(place, name) for place, name in _origins(index, value, 0) if name]
     return {
         index.span(place): WRAPPED_BY_HAND if _is_own_wrapper(index, name) else name
         for place, name in origins
     }
+
+
+def choices(options: Options) -> tuple[str, ...]:
+    return tuple(filter(None, map(v.module_name, v.options(options.get("engine")))))
+
+
+def left_out(index: Index, setup: Setup, options: Options) -> tuple[Span, ...] | None:
+    """Where the repo is given to the nodes that may get no engine. None if there are no such."""
+    # A run-time test may also leave Oban with no options at all, and then it does not start.
+    started = options.only([one for one in options.versions if options.of(one, "repo")])
+    bare = [
+        one
+        for one in started.versions
+        if None in v.options(options.of(one, "engine")) or not options.only([one]).pairs("engine")
+    ]
+    if not bare:
+        return None
+    repos = [options.only([one]).pairs("repo") for one in bare]
+    if not all(pairs and all(isinstance(p, v.PlacedTuple) for p in pairs) for pairs in repos):
+        return ()
+    return tuple({index.span(value_term(p, setup.term)): 0 for pairs in repos for p in pairs})
 
 
 def _is_own_wrapper(index: Index, name: str | None) -> bool:

@@ -8,7 +8,7 @@ from oban2ojs.elixir.index import Index
 from oban2ojs.elixir.quoting import is_text
 from oban2ojs.model.oban import Instance
 from oban2ojs.oban import engines
-from oban2ojs.oban.facts import unknown, value_term
+from oban2ojs.oban.facts import unknown
 from oban2ojs.oban.nodes import Nodes, Switch
 from oban2ojs.oban.plugins import Plugins
 from oban2ojs.oban.queues import queue_switches, read_queues
@@ -61,8 +61,7 @@ class InstanceReader:
         queues, other_queues = read_queues(index, entries, config.limits, options.test_of("queues"))
         prefix, trigger = options.get("prefix", "public"), options.get("insert_trigger", True)
         keys = map(v.key_of, v.elements(options.value, term))
-        repos = [pair for pair in options.pairs("repo") if isinstance(pair, v.PlacedTuple)]
-        places = engines.places(index, setup, options)
+        places = engines.places(index, setup, self.nodes.live)
         return Instance(
             name=setup.name,
             span=index.span(term),
@@ -77,7 +76,8 @@ class InstanceReader:
             prune_after=None if self.nodes.leaderless else self.plugins.prune_after(),
             insert_trigger=trigger if isinstance(trigger, bool) else unknown(index, trigger, term),
             written=tuple(dict.fromkeys(key.name for key in keys if isinstance(key, v.Atom))),
-            repo_span=index.span(value_term(repos[0], term)) if repos else None,
+            without_engine=engines.left_out(index, setup, self.nodes.live),
+            engine_choices=engines.choices(self.nodes.live),
             engine_spans=tuple(places),
             engine_names={span: name for span, name in places.items() if name},
         )

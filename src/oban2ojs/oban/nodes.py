@@ -87,6 +87,7 @@ class Nodes:
         self._all = every = Options(list(v.options(options)), decider, tests)
         live = [one for one in every.versions if every.of(one, "testing") not in _TESTING_MODES]
         self.testing = not live
+        self.live = every.only(live)
         busy = [one for one in live if any(every.of(one, key) for key in _WORK)]
         self.working = every.only(busy or live)
         # Only the leader runs plugins, and makes scheduled jobs and retries available.

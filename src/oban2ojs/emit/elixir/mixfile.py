@@ -42,7 +42,7 @@ def lacks_engines(file: SourceFile | None, locked: str | None) -> bool:
 
 def add_applications(file: SourceFile) -> Edit | ManualStep | None:
     """A release holds only the OTP applications that its projects name."""
-    code = _code(file)
+    code = whole = _code(file)
     start = re.search(rb"\bdef\s+application\b", code)
     offset = start.end() if start else len(code)
     end = re.compile(rb"\bdefp?\s").search(code, offset)
@@ -53,7 +53,18 @@ def add_applications(file: SourceFile) -> Edit | ManualStep | None:
     wanted = f"extra_applications: [{', '.join(_NEEDED)}]"
     if first_key := re.compile(rb"\b(?:mod|env|registered):\s").search(code, offset):
         return insert_items(file, first_key.start(), [wanted])
-    return ManualStep(Span(file.path, 1), f"add `{wanted}` to the list that `application/0` gives")
+    # The list may come from elsewhere in the file.
+    if b"extra_applications" in whole and all(_names(whole, name) for name in _NEEDED):
+        return None
+    line = whole.count(b"\n", 0, offset) + 1 if start else 1
+    message = f"in this file, add `{wanted}` to the list that `application/0` gives"
+    return ManualStep(Span(file.path, line), message)
+
+
+def _names(code: bytes, name: str) -> bool:
+    """Whether the application is named as an atom, or in a list of words."""
+    word = name.removeprefix(":").encode()
+    return bool(re.search(rb"(?::|~w[(\[][\w\s]*?\b)%b\b" % word, code))
 
 
 def _extend(file: SourceFile, code: bytes, position: int) -> Edit | None:

@@ -67,7 +67,11 @@ def _steps(
     if not app.instances:
         yield engines.unconfigured(anywhere, home.otp_app)
     if project is None:
-        yield ManualStep(anywhere, "add `:inets` and `:ssl` to `extra_applications` in mix.exs")
+        yield ManualStep(
+            anywhere,
+            "no mix.exs was read, and its `extra_applications` need `:inets` and `:ssl`; "
+            "convert the folder that holds it",
+        )
     elif step := mixfile.add_applications(project):
         yield step
 

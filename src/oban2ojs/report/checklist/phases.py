@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from oban2ojs.model.bridge import bridge_home
 from oban2ojs.model.findings import Severity
-from oban2ojs.model.quotes import SourceLines
+from oban2ojs.model.oban import INLINE_ENGINE, WRAPPED_BY_HAND, Instance
 from oban2ojs.report.checklist.content import Item, Phase, Snippet, WorkerPage, item_key
 from oban2ojs.report.checklist.situation import Situation, Ties
 from oban2ojs.report.checklist.workers import port_name
@@ -142,12 +142,16 @@ def _bridge(situation: Situation) -> Item:
     survey = situation.survey
     bridge = Snippet("sh", situation.project.tool("convert", "--target", "elixir"))
     module = bridge_home(survey.app).module
-    source = SourceLines(survey.sources)
-    installed = bool(survey.app.instances) and all(
-        any(f"{module}.Engine." in source.whole(span) for span in instance.engine_spans)
-        for instance in survey.app.instances
-    )
+    instances = survey.app.instances
+    installed = survey.sources.bridged and bool(instances) and all(map(_is_wrapped, instances))
     return Item("bridge", f"Add the bridge, `{module}`", (bridge,), installed)
+
+
+def _is_wrapped(instance: Instance) -> bool:
+    names = [instance.engine_names.get(span, "") for span in instance.engine_spans]
+    return instance.without_engine is None and all(
+        ".OJS.Engine." in name or name in (WRAPPED_BY_HAND, INLINE_ENGINE) for name in names
+    )
 
 
 def _producers(situation: Situation) -> Iterator[Item]:

@@ -95,7 +95,6 @@ MONEY = """
         ("def perform(j), do: Jason.encode!(j, opts())\ndefp opts, do: [escape: :html]", ":escape"),
         ("def perform(j), do: Jason.decode!(j, keys: &String.to_atom/1)", "keys"),
         ('def perform(j), do: [j | "\\n"]', "improper"),
-        ("def perform(_), do: Process.sleep(:infinity)", ":infinity"),
         ('def perform(_), do: Decimal.new("NaN")', "NaN"),
         ("def perform(j), do: File.stream!(j, [:compressed], 1)", ":compressed"),
         (

@@ -164,9 +164,6 @@ class _Check:
             case ":erlang.float_to_binary", (_, options):
                 lists = (one for one in self._values(options) if isinstance(one, ir.ListOf))
                 yield from ("those options" for one in lists if not self._is_float_format(one))
-            case ":timer.sleep" | "Process.sleep", (time,):
-                atoms = (one for one in self._values(time) if isinstance(one, ir.Atom))
-                yield from (":infinity" for one in atoms if one.name == "infinity")
             case "Decimal.new", (value,):
                 yield from filter(_SPECIAL_DECIMAL.fullmatch, self._texts(value))
             case "URI.new", (value,):

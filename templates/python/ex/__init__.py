@@ -36,6 +36,7 @@ from .enumerable import iterate, member, new_range
 from .errors import (
     CATCHABLE,
     Exited,
+    Interrupted,
     NotPorted,
     Raised,
     ShadowStop,
@@ -51,7 +52,7 @@ from .errors import (
     try_clause_error,
     with_clause_error,
 )
-from .gate import effect, port, running
+from .gate import alive, effect, port, running
 from .guards import (
     boolean,
     is_atom,
@@ -162,6 +163,7 @@ __all__ = [
     "Error",
     "Exited",
     "Integer",
+    "Interrupted",
     "NotPorted",
     "Ok",
     "Raised",
@@ -174,6 +176,7 @@ __all__ = [
     "absolute",
     "add",
     "after_prefix",
+    "alive",
     "append",
     "apply",
     "argument_error",

@@ -8,6 +8,7 @@ from functools import wraps
 from typing import NamedTuple, ParamSpec
 
 from .errors import NotPorted, rescued
+from .gate import current_run, stop_if_done
 from .guards import truthy
 from .kernel import cons
 from .values import Atom, Term, new_struct, pair
@@ -133,9 +134,10 @@ def _on_new_stack(work: Callable[[], Term], arguments: tuple[object, ...]) -> Te
     context.run(_held_bytes.set, held)
     with ThreadPoolExecutor(max_workers=1) as thread:
         try:
-            outcome = thread.submit(context.run, work)
+            outcome = thread.submit(context.run, current_run().in_this_thread, work)
         except RuntimeError as refusal:
             raise NotPorted("recursion this deep") from refusal
+    stop_if_done()
     if failure := outcome.exception():
         # Nobody can read a traceback of a million frames.
         raise failure.with_traceback(None)

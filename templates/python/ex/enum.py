@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from . import arithmetic, sorting, stream
 from .chars import join_binaries, to_string
-from .enumerable import iterate, new_set, slice_of
+from .enumerable import integers_of, iterate, new_set, slice_of
 from .enumerable import member as is_member
 from .errors import NotPorted, Raised, argument_error, failure, protocol_error, require
 from .guards import is_binary, is_function, is_integer, is_pair, truthy
@@ -389,6 +389,8 @@ def take_random(items: Term, count: Term) -> list[Term]:
 
 
 def random(items: Term) -> Term:
+    if struct_name(items) == "Range" and (integers := integers_of(items)):
+        return chance.randrange(integers.start, integers.stop, integers.step)
     if not (rows := to_list(items)):
         raise _empty_error()
     return chance.choice(rows)

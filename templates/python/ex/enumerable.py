@@ -10,6 +10,7 @@ from .order import entries, same
 from .values import MISSING, Atom, Struct, Term, key, new_struct, pair, struct_name
 
 _NOT_ENUMERABLE = ("Date", "Time", "NaiveDateTime", "DateTime", "Decimal", "Regex", "URI")
+_LONGEST_STEP = 100_000
 
 
 def new_range(first: Term, last: Term, step: Term = MISSING) -> Term:
@@ -56,7 +57,9 @@ def iterate(value: Term) -> Iterable[Term]:
 def _iterate_struct(value: Struct) -> Iterable[Term]:
     match value.name:
         case "Range":
-            return integers_of(value)
+            integers = integers_of(value)
+            # `list` or `sum` would take a bare range in one step, which no timeout can interrupt.
+            return (one for one in integers) if integers[_LONGEST_STEP:] else integers
         case "MapSet":
             return [member for member, _ in entries(value[Atom.map])]
         case "Stream" | "File.Stream":

@@ -17,6 +17,10 @@ class ShadowStop(BaseException):
     """A shadow run reached something that would change the outside world."""
 
 
+class Interrupted(BaseException):
+    """The job has timed out or been cancelled, for which Oban kills its process."""
+
+
 class Raised(Exception):
     """`raise`. `value` is the exception struct."""
 

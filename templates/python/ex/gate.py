@@ -1,5 +1,7 @@
 """The state of one run, and the gate through which it changes the outside world."""
 
+import ctypes
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -7,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import partial, wraps
 from typing import ParamSpec, overload
 
-from .errors import ShadowStop
+from .errors import Interrupted, ShadowStop
 from .returns import checked
 from .values import Term
 
@@ -20,6 +22,30 @@ class Run:
     had_effect: bool = False  # so running the job again could repeat something
     log_metadata: dict[Term, Term] = field(default_factory=dict)
     traced: BaseException | None = None  # the exception whose stack trace was last formatted
+    stopped: bool = False  # it has timed out or been cancelled
+    # The threads in which its deep recursion goes on, the innermost last.
+    _threads: list[int] = field(default_factory=list)
+    _lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def stop(self) -> None:
+        """Call before interrupting the handler's thread, which may be waiting for another."""
+        with self._lock:
+            self.stopped = True
+            for thread in self._threads[-1:]:
+                ctypes.pythonapi.PyThreadState_SetAsyncExc(
+                    ctypes.c_ulong(thread), ctypes.py_object(Interrupted)
+                )
+
+    def in_this_thread(self, work: Callable[[], Term]) -> Term:
+        """Does work for the run in a further thread, where `stop` can reach it."""
+        try:
+            with self._lock:
+                self._threads.append(threading.get_ident())
+            stop_if_done()
+            return work()
+        finally:
+            with self._lock:
+                self._threads.pop()
 
 
 _current: ContextVar[Run] = ContextVar("run")
@@ -39,8 +65,20 @@ def running(shadow: bool = False) -> Iterator[Run]:
         _current.reset(token)
 
 
+def alive() -> bool:
+    """False once the job has timed out or been cancelled. No `after` block runs then."""
+    return not current_run().stopped
+
+
+def stop_if_done() -> None:
+    """Ends a run that got past its interruption, as when a port catches everything."""
+    if not alive():
+        raise Interrupted
+
+
 def effect(name: str) -> None:
     """Call before changing the outside world: a shadow run ends here."""
+    stop_if_done()
     _stop_shadow(name)
     current_run().had_effect = True
 
@@ -78,8 +116,11 @@ def port(function: Callable[..., object] | None = None, *, read_only: bool = Fal
 
     @wraps(function)
     def guarded(*arguments: Term, **named: Term) -> Term:
+        stop_if_done()
         if not read_only:
             enter(name)
-        return checked(name, function(*arguments, **named))
+        value = function(*arguments, **named)
+        stop_if_done()
+        return checked(name, value)
 
     return guarded

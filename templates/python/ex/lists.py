@@ -1,7 +1,7 @@
 """List, Tuple and Range."""
 
 from .chars import text
-from .enumerable import integers_of, new_range
+from .enumerable import integers_of, iterate, new_range
 from .errors import argument_error, require
 from .guards import is_integer
 from .kernel import elem, tuple_size
@@ -165,7 +165,7 @@ def range_size(value: Term) -> Term:
 
 def range_to_list(value: Term) -> list[Term]:
     require(struct_name(value) == "Range")
-    return list(integers_of(value))
+    return list(iterate(value))
 
 
 def range_split(value: Term, count: Term) -> Term:

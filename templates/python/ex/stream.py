@@ -9,6 +9,7 @@ from typing import ParamSpec
 from . import enumerable
 from .enumerable import iterate as walk
 from .errors import argument_error, case_clause_error, require
+from .gate import alive
 from .guards import is_integer, truthy
 from .kernel import identity
 from .order import same
@@ -226,7 +227,8 @@ def resource(start: Term, advance: Term, finish: Term) -> Iterator[Term]:
                 return
             yield from walk(emitted)
     finally:
-        finish(state)
+        if alive():
+            finish(state)
 
 
 def from_index(start: Term = 0) -> Term:

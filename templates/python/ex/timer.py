@@ -1,11 +1,12 @@
 """Erlang's :timer, and the clocks of System."""
 
+import math
 import time
 
 from .arithmetic import multiply
 from .clock import per_second
 from .duration import to_milliseconds
-from .errors import NotPorted, argument_error, require
+from .errors import argument_error, require
 from .guards import is_atom, is_integer, is_pair
 from .inspection import inspect
 from .values import Atom, Term, struct_name
@@ -47,10 +48,9 @@ def to_timeout(duration: Term) -> Term:
 
 
 def sleep(milliseconds: Term) -> Term:
-    if milliseconds is Atom.infinity:
-        raise NotPorted("sleeping for ever")
-    require(is_integer(milliseconds) and milliseconds >= 0)
-    deadline = time.monotonic() + milliseconds / 1000
+    for_ever = milliseconds is Atom.infinity
+    require(for_ever or (is_integer(milliseconds) and milliseconds >= 0))
+    deadline = math.inf if for_ever else time.monotonic() + milliseconds / 1000
     # In slices, because a timeout cannot interrupt a thread inside `time.sleep`.
     while (remaining := deadline - time.monotonic()) > 0:
         time.sleep(min(remaining, 0.1))

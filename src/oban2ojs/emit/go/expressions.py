@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping
 from inspect import cleandoc
 
-from oban2ojs.emit.go import literals, logic, logs, operators, pipelines, schemas, values
+from oban2ojs.emit.go import literals, logic, logs, operators, pipelines, schemas, stops, values
 from oban2ojs.emit.go import syntax as go
 from oban2ojs.emit.go.scopes import FIXED
 from oban2ojs.emit.go.symbols import Member, Symbols
@@ -78,12 +78,9 @@ class Expressions(ABC):
             case ir.Atom():
                 return values.atom(node.name)
             case ir.LibraryCall():
-                context: list[go.Expr] = [self.context] * operators.library_entry(
-                    node.target
-                ).context
-                return operators.library_call(node.target, context + self.each(node.args))
+                return self._library_call(node)
             case ir.Call():
-                return self._call(self.symbols.functions[node.target], node.args)
+                return self._function_call(node)
             case ir.Constant():
                 return self._call(node, ())
             case ir.PortCall(target) if target in self.checked:
@@ -111,6 +108,40 @@ class Expressions(ABC):
             case ir.JobField() | ir.JobStruct() | ir.CastJob() | ir.NewJob():
                 return self._job(node)
         return self._collection(node)
+
+    def stop_if_done(self) -> go.Statement:
+        return go.Simple("", go.call("ex.StopIfDone", self.context))
+
+    def _library_call(self, node: ir.LibraryCall) -> go.Expr:
+        context: list[go.Expr] = [self.context] * operators.library_entry(node.target).context
+        arguments = self.each(node.args)
+        if stops.is_resource(node):
+            # It may poll for ever without giving an item, and its last function is an `after`.
+            arguments[1:] = map(self._stoppable, arguments[1:])
+        call = operators.library_call(node.target, context + arguments)
+        if node not in self.symbols.stops.calls:
+            return call
+        if node.target.module != "Kernel":
+            return self._stoppable(call)
+        self._look_first()
+        return call
+
+    def _stoppable(self, source: go.Expr) -> go.Expr:
+        return go.call("ex.Stoppable", self.context, source, pure=True)
+
+    def _look_first(self) -> None:
+        """Once, however many calls of the statement ask for it."""
+        match self.preamble:
+            case [*_, go.Simple(value=go.Call(function=go.Name(text="ex.StopIfDone")))]:
+                return
+        self.preamble.append(self.stop_if_done())
+
+    def _function_call(self, node: ir.Call) -> go.Expr:
+        call = self._call(self.symbols.functions[node.target], node.args)
+        if node in self.symbols.bounces:
+            later = go.Func([], go.ANY, [go.Simple("return", call)])
+            return go.call("ex.TailCall", later, pure=True)
+        return go.call("ex.Trampoline", call) if node.target in self.symbols.bouncing else call
 
     def port_call(self, node: ir.PortCall) -> go.Expr:
         """Its value is whatever Go value the user's function returns."""
@@ -249,6 +280,8 @@ class Expressions(ABC):
 
     def _apply(self, node: ir.Apply) -> go.Expr:
         function, arguments = self.value(node.function), self.each(node.args)
+        if node in self.symbols.stops.calls:
+            self._look_first()
         if function.type == f"func({', '.join([go.ANY] * len(arguments))}) any":
             return go.Call(function, arguments)
         return go.call("ex.Call", function, *arguments)

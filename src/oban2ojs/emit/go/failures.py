@@ -49,7 +49,8 @@ def _is_string(node: ir.Expr) -> bool:
 def attempt(scope: "Translator", node: ir.Try) -> go.Block:
     block: go.Block = []
     if node.after:
-        block.append(go.Simple("defer", _at_once(scope.block(node.after))))
+        after = go.Func([], "", scope.block(node.after))
+        block.append(go.Simple("defer", go.call("ex.After", scope.context, after)))
     block += _handled(scope, node) if node.rescues or node.catch else scope.block(node.body)
     # Unless the function ends with it, `after` needs a function of its own to end.
     return [go.Simple("", _at_once(block))] if node.after and not node.returns else block

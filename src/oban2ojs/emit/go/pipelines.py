@@ -8,6 +8,7 @@ from oban2ojs.emit.go import syntax as go
 # What a statement may take of a line, leaving room for its indentation and for `name := `.
 _LONGEST_STATEMENT = 80
 _SHORTEST_STAGE = 32
+_WRAPPERS = ("ex.Checked", "ex.Normalize", "ex.Stoppable", "ex.Trampoline")
 _FETCHES = re.compile(
     r"(?:get|list|fetch|find|load|build|create|parse|to)_(?!by_|or_)"
     r"([a-z0-9_]+?)(?:_(?:by|for|from|in|or|with)_.*)?"
@@ -44,7 +45,7 @@ def unnest(value: go.Expr) -> list[go.Define]:
 
 def _unwrapped(value: go.Expr) -> go.Expr:
     match value:
-        case go.Call(function=go.Name(text="ex.Normalize" | "ex.Checked"), arguments=[*_, inner]):
+        case go.Call(function=go.Name(text=name), arguments=[*_, inner]) if name in _WRAPPERS:
             return inner
         case go.Composite(items=[inner]) | go.Not(operand=inner):
             return _unwrapped(inner)

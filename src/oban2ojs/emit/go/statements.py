@@ -19,11 +19,17 @@ class Translator(Expressions):
     def method(self, function: ir.Function, result: str) -> go.Func:
         self._normalized = function in self.symbols.entry_points
         if not function.loops:
-            return self.function(function.params, function.body, result)
+            func = self.function(function.params, function.body, result)
+            func.body[:0] = self._look(function)
+            return func
         # Its calls of itself, in tail position, become turns of a loop.
         self._parameters = tuple(map(self.declare, function.params))
         self._result = result
-        return go.Func(list(self._parameters), result, [go.For(self.block(function.body))])
+        turn = self._look(function) + self.block(function.body)
+        return go.Func(list(self._parameters), result, [go.For(turn)])
+
+    def _look(self, turn: ir.Function | ir.Loop | ir.Closure) -> go.Block:
+        return [self.stop_if_done()] if turn in self.symbols.stops.turns else []
 
     def function(self, params: tuple[ir.Var, ...], body: ir.Block, result: str) -> go.Func:
         parameters = [self.declare(param) for param in params]
@@ -43,6 +49,7 @@ class Translator(Expressions):
                 held.origin = None
         outer, self._normalized = self._normalized, False
         func = self.function(node.params, node.body, go.ANY)
+        func.body[:0] = self._look(node)
         self._normalized = outer
         self.bound.update(originals)
         return _forwarded(func, self.receiver) or func
@@ -126,7 +133,8 @@ class Translator(Expressions):
                 if source.type != go.LIST:
                     source, targets = go.call("ex.Iterate", source), targets[1:]
                 source = self._staged(source)
-                return go.For(self.block(node.body, (node.var,)), targets, source)
+                turn = self._look(node) + self.block(node.body, (node.var,))
+                return go.For(turn, targets, source)
             case ir.Collect():
                 return go.Define([self.declare(node.var, go.LIST)], None)
             case ir.Append():

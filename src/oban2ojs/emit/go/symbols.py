@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from oban2ojs.emit.go import literals, logs, source
 from oban2ojs.emit.go import syntax as go
 from oban2ojs.emit.go.operators import library_entry
+from oban2ojs.emit.go.stops import Stops, bouncing_calls
 from oban2ojs.emit.names import ModuleNames
 from oban2ojs.model import ir, ir_facts
 
@@ -58,6 +59,10 @@ class Symbols:
         self.methods: dict[Member, Method] = {}
         # Functions that only the runtime calls.
         self.entry_points: set[ir.Function] = set()
+        self.stops = Stops(self.functions)
+        # Calls that are returned to be made by `ex.Trampoline`, and the functions that hold them.
+        self.bounces: set[ir.Call] = set()
+        self.bouncing: set[ir.Ref] = set()
         self._kept = kept
         for body in program.workers.values():
             self._name_members(body)
@@ -108,7 +113,7 @@ class Symbols:
             self.methods[member] = Method(body.module, name)
 
     def _usage(self, member: Member) -> Usage:
-        usage = Usage()
+        usage = Usage(needs_context=self.stops.mark(member))
         plain_logs: set[ir.Expr] = set()
         roots = (
             (*member.params, *member.body) if isinstance(member, ir.Function) else (member.value,)
@@ -159,9 +164,13 @@ class Symbols:
                 pending += (caller for caller in callers[member] if caller not in reached)
                 reached.update(callers[member])
         for body in program.workers.values():
-            for function in body.helpers:
-                if function not in shared and _is_predicate(function):
+            private = [function for function in body.helpers if function not in shared]
+            self.bounces |= (bounces := bouncing_calls(private))
+            for function in private:
+                if _is_predicate(function):
                     self.methods[function].result = go.BOOL
+                if bounces and bounces.intersection(ir_facts.walk(function.body)):
+                    self.bouncing.add(function.ref)
             for constant in body.constants:
                 self.methods[constant].result = _constant_type(constant.value)
 

@@ -162,6 +162,11 @@ func EnumTakeRandom(items, count any) List {
 
 // EnumRandom is Enum.random/1.
 func EnumRandom(items any) any {
+	if StructName(items) == "Range" {
+		if size, ok := RangeSize(items).(int); ok && size > 0 {
+			return Add(Field(items, "first"), Multiply(Field(items, "step"), rand.IntN(size)))
+		}
+	}
 	list := ToList(items)
 	if len(list) == 0 {
 		panic(emptyError())

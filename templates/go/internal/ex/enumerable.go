@@ -55,14 +55,14 @@ func Iterate(value any) iter.Seq[any] {
 	case "":
 		return slices.Values(m.pairs())
 	case "Range":
-		return inclusive(m.at("first"), m.at("last"), m.at("step"), Identity)
+		return m.stopping(inclusive(m.at("first"), m.at("last"), m.at("step"), Identity))
 	case "MapSet":
 		return slices.Values(needMap(m.at("map")).keys())
 	case "Stream", "File.Stream":
-		return need[iter.Seq[any]](m.at("enum"))
+		return m.stopping(need[iter.Seq[any]](m.at("enum")))
 	case "Date.Range":
 		toDate := func(day any) any { return dateOfDay(needInt(day)) }
-		return inclusive(m.at("first_in_iso_days"), m.at("last_in_iso_days"), m.at("step"), toDate)
+		return m.stopping(inclusive(m.at("first_in_iso_days"), m.at("last_in_iso_days"), m.at("step"), toDate))
 	case "Date", "Time", "NaiveDateTime", "DateTime", "Decimal", "Regex", "URI":
 		panic(protocolError("Enumerable", value, ""))
 	default:

@@ -31,7 +31,7 @@ func currentRun(ctx context.Context) *run {
 // Effect is called before changing the outside world: a shadow run ends here, and so does
 // a run that has timed out, since nothing else can stop a goroutine.
 func Effect(ctx context.Context, name string) {
-	stopIfDone(ctx)
+	StopIfDone(ctx)
 	current := currentRun(ctx)
 	if current.shadow {
 		panic(ShadowStop(name))
@@ -68,11 +68,5 @@ func HadEffect(ctx context.Context) bool {
 }
 
 // ReadOnly takes the place of Effect in a port that changes nothing, and so may run in shadow.
-// It does nothing itself: the project's own source is searched for it at start-up.
-func ReadOnly(context.Context) {}
-
-func stopIfDone(ctx context.Context) {
-	if ctx.Err() != nil {
-		panic(Interrupted(context.Cause(ctx).Error()))
-	}
-}
+// The project's own source is searched for it at start-up.
+func ReadOnly(ctx context.Context) { StopIfDone(ctx) }

@@ -38,14 +38,15 @@ func ToTimeout(duration any) any {
 
 // TimerSleep is Process.sleep/1 and :timer.sleep/1.
 func TimerSleep(ctx context.Context, milliseconds any) any {
-	if milliseconds == Atom("infinity") {
-		panic(NotPorted("sleeping for ever"))
+	var woken <-chan time.Time
+	if milliseconds != Atom("infinity") {
+		woken = time.After(time.Duration(needCount(milliseconds, 0)) * time.Millisecond)
 	}
 	select {
-	case <-time.After(time.Duration(needCount(milliseconds, 0)) * time.Millisecond):
+	case <-woken:
 	case <-ctx.Done():
-		stopIfDone(ctx)
 	}
+	StopIfDone(ctx)
 	return atomOk
 }
 

@@ -1,6 +1,9 @@
 package ex
 
-import "iter"
+import (
+	"context"
+	"iter"
+)
 
 // Map is an immutable map whose keys are in Elixir's order. The zero value is empty.
 //
@@ -11,6 +14,7 @@ type node struct {
 	key, value   any
 	left, right  *node
 	size, height int
+	stop         *context.Context // on the root of a Stoppable range or stream
 }
 
 // NewMap builds a map from alternating keys and values.
@@ -106,7 +110,7 @@ func (n *node) depth() int {
 
 func (n *node) between(left, right *node) *node {
 	size, height := left.count()+right.count()+1, max(left.depth(), right.depth())+1
-	return &node{n.key, n.value, left, right, size, height}
+	return &node{n.key, n.value, left, right, size, height, nil}
 }
 
 // balanced is between, with the rotations of an AVL tree.
@@ -136,7 +140,7 @@ func (n *node) put(key, value any) *node {
 	case order > 0:
 		return n.balanced(n.left, n.right.put(key, value))
 	}
-	return &node{n.key, value, n.left, n.right, n.size, n.height}
+	return &node{n.key, value, n.left, n.right, n.size, n.height, nil}
 }
 
 func (n *node) remove(key any) *node {

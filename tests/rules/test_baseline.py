@@ -27,6 +27,24 @@ def test_only_new_findings_fail(tmp_path):
     assert lint(cancelling("b", "a")) == (1, [7])
 
 
+def test_what_was_accepted_or_hidden_with_an_earlier_release_stays_so(tmp_path):
+    source = worker("A", "unique: [states: [:available]]", "  # oban2ojs:ignore cron_reboot\n")
+    settings = '[lint]\ndisable = ["cron_reboot"]\n[lint.severity]\ncron_reboot = "error"\n'
+    write_example(tmp_path, f"{source}# oban2ojs.toml\n{settings}")
+    file = tmp_path / "accepted.json"
+    oban2ojs("lint", tmp_path, "--baseline", file, "--update-baseline")
+    stored = json.loads(file.read_text())
+    assert "unused_suppression" not in {one["code"] for one in stored["findings"]}
+    [unique] = [one for one in stored["findings"] if one["code"] == "unique_approximated"]
+    unique["message"] = (
+        "A duplicate of A can run where Oban dropped it: on the PostgreSQL server, "
+        "once an earlier job is older than the period or is in an unlisted state"
+    )
+    stored["findings"].append(unique | {"code": "cron_reboot"})
+    file.write_text(json.dumps(stored))
+    assert oban2ojs("lint", tmp_path, "--baseline", file, "--strict", check=False).returncode == 0
+
+
 def test_another_file_is_not_overwritten(tmp_path):
     source = write_example(tmp_path, worker("A")) / "lib/example.ex"
     done = oban2ojs("lint", tmp_path, "--baseline", source, "--update-baseline", check=False)

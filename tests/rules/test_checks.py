@@ -137,7 +137,8 @@ def test_case_args_string_keys():
 
 
 def test_case_cron_inherit():
-    assert workers_of(findings_in(CASES / "cron-inherit", "cron_reboot")) == ["Tide.Warm"]
+    findings = findings_in(CASES / "cron-inherit")
+    assert [one.code for one in findings if "@reboot" in one.message] == []
 
 
 def test_case_cron_day_and_weekday():

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from oban2ojs.mapping.backoff import fit, worst_error
 from oban2ojs.mapping.requests import custom_waits
-from oban2ojs.mapping.uniqueness import FINISHED
 from oban2ojs.model.findings import Note
 from oban2ojs.model.oban import Application, JobOptions, Unique, Worker
 from oban2ojs.model.source import Span, Unknown
@@ -17,14 +16,13 @@ def approximations(app: Application) -> Iterator[Note]:
     declared = {worker.module: worker.options for worker in app.workers}
     for worker in app.workers:
         yield from _backoff(worker)
-        yield from _uniqueness(worker.module, worker.options, worker.use_span)
+        yield from _replacing(worker.module, worker.options, worker.use_span)
     jobs = [job for insert in app.inserts for job in insert.jobs]
     for job in [*jobs, *(entry.job for entry in app.cron if entry.active)]:
         own = declared.get(job.worker) if isinstance(job.worker, str) else None
         if own and (job.options.unique, job.options.replace) != (own.unique, own.replace):
-            yield from _uniqueness(str(job.worker), job.options, job.span)
+            yield from _replacing(str(job.worker), job.options, job.span)
     yield from _default_backoff(app)
-    yield from _timeouts(app)
 
 
 def _default_backoff(app: Application) -> Iterator[Note]:
@@ -58,42 +56,10 @@ def _backoff(worker: Worker) -> Iterator[Note]:
         yield Note("custom_backoff", span, message, worker.module)
 
 
-def _timeouts(app: Application) -> Iterator[Note]:
-    """Said once, as it is the same for every worker with a timeout."""
-    for worker in app.workers:
-        if worker.timeout_ms is not None:
-            message = (
-                "A timeout fails the job on time, but does not interrupt a port that is blocked"
-            )
-            yield Note("timeout_does_not_kill", worker.use_span, message)
-            return
-
-
-def _uniqueness(module: str, options: JobOptions, span: Span) -> Iterator[Note]:
-    if not isinstance(options.unique, Unique):
-        return
-    if differences := list(_differences(options.unique)):
-        message = f"A duplicate of {module} can run where Oban dropped it: {'; '.join(differences)}"
-        yield Note("unique_approximated", span, message, module)
-    if options.replace:
+def _replacing(module: str, options: JobOptions, span: Span) -> Iterator[Note]:
+    if isinstance(options.unique, Unique) and options.replace:
         message = (
             f"`replace` on {module} becomes a cancel and a new job, "
             "which is two steps and gives the job a new id"
         )
         yield Note("replace_emulated", span, message, module)
-
-
-def _differences(unique: Unique) -> Iterator[str]:
-    on_postgres = []
-    if unique.period is not None:
-        finished = not set(FINISHED).isdisjoint(unique.states)
-        on_postgres += ["has finished"] if finished else []
-        on_postgres += ["is older than the period"]
-    if not {"available", "executing", "retryable", "scheduled"} <= set(unique.states):
-        on_postgres += ["is in an unlisted state"]
-    if on_postgres:
-        yield f"on the PostgreSQL server, once an earlier job {' or '.join(on_postgres)}"
-    if len(unique.keys) > 1:
-        yield "when it lacks some of the keys"
-    if "worker" not in unique.fields:
-        yield "when the earlier job is another worker's, with other `unique` fields"

@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from oban2ojs.mapping.cron_expression import REBOOT, Calendar, InvalidCron, translate
+from oban2ojs.mapping.cron_expression import Calendar, InvalidCron, translate
 from oban2ojs.mapping.requests import Requests
 from oban2ojs.model.findings import Note
 from oban2ojs.model.naming import fingerprint, snake
@@ -85,11 +85,6 @@ def _held_quietly(request: JobRequest, requests: Requests) -> str | None:
 
 
 def _differences(entry: CronEntry, calendar: Calendar | None) -> Iterator[Note]:
-    if calendar and calendar.expression == REBOOT:
-        message = (
-            f"`@reboot` of {_worker(entry)} is no calendar schedule, and OJS has no such entry"
-        )
-        yield Note("cron_reboot", entry.span, message, _module(entry))
     if calendar and calendar.weekdays:
         message = (
             f"`{entry.expression}` of {_worker(entry)} restricts both day fields; it is registered "

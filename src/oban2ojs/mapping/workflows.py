@@ -51,6 +51,7 @@ def workflow_differences(app: Application, plans: Sequence[WorkflowPlan]) -> Ite
         message = f"The jobs of this {workflow.kind} lose their {' and '.join(lost)}"
         if plan.shape in ("staged", "dynamic"):
             message += "; a graph that runs in stages waits for each whole stage"
+        message += "; on the Redis and PostgreSQL servers, a database failure can stall it"
         yield Note("workflow_difference", workflow.span, message)
         if plan.shape not in ("chain", "group"):
             message = (

@@ -10,6 +10,8 @@ from oban2ojs.model.naming import fingerprint
 from oban2ojs.model.quotes import SourceLines
 
 _VERSION = 1
+# These messages end in a list of causes, which follows the release. The part before it counts.
+_CAUSES_START = {"unique_approximated": ": ", "workflow_difference": "; "}
 
 
 class Entry(NamedTuple):
@@ -40,10 +42,16 @@ def new_findings(
     findings: Sequence[Finding], accepted: Sequence[Entry], lines: SourceLines
 ) -> list[Finding]:
     """Each entry excuses one finding: one on the same source line first, else one like it."""
-    exact = Counter(accepted)
-    rest = [finding for finding in findings if not _take(exact, _entry(finding, lines))]
+    exact = Counter(map(_without_causes, accepted))
+    entries = {one: _without_causes(_entry(one, lines)) for one in findings}
+    rest = [finding for finding in findings if not _take(exact, entries[finding])]
     alike = Counter(entry._replace(source="") for entry in exact.elements())
-    return [one for one in rest if not _take(alike, _entry(one, lines)._replace(source=""))]
+    return [one for one in rest if not _take(alike, entries[one]._replace(source=""))]
+
+
+def _without_causes(entry: Entry) -> Entry:
+    mark = _CAUSES_START.get(entry.code)
+    return entry._replace(message=entry.message.partition(mark)[0]) if mark else entry
 
 
 def _take(entries: Counter[Entry], entry: Entry) -> bool:

@@ -8,6 +8,9 @@ from pathlib import Path
 from oban2ojs.model.findings import Refusal
 from oban2ojs.model.rule import Rule
 
+# Rules that are gone, which users' settings and comments may still name.
+RETIRED = {"cron_reboot": "`@reboot` runs as it does on Oban"}
+
 
 @cache
 def all_rules() -> dict[str, Rule]:
@@ -23,5 +26,7 @@ def find_rule(code: str) -> Rule:
 
 
 def no_such_rule(code: str) -> str:
+    if code in RETIRED:
+        return f"`{code}` is no longer a rule: {RETIRED[code]}"
     nearest = difflib.get_close_matches(code.lower(), all_rules(), n=1)
     return f"no rule is named `{code}`" + (f"; did you mean `{nearest[0]}`?" if nearest else "")

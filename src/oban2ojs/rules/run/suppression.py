@@ -8,7 +8,7 @@ from oban2ojs.model.findings import Finding, Note, Refusal
 from oban2ojs.model.oban import Worker
 from oban2ojs.model.rule import Override
 from oban2ojs.model.survey import Survey
-from oban2ojs.rules.run.catalog import all_rules, no_such_rule
+from oban2ojs.rules.run.catalog import RETIRED, all_rules, no_such_rule
 from oban2ojs.rules.run.comments import IgnoreComment, ignore_comments
 from oban2ojs.rules.run.doctor import doctor_overrides
 
@@ -17,15 +17,16 @@ _UNUSED = "unused_suppression"
 
 class Suppressions:
     def __init__(self, survey: Survey, config: Config) -> None:
-        for override in config.overrides:
+        self._configured = [one for one in config.overrides if one.code not in RETIRED]
+        for override in self._configured:
             if override.code is not None and override.code not in all_rules():
                 raise Refusal(f"{override.span.file}: {no_such_rule(override.code)}")
-        self._configured = config.overrides
         # The later severity wins, so oban2ojs.toml has the last word.
-        self._overrides = (*doctor_overrides(survey.app.doctor), *config.overrides)
+        self._overrides = (*doctor_overrides(survey.app.doctor), *self._configured)
         self._instances = {(one.name, one.span) for one in survey.app.instances}
         files = (*survey.sources.files, *survey.sources.test_files)
-        self._comments = [comment for file in files for comment in ignore_comments(file)]
+        comments = (comment for file in files for comment in ignore_comments(file))
+        self._comments = [comment for comment in comments if comment.code not in RETIRED]
         self._covering = _by_line(self._comments, survey.app.workers)
         self._used: set[Override | IgnoreComment] = set()
 

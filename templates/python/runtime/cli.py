@@ -52,6 +52,13 @@ def _parser() -> argparse.ArgumentParser:
     command.set_defaults(command=_worker)
 
     command = commands.add_parser("cron", help="register the schedules whose jobs are ready")
+    command.add_argument(
+        "--remove",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="delete a schedule that was handed over and has left the crontab",
+    )
     command.set_defaults(command=_cron)
 
     command = commands.add_parser("enqueue", help="enqueue one job with its policy")
@@ -104,8 +111,8 @@ def _worker(project: Project, options: argparse.Namespace) -> int:
     return 0
 
 
-def _cron(project: Project, _: argparse.Namespace) -> int:
-    report = cron.register(project)
+def _cron(project: Project, options: argparse.Namespace) -> int:
+    report = cron.register(project, options.remove)
     for name, result in sorted(report.items()):
         print(f"{name}: {result}")
     return any(result.startswith(cron.FAULTS) for result in report.values())

@@ -2,14 +2,17 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import partial
 
+from ..ex.gate import current_run
 from . import scope, steps, wire
+from .delivery import cancel_if_unfinished, find, has_large_meta, push, push_all
 from .encoding import encode
+from .ids import new_id
 from .job import Job, inserted, read, unsent
-from .policy import NewJob
-from .server import Record, ServerError, server
-from .unique import cancel_if_unfinished, insert_unique, latest
+from .patience import backend
+from .policy import FINISHED, NewJob
+from .server import Record
+from .unique import insert_unique, latest
 
 _LARGEST_BATCH = 1000
 
@@ -17,7 +20,7 @@ _LARGEST_BATCH = 1000
 def insert(job: NewJob) -> Job:
     """Enqueues a job. For a duplicate, returns the job in the way with `conflict` set."""
     job = wire.prepared(job)
-    return (withheld([job]) or [scope.send(partial(_insert, job))])[0]
+    return (withheld([job]) or [insert_as(job, new_id())])[0]
 
 
 def insert_all(jobs: Iterable[NewJob]) -> list[Job]:
@@ -28,19 +31,24 @@ def insert_all(jobs: Iterable[NewJob]) -> list[Job]:
     ]
     if not_sent := withheld(ready):
         return not_sent
+    bodies = [wire.body(job) | {"id": new_id()} for job in ready]
     # The PostgreSQL server ignores schedules and uniqueness in a batch.
-    bulk = (wire.body(job) for job in ready if not (job.at or job.unique))
-    records = (
-        record
-        for batch in in_batches(bulk)
-        for record in scope.send(partial(server().push_batch, batch))
-    )
-    return [
-        scope.send(partial(_insert, job))
-        if job.at or job.unique
-        else read(next(records), job.policy)
-        for job in ready
+    alone = [
+        bool(j.at or j.unique or has_large_meta(b)) for j, b in zip(ready, bodies, strict=True)
     ]
+    bulk = (body for body, is_alone in zip(bodies, alone, strict=True) if not is_alone)
+    records = (record for batch in in_batches(bulk) for record in push_all(batch))
+    return [
+        insert_as(job, body["id"]) if is_alone else read(next(records), job.policy)
+        for job, body, is_alone in zip(ready, bodies, alone, strict=True)
+    ]
+
+
+def insert_as(job: NewJob, job_id: str) -> Job:
+    """Enqueues a prepared job under this id."""
+    if job.unique:
+        return insert_unique(job, job.unique, job_id)
+    return inserted(push(wire.body(wire.dated(job)) | {"id": job_id})[0], job)
 
 
 def cancel_job(job_id: str) -> None:
@@ -50,13 +58,17 @@ def cancel_job(job_id: str) -> None:
         running.cancelled = True
         running.over.set()
     elif scope.dry_run() is None:
-        scope.send(partial(_cancel, job_id))
+        current_run().had_effect = True
+        _cancel(job_id)
 
 
 def withheld(jobs: list[NewJob]) -> list[Job]:
-    """In a run without a server, notes the jobs and returns them. Otherwise returns none."""
+    """In a run without a server, notes the jobs and returns them. Otherwise they are to be sent."""
     enqueued = scope.dry_run()
     if enqueued is None:
+        if jobs:
+            backend()
+            current_run().had_effect = True
         return []
     not_sent = [unsent(job) for job in jobs]
     enqueued += not_sent
@@ -77,20 +89,12 @@ def in_batches(bodies: Iterable[Record], reserved: int = 0) -> Iterator[list[Rec
         yield batch
 
 
-def _insert(job: NewJob) -> Job:
-    if job.unique:
-        return insert_unique(job, job.unique)
-    return inserted(server().push(wire.body(wire.dated(job)))[0], job)
-
-
 def _cancel(job_id: str) -> None:
-    try:
-        record = latest(server().job(job_id))
-    except ServerError as error:
-        if error.status != 404:
-            raise
-        return
-    if steps.is_step(record):
-        steps.cancel(record)
-    else:
+    record = find(job_id)
+    while record and (record := latest(record))["state"] not in FINISHED:
+        if steps.is_step(record):
+            steps.cancel(record)
+            return
         cancel_if_unfinished(record["id"])
+        # It may have snoozed meanwhile.
+        record = find(record["id"])

@@ -1,77 +1,75 @@
-"""Schedules. Servers drop a cron job's options, so what they fire is a trigger for the real job."""
+"""Registering schedules. Servers drop a cron job's options, so what they fire is a trigger."""
 
-import logging
+from collections.abc import Sequence
 from dataclasses import replace
-from datetime import datetime
-from functools import partial
-from zoneinfo import ZoneInfo
 
 from .. import ex
-from . import wire
-from .bridge import Bridge
-from .client import insert
-from .encoding import moment, now, timestamp
-from .job import Job
+from . import entries, wire
+from .bridge import Routes
+from .patience import backend
 from .policy import NewJob
-from .project import Project, Schedule
-from .scope import patiently
-from .server import Record, server
+from .project import REBOOT, Project, Schedule
+from .server import Record
 
-log = logging.getLogger(__name__)
-
-REBOOT = "@reboot"
-_NOT_PORTED = "skipped: not ported"
+NOT_PORTED = "skipped: not ported"
 # The results that leave something for the user to do.
-FAULTS = ("refused", _NOT_PORTED)
+FAULTS = ("refused", NOT_PORTED)
 
 
-def register(project: Project) -> dict[str, str]:
+def register(project: Project, remove: Sequence[str] = ()) -> dict[str, str]:
     """Makes the server's entries match the project's. Returns what became of each, by name."""
-    existing = {entry["name"]: entry for entry in server().crons()}
-    report = {}
-    for schedule in project.schedules:
-        report[schedule.name] = _register(project, schedule, existing.get(schedule.name))
-    timed = {schedule.name for schedule in project.schedules if schedule.expression != REBOOT}
-    for name, entry in existing.items():
-        if name not in timed and _owner(entry) == project.name:
-            server().unregister_cron(name)
+    backend()
+    existing = entries.listed()
+    routes = Routes.among(project, existing)
+    report = {s.name: _register(project, s, existing.get(s.name)) for s in project.schedules}
+    timed = {s.name: s for s in project.schedules if s.expression != REBOOT}
+    left = {
+        name: entry
+        for name, entry in existing.items()
+        if name not in timed and tick_of(entry).get("app") == project.name
+    }
+    added = [s for name, s in timed.items() if name not in existing]
+    gone = {*remove, *_renamed(left, [s for s in added if report[s.name] == "registered"])}
+    report |= dict.fromkeys(remove, "refused: not an entry that has left the crontab")
+    for name, entry in left.items():
+        job_type = entry["job_template"]["type"]
+        # Once Oban has handed a schedule over, its crontab entry may be deleted.
+        is_handed_over = routes.hands_over(job_type) if routes else project.bridged
+        if is_handed_over and project.knows(job_type) and name not in gone:
+            report[name] = f"kept: it was handed over; `cron --remove {name}` deletes it"
+        else:
+            entries.unregister(name)
             report[name] = "removed"
     return report
 
 
-def enqueue_on_start(project: Project, bridge: Bridge) -> None:
-    for schedule in project.schedules:
-        policy = schedule.job.policy
-        if schedule.expression == REBOOT and project.is_ready(policy.type) and not policy.blocked:
-            try:
-                _enqueue(bridge, _job(schedule), now())
-            except ex.NotPorted as missing:
-                log.error("%s: %s: %s", schedule.name, _NOT_PORTED, missing)
+def tick_of(entry: Record) -> Record:
+    """What an entry's triggers say of it. Empty for an entry that no such project registered."""
+    return dict(wire.attached(entry["job_template"]).get("cron", {}))
 
 
-def fire(project: Project, bridge: Bridge, trigger: Job) -> None:
-    tick = wire.attached(trigger.record)["cron"]
-    # The trigger may have waited in its queue, and servers fire a few seconds late.
-    due = moment(trigger.record["created_at"]).replace(second=0, microsecond=0)
-    if "weekdays" in tick:
-        weekday = due.astimezone(ZoneInfo(tick["timezone"])).isoweekday() % 7
-        if weekday not in tick["weekdays"]:
-            return
-    # An entry that was removed after it fired still runs, with its worker's own options.
-    job = project.job_type(trigger.record["type"]).policy.new(trigger.args, meta={"cron": True})
-    job = replace(job, instance=tick.get("instance"))
-    job = next((_job(entry) for entry in project.schedules if entry.name == tick["name"]), job)
-    _enqueue(bridge, job, due)
-
-
-def _job(schedule: Schedule) -> NewJob:
+def job_of(schedule: Schedule) -> NewJob:
     return replace(schedule.job, meta={**schedule.job.meta, **schedule.meta})
 
 
-def _enqueue(bridge: Bridge, job: NewJob, due: datetime) -> None:
-    if bridge.owns_cron(job.policy.type, due):
-        job = replace(job, carried={"inserted_at": timestamp(due)})
-        patiently(partial(insert, job))
+def _renamed(left: dict[str, Record], added: list[Schedule]) -> set[str]:
+    """The entries that new ones stand for, since a name comes from args and expression."""
+    names: set[str] = set()
+    for same_time, same_args in ((True, True), (True, False), (False, True)):
+        for schedule in list(added):
+            args = wire.prepared(schedule.job).args
+            for name, entry in sorted(left.items()):
+                template = entry["job_template"]
+                if (
+                    name not in names
+                    and template["type"] == schedule.job.policy.type
+                    and (entries.expression_of(entry) == schedule.expression) == same_time
+                    and (template["args"][0] == args) == same_args
+                ):
+                    names.add(name)
+                    added.remove(schedule)
+                    break
+    return names
 
 
 def _register(project: Project, schedule: Schedule, existing: Record | None) -> str:
@@ -80,50 +78,44 @@ def _register(project: Project, schedule: Schedule, existing: Record | None) -> 
     if schedule.job.policy.blocked:
         return f"skipped: {schedule.job.policy.blocked}"
     try:
-        body = _entry(project, schedule)
+        template = _template(project, schedule)
     except ex.NotPorted as missing:
-        return f"{_NOT_PORTED}: {missing}"
+        return f"{NOT_PORTED}: {missing}"
     if schedule.expression == REBOOT:
         return "runs when a worker starts"
-    if existing and _owner(existing) != project.name:
+    if existing and tick_of(existing).get("app") != project.name:
         return "refused: an entry of this name belongs to someone else"
     # Registering again would skip a run that is due at this moment.
-    if existing and _essence(existing) == _essence(body):
+    if existing and _essence(existing["job_template"]) == _essence(template):
         return "unchanged"
-    server().register_cron(body)
+    entries.register(schedule.name, schedule.expression, template, schedule.timezone)
     return "registered"
 
 
-def _entry(project: Project, schedule: Schedule) -> Record:
-    tick: Record = {"app": project.name, "name": schedule.name, "timezone": schedule.timezone}
+def _template(project: Project, schedule: Schedule) -> Record:
+    job = wire.prepared(replace(job_of(schedule), at=None, delay=None))
+    tick: Record = {
+        "app": project.name,
+        "name": schedule.name,
+        "expression": schedule.expression,
+        "timezone": schedule.timezone,
+        # For when the entry has left the crontab.
+        "job": {
+            "priority": job.priority,
+            "max_attempts": job.max_attempts,
+            "tags": list(job.tags),
+            "meta": job.meta,
+            "unique": wire.rule(job.unique),
+        },
+    }
     if schedule.weekdays is not None:
         tick["weekdays"] = list(schedule.weekdays)
     if schedule.job.instance:
         tick["instance"] = schedule.job.instance
-    request = wire.body(wire.prepared(replace(schedule.job, at=None, delay=None)))
-    template = {
-        "type": request["type"],
-        "args": [request["args"][0], {wire.OURS: {"cron": tick}}],
-        "options": request["options"],
-    }
-    return {
-        "name": schedule.name,
-        "timezone": schedule.timezone,
-        "overlap_policy": "allow",
-        # The schema's spelling, and then the servers'.
-        "cron": schedule.expression,
-        **template,
-        # Servers apply `timezone` to the first run only.
-        "expression": f"CRON_TZ={schedule.timezone} {schedule.expression}",
-        "job_template": template,
-    }
+    request = wire.body(job)
+    args = [job.args, {wire.OURS: {"cron": tick}}]
+    return {"type": request["type"], "args": args, "options": request["options"]}
 
 
-def _essence(entry: Record) -> tuple[object, ...]:
-    template = entry["job_template"]
-    queue = (template.get("options") or {}).get("queue")
-    return entry.get("expression"), template["type"], template["args"], queue
-
-
-def _owner(entry: Record) -> object:
-    return wire.attached(entry.get("job_template") or {}).get("cron", {}).get("app")
+def _essence(template: Record) -> tuple[object, ...]:
+    return template["type"], template["args"], (template.get("options") or {}).get("queue")

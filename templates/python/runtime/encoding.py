@@ -9,7 +9,8 @@ from typing import Any
 
 from .. import ex
 
-CENTURY = 3_153_600_000
+DAY = 86_400
+CENTURY = 36_500 * DAY
 _NUL = re.compile(r"(?<!\\)(?:\\\\)*\\u0000")
 
 

@@ -14,6 +14,7 @@ from concurrent.futures import Future
 from dataclasses import replace
 
 from .. import ex
+from ..ex.gate import current_run
 from . import scope, wire
 from .encoding import now, plain
 from .failures import PERFORM_ERROR
@@ -27,10 +28,6 @@ from .project import Handler, JobType
 WATCH_SECONDS = 3.0
 # Stands for this process in `attempted_by`.
 _PRODUCER = str(uuid.uuid4())
-
-
-class _Interrupted(BaseException):
-    """Raised in a handler whose job has timed out or been cancelled."""
 
 
 def run(job_type: JobType, args: object, attempt: int = 1, instance: str | None = None) -> Outcome:
@@ -122,8 +119,8 @@ class _Call(threading.Thread):
     def __init__(self, handler: Handler, running: scope.Scope, policy: Policy) -> None:
         super().__init__(daemon=True)
         self._handler, self._running, self._policy = handler, running, policy
-        self._callers_context = contextvars.copy_context()
-        self._task: Future[Outcome] | None = None
+        self._callers_context, self._run = contextvars.copy_context(), current_run()
+        self._stop_async: Future[None] | None = None
         # Held while deciding to interrupt, since a thread's id is reused once it ends.
         self._ending = threading.Lock()
         self._returned = False
@@ -137,7 +134,7 @@ class _Call(threading.Thread):
                 with self._ending:
                     self._returned = True
                 self._running.over.set()
-        except _Interrupted:
+        except ex.Interrupted:
             pass
 
     def _perform(self) -> Outcome:
@@ -146,23 +143,29 @@ class _Call(threading.Thread):
             if not inspect.isawaitable(returned):
                 return of_return(returned, self._policy)
             with self._loop_lock:
-                awaited = _awaited(returned, self._policy)
-                self._task = asyncio.run_coroutine_threadsafe(awaited, _async_loop())
-            return self._task.result()
+                self._stop_async = Future()
+                awaited = _awaited(returned, self._policy, self._stop_async)
+                task = asyncio.run_coroutine_threadsafe(awaited, _async_loop())
+            return task.result()
         except BaseException as error:  # noqa: BLE001, RUF100 - no handler may take the worker down
             return of_crash(error)
 
     def interrupt(self) -> None:
         """Python cannot kill a thread. This stops it as soon as its current call returns."""
+        self._running.interrupted = self
+        self._run.stop()
         with self._ending:
-            if self._task:
-                self._task.cancel()
+            if self._stop_async:
+                self._stop_async.set_result(None)
             elif not self._returned:
                 thread = ctypes.c_ulong(self.ident or 0)
-                ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(_Interrupted))
+                ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(ex.Interrupted))
 
 
-async def _awaited(returned: Awaitable[object], policy: Policy) -> Outcome:
+async def _awaited(returned: Awaitable[object], policy: Policy, stop: Future[None]) -> Outcome:
+    """Ends only when the handler has, even if it is slow to be cancelled."""
+    if task := asyncio.current_task():
+        asyncio.wrap_future(stop).add_done_callback(lambda _: task.cancel())
     try:
         return of_return(await returned, policy)
     except BaseException as error:  # noqa: BLE001, RUF100 - SystemExit would stop the shared loop

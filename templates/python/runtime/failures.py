@@ -30,11 +30,16 @@ def retry_time(record: Record) -> datetime | None:
     """When a job that has failed was due again. Only the PostgreSQL server says."""
     if not record.get("errors"):
         return None
-    failed_at, wait_ms = _time(record["errors"][-1]), record.get("retry_delay_ms")
-    if failed_at and wait_ms and record["state"] != "discarded":
-        return moment(failed_at) + timedelta(milliseconds=wait_ms)
     times = [record[name] for name in ("scheduled_at", "enqueued_at") if record.get(name)]
-    return max(map(moment, times), default=None)
+    return retry_due(record) or max(map(moment, times), default=None)
+
+
+def retry_due(record: Record) -> datetime | None:
+    """The end of the wait after a job's last failure, if that can be worked out."""
+    failed_at = record.get("errors") and _time(record["errors"][-1])
+    if failed_at and record.get("retry_delay_ms") and record["state"] != "discarded":
+        return moment(failed_at) + timedelta(milliseconds=record["retry_delay_ms"])
+    return None
 
 
 def _time(failure: Record) -> str | None:

@@ -26,7 +26,7 @@ _ENDINGS = ("cancelled", "completed", "discarded")
 _TIMES = tuple(f"{event}_at" for event in ("inserted", "scheduled", "attempted", *_ENDINGS))
 # Oban sets these only around an insert, or once `perform` has returned.
 _VIRTUAL = ("replace", "unique", "unsaved_error")
-_SET_WHEN_SENT = ("args", "queue", "scheduled_at")
+_SET_WHEN_SENT = ("args", "queue", "scheduled_at", "unique")
 
 
 @dataclass(frozen=True)
@@ -77,13 +77,15 @@ class Job:
         fields |= {name: ex.native(given.get(name)) for name in _TIMES}
         return cls(**fields, conflict=given.get("conflict?") is True)
 
+    def uniqueness(self, policy: Policy) -> Unique | None:
+        """The rule that the job was inserted with."""
+        if "unique" not in self.carried:
+            return policy.unique
+        return Unique(**self.carried["unique"]) if self.carried["unique"] else None
+
     def again(self, policy: Policy) -> NewJob:
         """A prepared copy that goes on where this job stands."""
         carried = {k: v for k, v in self.carried.items() if k not in _SET_WHEN_SENT}
-        unique = policy.unique
-        if "unique" in carried:
-            rule = carried.pop("unique")
-            unique = Unique(**rule) if rule else None
         if self.attempt:
             carried["attempts"] = self.attempt
         if self.errors:
@@ -98,7 +100,7 @@ class Job:
             max_attempts=self.max_attempts,
             tags=self.tags,
             meta=self.meta,
-            unique=unique,
+            unique=self.uniqueness(policy),
             carried=carried,
         )
 

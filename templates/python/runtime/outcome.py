@@ -39,6 +39,12 @@ class Outcome:
             return ex.MISSING
 
 
+_DEATH = "its worker died, or lost the server for longer than the lease"
+DIED = Outcome(
+    "failed", reason=_DEATH, error_type=CRASH_ERROR, error=f"** ({CRASH_ERROR}) {_DEATH}"
+)
+
+
 def of_return(returned: object, policy: Policy) -> Outcome:
     """As in Oban, anything that its version does not know as a failure or a snooze completes."""
     since = policy.tables.since

@@ -1,11 +1,14 @@
 """What a project serves: its job types, queues and schedules."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from .job import Job
 from .policy import NewJob, Policy, Tables
+
+REBOOT = "@reboot"
 
 Handler = Callable[[Job], object]
 
@@ -34,7 +37,7 @@ class Queue:
 @dataclass(frozen=True)
 class Schedule:
     name: str
-    expression: str  # five fields, or "@reboot"
+    expression: str  # five fields, or REBOOT
     timezone: str
     job: NewJob
     # OJS fires on either day field and Oban on both, so these are checked apart. 0 is Sunday.
@@ -63,3 +66,8 @@ class Project:
 
     def is_ready(self, name: str) -> bool:
         return self.knows(name) and self.job_type(name).is_ready
+
+    def own_name(self, kind: str, *parts: str) -> str:
+        """The name of a queue or a cron entry of our own. The bridge has the same rule."""
+        app = re.sub("[^a-z0-9]+", "-", self.name.lower()).strip("-")
+        return ".".join((f"oban2ojs-{kind}", app, *parts))[:128].rstrip("-.")

@@ -2,23 +2,17 @@
 
 import logging
 import threading
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import TypeVar
 
-from ..ex.gate import Run, current_run, running
+from ..ex.gate import Run, running
 from .job import Job
-from .server import ServerError
 
 log = logging.getLogger(__name__)
-T = TypeVar("T")
 
-# A 500 can be the request's own fault, so it is not waited out.
-_INTERNAL_ERROR_TRIES = 6
-_LONGEST_PAUSE = 2.0
+_POLL_SECONDS = 0.1
 
 
 @dataclass
@@ -29,6 +23,17 @@ class Scope:
     cancelled: bool = False
     # Set when the handler has returned, or should be stopped.
     over: threading.Event = field(default_factory=threading.Event)
+    interrupted: threading.Thread | None = None  # the handler's, if it was given up on
+
+    def await_call(self, stopping: threading.Event) -> None:
+        """A call that could not be stopped still counts towards its queue's limit."""
+        if not (call := self.interrupted):
+            return
+        call.join(_POLL_SECONDS)
+        if call.is_alive():
+            log.warning("%s keeps its slot until the call that it is in returns", self.job.id)
+        while call.is_alive() and not stopping.is_set():
+            call.join(_POLL_SECONDS)
 
 
 current: ContextVar[Scope | None] = ContextVar("scope", default=None)
@@ -47,28 +52,3 @@ def entered(scope: Scope, shadow: bool = False) -> Iterator[Run]:
 def dry_run() -> list[Job] | None:
     scope = current.get()
     return scope.enqueued if scope else None
-
-
-def patiently(request: Callable[[], T]) -> T:
-    """Makes a request, waiting out an outage."""
-    pause, internal_errors = 0.05, 0
-    while True:
-        try:
-            return request()
-        except ServerError as error:
-            internal_errors += error.status == 500
-            if not error.is_outage or internal_errors == _INTERNAL_ERROR_TRIES:
-                raise
-            if pause < _LONGEST_PAUSE <= pause * 2:
-                log.warning("%s; waiting", error)
-        time.sleep(pause)
-        pause = min(pause * 2, _LONGEST_PAUSE)
-
-
-def send(request: Callable[[], T]) -> T:
-    """Changes something on the server.
-
-    A running job waits out an outage, so that it spends no attempt. Other callers are told.
-    """
-    current_run().had_effect = True
-    return patiently(request) if current.get() else request()

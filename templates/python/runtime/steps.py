@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from typing import Any
 
 from .. import ex
 from ..ex.values import as_map, tuple_of
 from . import notes, wire
+from .patience import REDIS, backend, patiently
 from .policy import FINISHED
-from .scope import patiently
-from .server import Record, ServerError, is_redis, server
+from .server import Record, ServerError, server
 
 CANCELLED = {"code": "cancelled", "message": "the step was cancelled", "retryable": False}
 
@@ -27,7 +28,7 @@ def ending(record: Record, state: str, value: object = ex.MISSING) -> Iterator[N
         note = {"state": state, "value": recording(record, value)}
         notes.settle([step["run"], "step", step["name"]], note)
     # The PostgreSQL server miscounts steps that end at once, and then never runs the callback.
-    in_turn = step.get("parallel") and not patiently(is_redis)
+    in_turn = step.get("parallel") and backend() != REDIS
     with notes.locked([step["run"], "lock"]) if in_turn else nullcontext():
         yield
 
@@ -54,7 +55,7 @@ def cancel(record: Record) -> None:
     if record["state"] == "active":
         try:
             with ending(record, "cancelled"):
-                server().nack(record["id"], CANCELLED)
+                patiently(partial(server().nack, record["id"], CANCELLED))
         except ServerError as error:
             if error.status != 409:
                 raise
@@ -73,8 +74,7 @@ def _retry_key(record: Record) -> list[object]:
 
 
 def _place(record: Record) -> Record:
-    meta = wire.attached(record).get("job", record).get("meta") or {}
-    return dict(meta.get(wire.OURS, {}).get("step", {}))
+    return dict(wire.carried(wire.attached(record).get("job", record)).get("step", {}))
 
 
 def _note(run: str, name: str) -> Record:

@@ -1,11 +1,15 @@
 """The only module that imports the OJS SDK. Each correction names the defect it is for."""
 
 import asyncio
+import itertools
 import logging
 import signal
-from collections.abc import Callable, Coroutine, Mapping
+import threading
+import time
+from collections.abc import Callable, Coroutine, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
+from email.utils import parsedate_to_datetime
 from typing import Any, TypeVar, cast
 
 import httpx
@@ -14,8 +18,8 @@ from ojs.errors import OJSAPIError, OJSError
 from ojs.transport.http import HTTPTransport
 from ojs.transport.rate_limiter import RetryConfig
 
-from .encoding import encode
-from .server import Record, ServerError
+from .encoding import encode, moment, now
+from .server import Record, Served, ServerError
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -54,10 +58,27 @@ def _over(client: httpx.Client | httpx.AsyncClient) -> dict[str, Any]:
     }
 
 
+def _failure(error: OJSError | httpx.HTTPError) -> ServerError:
+    if isinstance(error, OJSAPIError):
+        return ServerError(str(error), error.status_code, _retry_after(_reply.get()))
+    connected = not isinstance(error.__cause__, httpx.ConnectError | httpx.ConnectTimeout)
+    return ServerError(f"cannot reach the OJS server: {error}", connected=connected)
+
+
+def _retry_after(reply: httpx.Response) -> float:
+    text = reply.headers.get("retry-after", "0")
+    try:
+        if text.isdecimal():
+            return int(text)
+        return (moment(parsedate_to_datetime(text)) - now()).total_seconds()
+    except ValueError:
+        return 0
+
+
 class Transport:
     """Implements `server.Server`."""
 
-    def __init__(self, url: str, token: str, lease_seconds: int) -> None:
+    def __init__(self, url: str, token: str) -> None:
         if not (token.isascii() and token.isprintable()):
             # httpx would quote the token in its own error.
             raise ServerError("OJS_TOKEN holds a character that a header cannot", 400)
@@ -66,7 +87,7 @@ class Transport:
         if token:
             headers["Authorization"] = f"Bearer {token}"
         self._settings: dict[str, Any] = {"base_url": url, "headers": headers, "timeout": 20}
-        self._lease_seconds = lease_seconds
+        self._queues: dict[str, _Queue] = {}
         try:
             self._sdk = HTTPTransport(**_over(httpx.Client(**self._settings)))
         except httpx.InvalidURL:
@@ -81,11 +102,9 @@ class Transport:
             request.send(None)
         except StopIteration as finished:
             return cast(T, finished.value)
-        except OJSAPIError as error:
-            raise ServerError(str(error), error.status_code) from None
         # Defect: the SDK lets httpx's own error through when a server hangs up.
         except (OJSError, httpx.HTTPError) as error:
-            raise ServerError(f"cannot reach the OJS server: {error}") from None
+            raise _failure(error) from None
         except (KeyError, TypeError):
             raise ServerError("the reply from OJS_URL is not an OJS server's", 400) from None
         raise RuntimeError("this version of the SDK needs an event loop")
@@ -97,6 +116,9 @@ class Transport:
 
     def manifest(self) -> Record:
         return dict(self._call(self._sdk.manifest()))
+
+    def health(self) -> None:
+        self._call(self._sdk.health())
 
     def push(self, body: Record) -> tuple[Record, bool]:
         # Defect: Client.enqueue misspells `unique` and drops priority 0; push takes a whole body.
@@ -115,14 +137,20 @@ class Transport:
     def ack(self, job_id: str, result: object) -> None:
         self._call(self._sdk.ack(job_id, result))
 
-    def nack(self, job_id: str, error: Record) -> None:
-        self._call(self._sdk.nack(job_id, error))
+    def nack(self, job_id: str, error: Record, requeue: bool = False) -> None:
+        # Defect: the SDK's nack cannot requeue.
+        body = {"job_id": job_id, "error": error} | ({"requeue": True} if requeue else {})
+        self._call(self._sdk.request("POST", "/workers/nack", body=body))
 
-    def hold(self, job_id: str, seconds: float) -> None:
-        self._call(self._sdk.heartbeat("holder", [job_id], int(seconds * 1000)))
+    def hold(self, queue: str, job_ids: Sequence[str], seconds: float) -> Record:
+        return self._queues[queue].hold(job_ids, seconds)
 
-    def crons(self) -> list[Record]:
-        return list(self._call(self._sdk.list_cron_jobs(limit=10_000)).get("crons") or [])
+    def extend(self, worker_id: str, job_ids: Sequence[str], seconds: float) -> Record:
+        return dict(self._call(self._sdk.heartbeat(worker_id, [*job_ids], int(seconds * 1000))))
+
+    def crons(self, query: str) -> Record:
+        # Defect: list_cron_jobs takes no cursor.
+        return dict(self._call(self._sdk.request("GET", f"/cron?{query}")))
 
     def register_cron(self, body: Record) -> None:
         # Defect: Client.register_cron_job sends a body that servers refuse.
@@ -135,25 +163,30 @@ class Transport:
         # Defect: create_workflow sends steps with `depends_on`, which servers refuse.
         self._call(self._sdk.request("POST", "/workflows", body=body))
 
-    def serve(self, limits: Mapping[str, int], process: Callable[[Record], None]) -> None:
-        asyncio.run(self._serve(limits, process))
-
-    async def _serve(self, limits: Mapping[str, int], process: Callable[[Record], None]) -> None:
+    def serve(
+        self,
+        queues: Mapping[str, Served],
+        process: Callable[[Record], None],
+        stopping: threading.Event,
+    ) -> None:
         connection = _over(httpx.AsyncClient(**self._settings))
         # Defect: one SDK worker has one limit for all its queues.
-        queues = [
-            _Queue(name, limit, self._lease_seconds, process, connection)
-            for name, limit in limits.items()
-        ]
+        self._queues = {
+            name: _Queue(name, served, process, self, connection) for name, served in queues.items()
+        }
+        asyncio.run(self._serve(list(self._queues.values()), stopping))
+
+    async def _serve(self, queues: list["_Queue"], stopping: threading.Event) -> None:
         workers = [asyncio.create_task(queue.worker.start()) for queue in queues]
         await asyncio.sleep(0)
 
         # Defect: on SIGTERM the SDK stops its heartbeats and gives up on jobs after 25 seconds,
         # and only the last worker started hears the signal. These handlers replace the SDK's.
-        loop, stopping = asyncio.get_running_loop(), asyncio.Event()
+        loop, signalled = asyncio.get_running_loop(), asyncio.Event()
         for number in (signal.SIGTERM, signal.SIGINT):
-            loop.add_signal_handler(number, stopping.set)
-        await stopping.wait()
+            loop.add_signal_handler(number, signalled.set)
+        await signalled.wait()
+        stopping.set()
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, signal.SIG_DFL)
         log.info("stopping once running jobs have finished; a second signal stops at once")
@@ -167,26 +200,32 @@ class _Queue(HTTPTransport):  # type: ignore[misc, unused-ignore]
     def __init__(
         self,
         name: str,
-        limit: int,
-        lease_seconds: int,
+        served: Served,
         process: Callable[[Record], None],
+        blocking: Transport,
         connection: dict[str, Any],
     ) -> None:
         super().__init__(**connection)
-        self._limit = limit
-        self._process = process
-        self._threads = ThreadPoolExecutor(limit, f"queue-{name}")
+        self._served, self._process, self._blocking = served, process, blocking
+        self._threads = ThreadPoolExecutor(served.limit, f"queue-{name}")
+        # The SDK is given a number for each fetch, since one job can be fetched again meanwhile.
+        self._numbers = map(str, itertools.count())
         self._claimed: dict[str, Record] = {}
+        self._held: set[str] = set()
         self._unstarted: list[str] = []
+        self._worker_id = ""
         self._fetching = asyncio.Lock()
+        # A heartbeat that overtook a hold would shorten its lease.
+        self._extending = threading.Lock()
         self._draining = False
         self._unreachable = False
+        self._resume_at = 0.0
         self.worker = ojs.Worker(
             "OJS_URL",
             queues=[name],
-            concurrency=limit,
+            concurrency=served.limit,
             poll_interval=POLL_SECONDS,
-            visibility_timeout_ms=lease_seconds * 1000,
+            visibility_timeout_ms=served.lease_seconds * 1000,
             transport=self,
         )
         # Defect: the SDK discards a job whose type has no handler, so all get the same type.
@@ -199,11 +238,12 @@ class _Queue(HTTPTransport):  # type: ignore[misc, unused-ignore]
         worker_id: str | None = None,
         visibility_timeout_ms: int = 30000,
     ) -> list[ojs.Job]:
-        if not self._unstarted and not self._draining:
+        self._worker_id = worker_id or ""
+        if not (self._unstarted or self._draining) and time.monotonic() >= self._resume_at:
             # The SDK asks for one job at a time; one request can fill every free slot.
             body = {
                 "queues": queues,
-                "count": self._limit - len(self._claimed),
+                "count": self._served.limit - len(self._claimed),
                 "worker_id": worker_id,
                 "visibility_timeout_ms": visibility_timeout_ms,
             }
@@ -223,13 +263,12 @@ class _Queue(HTTPTransport):  # type: ignore[misc, unused-ignore]
                     "cannot fetch from %s, and will go on trying: %s", body["queues"], error
                 )
             self._unreachable = True
+            self._resume_at = time.monotonic() + _failure(error).retry_after
             return
         self._unreachable = False
         for record in reply.get("jobs") or []:
-            # A job whose lease ran out in an outage may still be running here.
-            if record["id"] not in self._claimed:
-                self._claimed[record["id"]] = record
-                self._unstarted.append(record["id"])
+            self._unstarted.append(next(self._numbers))
+            self._claimed[self._unstarted[-1]] = record
 
     async def _handle(self, context: ojs.JobContext) -> None:
         try:
@@ -238,12 +277,25 @@ class _Queue(HTTPTransport):  # type: ignore[misc, unused-ignore]
         finally:
             del self._claimed[context.job.id]
 
-    async def heartbeat(self, *args: Any, **options: Any) -> Record:
+    async def heartbeat(self, *_: Any, **__: Any) -> Record:
         try:
-            return dict(await super().heartbeat(*args, **options))
-        except (OJSError, httpx.HTTPError):
-            # Defect: after a failed heartbeat the SDK backs off for longer than a lease lasts.
+            return await asyncio.to_thread(self._beat)
+        except ServerError:
+            # Defect: after a failed heartbeat the SDK backs off for longer than a lease may last.
             return {}
+
+    def _beat(self) -> Record:
+        with self._extending:
+            claimed = self._claimed.copy()
+            self._held.intersection_update(claimed)
+            ids = {record["id"] for number, record in claimed.items() if number not in self._held}
+            return self._blocking.extend(self._worker_id, [*ids], self._served.lease_seconds)
+
+    def hold(self, job_ids: Sequence[str], seconds: float) -> Record:
+        with self._extending:
+            claimed = self._claimed.copy()
+            self._held |= {number for number, record in claimed.items() if record["id"] in job_ids}
+            return self._blocking.extend(self._worker_id, job_ids, seconds)
 
     # Defect: the SDK can neither cancel, discard nor snooze, and gives up on an ack after two
     # seconds. `process` has reported the outcome by the time the SDK calls these.

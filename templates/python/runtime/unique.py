@@ -4,17 +4,20 @@ The server only nominates a duplicate. Whether it blocks the new job is decided 
 """
 
 import math
-import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
+from functools import partial
 from typing import Any
 
 from .. import ex
-from . import instances, wire
-from .encoding import CENTURY, duration, encode, moment, now
+from . import instances, tickets, wire
+from .delivery import cancel_if_unfinished, push
+from .encoding import CENTURY, moment, now
+from .ids import new_id
 from .job import Job, inserted, read
+from .patience import POSTGRES, REDIS, backend
 from .policy import (
     DEFAULT_ATTEMPTS,
     DEFAULT_QUEUE,
@@ -24,95 +27,96 @@ from .policy import (
     NewJob,
     Unique,
 )
-from .server import Record, ServerError, is_redis, server
+from .server import Record, ServerError
 
 _WAITING = ("scheduled", "available", "pending", "retryable")
 _SPARE_DELAY = timedelta(minutes=5)
-# The PostgreSQL server needs two of its 20 connections for a unique job, and locks up if
-# enough of them arrive at once. The Redis server can let in two duplicates that arrive together.
-_turns = [threading.Lock() for _ in range(4)]
 
 
-def push_keyed(request: Record, policy: Record) -> tuple[Record, bool]:
-    """Returns the new job and True, or the holder of its key and False."""
-    options = request["options"] | {"unique": policy | {"on_conflict": "ignore"}}
-    with _turns[hash(encode(request["args"])) % len(_turns)]:
-        return server().push(request | {"options": options})
-
-
-def insert_unique(job: NewJob, unique: Unique) -> Job:
-    states = _sendable(unique)
+def insert_unique(job: NewJob, unique: Unique, job_id: str) -> Job:
+    args = _compared_args(job, unique)
+    if args is None or not tickets.are_needed(unique):
+        return _insert(job, unique, job_id)
+    claim = partial(tickets.claim, job, args, _keys(unique, args), _period(job, unique))
     while True:
-        record, created = _push(job, unique, states)
-        if created:
-            return inserted(record, job)
-        holder = read(latest(record), job.policy)
-        if _blocks(holder, job, unique):
-            return replace(_replaced(holder, job, unique), conflict=True)
-        # Only Redis hands the key of an unfinished job on to a new one.
-        can_take_key = record["state"] in states and (record["state"] in FINISHED or is_redis())
-        states = [state for state in states if can_take_key and state != record["state"]]
+        ticket, named = claim(job_id)
+        record = None if named == job_id else tickets.find_or_exhume(named)
+        if record and _blocks(holder := read(latest(record), job.policy), job, unique):
+            named, result = holder.record["id"], _conflict(holder, job, unique)
+            break
+        # If the job that is named comes after all, the server takes only one of the two.
+        if named == job_id or (not record and tickets.is_fresh(ticket)):
+            result = _insert(job, unique, named)
+            break
+        cancel_if_unfinished(ticket["id"])
+    if result.record["id"] != named:
+        cancel_if_unfinished(ticket["id"])
+        claim(result.record["id"])
+    return result
 
 
-def insert_successor(job: NewJob, holder_state: str) -> Record:
+def insert_successor(job: NewJob, holder_state: str, job_id: str) -> Record:
     """Inserts the job that takes over from another, with that job's key where that can be done."""
-    if job.unique and is_redis():
+    if job.unique and backend() == REDIS:
         others = [state for state in UNFINISHED if state != holder_state]
-        record, created = _push(job, job.unique, others)
-        if created:
-            return record
-    return server().push(wire.body(wire.dated(job)))[0]
+        return _push_regardless(job, job.unique, others, job_id)
+    return push(wire.body(wire.dated(job)) | {"id": job_id})[0]
 
 
 def latest(record: Record) -> Record:
     """Follows a job through its snoozes."""
-    while copy := wire.moved_to(record):
-        try:
-            record = server().job(copy)
-        except ServerError as error:
-            if error.status != 404:
-                raise
-            break
+    while (copy_id := wire.moved_to(record)) and (copy := tickets.find_or_exhume(copy_id)):
+        record = copy
     return record
 
 
-def cancel_if_unfinished(job_id: str) -> None:
-    try:
-        server().cancel(job_id)
-    except ServerError as error:
-        if error.status not in (404, 409):
-            raise
+def _insert(job: NewJob, unique: Unique, job_id: str) -> Job:
+    states = list(unique.states)
+    if backend() == POSTGRES:
+        # It answers 500 if an unfinished job in an unlisted state holds the key, and would let a
+        # finished one hold it whatever the period.
+        states = [*UNFINISHED, *(s for s in FINISHED if s in states and unique.period is None)]
+    while True:
+        record, created = _push(job, unique, states, job_id)
+        if created:
+            return inserted(record, job)
+        holder = read(latest(record), job.policy)
+        if _blocks(holder, job, unique):
+            return _conflict(holder, job, unique)
+        # Only Redis hands the key of an unfinished job on to a new one.
+        state = record["state"]
+        can_take_key = state in states and (state in FINISHED or backend() == REDIS)
+        states = [other for other in states if can_take_key and other != state]
 
 
-def _sendable(unique: Unique) -> list[str]:
-    """On a server that ignores the period, a finished job would hold its key for ever."""
-    if unique.period is None or not set(unique.states) & set(FINISHED) or is_redis():
-        return list(unique.states)
-    return [state for state in unique.states if state not in FINISHED]
+def _conflict(holder: Job, job: NewJob, unique: Unique) -> Job:
+    return replace(_replaced(holder, job, unique), conflict=True)
 
 
-def _push(job: NewJob, unique: Unique, states: Sequence[str]) -> tuple[Record, bool]:
+def _push_regardless(job: NewJob, unique: Unique, states: Sequence[str], job_id: str) -> Record:
+    """Inserts a job with its key, or without if another job has it."""
+    record, created = _push(job, unique, states, job_id)
+    return record if created else _push(job, unique, (), job_id)[0]
+
+
+def _push(job: NewJob, unique: Unique, states: Sequence[str], job_id: str) -> tuple[Record, bool]:
     args = _compared_args(job, unique)
-    request = wire.body(wire.dated(job), args)
+    request = wire.body(wire.dated(job), args) | {"id": job_id}
     if args is None or not states:
-        return server().push(request)[0], True
-    # The Redis server reads a missing period as one hour.
-    period = unique.period or CENTURY
-    if unique.period and unique.from_schedule:
-        period += max(math.ceil((wire.due(job) - now()).total_seconds()), 0)
+        return push(request)
+    in_order = [state for state in STATES if state in states]
+    return push(wire.keyed(request, in_order, _keys(unique, args), _period(job, unique)))
+
+
+def _keys(unique: Unique, args: list[Record]) -> list[str]:
     fields = {*unique.fields, "args"} if len(args) > 1 else unique.fields
-    policy = {
-        "keys": [key for key in ("type", "queue", "args") if key in fields],
-        "period": duration(period),
-    }
-    try:
-        return push_keyed(request, policy | {"states": [s for s in STATES if s in states]})
-    except ServerError as error:
-        if error.status != 500:
-            raise
-    # The PostgreSQL server's answer when a job in an unlisted state holds the key.
-    wider = [state for state in STATES if state in states or state in UNFINISHED]
-    return push_keyed(request, policy | {"states": wider})
+    return [key for key in ("type", "queue", "args") if key in fields]
+
+
+def _period(job: NewJob, unique: Unique) -> int:
+    if unique.period and unique.from_schedule:
+        return unique.period + max(math.ceil((wire.due(job) - now()).total_seconds()), 0)
+    return unique.period or CENTURY
 
 
 def _narrowed(values: Mapping[str, object], unique: Unique) -> Record:
@@ -214,16 +218,14 @@ def _replaced(holder: Job, job: NewJob, unique: Unique) -> Job:
     copy = replace(copy, carried=carried, at=None if state == "available" else copy.at)
 
     # At every moment some copy is on the server, so a crash here can only repeat the job.
-    if is_redis():
-        record = insert_successor(copy, state)
+    if backend() == REDIS:
+        record = insert_successor(copy, state, new_id())
         cancel_if_unfinished(holder.record["id"])
         return read(record, copy.policy)
-    spare = replace(copy, at=max(wire.due(copy), now() + _SPARE_DELAY))
-    spare_id = server().push(wire.body(spare))[0]["id"]
+    spare, _ = push(wire.body(replace(copy, at=max(wire.due(copy), now() + _SPARE_DELAY))))
     cancel_if_unfinished(holder.record["id"])
-    record, created = _push(copy, unique, UNFINISHED)
-    if not created:
-        record = server().push(wire.body(copy))[0]
+    record = _push_regardless(copy, unique, UNFINISHED, new_id())
+    # The job is in; failing now would invite a third copy.
     with suppress(ServerError):
-        server().cancel(spare_id)
+        cancel_if_unfinished(spare["id"])
     return read(record, copy.policy)

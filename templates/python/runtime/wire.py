@@ -1,12 +1,13 @@
 """A new job as the body of a request."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
 from .. import ex
 from . import instances
-from .encoding import duration, from_now, moment, now, stored, timestamp
+from .encoding import CENTURY, duration, encode, from_now, moment, now, stored, timestamp
 from .policy import InvalidJob, NewJob, Unique
 from .server import Record
 
@@ -14,6 +15,12 @@ from .server import Record
 OURS = "oban2ojs"
 # Servers refuse a request above 1 MiB.
 LARGEST_REQUEST = 1_000_000
+# The types of the runtime's own jobs.
+NOTE, REMINDER, LEADER = "oban2ojs.note", "oban2ojs.reminder", "oban2ojs.leader"
+# Where notes wait until they expire. Every worker acknowledges them, so that the server can prune.
+MARKS = "oban2ojs-marks"
+# For our own jobs whose leases run out, which some servers count as attempts.
+ENDLESS = {"max_attempts": 1_000_000, "initial_interval": "PT1S", "backoff_coefficient": 1.0}
 # What a unique job's second argument may hold, so that servers compare it.
 COMPARED = frozenset({"meta", "queue", "table"})
 
@@ -29,7 +36,11 @@ def prepared(job: NewJob) -> NewJob:
         raise InvalidJob("a job needs a queue and at least one attempt")
     at = job.at if job.delay is None else from_now(job.delay)
     at = None if at is None else moment(at)
-    return replace(placed(job), args=args, meta=stored(job.meta), delay=None, at=at)
+    job = replace(placed(job), args=args, meta=stored(job.meta), delay=None, at=at)
+    if (size := len(encode(body(job)))) > LARGEST_REQUEST:
+        limit = f"one job can take {LARGEST_REQUEST}"
+        raise InvalidJob(f"a job of {job.policy.worker} takes {size} bytes, and {limit}")
+    return job
 
 
 def placed(job: NewJob) -> NewJob:
@@ -60,13 +71,13 @@ def due(job: NewJob) -> datetime:
 def body(job: NewJob, args: list[Record] | None = None) -> Record:
     """The request for a prepared job, without uniqueness. Args left out of `args` are carried."""
     args = args or [job.args]
-    carried = dict(job.carried)
+    facts = dict(job.carried)
     if args[0] is not job.args and (rest := _left_out(job.args, args[0])):
-        carried["args"] = rest
+        facts["args"] = rest
     if job.queue_in_oban != job.policy.tables.oban_queue(job.queue):
-        carried["queue"] = job.queue_in_oban
-    if (rule := _rule(job.unique)) != _rule(job.policy.unique):
-        carried["unique"] = rule
+        facts["queue"] = job.queue_in_oban
+    if rule(job.unique) != rule(job.policy.unique):
+        facts["unique"] = rule(job.unique)
     options = {
         "queue": job.queue,
         "priority": job.priority,
@@ -79,7 +90,7 @@ def body(job: NewJob, args: list[Record] | None = None) -> Record:
     if job.at:
         options["delay_until"] = timestamp(due(job))
     request = {"type": job.policy.type, "args": args, "options": options}
-    if meta := dict(job.meta) | ({OURS: carried} if carried else {}):
+    if meta := dict(job.meta) | ({OURS: facts} if facts else {}):
         request["meta"] = meta
     return request
 
@@ -88,7 +99,7 @@ def _left_out(args: Record, sent: Record) -> Record:
     return {k: v for k, v in args.items() if k not in sent or not ex.same(v, sent[k])}
 
 
-def _rule(unique: Unique | None) -> Record | None:
+def rule(unique: Unique | None) -> Record | None:
     if unique is None:
         return None
     return {
@@ -117,6 +128,31 @@ def _retry(job: NewJob) -> Record:
         # As in Oban, a job that has failed for good can still be seen and retried.
         "on_exhaustion": "dead_letter",
     }
+
+
+def note(key: Sequence[object], facts: Record, seconds: float | None = None) -> Record:
+    """The request for a note, which expires after `seconds` if they are given."""
+    options = {"queue": "oban2ojs-notes"}
+    if seconds is not None:
+        options = {"queue": MARKS, "delay_until": timestamp(from_now(seconds))}
+    return {"type": NOTE, "args": list(key), "meta": {"note": facts}, "options": options}
+
+
+def keyed(
+    request: Record,
+    states: Sequence[str],
+    keys: Sequence[str] = ("type", "args"),
+    period: int = CENTURY,  # the Redis server reads a missing period as one hour
+) -> Record:
+    """The request, to be answered with the job that holds its key if one in these states does."""
+    unique = {"keys": list(keys), "period": duration(period), "states": list(states)}
+    options = request["options"] | {"unique": unique | {"on_conflict": "ignore"}}
+    return request | {"options": options}
+
+
+def carried(record: Record) -> Record:
+    """What a job holds in its meta for the runtime."""
+    return (record.get("meta") or {}).get(OURS) or {}
 
 
 def attached(record: Record) -> Record:

@@ -1,32 +1,30 @@
-"""The worker process: what happens to each job that is fetched."""
+"""The worker process: what it serves, and what it does with each kind of job that it fetches."""
 
 import logging
 import threading
-from collections import OrderedDict
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from weakref import WeakSet
+from weakref import WeakValueDictionary
 
 from .. import ex
-from . import cron, reporting, stages, steps, wire
-from .bridge import COPIES_AT_ONCE, Bridge, is_plain, own_name
-from .encoding import moment, now
-from .execution import execute
-from .job import Job, read
+from . import holding, patience, reporting, stages, wire
+from .attempts import Attempts
+from .bridge import Bridge, is_plain
+from .delivery import cancel_if_unfinished, still_claimed, whole
+from .encoding import CENTURY
+from .job import Job
 from .outcome import Outcome, of_crash
-from .project import JobType, Project
-from .scope import Scope, entered, patiently
-from .server import Record, ServerError, is_redis, server
-from .unique import cancel_if_unfinished
+from .project import Project
+from .scope import Scope, entered
+from .server import SHORTEST_LEASE, Record, Served, lease_seconds, server
+from .ticks import Ticks
 
 log = logging.getLogger(__name__)
 
-# A job that cannot run here is left for a quarter of its age, within these bounds.
-_SHORTEST_HOLD, _LONGEST_HOLD = 5, 300
-_MOST_UNREPORTED = 10_000
-_RECLAIM_SECONDS = 2
+_OWN_JOBS_AT_ONCE = 4
+_ROUND_SECONDS = 5
 
 
 def limits(project: Project, only: Sequence[str] = ()) -> dict[str, int]:
@@ -44,145 +42,119 @@ def limits(project: Project, only: Sequence[str] = ()) -> dict[str, int]:
 class Worker:
     def __init__(self, project: Project) -> None:
         self._project = project
-        self._bridge = Bridge(project)
-        # Runs whose report was refused because their lease ran out in an outage. If such a job
-        # comes back to this process, it is reported again instead of being run again.
-        self._unreported: OrderedDict[tuple[str, int], Outcome] = OrderedDict()
-        self._withdrawals: WeakSet[threading.Timer] = WeakSet()
+        self._stopping = threading.Event()
+        self._bridge = Bridge(project, self._stopping)
+        self._ticks = Ticks(project, self._bridge)
+        self._holder = holding.Holder(self._stopping)
+        self._attempts = Attempts(self._stopping)
+        self._turns: WeakValueDictionary[str, threading.Semaphore] = WeakValueDictionary()
         self._lock = threading.Lock()
         self._waiting_types: set[str] = set()
 
     def serve(self, queues: dict[str, int]) -> None:
-        # The first request shows a wrong address or token at once.
-        patiently(is_redis)
-        cron.enqueue_on_start(self._project, self._bridge)
+        lease = lease_seconds()
+        patience.wait_for_ever()
+        # The first request shows a wrong address, token or kind of server at once.
+        patience.backend()
+        self._bridge.publish(queues)
+        own = dict.fromkeys((self._project.own_name("copies"), wire.MARKS), _OWN_JOBS_AT_ONCE)
+        served = {name: Served(limit, lease) for name, limit in (queues | own).items()}
+        if self._ticks.reboots():
+            served[self._ticks.elect()["queue"]] = Served(1, SHORTEST_LEASE)
+        threading.Thread(target=self._make_rounds, args=[queues], daemon=True).start()
         log.info("serving %s", ", ".join(f"{name} ({limit})" for name, limit in queues.items()))
-        copies = {own_name(self._project, "copies"): COPIES_AT_ONCE}
-        server().serve(queues | copies, self.process)
-        for withdrawal in list(self._withdrawals):
-            withdrawal.join()
+        server().serve(served, self.process, self._stopping)
+        self._holder.finish()
+        self._attempts.finish()
 
     def process(self, record: Record) -> None:
         try:
-            self._process(record)
+            with self._turn(record["id"]) as has_waited:
+                if not has_waited or still_claimed(record["id"], record.get("started_at")):
+                    self._process(whole(record))
         except Exception:
             log.exception(
                 "%s %s is left for the server to offer again", record["type"], record["id"]
             )
 
-    def _process(self, record: Record) -> None:
-        attached = wire.attached(record)
-        # A job that has run here must not go back to Oban and run again.
-        if is_plain(record) and (outcome := self._recall(record) or self._bridge.take(record)):
-            self._report(record, outcome)
-        elif "then" in attached:
-            self._trigger(record, partial(stages.resume, attached["then"]))
-        elif "cron" in attached and self._project.knows(record["type"]):
-            trigger = read(record, self._project.job_type(record["type"]).policy)
-            self._trigger(record, partial(cron.fire, self._project, self._bridge, trigger))
-        elif self._project.is_ready(record["type"]):
-            self._run(record, self._project.job_type(record["type"]))
-        else:
-            self._leave(record)
-
-    def _trigger(self, record: Record, action: Callable[[], None]) -> None:
-        outcome = self._recall(record)
-        with entered(Scope(Job())) as run:
+    def _make_rounds(self, queues: dict[str, int]) -> None:
+        while not self._stopping.wait(_ROUND_SECONDS):
             try:
-                if outcome is None:
-                    action()
-                    outcome = Outcome("completed")
-            except BaseException as error:  # noqa: BLE001, RUF100 - it may be NotPorted
-                may_wait = isinstance(error, ex.NotPorted) and not run.had_effect
-                outcome = replace(of_crash(error), may_wait=may_wait)
-        self._report(record, outcome)
+                self._ticks.make_up()
+                self._bridge.publish(queues)
+            except Exception:
+                log.exception("the server's cron entries could not be checked")
 
-    def _leave(self, record: Record) -> None:
-        if record["type"] not in self._waiting_types:
-            self._waiting_types.add(record["type"])
-            log.warning("%s cannot run here yet; its jobs stay on the server", record["type"])
-        _wait(record)
-
-    def _run(self, record: Record, job_type: JobType) -> None:
-        try:
-            job = read(record, job_type.policy)
-        except Exception as error:  # noqa: BLE001, RUF100 - another producer's job may have any form
-            self._report(record, of_crash(error))
-            return
-        is_step = steps.is_step(record)
-        # Servers drop a step's schedule.
-        if is_step and "scheduled_at" in job.record:
-            early = (moment(job.record["scheduled_at"]) - now()).total_seconds()
-            if early > 0:
-                reporting.hold(record, early)
-                return
-
-        if is_step and steps.is_cancelled(record):
-            outcome = Outcome("cancelled", reason="cancelled before its retry")
-        else:
-            outcome = self._recall(record) or _execute(job_type, job, record)
-        if outcome.kind == "snoozed" and is_step:
-            # Completing a step would start the next one.
-            reporting.hold(record, outcome.seconds)
-            return
-        if outcome.kind == "snoozed":
-            outcome = reporting.snooze(job, job_type.policy, outcome.seconds)
-        self._report(record, outcome, job.attempt >= job.max_attempts)
-
-    def _report(self, record: Record, outcome: Outcome, is_last_attempt: bool = False) -> None:
-        if outcome.may_wait:
-            log.warning("%s %s waits; not ported: %s", record["type"], record["id"], outcome.reason)
-            _wait(record)
-            return
-        if outcome.kind != "completed":
-            summary = f"{record['type']} {record['id']} {outcome.kind}: {outcome.reason}"
-            log.warning("%s", summary, exc_info=outcome.cause)
-        try:
-            reporting.report(record, outcome, is_last_attempt)
-        except ServerError as error:
-            log.warning("the server refused the outcome of %s: %s", record["id"], error)
-            with self._lock:
-                self._unreported[_attempt_key(record)] = outcome
-                if len(self._unreported) > _MOST_UNREPORTED:
-                    self._unreported.popitem(last=False)
-            if outcome.kind not in ("failed", "not_ported") and not steps.is_step(record):
-                withdrawal = threading.Timer(_RECLAIM_SECONDS, self._withdraw, [record])
-                self._withdrawals.add(withdrawal)
-                withdrawal.start()
-            # A job that was cancelled as it snoozed must not live on in its copy.
-            if (copy := wire.moved_to({"result": outcome.result})) and _ended(record):
-                cancel_if_unfinished(copy)
-
-    def _withdraw(self, record: Record) -> None:
-        """Cancels a job that ran here and is queued again, before another process repeats it."""
-        with suppress(ServerError):
-            if server().job(record["id"])["state"] == "available":
-                server().cancel(record["id"])
-                log.warning("%s has run, and is cancelled so that it runs only once", record["id"])
-
-    def _recall(self, record: Record) -> Outcome | None:
+    @contextmanager
+    def _turn(self, job_id: str) -> Iterator[bool]:
+        """A job can be fetched again while this process still runs or reports it."""
         with self._lock:
-            return self._unreported.pop(_attempt_key(record), None)
+            turn = self._turns.setdefault(job_id, threading.Semaphore())
+        has_waited = not turn.acquire(blocking=False) and turn.acquire()
+        try:
+            yield has_waited
+        finally:
+            turn.release()
+
+    def _process(self, record: Record) -> None:
+        if record["type"] == wire.REMINDER:
+            self._wake(record)
+        elif record["type"] == wire.LEADER and self._ticks.lead(record, self._stopping):
+            return
+        elif record["type"] in (wire.LEADER, wire.NOTE):
+            reporting.acknowledge(record)
+        else:
+            self._handle(record)
+
+    def _wake(self, reminder: Record) -> None:
+        job_type, jobs = holding.type_of(reminder), holding.jobs_of(reminder)
+        if not (self._project.is_ready(job_type) or self._bridge.is_for_oban(job_type)):
+            # Some other project's worker may share the queue.
+            if not self._project.knows(job_type) and patience.is_tried_server():
+                self._holder.release_soon(reminder)
+            else:
+                holding.postpone(reminder)
+        elif len(jobs) > 1:
+            holding.split(reminder)
+        else:
+            [(job_id, started_at)] = jobs.items()
+            with self._turn(job_id):
+                if record := still_claimed(job_id, started_at):
+                    # Its holder may have died before it set the lease.
+                    patience.patiently(partial(server().hold, record["queue"], [job_id], CENTURY))
+                    self._handle(record, reminder)
+            reporting.acknowledge(reminder)
+
+    def _handle(self, record: Record, reminder: Record | None = None) -> None:
+        attached, name = wire.attached(record), record["type"]
+        # A job that has run here must not run again, nor go back to Oban.
+        if self._attempts.report_again(record):
+            return
+        if is_plain(record) and (outcome := self._bridge.take(record)):
+            self._attempts.end(record, outcome, reminder)
+        elif "send" in attached and not stages.counts(attached["send"]):
+            cancel_if_unfinished(record["id"])
+        elif "then" in attached:
+            action = partial(stages.resume, attached["then"], record)
+            self._attempts.end(record, _triggered(action), reminder)
+        elif "cron" in attached and self._project.knows(name):
+            self._attempts.end(record, _triggered(partial(self._ticks.fire, record)), reminder)
+        elif self._project.is_ready(name):
+            self._attempts.run(record, self._project.job_type(name), reminder)
+        elif reminder:
+            holding.hold([record], holding.wait_for(record), reminder)
+        else:
+            if name not in self._waiting_types:
+                self._waiting_types.add(name)
+                log.warning("%s cannot run here yet; its jobs stay on the server", name)
+            self._holder.hold_soon(record)
 
 
-def _execute(job_type: JobType, job: Job, record: Record) -> Outcome:
-    outcome = execute(job_type, Scope(job), partial(_ended, record))
-    # Oban stores no result, so a handler may return what must not be kept.
-    return outcome if job_type.policy.store_result else replace(outcome, value=ex.MISSING)
-
-
-def _wait(record: Record) -> None:
-    age = (now() - moment(record.get("created_at") or now())).total_seconds()
-    reporting.hold(record, min(max(age / 4, _SHORTEST_HOLD), _LONGEST_HOLD))
-
-
-def _attempt_key(record: Record) -> tuple[str, int]:
-    return record["id"], len(record.get("errors") or ())
-
-
-def _ended(record: Record) -> bool:
-    """Whether someone has cancelled a job that is running here."""
-    try:
-        return server().job(record["id"])["state"] in ("cancelled", "discarded")
-    except ServerError:
-        return False
+def _triggered(action: Callable[[], None]) -> Outcome:
+    with entered(Scope(Job())) as run:
+        try:
+            action()
+        except BaseException as error:  # noqa: BLE001, RUF100 - it may be NotPorted
+            may_wait = isinstance(error, ex.NotPorted) and not run.had_effect
+            return replace(of_crash(error), may_wait=may_wait)
+    return Outcome("completed")

@@ -4,14 +4,9 @@ import signal
 import time
 
 from tests.scenarios.harness import new_key, only_on, until
-from tests.scenarios.relay import Relay
+from tests.scenarios.proxy import Proxy
 
 ALONE = ("--queue", "alone")
-
-
-def shorten_lease(stack, job_id):
-    lease = {"worker_id": "test", "active_jobs": [job_id], "visibility_timeout_ms": 1000}
-    stack.request("POST", "/v1/workers/heartbeat", lease)
 
 
 def test_sigterm_finishes_running_jobs_and_takes_no_more(stack):
@@ -28,14 +23,14 @@ def test_sigterm_finishes_running_jobs_and_takes_no_more(stack):
 
 def test_an_outage_longer_than_a_lease_repeats_no_job(stack):
     key = new_key()
-    with Relay(stack.url) as relay, stack.serving(*ALONE, url=relay.url) as worker:
+    with Proxy(stack.url) as proxy, stack.serving(*ALONE, url=proxy.url) as worker:
         job_id = stack.push("app.step", [{"key": key, "sleep": 500}], queue="alone")
         until(lambda: worker.events(key))
-        relay.go_down()
-        shorten_lease(stack, job_id)
+        proxy.go_down()
+        stack.end_leases(job_id)
         stack.reaches(job_id, "available")
         later = stack.push("app.step", [{}], queue="alone")
-        relay.is_up = True
+        proxy.is_up = True
         assert stack.reaches(later)["state"] == "completed"
         assert stack.reaches(job_id, seconds=45)["state"] == "completed"
         assert len(worker.events(key)) == 1
@@ -47,7 +42,7 @@ def test_a_job_whose_ack_came_too_late_is_not_left_for_another_worker(stack):
         job_id = stack.push("app.step", [{"key": key, "sleep": 3000}], queue="alone")
         until(lambda: worker.events(key))
         worker.process.send_signal(signal.SIGTERM)
-        shorten_lease(stack, job_id)
+        stack.end_leases(job_id)
         assert worker.process.wait(30) == 0
     # A heartbeat may have renewed the lease in time.
     assert stack.job(job_id)["state"] in ("cancelled", "completed")
@@ -62,7 +57,7 @@ def test_jobs_that_cannot_run_here_are_left_alone(stack):
         assert [stack.job(job_id)["started_at"] for job_id in ids] == taken
         assert worker.stop() == 0
     for job_id in ids:
-        assert not stack.reaches(job_id, "available", seconds=10).get("errors")
+        assert not stack.job(job_id).get("errors")
         stack.request("DELETE", f"/v1/jobs/{job_id}")
 
 
@@ -78,10 +73,11 @@ def test_cancelling_a_running_job_stops_it(stack):
 @only_on("sdk-live")
 def test_a_job_that_outlasts_its_lease_runs_once_even_through_a_shutdown(stack):
     key = new_key()
-    with stack.serving(*ALONE) as first:
-        job_id = stack.push("app.step", [{"key": key, "sleep": 40_000}], queue="alone")
+    short = {"OJS_LEASE_SECONDS": "15"}
+    with stack.serving(*ALONE, env=short) as first:
+        job_id = stack.push("app.step", [{"key": key, "sleep": 25_000}], queue="alone")
         until(lambda: first.events(key))
         first.process.send_signal(signal.SIGTERM)
-        with stack.serving(*ALONE) as second:
+        with stack.serving(*ALONE, env=short) as second:
             assert stack.reaches(job_id, seconds=60)["state"] == "completed"
             assert (len(first.events(key)), second.events(key)) == (1, [])

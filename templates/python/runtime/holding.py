@@ -45,7 +45,7 @@ class Holder:
 
     def release_soon(self, reminder: Record) -> None:
         """Puts a reminder's jobs back in their queue. Only some servers can."""
-        _keep(reminder["queue"], [reminder["id"]], _LONGEST_WAIT)
+        keep(reminder["queue"], [reminder["id"]], _LONGEST_WAIT)
         self._releases.submit(_logged, partial(self._release, reminder))
 
     def finish(self) -> None:
@@ -64,7 +64,7 @@ class Holder:
     def _release(self, reminder: Record) -> None:
         for job_id, started_at in jobs_of(reminder).items():
             if self._stopping.is_set():
-                _keep(reminder["queue"], [reminder["id"]], 1)
+                keep(reminder["queue"], [reminder["id"]], 1)
                 return
             patiently(partial(_requeue, job_id, started_at))
         reporting.acknowledge(reminder)
@@ -76,10 +76,10 @@ def hold(records: Sequence[Record], seconds: float, instead_of: Record | None = 
     body = _reminder(records[0], records[0]["type"], jobs)
     body["options"]["delay_until"] = timestamp(from_now(max(seconds, 1)))
     push(body | {"id": reporting.successor_id(instead_of)} if instead_of else body)
-    _keep(records[0]["queue"], list(jobs))
+    keep(records[0]["queue"], list(jobs))
 
 
-def _keep(queue: str, job_ids: Sequence[str], seconds: float = CENTURY) -> None:
+def keep(queue: str, job_ids: Sequence[str], seconds: float = CENTURY) -> None:
     def attempt() -> None:
         extended = server().hold(queue, job_ids, seconds).get("jobs_extended", job_ids)
         # While their database is away, servers answer 200 and extend nothing.
@@ -93,7 +93,7 @@ def _keep(queue: str, job_ids: Sequence[str], seconds: float = CENTURY) -> None:
 def postpone(reminder: Record) -> None:
     """Has the server offer a reminder again later, unless all its jobs have been cancelled."""
     if any(still_claimed(*job) for job in jobs_of(reminder).items()):
-        _keep(reminder["queue"], [reminder["id"]], wait_for(reminder))
+        keep(reminder["queue"], [reminder["id"]], wait_for(reminder))
     else:
         reporting.acknowledge(reminder)
 

@@ -13,7 +13,6 @@ from . import holding, patience, reporting, stages, wire
 from .attempts import Attempts
 from .bridge import Bridge, is_plain
 from .delivery import cancel_if_unfinished, still_claimed, whole
-from .encoding import CENTURY
 from .job import Job
 from .outcome import Outcome, of_crash
 from .project import Project
@@ -121,7 +120,7 @@ class Worker:
             with self._turn(job_id):
                 if record := still_claimed(job_id, started_at):
                     # Its holder may have died before it set the lease.
-                    patience.patiently(partial(server().hold, record["queue"], [job_id], CENTURY))
+                    holding.keep(record["queue"], [job_id])
                     self._handle(record, reminder)
             reporting.acknowledge(reminder)
 

@@ -24,7 +24,8 @@ import (
 const usage = `Commands:
   worker [--queue NAME]...             run the jobs that are ready, until SIGTERM;
                                        --queue serves only that queue, even if it is paused
-  cron                                 register the schedules whose jobs are ready
+  cron [--remove NAME]...              register the schedules whose jobs are ready; --remove deletes
+                                       one that was handed over and has left the crontab
   enqueue TYPE JSON [--delay SECONDS]  enqueue one job with its policy
   run TYPE JSON [--attempt N]          run one handler here, with no server
   status [--format text|json]          show what each job type still waits for
@@ -111,17 +112,23 @@ func instanceFlag(project *runtime.Project, flags *flag.FlagSet, options *[]runt
 	})
 }
 
-func worker(project *runtime.Project, arguments []string) error {
-	var flags flag.FlagSet
-	var only []string
-	flags.Func("queue", "", func(name string) error {
-		only = append(only, name)
+// listFlag adds a flag that may be given several times.
+func listFlag(flags *flag.FlagSet, name string) *[]string {
+	var values []string
+	flags.Func(name, "", func(value string) error {
+		values = append(values, value)
 		return nil
 	})
+	return &values
+}
+
+func worker(project *runtime.Project, arguments []string) error {
+	var flags flag.FlagSet
+	only := listFlag(&flags, "queue")
 	if _, err := parse(&flags, arguments, 0); err != nil {
 		return err
 	}
-	limits := project.Limits(only)
+	limits := project.Limits(*only)
 	if len(limits) == 0 {
 		return errors.New("Oban's config starts no queue; name one with --queue")
 	}
@@ -135,10 +142,12 @@ func worker(project *runtime.Project, arguments []string) error {
 }
 
 func cron(project *runtime.Project, arguments []string) error {
-	if _, err := parse(new(flag.FlagSet), arguments, 0); err != nil {
+	var flags flag.FlagSet
+	remove := listFlag(&flags, "remove")
+	if _, err := parse(&flags, arguments, 0); err != nil {
 		return err
 	}
-	report, err := runtime.RegisterCron(context.Background(), project)
+	report, err := runtime.RegisterCron(context.Background(), project, *remove...)
 	for _, name := range slices.Sorted(maps.Keys(report)) {
 		fmt.Printf("%s: %s\n", name, report[name])
 		if runtime.IsCronFault(report[name]) {

@@ -1,110 +1,193 @@
 package runtime
 
 // Working beside Oban, while the Elixir application switches over one worker at a time.
-// The application's bridge publishes its routes on the server. Without them all this is idle.
+// The application's bridge publishes its routes on the server, and workers publish what they serve.
+// Without routes all this is idle.
 
 import (
-	"encoding/json"
+	"context"
+	"fmt"
 	"log/slog"
-	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"app/internal/ex"
-	"app/internal/transport"
 )
 
 const (
-	copiesAtOnce = 4
 	// A job runs here by routes this old. It is handed back only by fresher ones, since it would
 	// then stay on Oban.
-	usualRouteAge, freshRouteAge = 2 * time.Second, 250 * time.Millisecond
+	usualAge, freshAge = 2 * time.Second, 250 * time.Millisecond
+	// On some servers an entry can only be changed by deleting it first.
+	routesOutlast = 30 * time.Second
+	leapDay       = "0 0 29 2 *"
 )
 
 type routes struct {
 	byType map[string]string // "oban" or "ojs"
 	cron   ex.Map
+	queues ex.Map // each job type's, as the application has it
+}
+
+// routesAmong returns nil if the bridge has published none. OJS has no place for settings, so they
+// are the args of a cron entry that nobody serves.
+func routesAmong(project *Project, entries map[string]entry) *routes {
+	published := entries[project.ownName("routes")].arg(0)
+	if published == nil {
+		return nil
+	}
+	found := &routes{map[string]string{}, at[ex.Map](published, "cron"), at[ex.Map](published, "queues")}
+	for _, route := range []string{"oban", "ojs"} {
+		for _, jobType := range stringsAt(published, route) {
+			found.byType[jobType] = route
+		}
+	}
+	return found
+}
+
+func (r *routes) handsOver(jobType string) bool {
+	return ex.HasKey(r.cron, jobType) || r.byType[jobType] == ""
+}
+
+// A reading is what the server's cron entries said at one time.
+type reading struct {
+	entries map[string]entry
+	routes  *routes
 }
 
 type bridge struct {
-	mutex   sync.Mutex
-	routes  routes
-	readAt  time.Time
-	unready sync.Map
+	session
+	project              *Project
+	stopping             context.Context
+	mutex                sync.Mutex
+	last                 reading
+	readAt, routesSeenAt time.Time
+	hasPublished         bool
+	warnings             sync.Map
 }
 
 // take deals with a copy, or a job that belongs on Oban. It leaves a job that is to run here.
-func (w *worker) take(r record) (outcome Outcome, taken bool) {
-	if copied := at[ex.Map](r.Meta.value, ours, "copy"); copied.Len() > 0 {
+func (b *bridge) take(r record) (_ Outcome, taken bool, _ error) {
+	if !r.isPlain() {
+		return Outcome{}, false, nil
+	}
+	if copied := at[ex.Map](r.carried(), "copy"); copied.Len() > 0 {
 		if at[string](copied, "route") != "shadow" {
-			return Outcome{Kind: Completed}, true
+			return Outcome{Kind: Completed}, true, nil
 		}
 		r.Queue = at[string](copied, "queue")
-		return completedWith("shadow", w.shadow(r)), true
+		shadow, err := b.shadow(r)
+		return completedWith("shadow", shadow), true, err
 	}
-	if !w.isForOban(r.Type, usualRouteAge) || !w.isForOban(r.Type, freshRouteAge) {
-		return Outcome{}, false
+	if isForOban, err := b.isForOban(r.Type); !isForOban {
+		return Outcome{}, false, err
 	}
-	must(send(w.session, func() (record, error) { return w.push(w.returnOf(r)) }))
-	return completedWith("returned", true), true
+	return completedWith("returned", true), true, b.store(asMap(b.returnOf(r)))
 }
 
-// ownsCron is the other half of Oban's firing a worker's schedules until they are handed over.
-func (w *worker) ownsCron(jobType string, due time.Time) bool {
-	current := w.currentRoutes(freshRouteAge)
-	if handover := at[ex.Map](current.cron, jobType); handover.Len() > 0 {
-		return (due.Unix() >= int64(at[int](handover, "from"))) == (at[string](handover, "owner") == "ojs")
+func (b *bridge) isForOban(jobType string) (bool, error) {
+	for _, age := range []time.Duration{usualAge, freshAge} {
+		if known, err := b.current(age); err != nil || !b.routesToOban(known.routes, jobType) {
+			return false, err
+		}
 	}
-	return current.byType[jobType] == ""
+	return true, nil
 }
 
-func (w *worker) isForOban(jobType string, age time.Duration) bool {
-	route := w.currentRoutes(age).byType[jobType]
-	if route != "ojs" || w.ready[jobType] != nil {
-		return route == "oban"
+func (b *bridge) routesToOban(published *routes, jobType string) bool {
+	if published == nil || published.byType[jobType] != "ojs" {
+		return published != nil && published.byType[jobType] == "oban"
 	}
-	if _, told := w.bridge.unready.LoadOrStore(jobType, true); !told {
-		slog.Warn("routed to OJS but not ready, so Oban gets its jobs back", "type", jobType)
+	if !b.project.isReady(jobType) {
+		b.warn(jobType + " is routed to OJS but not ready, so Oban gets its jobs back")
+		return true
 	}
+	queue, theirs := b.project.JobType(jobType).Policy.Queue, at[string](published.queues, jobType)
+	if theirs == "" || theirs == queue {
+		return false
+	}
+	b.warn(fmt.Sprintf("%s has the queue %s here and %s in the application, so Oban gets its jobs back; convert and deploy both again",
+		jobType, queue, theirs))
 	return true
 }
 
-func (w *worker) currentRoutes(age time.Duration) routes {
-	w.bridge.mutex.Lock()
-	defer w.bridge.mutex.Unlock()
-	if time.Since(w.bridge.readAt) > age {
-		w.bridge.routes = w.readRoutes()
-		w.bridge.readAt = time.Now()
+// ownsCron is the other half of Oban's firing a worker's schedules until they are handed over.
+func (b *bridge) ownsCron(jobType string, due time.Time) (bool, error) {
+	known, err := b.current(freshAge)
+	if err != nil {
+		return false, err
 	}
-	return w.bridge.routes
+	if known.routes == nil {
+		if b.project.Bridged {
+			b.warn("the bridge has published no routes, so Oban keeps every schedule")
+		}
+		return !b.project.Bridged, nil
+	}
+	handover, minute := at[ex.Map](known.routes.cron, jobType), int(due.Unix())
+	switch from := at[int](handover, "from"); at[string](handover, "owner") {
+	case "ojs":
+		return minute >= from, nil
+	case "oban":
+		return at[int](handover, "since") <= minute && minute < from, nil
+	}
+	return known.routes.handsOver(jobType), nil
 }
 
-func (w *worker) readRoutes() routes {
-	entries, err := send(w.session, func() ([]json.RawMessage, error) { return w.Crons(w.ctx) })
-	// A server without cron can hold no routes.
-	if status := transport.Status(err); status != http.StatusNotFound && status != http.StatusNotImplemented {
-		raise(err)
+// publish tells the bridge what is served, so that it sends no job that would never run.
+func (b *bridge) publish(queues []string) error {
+	known, err := b.current(usualAge)
+	if err != nil || known.routes == nil {
+		return err
 	}
-	for _, body := range entries {
-		entry := must(ex.FromJSON(body))
-		if at[string](entry, "name") != w.project.ownName("routes") {
-			continue
-		}
-		published := at[ex.List](entry, "job_template", "args")[0]
-		found := routes{map[string]string{}, at[ex.Map](published, "cron")}
-		for _, route := range []string{"oban", "ojs"} {
-			for _, jobType := range stringsAt(published, route) {
-				found.byType[jobType] = route
-			}
-		}
-		return found
+	types := map[string]string{}
+	for _, jobType := range b.project.JobTypes {
+		types[jobType.Policy.Type] = jobType.Policy.Queue
 	}
-	return routes{}
+	digest := derivedID(types, slices.Sorted(slices.Values(mapped(b.project.Queues, func(queue Queue) string { return queue.Name }))))
+	name := b.project.ownName("served")
+	found := known.entries[name].arg(0)
+	if at[string](found, "project") == digest {
+		queues = slices.Compact(slices.Sorted(slices.Values(slices.Concat(queues, stringsAt(found, "queues")))))
+	} else if found != nil && b.hasPublished {
+		// In a rolling deploy, the conversion whose worker started last is the one to stay.
+		return nil
+	}
+	if facts := asMap(object{"project": digest, "queues": queues, "types": types}); !ex.Equal(facts, found) {
+		err = b.registerEntry(name, leapDay, "", asMap(object{"type": "oban2ojs.served", "args": ex.List{facts}, "options": object{"queue": name}}))
+	}
+	b.hasPublished = b.hasPublished || err == nil
+	return err
 }
 
-func (w *worker) returnOf(r record) object {
+func (b *bridge) warn(message string) {
+	if _, told := b.warnings.LoadOrStore(message, true); !told {
+		slog.Warn(message)
+	}
+}
+
+func (b *bridge) current(age time.Duration) (reading, error) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	if time.Since(b.readAt) <= age {
+		return b.last, nil
+	}
+	entries, err := b.entries()
+	if err != nil {
+		return reading{}, err
+	}
+	b.last.entries, b.readAt = entries, time.Now()
+	if published := routesAmong(b.project, entries); published != nil {
+		b.last.routes, b.routesSeenAt = published, b.readAt
+	} else if time.Since(b.routesSeenAt) > routesOutlast {
+		b.last.routes = nil
+	}
+	return b.last, nil
+}
+
+func (b *bridge) returnOf(r record) object {
 	job := object{
 		"id":           r.ID,
 		"type":         r.Type,
@@ -120,45 +203,45 @@ func (w *worker) returnOf(r record) object {
 		"type": "oban2ojs.return",
 		"args": ex.List{job},
 		"options": object{
-			"queue": w.project.ownName("returns", r.Queue),
+			"queue": b.project.ownName("returns", r.Queue),
 			"retry": object{"max_attempts": 100, "initial_interval": "PT30S", "on_exhaustion": "dead_letter"},
 		},
 	}
 }
 
-func (w *worker) shadow(r record) object {
-	jobType := w.project.JobType(r.Type)
+func (b *bridge) shadow(r record) (object, error) {
+	jobType := b.project.JobType(r.Type)
 	if jobType == nil {
-		return object{"outcome": "not_ported", "at": "a handler"}
+		return object{"outcome": "not_ported", "at": "a handler"}, nil
 	}
 	if ungated := jobType.ungated(); len(ungated) > 0 {
-		return object{"outcome": "not_run", "at": strings.Join(ungated, ", ")}
+		return object{"outcome": "not_run", "at": strings.Join(ungated, ", ")}, nil
 	}
-	job := read(r, jobType.Policy)
-	job.Attempt = 1
-	outcome := execute(w.ctx, jobType, &scope{job: job, dry: true, shadow: true})
+	if mayRun, err := b.begin(r, true); !mayRun {
+		return object{"outcome": "died"}, err
+	}
+	running := &scope{job: read(r, jobType.Policy), dry: true, shadow: true}
+	running.job.Attempt = 1
+	outcome := execute(b.ctx, jobType, running)
+	running.awaitCall(b.stopping)
 	if port, stopped := outcome.cause.(ex.ShadowStop); stopped {
-		return object{"outcome": "stopped", "at": string(port)}
+		return object{"outcome": "stopped", "at": string(port)}, nil
 	}
 	if outcome.Kind == NotPorted {
-		return object{"outcome": "not_ported", "at": outcome.Reason}
+		return object{"outcome": "not_ported", "at": outcome.Reason}, nil
 	}
-	return object{"outcome": string(outcome.Kind)}
-}
-
-func completedWith(key string, value any) Outcome {
-	return Outcome{Kind: Completed, ok: &ex.Ok{Value: asMap(object{ours: object{key: value}})}}
+	return object{"outcome": string(outcome.Kind)}, nil
 }
 
 // isPlain is false for a trigger, which has no form in Oban, and for a step, whose
 // acknowledgement would start the next one.
 func (r record) isPlain() bool {
-	return r.attached().Delete("meta").Delete("queue").Delete("table").Len() == 0 && at[string](r.Meta.value, ours, "callback") == ""
+	return r.attached().Delete("meta").Delete("queue").Delete("table").Len() == 0 && at[string](r.carried(), "callback") == ""
 }
 
 var notInName = regexp.MustCompile("[^a-z0-9]+")
 
-// ownName is what the bridge calls a queue of its own, or the entry with the routes.
+// ownName is the name of a queue or a cron entry of our own. The bridge has the same rule.
 func (p *Project) ownName(kind string, parts ...string) string {
 	app := strings.Trim(notInName.ReplaceAllString(strings.ToLower(p.Name), "-"), "-")
 	name := strings.Join(append([]string{"oban2ojs-" + kind, app}, parts...), ".")

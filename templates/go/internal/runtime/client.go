@@ -2,12 +2,8 @@ package runtime
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
-	"net/http"
 
 	"app/internal/ex"
-	"app/internal/transport"
 )
 
 const largestBatch = 1000
@@ -25,7 +21,7 @@ func Insert(ctx context.Context, job NewJob) (*Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.insert(job)
+	return s.insertAs(job, newID())
 }
 
 // InsertAll enqueues many jobs. Every job is checked before any is sent.
@@ -53,24 +49,19 @@ func InsertAll(ctx context.Context, jobs []NewJob) ([]*Job, error) {
 	var places []int
 	for i, job := range ready {
 		// The PostgreSQL server ignores schedules and uniqueness in a batch.
-		if job.at.IsZero() && job.unique == nil {
-			bulk, places = append(bulk, job.body()), append(places, i)
-		} else if inserted[i], err = s.insert(job); err != nil {
+		if request := job.body(); job.at.IsZero() && job.unique == nil && !hasLargeMeta(request) {
+			bulk, places = append(bulk, request.Put("id", newID())), append(places, i)
+		} else if inserted[i], err = s.insertAs(job, newID()); err != nil {
 			return nil, err
 		}
 	}
 	for _, batch := range inBatches(bulk, 0) {
-		bodies, err := send(s, func() ([]json.RawMessage, error) { return s.PushBatch(ctx, encode(object{"jobs": batch})) })
-		if err == nil && len(bodies) != len(batch) {
-			err = errors.New("the server did not return every job of a batch")
-		}
-		for i := 0; err == nil && i < len(bodies); i++ {
-			var r record
-			r, err = parseRecord(bodies[i])
-			inserted[places[i]] = read(r, ready[places[i]].policy)
-		}
+		records, err := s.pushAll(batch, false)
 		if err != nil {
 			return nil, err
+		}
+		for i, r := range records {
+			inserted[places[i]] = read(r, ready[places[i]].policy)
 		}
 		places = places[len(batch):]
 	}
@@ -89,35 +80,35 @@ func CancelJob(ctx context.Context, id string) error {
 	if err != nil {
 		return err
 	}
-	r, err := send(s, func() (record, error) {
-		first, err := s.job(id)
-		if err != nil {
-			return first, err
+	// A job may snooze while it is being cancelled, so it is looked at again.
+	for {
+		r, found, err := s.find(id)
+		if found {
+			r, err = s.latest(r)
 		}
-		return s.latest(first)
-	})
-	switch {
-	case transport.Status(err) == http.StatusNotFound:
-		return nil
-	case err != nil:
-		return err
-	case r.isStep():
-		return s.cancelStep(r)
+		switch {
+		case err != nil || !found || r.isFinished():
+			return err
+		case r.isStep():
+			return s.cancelStep(r)
+		}
+		if err := s.cancelIfUnfinished(r.ID); err != nil {
+			return err
+		}
+		id = r.ID
 	}
-	return s.cancelIfUnfinished(r.ID)
 }
 
-func (s session) insert(job NewJob) (*Job, error) {
-	return send(s, func() (*Job, error) {
-		if job.unique != nil {
-			return s.insertUnique(job)
-		}
-		pushed, err := s.push(job.dated().body())
-		if err != nil {
-			return nil, err
-		}
-		return justAdded(pushed, job), nil
-	})
+// insertAs enqueues a prepared job under this id.
+func (s session) insertAs(job NewJob, id string) (*Job, error) {
+	if job.unique != nil {
+		return s.insertUnique(job, id)
+	}
+	pushed, _, err := s.push(job.dated().body().Put("id", id))
+	if err != nil {
+		return nil, err
+	}
+	return justAdded(pushed, job), nil
 }
 
 // withheld notes and returns the jobs in a run without a server. Otherwise it returns nil.

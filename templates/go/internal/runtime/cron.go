@@ -1,14 +1,13 @@
 package runtime
 
-// Servers drop a cron job's options, so what they fire is a trigger for the real job.
+// Registering schedules. Servers drop a cron job's options, so what they fire is a trigger.
 
 import (
 	"context"
-	"log/slog"
+	"maps"
 	"slices"
 	"strings"
 	"time"
-	_ "time/tzdata" // Small containers have no zone database.
 
 	"app/internal/ex"
 )
@@ -24,51 +23,83 @@ func IsCronFault(result string) bool {
 }
 
 // RegisterCron makes the server's entries match the project's. It returns what became of each, by name.
-func RegisterCron(ctx context.Context, project *Project) (map[string]string, error) {
+// An entry that was handed over and has left the crontab is deleted only if remove names it.
+func RegisterCron(ctx context.Context, project *Project, remove ...string) (map[string]string, error) {
 	s, err := open(ctx)
 	if err != nil {
 		return nil, err
 	}
-	listed, err := s.Crons(ctx)
+	existing, err := s.entries()
 	if err != nil {
 		return nil, err
 	}
-	existing := map[string]any{}
-	for _, body := range listed {
-		entry, err := ex.FromJSON(body)
-		if err != nil {
+	report, left := map[string]string{}, maps.Clone(existing)
+	maps.DeleteFunc(left, func(_ string, e entry) bool { return !project.owns(e) })
+	var added []Schedule
+	for _, schedule := range project.Schedules {
+		if report[schedule.Name], err = s.register(project, schedule, existing); err != nil {
 			return nil, err
 		}
-		existing[at[string](entry, "name")] = entry
-	}
-
-	report := map[string]string{}
-	for _, schedule := range project.Schedules {
-		if report[schedule.Name], err = s.register(project, schedule, existing[schedule.Name]); err != nil {
-			return nil, err
+		if _, known := existing[schedule.Name]; !known && report[schedule.Name] == "registered" {
+			added = append(added, schedule)
 		}
 		if schedule.Expression != reboot {
-			delete(existing, schedule.Name)
+			delete(left, schedule.Name)
 		}
 	}
-	for name, entry := range existing {
-		if cronOwner(entry) == project.Name {
-			if err := s.UnregisterCron(ctx, name); err != nil {
-				return nil, err
-			}
-			report[name] = "removed"
+
+	for _, name := range remove {
+		report[name] = "refused: not an entry that has left the crontab"
+	}
+	gone, published := slices.Concat(remove, renamed(left, added)), routesAmong(project, existing)
+	for name, e := range left {
+		// Once Oban has handed a schedule over, its crontab entry may be deleted.
+		isHandedOver := project.Bridged
+		if published != nil {
+			isHandedOver = published.handsOver(e.jobType())
 		}
+		if isHandedOver && project.JobType(e.jobType()) != nil && !slices.Contains(gone, name) {
+			report[name] = "kept: it was handed over; `cron --remove " + name + "` deletes it"
+			continue
+		}
+		if err := s.unregisterEntry(name); err != nil {
+			return nil, err
+		}
+		report[name] = "removed"
 	}
 	return report, nil
 }
 
-func (s session) register(project *Project, schedule Schedule, existing any) (string, error) {
+func (p *Project) owns(e entry) bool { return at[string](e.tick(), "app") == p.Name }
+
+func (schedule Schedule) job() NewJob { return schedule.Job.withMoreMeta(schedule.Meta) }
+
+// renamed returns the entries that new ones stand for, since a name comes from args and expression.
+func renamed(left map[string]entry, added []Schedule) (names []string) {
+	for _, same := range []struct{ time, args bool }{{true, true}, {true, false}, {false, true}} {
+		added = filter(added, func(schedule Schedule) (isUnmatched bool) {
+			job, _ := schedule.Job.prepared() // It has been registered.
+			for _, name := range slices.Sorted(maps.Keys(left)) {
+				if e := left[name]; !slices.Contains(names, name) && e.jobType() == job.policy.Type &&
+					(e.expression == schedule.Expression) == same.time && ex.Equal(e.arg(0), job.args) == same.args {
+					names = append(names, name)
+					return false
+				}
+			}
+			return true
+		})
+	}
+	return names
+}
+
+func (s session) register(project *Project, schedule Schedule, existing map[string]entry) (string, error) {
 	if policy := schedule.Job.policy; !project.isReady(policy.Type) {
 		return skipped + policy.Type + " is not ready", nil
 	} else if policy.Blocked != "" {
 		return skipped + policy.Blocked, nil
 	}
-	entry, err := cronEntry(project, schedule)
+	template, err := cronTemplate(project, schedule)
+	known, exists := existing[schedule.Name]
 	switch {
 	case ofError(err).Kind == NotPorted:
 		return skipped + err.Error(), nil
@@ -76,94 +107,41 @@ func (s session) register(project *Project, schedule Schedule, existing any) (st
 		return "", err
 	case schedule.Expression == reboot:
 		return "runs when a worker starts", nil
-	case existing != nil && cronOwner(existing) != project.Name:
+	case exists && !project.owns(known):
 		return "refused: an entry of this name belongs to someone else", nil
-	}
-	// Registering again would skip a run that is due at this moment.
-	if ex.Equal(cronEssence(existing), cronEssence(entry)) {
+	case ex.Equal(essence(known.template), essence(template)):
+		// Registering again would skip a run that is due at this moment.
 		return "unchanged", nil
 	}
-	return "registered", s.RegisterCron(s.ctx, encode(entry))
+	return "registered", s.registerEntry(schedule.Name, schedule.Expression, schedule.Timezone, template)
 }
 
-func cronEntry(project *Project, schedule Schedule) (ex.Map, error) {
-	tick := object{"app": project.Name, "name": schedule.Name, "timezone": schedule.Timezone}
+func cronTemplate(project *Project, schedule Schedule) (ex.Map, error) {
+	job, err := schedule.job().prepared()
+	if err != nil {
+		return ex.Map{}, err
+	}
+	job.at = time.Time{}
+	tick := object{
+		"app": project.Name, "name": schedule.Name, "expression": schedule.Expression, "timezone": schedule.Timezone,
+		// For when the entry has left the crontab.
+		"job": object{
+			"priority": job.priority, "max_attempts": job.maxAttempts, "tags": job.tags, "meta": job.meta, "unique": job.unique.rule(),
+		},
+	}
 	if schedule.Weekdays != nil {
 		tick["weekdays"] = schedule.Weekdays
 	}
 	if schedule.Job.instance != "" {
 		tick["instance"] = schedule.Job.instance
 	}
-	job, err := schedule.Job.prepared()
-	if err != nil {
-		return ex.Map{}, err
-	}
-	job.at = time.Time{}
-	template := job.body().Delete("meta").Put("args", ex.Normalize(ex.List{job.args, object{ours: object{"cron": tick}}}))
-	// The template's own fields and "cron" are the schema's spelling; the last two are the servers'.
-	return union(template, asMap(object{
-		"name":           schedule.Name,
-		"timezone":       schedule.Timezone,
-		"overlap_policy": "allow",
-		"cron":           schedule.Expression,
-		// Servers apply "timezone" to the first run only.
-		"expression":   "CRON_TZ=" + schedule.Timezone + " " + schedule.Expression,
-		"job_template": template,
-	})), nil
+	return job.body().Delete("meta").Put("args", triggerArgs(job.args, tick)), nil
 }
 
-func cronEssence(entry any) ex.List {
-	template := at[any](entry, "job_template")
-	return ex.List{at[any](entry, "expression"), at[any](template, "type"), at[any](template, "args"), at[any](template, "options", "queue")}
+func triggerArgs(args, tick any) any {
+	return ex.Normalize(ex.List{args, object{ours: object{"cron": tick}}})
 }
 
-func cronOwner(entry any) string {
-	if args := at[ex.List](entry, "job_template", "args"); len(args) == 2 {
-		return at[string](args[1], ours, "cron", "app")
-	}
-	return ""
-}
-
-func (w *worker) enqueueOnStart(project *Project) error {
-	for _, schedule := range project.Schedules {
-		if policy := schedule.Job.policy; schedule.Expression == reboot && policy.Blocked == "" && project.isReady(policy.Type) {
-			if err := w.insertFromCron(schedule, time.Now()); ofError(err).Kind == NotPorted {
-				slog.Error(schedule.Name + ": " + skipped + err.Error())
-			} else if err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func (w *worker) fire(project *Project, trigger record) error {
-	tick := at[ex.Map](trigger.attached(), "cron")
-	// The trigger may have waited in its queue, and servers fire a few seconds late.
-	due := trigger.CreatedAt.Truncate(time.Minute)
-	if weekdays, ok := tick.Get("weekdays"); ok {
-		zone, err := time.LoadLocation(at[string](tick, "timezone"))
-		if err != nil || !ex.Member(int(due.In(zone).Weekday()), weekdays) {
-			return err
-		}
-	}
-	// An entry that was removed after it fired still runs, with its worker's own options.
-	job := project.JobType(trigger.Type).Policy.New(trigger.Args[0].value, WithInstance(at[string](tick, "instance")))
-	schedule := Schedule{Job: job, Meta: object{"cron": true}}
-	if i := slices.IndexFunc(project.Schedules, func(entry Schedule) bool { return entry.Name == at[string](tick, "name") }); i >= 0 {
-		schedule = project.Schedules[i]
-	}
-	return w.insertFromCron(schedule, due)
-}
-
-func (w *worker) insertFromCron(schedule Schedule, due time.Time) error {
-	if !w.ownsCron(schedule.Job.policy.Type, due) {
-		return nil
-	}
-	job, err := schedule.Job.prepared()
-	if err == nil {
-		job.carried = job.carried.Put("inserted_at", timestamp(due))
-		_, err = w.insert(job.withMoreMeta(schedule.Meta))
-	}
-	return err
+func essence(template ex.Map) ex.List {
+	return ex.List{at[any](template, "type"), at[any](template, "args"), at[any](template, "options", "queue")}
 }

@@ -3,6 +3,7 @@ package runtime
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"time"
 
 	"app/internal/ex"
@@ -102,7 +103,10 @@ func union(base, over ex.Map) ex.Map {
 
 func duration(seconds int) string { return fmt.Sprintf("PT%dS", seconds) }
 
-const century = 3_153_600_000
+const (
+	day     = 86_400
+	century = 36_500 * day
+)
 
 // seconds stops at a century, since milliseconds taken for seconds can overflow a Duration.
 func seconds(count int) time.Duration {
@@ -131,4 +135,8 @@ func firstTime(moments ...time.Time) time.Time {
 		}
 	}
 	return time.Now()
+}
+
+func later(one, other time.Time) time.Time {
+	return slices.MaxFunc([]time.Time{one, other}, time.Time.Compare)
 }

@@ -3,6 +3,7 @@ package runtime
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -11,8 +12,12 @@ import (
 	"app/internal/ex"
 )
 
-// watchInterval is how often a long job is checked for having been cancelled.
-const watchInterval = 3 * time.Second
+const (
+	// How often a long job is checked for having been cancelled.
+	watchInterval = 3 * time.Second
+	// A handler that looks at its context ends within this.
+	stopTime = 100 * time.Millisecond
+)
 
 // producer stands for this process in attempted_by.
 var producer = newID()
@@ -27,6 +32,7 @@ type scope struct {
 	isCancelled func() bool
 
 	cancel      context.CancelCauseFunc
+	returned    chan struct{} // closed when the handler's goroutine ends
 	mutex       sync.Mutex
 	enqueued    []*Job
 	changedJobs atomic.Bool
@@ -65,7 +71,9 @@ func execute(ctx context.Context, jobType *JobType, running *scope) Outcome {
 	job.Conf, job.AttemptedBy = job.instance.conf(), attemptedBy(&job, jobType.Policy.tables)
 
 	ended, limits := make(chan Outcome, 1), make(chan int, 1)
+	running.returned = make(chan struct{})
 	go func() {
+		defer close(running.returned)
 		var outcome *Outcome
 		defer func() {
 			if recovered := recover(); outcome == nil {
@@ -124,6 +132,21 @@ func (s *scope) await(ctx context.Context, ended <-chan Outcome, limits <-chan i
 		case <-ctx.Done():
 			return Outcome{Kind: Cancelled, Reason: context.Cause(ctx).Error(), ErrorType: performError}
 		}
+	}
+}
+
+// awaitCall makes a call that could not be stopped count towards its queue's limit.
+func (s *scope) awaitCall(stopping context.Context) {
+	if s.returned == nil {
+		return
+	}
+	warning := time.AfterFunc(stopTime, func() {
+		slog.Warn("keeps its slot until the call that it is in returns", "id", s.job.ID)
+	})
+	defer warning.Stop()
+	select {
+	case <-s.returned:
+	case <-stopping.Done():
 	}
 }
 

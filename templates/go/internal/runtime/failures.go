@@ -38,11 +38,19 @@ func (r record) retryTime() time.Time {
 	if len(r.Errors) == 0 {
 		return time.Time{}
 	}
-	failed := parseTime(failedAt(r.Errors[len(r.Errors)-1]))
-	if !failed.IsZero() && r.RetryDelayMS > 0 && r.State != "discarded" {
-		return failed.Add(time.Duration(r.RetryDelayMS) * time.Millisecond)
+	return cmp.Or(r.retryDue(), later(r.ScheduledAt, r.EnqueuedAt))
+}
+
+// retryDue is the end of the wait after a job's last failure, if that can be worked out.
+func (r record) retryDue() time.Time {
+	if len(r.Errors) == 0 || r.RetryDelayMS == 0 || r.State == "discarded" {
+		return time.Time{}
 	}
-	return slices.MaxFunc([]time.Time{r.ScheduledAt, r.EnqueuedAt}, time.Time.Compare)
+	failed := parseTime(failedAt(r.Errors[len(r.Errors)-1]))
+	if failed.IsZero() {
+		return failed
+	}
+	return failed.Add(time.Duration(r.RetryDelayMS) * time.Millisecond)
 }
 
 // failedAt is the time that the worker sent, since servers record none for a failure.

@@ -120,6 +120,14 @@ func CastJob(ctx context.Context, value any) *Job {
 // Request returns what would have been sent for a job of Outcome.Enqueued.
 func (j *Job) Request() ex.Map { return j.request }
 
+// uniqueness returns the rule that the job was inserted with.
+func (j *Job) uniqueness(policy *Policy) *Unique {
+	if rule, ok := j.carried.Get("unique"); ok {
+		return uniqueOf(rule)
+	}
+	return policy.Unique
+}
+
 // again returns a prepared copy that goes on where this job stands.
 func (j *Job) again(policy *Policy) NewJob {
 	carried := j.carried.Delete("args").Delete("queue").Delete("unique").Delete("scheduled_at").Put("id", j.ID).Put("inserted_at", timestamp(j.InsertedAt))
@@ -129,20 +137,16 @@ func (j *Job) again(policy *Policy) NewJob {
 	if ex.Length(j.Errors) > 0 {
 		carried = carried.Put("errors", j.Errors)
 	}
-	unique := policy.Unique
-	if rule, ok := j.carried.Get("unique"); ok {
-		unique = uniqueOf(rule)
-	}
 	return NewJob{
 		policy: policy, args: j.Args, queue: j.record.Queue, obanQueue: j.Queue, priority: j.record.Priority,
-		maxAttempts: j.MaxAttempts, tags: j.record.Tags, meta: j.Meta, unique: unique, carried: carried,
+		maxAttempts: j.MaxAttempts, tags: j.record.Tags, meta: j.Meta, unique: j.uniqueness(policy), carried: carried,
 	}
 }
 
 // read returns the job that a server returned. A job of another type has that type's worker.
 func read(r record, policy *Policy) *Job {
-	meta := at[ex.Map](r.Meta.value)
-	carried := at[ex.Map](meta, ours)
+	r = r.restored()
+	meta, carried := at[ex.Map](r.Meta.value), r.carried()
 	spent := at[int](carried, "attempts")
 	// Some servers count finished attempts and others started ones; their errors agree.
 	started := len(r.Errors)
@@ -150,12 +154,8 @@ func read(r record, policy *Policy) *Job {
 		started++
 	}
 	attempt := max(r.Attempt, started)
-	var args ex.Map
-	if len(r.Args) > 0 {
-		args = at[ex.Map](r.Args[0].value)
-	}
 	job := &Job{
-		Args:        union(args, at[ex.Map](carried, "args")),
+		Args:        union(at[ex.Map](r.arg(0)), at[ex.Map](carried, "args")),
 		Meta:        meta.Delete(ours),
 		Tags:        ex.Normalize(r.Tags),
 		Worker:      policy.Worker,
@@ -165,7 +165,7 @@ func read(r record, policy *Policy) *Job {
 		Attempt:     spent + attempt,
 		MaxAttempts: spent + max(cmp.Or(r.MaxAttempts, policy.MaxAttempts), attempt),
 		InsertedAt:  firstTime(parseTime(at[string](carried, "inserted_at")), r.CreatedAt),
-		AttemptedAt: r.StartedAt,
+		AttemptedAt: parseTime(r.StartedAt),
 		record:      r,
 		carried:     carried,
 		instance:    policy.tables.instanceOf(carried, r.Queue),

@@ -1,6 +1,6 @@
 package runtime
 
-// Facts and locks that the steps of a workflow share, kept on the server as unique jobs.
+// Facts and locks that processes share, kept on the server as unique jobs.
 
 import (
 	"errors"
@@ -10,61 +10,52 @@ import (
 	"app/internal/ex"
 )
 
-// A lock that has had one holder for this long belongs to a process that died.
-const abandoned = 20 * time.Second
-
-const mostWrites = 20
+const (
+	lockPoll = 20 * time.Millisecond
+	// A lock that is seen with one holder this often belongs to a process that died.
+	abandonedPolls = 1000
+	mostWrites     = 20
+)
 
 var lockInThisProcess sync.Mutex
 
-// settle returns the note under a key, which is this one if there was none.
-func (s session) settle(key ex.List, note object) (ex.Map, error) {
+// settle returns what the note under this one's key says, which is this one if there was none.
+func (s session) settle(request ex.Map) (ex.Map, error) {
 	for range mostWrites {
-		found, created, err := s.claim(key, allStates, note)
+		found, created, err := s.push(keyed(request, allStates))
 		// The Redis server can accept two notes that arrive together. Only one keeps the key.
-		if created {
+		if created && found.Queue != marksQueue {
 			err = s.cancelIfUnfinished(found.ID)
 		}
 		if !created || err != nil {
-			return at[ex.Map](found.Meta.value, "note"), err
+			return found.facts(), err
 		}
+		request = request.Delete("id")
 	}
-	return ex.Map{}, errors.New("this server keeps no unique key for a finished job, as workflows need")
+	return ex.Map{}, errors.New("this server keeps no unique key for a finished job, as notes need")
 }
 
 func (s session) locked(key ex.List, action func() error) error {
 	lockInThisProcess.Lock()
 	defer lockInThisProcess.Unlock()
-	var holder string
-	var since time.Time
-	for {
-		found, created, err := s.claim(key, unfinished, object{})
+	holder, polls := "", 0
+	// Polls are counted, not time, since an outage holds up the holder too.
+	for ; ; polls++ {
+		found, created, err := s.push(keyed(note(key, object{}), unfinished))
 		switch {
 		case err != nil:
 			return err
 		case created:
 			// If this fails, the lock is taken for abandoned.
-			defer s.cancelIfUnfinished(found.ID)
+			defer s.toTheEnd().cancelIfUnfinished(found.ID)
 			return action()
 		case found.ID != holder:
-			holder, since = found.ID, time.Now()
-		case time.Since(since) > abandoned:
+			holder, polls = found.ID, 0
+		case polls > abandonedPolls:
 			if err := s.cancelIfUnfinished(holder); err != nil {
 				return err
 			}
 		}
-		time.Sleep(20 * time.Millisecond)
+		time.Sleep(lockPoll)
 	}
-}
-
-func (s session) claim(key ex.List, states []string, note object) (found record, created bool, err error) {
-	request := asMap(object{
-		"type": "oban2ojs.note", "args": key, "meta": object{"note": note}, "options": object{"queue": "oban2ojs-notes"},
-	})
-	s.patient = true
-	err = s.do(func() error {
-		found, created, err = s.pushKeyed(request, []string{"type", "args"}, century, states)
-		return err
-	})
-	return found, created && err == nil, err
 }

@@ -35,6 +35,10 @@ type Outcome struct {
 	mayWait  bool   // it met unported code before any effect, so it can start afresh
 }
 
+var died = Outcome{Kind: Failed, Reason: "its worker died, or lost the server for longer than the lease", ErrorType: crashError}
+
+func (o Outcome) isRetryable() bool { return o.Kind == Failed || o.Kind == NotPorted }
+
 // Result returns the value of {:ok, value} as JSON data, unless there is none or it has no JSON form.
 func (o Outcome) Result() (any, bool) {
 	if o.ok == nil {
@@ -109,4 +113,9 @@ func ofError(err error) Outcome {
 		return Outcome{Kind: NotPorted, Reason: string(what), ErrorType: "NotPorted"}
 	}
 	return Outcome{Kind: Failed, Reason: err.Error(), ErrorType: "RuntimeError"}
+}
+
+// completedWith stores a fact of the runtime's own as the job's result.
+func completedWith(key string, value any) Outcome {
+	return Outcome{Kind: Completed, ok: &ex.Ok{Value: asMap(object{ours: object{key: value}})}}
 }

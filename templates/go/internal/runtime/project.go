@@ -3,6 +3,7 @@ package runtime
 import (
 	"cmp"
 	"slices"
+	"sync"
 )
 
 // Handler is a worker's perform, timeout or batch callback. It returns an Elixir value.
@@ -59,6 +60,8 @@ type Project struct {
 	Queues    []Queue
 	Schedules []Schedule
 	Bridged   bool // the application has the bridge, so Oban may be firing the schedules
+
+	readiness sync.Map // by job type
 }
 
 // JobType returns the job type of that name, or nil.
@@ -72,8 +75,13 @@ func (p *Project) JobType(name string) *JobType {
 }
 
 func (p *Project) isReady(name string) bool {
-	jobType := p.JobType(name)
-	return jobType != nil && len(jobType.Missing()) == 0
+	ready, known := p.readiness.Load(name)
+	if !known {
+		jobType := p.JobType(name)
+		ready = jobType != nil && len(jobType.Missing()) == 0
+		p.readiness.Store(name, ready)
+	}
+	return ready == true
 }
 
 // Limits returns the queues to serve: those named, even if paused, or else all that are not.

@@ -5,37 +5,30 @@ package runtime
 import (
 	"encoding/hex"
 	"net/http"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
 	"app/internal/ex"
-	"app/internal/transport"
 )
 
 // isStep reports whether the server advances a workflow when this job ends.
 func (r record) isStep() bool { return ex.HasKey(r.attached(), "job") }
 
-func (r record) place() ex.Map { return at[ex.Map](r.Meta.value, ours, "step") }
+func (r record) place() ex.Map { return at[ex.Map](r.restored().carried(), "step") }
 
 // ending surrounds the report with which a job ends in a state.
 func (s session) ending(r record, state string, ok *ex.Ok, report func() error) error {
 	place := r.place()
 	run := at[string](place, "run")
 	if at[bool](place, "noted") {
-		note := object{"state": state, "value": r.recording(ok)}
-		if _, err := s.settle(ex.List{run, "step", at[string](place, "name")}, note); err != nil {
+		facts := object{"state": state, "value": r.recording(ok)}
+		if _, err := s.settle(note(ex.List{run, "step", at[string](place, "name")}, facts)); err != nil {
 			return err
 		}
 	}
-	if !at[bool](place, "parallel") {
-		return report()
-	}
 	// The PostgreSQL server miscounts steps that end at once, and then never runs the callback.
-	if redis, err := s.isRedis(); err != nil {
-		return err
-	} else if redis {
+	if !at[bool](place, "parallel") || s.backend == redis {
 		return report()
 	}
 	return s.locked(ex.List{run, "lock"}, report)
@@ -51,23 +44,17 @@ func (r record) recording(ok *ex.Ok) any {
 
 // stepNote says how a step ended. Ask only once it has.
 func (s session) stepNote(run, name string) (ex.Map, error) {
-	return s.settle(ex.List{run, "step", name}, object{"state": "cancelled"})
+	return s.settle(note(ex.List{run, "step", name}, object{"state": "cancelled"}))
 }
 
 // cancelStep fails a step, since deleting it would leave its workflow running for ever.
 func (s session) cancelStep(r record) error {
-	if slices.Contains(finished, r.State) {
-		return nil
-	}
 	if r.State != "active" {
-		_, err := s.settle(r.retryKey(), object{"cancelled": true})
+		_, err := s.settle(note(r.retryKey(), object{"cancelled": true}))
 		return err
 	}
-	err := s.report(r, Outcome{Kind: Cancelled, Reason: "the step was cancelled", ErrorType: performError}, true)
-	if transport.Status(err) == http.StatusConflict {
-		return nil
-	}
-	return err
+	cancelled := Outcome{Kind: Cancelled, Reason: "the step was cancelled", ErrorType: performError}
+	return unless(http.StatusConflict, s.report(r, cancelled, true))
 }
 
 // isStepCancelled reports whether a step was cancelled while it waited for this retry.
@@ -76,8 +63,8 @@ func (s session) isStepCancelled(r record) (bool, error) {
 	if !r.isStep() || len(r.Errors) == 0 {
 		return false, nil
 	}
-	note, err := s.settle(r.retryKey(), object{})
-	return at[bool](note, "cancelled"), err
+	facts, err := s.settle(note(r.retryKey(), object{}))
+	return at[bool](facts, "cancelled"), err
 }
 
 func (r record) retryKey() ex.List { return ex.List{r.ID, "retry", len(r.Errors)} }

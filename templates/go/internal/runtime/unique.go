@@ -4,43 +4,78 @@ package runtime
 // duplicate. Whether it blocks the new job is decided here.
 
 import (
-	"hash/crc32"
+	"cmp"
 	"math"
-	"net/http"
 	"slices"
-	"sync"
 	"time"
 
 	"app/internal/ex"
-	"app/internal/transport"
 )
 
 const spareDelay = 5 * time.Minute
 
-// The PostgreSQL server needs two of its 20 connections for a unique job, and locks up if
-// enough of them arrive at once. The Redis server can let in two duplicates that arrive together.
-var keyedTurns [4]sync.Mutex
+// What a server can make a job's key of.
+var keyParts = []string{"type", "queue", "args"}
 
-// pushKeyed returns the new job and true, or the holder of its key and false.
-func (s session) pushKeyed(request ex.Map, keys []string, period int, states []string) (record, bool, error) {
-	policy := object{"keys": keys, "period": duration(period), "states": states, "on_conflict": "ignore"}
-	turn := &keyedTurns[crc32.ChecksumIEEE(encode(at[any](request, "args")))%uint32(len(keyedTurns))]
-	turn.Lock()
-	defer turn.Unlock()
-	return s.pushOrFind(request.Put("options", at[ex.Map](request, "options").Put("unique", policy)))
+func (s session) insertUnique(job NewJob, id string) (*Job, error) {
+	args := comparedArgs(job)
+	if args == nil || !s.needsTickets(job.unique) {
+		return s.insertKeyed(job, id)
+	}
+	for {
+		ticket, named, err := s.claimTicket(job, args, id)
+		if err != nil {
+			return nil, err
+		}
+		var holder *Job
+		if named != id {
+			if holder, err = s.holderNamed(named, job.policy); err != nil {
+				return nil, err
+			}
+		}
+		var result *Job
+		switch {
+		case holder != nil && blocks(holder, job):
+			named = holder.record.ID
+			result, err = s.conflict(holder, job)
+		case named == id || holder == nil && isFresh(ticket):
+			// If the job that is named comes after all, the server takes only one of the two.
+			result, err = s.insertKeyed(job, named)
+		}
+		if err != nil || result != nil && result.record.ID == named {
+			return result, err
+		}
+		if err := s.cancelIfUnfinished(ticket.ID); err != nil {
+			return nil, err
+		}
+		if result != nil {
+			_, _, err = s.claimTicket(job, args, result.record.ID)
+			return result, err
+		}
+	}
 }
 
-func (s session) insertUnique(job NewJob) (*Job, error) {
-	redis, err := s.isRedis()
-	if err != nil {
+// holderNamed returns nil if the job is not there.
+func (s session) holderNamed(id string, policy *Policy) (*Job, error) {
+	r, found, err := s.findOrExhume(id)
+	if !found {
 		return nil, err
 	}
-	// On a server that ignores the period, a finished job would hold its key for ever.
-	states := filter(job.unique.States, func(state string) bool {
-		return redis || job.unique.Period == Forever || !slices.Contains(finished, state)
-	})
+	r, err = s.latest(r)
+	return read(r, policy), err
+}
+
+func (s session) insertKeyed(job NewJob, id string) (*Job, error) {
+	states := job.unique.States
+	if s.backend == postgres {
+		// It answers 500 if an unfinished job in an unlisted state holds the key, and would let a
+		// finished one hold it whatever the period.
+		states = slices.Concat(unfinished, filter(finished, func(state string) bool {
+			return job.unique.Period == Forever && slices.Contains(states, state)
+		}))
+	}
 	for {
-		found, created, err := s.pushUnique(job, states)
+		found, created, err := s.pushUnique(job, states, id)
 		if err != nil {
 			return nil, err
 		}
@@ -52,45 +87,45 @@ func (s session) insertUnique(job NewJob) (*Job, error) {
 			return nil, err
 		}
 		if holder := read(current, job.policy); blocks(holder, job) {
-			if holder, err = s.replaced(holder, job); err == nil {
-				holder.Conflict = true
-			}
-			return holder, err
+			return s.conflict(holder, job)
 		}
 		// Only Redis hands the key of an unfinished job on to a new one.
-		canTakeKey := slices.Contains(states, found.State) && (redis || slices.Contains(finished, found.State))
+		canTakeKey := slices.Contains(states, found.State) && (s.backend == redis || found.isFinished())
 		states = filter(states, func(state string) bool { return canTakeKey && state != found.State })
 	}
 }
 
+func (s session) conflict(holder *Job, job NewJob) (*Job, error) {
+	holder, err := s.replaced(holder, job)
+	if err == nil {
+		holder.Conflict = true
+	}
+	return holder, err
+}
+
 // insertSuccessor inserts the job that takes over from another, with that job's key if it can.
-func (s session) insertSuccessor(job NewJob, holderState string) (record, error) {
-	redis, err := s.isRedis()
-	if err != nil {
-		return record{}, err
+func (s session) insertSuccessor(job NewJob, holderState, id string) (record, error) {
+	if s.backend != redis || job.unique == nil {
+		pushed, _, err := s.push(job.dated().body().Put("id", id))
+		return pushed, err
 	}
-	if !redis || job.unique == nil {
-		return s.push(job.dated().body())
-	}
-	return s.pushRegardless(job, filter(unfinished, func(state string) bool { return state != holderState }))
+	return s.pushRegardless(job, filter(unfinished, func(state string) bool { return state != holderState }), id)
 }
 
 // pushRegardless inserts a job with its key, or without if another job has it.
-func (s session) pushRegardless(job NewJob, states []string) (record, error) {
-	pushed, created, err := s.pushUnique(job, states)
-	if err != nil || created {
-		return pushed, err
+func (s session) pushRegardless(job NewJob, states []string, id string) (record, error) {
+	pushed, created, err := s.pushUnique(job, states, id)
+	if err == nil && !created {
+		pushed, _, err = s.pushUnique(job, nil, id)
 	}
-	return s.push(job.dated().body())
+	return pushed, err
 }
 
 // latest follows a job through its snoozes.
 func (s session) latest(r record) (record, error) {
 	for movedTo(r.Result.value) != "" {
-		next, err := s.job(movedTo(r.Result.value))
-		if transport.Status(err) == http.StatusNotFound {
-			break
-		} else if err != nil {
+		next, found, err := s.findOrExhume(movedTo(r.Result.value))
+		if !found {
 			return r, err
 		}
 		r = next
@@ -98,30 +133,29 @@ func (s session) latest(r record) (record, error) {
 	return r, nil
 }
 
-func (s session) pushUnique(job NewJob, states []string) (record, bool, error) {
-	unique, args := job.unique, comparedArgs(job)
-	request := job.dated().body(args...)
+func (s session) pushUnique(job NewJob, states []string, id string) (record, bool, error) {
+	args := comparedArgs(job)
+	request := job.dated().body(args...).Put("id", id)
 	if args == nil || len(states) == 0 {
-		return s.pushOrFind(request)
+		return s.push(request)
 	}
-	period := unique.Period
-	if period == Forever {
-		// The Redis server reads a missing period as one hour.
-		period = century
-	} else if unique.FromSchedule && time.Until(job.at) > 0 {
-		period += int(math.Ceil(time.Until(job.at).Seconds()))
-	}
-	keys := filter([]string{"type", "queue", "args"}, func(key string) bool {
-		return unique.compares(key) || key == "args" && len(args) > 1
-	})
-	listed := func(state string) bool { return slices.Contains(states, state) }
-	found, created, err := s.pushKeyed(request, keys, period, filter(allStates, listed))
-	if transport.Status(err) != http.StatusInternalServerError {
-		return found, created, err
-	}
-	// The PostgreSQL server's answer when a job in an unlisted state holds the key.
-	return s.pushKeyed(request, keys, period, slices.Concat(unfinished, filter(finished, listed)))
+	inOrder := filter(allStates, func(state string) bool { return slices.Contains(states, state) })
+	return s.push(keyedBy(request, inOrder, job.unique.keys(args), job.period()))
 }
+
+func (u *Unique) keys(args []any) []string {
+	return filter(keyParts, func(key string) bool { return u.compares(key) || key == "args" && len(args) > 1 })
+}
+
+// period returns the seconds for which a new job is to hold its key.
+func (job NewJob) period() int {
+	if job.unique.Period != Forever && job.unique.FromSchedule {
+		return job.unique.Period + job.secondsToGo()
+	}
+	return cmp.Or(job.unique.Period, century)
+}
+
+func (job NewJob) secondsToGo() int { return int(math.Ceil(max(time.Until(job.at), 0).Seconds())) }
 
 func (u *Unique) compares(field string) bool { return slices.Contains(u.Fields, field) }
 
@@ -203,7 +237,7 @@ func blocks(holder *Job, job NewJob) bool {
 
 func isPruned(holder *Job, pruneAfter int) bool {
 	r := holder.record
-	if pruneAfter == 0 || !slices.Contains(finished, r.State) {
+	if pruneAfter == 0 || !r.isFinished() {
 		return false
 	}
 	// Oban's Pruner counts a completed job's age from when it was due.
@@ -239,7 +273,7 @@ func (job *NewJob) overwrite(field string, from NewJob) {
 // replaced applies `replace`. No server can edit a job, so a changed copy takes its place.
 func (s session) replaced(holder *Job, job NewJob) (*Job, error) {
 	state, policy := holder.record.State, job.policy.tables.policies[holder.Worker]
-	if state == "active" || slices.Contains(finished, state) || policy == nil {
+	if state == "active" || holder.record.isFinished() || policy == nil {
 		return holder, nil
 	}
 	unchanged := holder.again(policy)
@@ -256,7 +290,7 @@ func (s session) replaced(holder *Job, job NewJob) (*Job, error) {
 	if state == "available" {
 		changed.at = time.Time{}
 	}
-	pushed, err := s.swap(holder.record, changed)
+	pushed, err := s.toTheEnd().swap(holder.record, changed)
 	if err != nil {
 		return nil, err
 	}
@@ -265,27 +299,23 @@ func (s session) replaced(holder *Job, job NewJob) (*Job, error) {
 
 // swap keeps some copy on the server at every moment, so a crash here can only repeat the job.
 func (s session) swap(holder record, job NewJob) (record, error) {
-	if redis, err := s.isRedis(); err != nil {
-		return record{}, err
-	} else if redis {
-		pushed, err := s.insertSuccessor(job, holder.State)
+	if s.backend == redis {
+		pushed, err := s.insertSuccessor(job, holder.State, newID())
 		if err != nil {
 			return pushed, err
 		}
 		return pushed, s.cancelIfUnfinished(holder.ID)
 	}
-	later := job
-	if soonest := time.Now().Add(spareDelay); later.at.Before(soonest) {
-		later.at = soonest
-	}
-	spare, err := s.push(later.body())
+	delayed := job
+	delayed.at = later(job.at, time.Now().Add(spareDelay))
+	spare, _, err := s.push(delayed.body())
 	if err == nil {
 		err = s.cancelIfUnfinished(holder.ID)
 	}
 	if err != nil {
 		return record{}, err
 	}
-	pushed, err := s.pushRegardless(job, unfinished)
+	pushed, err := s.pushRegardless(job, unfinished, newID())
 	if err == nil {
 		_ = s.cancelIfUnfinished(spare.ID) // The job is in; failing now would invite a third copy.
 	}

@@ -3,6 +3,7 @@ package runtime
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,7 +17,14 @@ const (
 	ours = "oban2ojs"
 	// Servers refuse a request above 1 MiB.
 	largestRequest = 1_000_000
+	// The types of the runtime's own jobs.
+	noteType, reminderType, leaderType = "oban2ojs.note", "oban2ojs.reminder", "oban2ojs.leader"
+	// Where notes wait until they expire. Every worker acknowledges them, so that the server can prune.
+	marksQueue = "oban2ojs-marks"
 )
+
+// endless is for our own jobs whose leases run out, which some servers count as attempts.
+var endless = object{"max_attempts": 1_000_000, "initial_interval": "PT1S", "backoff_coefficient": 1.0}
 
 // prepared returns the job checked, with its args and meta as JSON and its delay as a time.
 func (job NewJob) prepared() (NewJob, error) {
@@ -34,10 +42,14 @@ func (job NewJob) prepared() (NewJob, error) {
 	args, argsErr := plainMap(job.args)
 	meta, metaErr := plainMap(job.meta)
 	job.args, job.meta = stored(args), stored(meta)
-	if argsErr != nil {
-		return job, argsErr
+	if err := cmp.Or(argsErr, metaErr); err != nil {
+		return job, err
 	}
-	return job.placed(), metaErr
+	job = job.placed()
+	if size := len(encode(job.body())); size > largestRequest {
+		return job, fmt.Errorf("a job of %s takes %d bytes, and one job can take %d", job.policy.Worker, size, largestRequest)
+	}
+	return job, nil
 }
 
 // placed returns the job in its instance's queue, and marked with that instance unless there is no other.
@@ -186,16 +198,29 @@ func (job NewJob) retry() object {
 	}
 }
 
-// attached returns what rides in the second argument, where a server would have dropped meta.
-func (r record) attached() ex.Map {
-	if len(r.Args) != 2 {
-		return ex.Map{}
-	}
-	return at[ex.Map](r.Args[1].value, ours)
+// note returns the request for a note that stands for ever.
+func note(key ex.List, facts object) ex.Map {
+	return asMap(object{"type": noteType, "args": key, "meta": object{"note": facts}, "options": object{"queue": "oban2ojs-notes"}})
 }
 
-// movedTo returns the id of the copy that took a snoozed job's place, given the job's result.
-func movedTo(result any) string { return at[string](result, ours, "moved_to") }
+// expiringNote returns the request for a note that stands for at least this many seconds.
+func expiringNote(key ex.List, facts object, life int) ex.Map {
+	return note(key, facts).Put("options", ex.NewMap("queue", marksQueue, "delay_until", timestamp(time.Now().Add(seconds(life)))))
+}
+
+// keyed returns the request, to be answered with the job that holds its key if one in these states does.
+func keyed(request ex.Map, states []string) ex.Map {
+	// The Redis server reads a missing period as one hour.
+	return keyedBy(request, states, []string{"type", "args"}, century)
+}
+
+func keyedBy(request ex.Map, states, keys []string, period int) ex.Map {
+	return withOption(request, "unique", asMap(object{"keys": keys, "period": duration(period), "states": states, "on_conflict": "ignore"}))
+}
+
+func withOption(request ex.Map, name string, value any) ex.Map {
+	return request.Put("options", at[ex.Map](request, "options").Put(name, value))
+}
 
 func distinct(items []string) (kept []string) {
 	for _, item := range items {

@@ -1,54 +1,61 @@
 package runtime
 
-// The worker process: what happens to each job that is fetched.
+// The worker process: what it serves, and what it does with each kind of job that it fetches.
 
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"log/slog"
 	"maps"
+	"slices"
 	"sync"
 	"time"
 
 	"app/internal/ex"
+	"app/internal/transport"
 )
 
 const (
-	// A job that cannot run here is left for a quarter of its age, within these bounds.
-	shortestHold, longestHold = 5 * time.Second, 5 * time.Minute
-	rememberedFor             = 24 * time.Hour
-	reclaimTime               = 2 * time.Second
+	ownJobsAtOnce = 4
+	roundTime     = 5 * time.Second
 )
 
 type worker struct {
 	session
-	project *Project
-	ready   map[string]*JobType
-	// Runs whose report was refused because their lease ran out in an outage, by attemptKey. If such
-	// a job comes back to this process, it is reported again instead of being run again.
-	unreported   sync.Map
-	withdrawals  sync.WaitGroup
+	project      *Project
+	bridge       *bridge
+	ticks        ticks
+	holder       holder
+	attempts     attempts
+	turns        sync.Map // by job id, a channel that is closed when the turn ends
 	waitingTypes sync.Map
-	bridge       bridge
-}
-
-type attemptKey struct {
-	id       string
-	failures int
 }
 
 // Serve runs the jobs of these queues until ctx is done, and then lets the running ones finish.
 func Serve(ctx context.Context, project *Project, limits map[string]int) error {
-	s, err := open(ctx)
+	usual, err := lease()
 	if err != nil {
 		return err
 	}
-	s.patient = true
-	w := &worker{session: s, project: project, ready: map[string]*JobType{}}
-	// The first request shows a wrong address or token at once.
-	if _, err = s.isRedis(); err == nil {
-		err = caught(func() { raise(w.enqueueOnStart(project)) })
+	queues, names := map[string]transport.Served{}, slices.Sorted(maps.Keys(limits))
+	for name, limit := range limits {
+		queues[name] = transport.Served{Limit: limit, Lease: usual}
+	}
+	for _, name := range []string{project.ownName("copies"), marksQueue} {
+		queues[name] = transport.Served{Limit: ownJobsAtOnce, Lease: usual}
+	}
+
+	waitsForEver.Store(true)
+	// The first request shows a wrong address, token or kind of server at once.
+	s, err := open(ctx)
+	beside := &bridge{session: s, project: project, stopping: ctx}
+	w := &worker{project: project, bridge: beside, ticks: ticks{bridge: beside, nextMinute: time.Now().Truncate(time.Minute)}}
+	if err == nil {
+		err = beside.publish(names)
+	}
+	if err == nil && len(w.ticks.reboots()) > 0 {
+		queues[project.ownName("leader")] = transport.Served{Limit: 1, Lease: shortestLease}
+		_, err = w.ticks.elect()
 	}
 	if ctx.Err() != nil {
 		return nil
@@ -56,154 +63,154 @@ func Serve(ctx context.Context, project *Project, limits map[string]int) error {
 		return err
 	}
 
-	w.ctx = context.WithoutCancel(ctx)
-	for i := range project.JobTypes {
-		if jobType := &project.JobTypes[i]; len(jobType.Missing()) == 0 {
-			w.ready[jobType.Policy.Type] = jobType
-		}
-	}
+	s = s.toTheEnd()
+	w.session, beside.session = s, s
+	w.holder, w.attempts = holder{session: s, stopping: ctx}, attempts{session: s, stopping: ctx}
+	go w.makeRounds(ctx, names)
 	slog.Info("serving", "queues", limits)
-	limits = maps.Clone(limits)
-	limits[project.ownName("copies")] = copiesAtOnce
-	s.Serve(ctx, limits, func(body json.RawMessage) {
-		r, err := parseRecord(body)
-		if err == nil {
-			err = caught(func() { raise(w.process(r)) })
-		}
-		if err != nil {
-			slog.Error("left for the server to offer again", "type", r.Type, "id", r.ID, "error", err)
-		}
-	})
-	w.withdrawals.Wait()
+	s.Serve(ctx, queues, w.process)
+	w.holder.work.Wait()
+	w.attempts.reclaims.Wait()
 	return nil
 }
 
-func (w *worker) process(r record) error {
-	if r.isPlain() {
-		// A job that has run here must not go back to Oban and run again.
-		outcome, ok := w.recall(r)
-		if !ok {
-			outcome, ok = w.take(r)
+func (w *worker) makeRounds(stopping context.Context, queues []string) {
+	for sleep(stopping, roundTime) {
+		err := w.ticks.makeUp()
+		if err == nil {
+			err = w.bridge.publish(queues)
 		}
-		if ok {
-			return w.finish(r, outcome, false)
+		if err != nil {
+			slog.Error("the server's cron entries could not be checked", "error", err)
 		}
+	}
+}
+
+func (w *worker) process(body json.RawMessage) {
+	r, err := parseRecord(body)
+	if err == nil {
+		// Another producer's job may have any form.
+		err = caught(func() { raise(w.inTurn(r)) })
+	}
+	if err != nil {
+		slog.Error("left for the server to offer again", "type", r.Type, "id", r.ID, "error", err)
+	}
+}
+
+func (w *worker) inTurn(r record) error {
+	hasWaited, endTurn := w.takeTurn(r.ID)
+	defer endTurn()
+	if hasWaited {
+		if _, ok, err := w.stillClaimed(r.ID, r.StartedAt); !ok {
+			return err
+		}
+	}
+	r, err := w.withMeta(r)
+	switch {
+	case err != nil:
+		return err
+	case r.Type == reminderType:
+		return w.wake(r)
+	case r.Type == leaderType:
+		return w.ticks.lead(r)
+	case r.Type == noteType:
+		return w.dismiss(r)
+	}
+	return w.handle(r, nil)
+}
+
+// takeTurn is needed since a job can be fetched again while this process still runs or reports it.
+func (w *worker) takeTurn(id string) (hasWaited bool, end func()) {
+	own := make(chan struct{})
+	for ; ; hasWaited = true {
+		other, isTaken := w.turns.LoadOrStore(id, own)
+		if !isTaken {
+			return hasWaited, func() {
+				w.turns.Delete(id)
+				close(own)
+			}
+		}
+		<-other.(chan struct{})
+	}
+}
+
+func (w *worker) wake(reminder record) (err error) {
+	jobType, jobs := typeIn(reminder), jobsIn(reminder)
+	canGoOn := w.project.isReady(jobType)
+	if !canGoOn {
+		canGoOn, err = w.bridge.isForOban(jobType)
+	}
+	switch {
+	case err != nil:
+		return err
+	case !canGoOn && w.project.JobType(jobType) == nil && w.isTriedServer():
+		// Some other project's worker may share the queue.
+		return w.holder.releaseSoon(reminder)
+	case !canGoOn:
+		return w.postpone(reminder)
+	case len(jobs) > 1:
+		return w.split(reminder)
+	}
+	for id, startedAt := range jobs {
+		if err := w.handleHeld(id, startedAt, reminder); err != nil {
+			return err
+		}
+	}
+	return w.dismiss(reminder)
+}
+
+func (w *worker) handleHeld(id, startedAt string, reminder record) error {
+	_, endTurn := w.takeTurn(id)
+	defer endTurn()
+	r, ok, err := w.stillClaimed(id, startedAt)
+	if ok {
+		// Its holder may have died before it set the lease.
+		err = w.keep(r.Queue, seconds(century), id)
+	}
+	if !ok || err != nil {
+		return err
+	}
+	return w.handle(r, &reminder)
+}
+
+func (w *worker) handle(r record, reminder *record) error {
+	// A job that has run here must not run again, nor go back to Oban.
+	if reported, err := w.attempts.reportAgain(r); reported {
+		return err
+	}
+	if outcome, taken, err := w.bridge.take(r); err != nil {
+		return err
+	} else if taken {
+		return w.attempts.end(r, outcome, reminder, false)
 	}
 	attached := r.attached()
+	if token := at[string](attached, "send"); token != "" {
+		if counts, err := w.sendCounts(token); err != nil {
+			return err
+		} else if !counts {
+			return w.cancelIfUnfinished(r.ID)
+		}
+	}
 	switch {
 	case ex.HasKey(attached, "then"):
-		return w.trigger(r, func() error { return w.resume(at[ex.Map](attached, "then")) })
+		return w.attempts.end(r, ofTrigger(w.resume(at[ex.Map](attached, "then"), r)), reminder, false)
 	case ex.HasKey(attached, "cron") && w.project.JobType(r.Type) != nil:
-		return w.trigger(r, func() error { return w.fire(w.project, r) })
-	case w.ready[r.Type] != nil:
-		return w.run(r, w.ready[r.Type])
+		return w.attempts.end(r, ofTrigger(w.ticks.fire(r)), reminder, false)
+	case w.project.isReady(r.Type):
+		return w.attempts.run(r, w.project.JobType(r.Type), reminder)
+	case reminder != nil:
+		return w.hold(waitFor(r), reminder, r)
 	}
-	return w.leave(r)
-}
-
-func (w *worker) trigger(r record, action func() error) error {
-	outcome, ok := w.recall(r)
-	if !ok {
-		// Nothing has been sent by the time that a trigger meets unported code.
-		outcome = ofError(action())
-		outcome.mayWait = outcome.Kind == NotPorted
-	}
-	return w.finish(r, outcome, false)
-}
-
-func (w *worker) leave(r record) error {
 	if _, told := w.waitingTypes.LoadOrStore(r.Type, true); !told {
 		slog.Warn("cannot run here yet; its jobs stay on the server", "type", r.Type)
 	}
-	return w.wait(r)
-}
-
-func (w *worker) wait(r record) error {
-	return w.hold(r, min(max(time.Since(firstTime(r.CreatedAt))/4, shortestHold), longestHold))
-}
-
-func (w *worker) run(r record, jobType *JobType) error {
-	if len(r.Args) > 0 && !ex.IsMap(r.Args[0].value) {
-		return w.finish(r, ofError(errors.New("the job's first argument is not a map")), false)
-	}
-	// Servers drop a step's schedule.
-	if early := time.Until(r.ScheduledAt); r.isStep() && early > 0 {
-		return w.hold(r, early)
-	}
-	cancelled, err := w.isStepCancelled(r)
-	if err != nil {
-		return err
-	}
-
-	job := read(r, jobType.Policy)
-	outcome, ok := w.recall(r)
-	if cancelled {
-		outcome = Outcome{Kind: Cancelled, Reason: "cancelled before its retry"}
-	} else if !ok {
-		outcome = execute(w.ctx, jobType, &scope{job: job, isCancelled: func() bool { return w.hasEnded(r) }})
-		// Oban stores no result, so a handler may return what must not be kept.
-		if !jobType.Policy.StoreResult {
-			outcome.ok = nil
-		}
-	}
-	if outcome.Kind == Snoozed && r.isStep() {
-		// Completing a step would start the next one.
-		return w.hold(r, seconds(outcome.Seconds))
-	}
-	if outcome.Kind == Snoozed {
-		outcome = w.snooze(job, jobType.Policy, outcome.Seconds)
-	}
-	return w.finish(r, outcome, job.Attempt >= job.MaxAttempts)
-}
-
-func (w *worker) finish(r record, outcome Outcome, isLastAttempt bool) error {
-	if outcome.mayWait {
-		slog.Warn("waits", "type", r.Type, "id", r.ID, "error", notPortedError(outcome.Reason))
-		return w.wait(r)
-	}
-	if outcome.Kind != Completed {
-		details := []any{"type", r.Type, "id", r.ID, "reason", outcome.Reason}
-		if outcome.Stack != "" {
-			details = append(details, "stack", outcome.Stack)
-		}
-		slog.Warn(string(outcome.Kind), details...)
-	}
-	err := w.report(r, outcome, isLastAttempt)
-	if err == nil {
-		return nil
-	}
-	slog.Warn("the server refused an outcome", "id", r.ID, "error", err)
-	key := attemptKey{r.ID, len(r.Errors)}
-	w.unreported.Store(key, outcome)
-	time.AfterFunc(rememberedFor, func() { w.unreported.Delete(key) })
-	if outcome.Kind != Failed && outcome.Kind != NotPorted && !r.isStep() {
-		w.withdrawals.Add(1)
-		time.AfterFunc(reclaimTime, func() {
-			defer w.withdrawals.Done()
-			w.withdraw(r)
-		})
-	}
-	// A job that was cancelled as it snoozed must not live on in its copy.
-	if result, _ := outcome.Result(); movedTo(result) != "" && w.hasEnded(r) {
-		return w.cancelIfUnfinished(movedTo(result))
-	}
+	w.holder.holdSoon(r)
 	return nil
 }
 
-// withdraw cancels a job that ran here and is queued again, before another process repeats it.
-func (w *worker) withdraw(r record) {
-	if current, _ := w.job(r.ID); current.State == "available" && w.Cancel(w.ctx, r.ID) == nil {
-		slog.Warn("has run, and is cancelled so that it runs only once", "id", r.ID)
-	}
-}
-
-func (w *worker) recall(r record) (Outcome, bool) {
-	outcome, ok := w.unreported.LoadAndDelete(attemptKey{r.ID, len(r.Errors)})
-	return at[Outcome](outcome), ok
-}
-
-// hasEnded reports whether someone has cancelled a job that is running here.
-func (w *worker) hasEnded(r record) bool {
-	current, _ := w.job(r.ID)
-	return current.State == "cancelled" || current.State == "discarded"
+func ofTrigger(err error) Outcome {
+	outcome := ofError(err)
+	// Nothing has been sent by the time that a trigger meets unported code.
+	outcome.mayWait = outcome.Kind == NotPorted
+	return outcome
 }

@@ -5,7 +5,6 @@ package runtime
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,13 +14,6 @@ import (
 
 // Pro's callbacks that OJS has a moment for.
 var callbackMoments = map[string]string{"completed": "on_success", "exhausted": "on_complete", "discarded": "on_failure"}
-
-func newID() string {
-	id := make([]byte, 16)
-	rand.Read(id)
-	id[6], id[8] = id[6]&0x0f|0x40, id[8]&0x3f|0x80
-	return fmt.Sprintf("%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:])
-}
 
 type step struct {
 	name   string

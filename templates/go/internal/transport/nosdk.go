@@ -2,12 +2,9 @@
 
 package transport
 
-import (
-	"errors"
-	"time"
-)
+import "errors"
 
 // Connect fails, since this build has no SDK.
-func Connect(url, token string, lease time.Duration) (Server, error) {
+func Connect(url, token string) (Server, error) {
 	return nil, errors.New("this program was built with -tags nosdk, so it cannot reach a server")
 }

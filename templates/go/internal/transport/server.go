@@ -13,6 +13,7 @@ import (
 // Server is what the runtime needs of an OJS server. Bodies and jobs are JSON.
 type Server interface {
 	Manifest(ctx context.Context) (json.RawMessage, error)
+	Health(ctx context.Context) error
 	// Push returns the new job and true, or the holder of its unique key and false.
 	Push(ctx context.Context, body []byte) (json.RawMessage, bool, error)
 	PushBatch(ctx context.Context, body []byte) ([]json.RawMessage, error)
@@ -20,48 +21,56 @@ type Server interface {
 	Cancel(ctx context.Context, id string) error
 	Ack(ctx context.Context, body []byte) error
 	Nack(ctx context.Context, body []byte) error
-	// Hold sets the lease of a fetched job, which comes back unchanged when that runs out.
-	Hold(ctx context.Context, id string, lease time.Duration) error
-	Crons(ctx context.Context) ([]json.RawMessage, error)
+	// Hold sets the lease of jobs of a served queue, and sends no more heartbeats for them.
+	Hold(ctx context.Context, queue string, ids []string, lease time.Duration) (json.RawMessage, error)
+	// Crons returns one page of the cron entries.
+	Crons(ctx context.Context, query string) (json.RawMessage, error)
 	RegisterCron(ctx context.Context, body []byte) error
 	UnregisterCron(ctx context.Context, name string) error
 	CreateWorkflow(ctx context.Context, body []byte) error
 	// Serve calls process for each job of these queues, up to the queue's limit at once.
 	// When ctx is done it stops fetching, and returns once every call has.
-	Serve(ctx context.Context, limits map[string]int, process func(job json.RawMessage))
+	Serve(ctx context.Context, queues map[string]Served, process func(job json.RawMessage))
+}
+
+// Served says how a worker process serves one queue.
+type Served struct {
+	Limit int
+	Lease time.Duration
 }
 
 // Error is a failed request. Status is 0 if no answer came.
 type Error struct {
-	Status  int
-	Message string
+	Status      int
+	Message     string
+	RetryAfter  time.Duration
+	Unconnected bool // nothing was sent
 }
 
 func (e *Error) Error() string { return e.Message }
 
-// Status returns the HTTP status of a failed request, and -1 for any other error.
-func Status(err error) int {
-	var failure *Error
-	if errors.As(err, &failure) {
-		return failure.Status
-	}
-	return -1
+// Failure returns the failed request behind an error. For any other error, its Status is -1.
+func Failure(err error) *Error {
+	failure := &Error{Status: -1}
+	errors.As(err, &failure)
+	return failure
 }
+
+// Status is short for Failure(err).Status.
+func Status(err error) int { return Failure(err).Status }
 
 // IsOutage reports whether the same request may succeed later.
-func IsOutage(err error) bool {
-	status := Status(err)
-	return status == 0 || status == http.StatusTooManyRequests || status >= 500 && status != http.StatusNotImplemented
+func (e *Error) IsOutage() bool {
+	return e.Status == 0 || e.Status == http.StatusRequestTimeout || e.Status == http.StatusTooManyRequests ||
+		e.Status > http.StatusNotImplemented
 }
 
-// reply holds whichever of these a server answered with.
-type reply struct {
-	status int
-	body   json.RawMessage
-	Job    json.RawMessage   `json:"job"`
-	Jobs   []json.RawMessage `json:"jobs"`
-	Crons  []json.RawMessage `json:"crons"`
-	Error  struct {
-		Message string `json:"message"`
-	} `json:"error"`
+// IsDoubtful reports whether servers also give this answer while their database is away.
+func (e *Error) IsDoubtful() bool {
+	return e.Status == http.StatusNotFound || e.Status == http.StatusInternalServerError
+}
+
+// MayHaveLanded reports whether the server may have acted on the request all the same.
+func (e *Error) MayHaveLanded() bool {
+	return !e.Unconnected && e.Status != http.StatusTooManyRequests && (e.IsOutage() || e.IsDoubtful())
 }

@@ -2,7 +2,7 @@
 
 package transport
 
-// Each correction to the SDK in this file names the defect it is for.
+// Each correction to the SDK in this file and in queue.go names the defect it is for.
 
 import (
 	"bytes"
@@ -11,37 +11,44 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
+	"net"
 	"net/http"
 	"net/url"
-	"path"
-	"sync"
+	"strconv"
 	"time"
 
 	ojs "github.com/openjobspec/ojs-go-sdk"
 )
 
-const (
-	pollInterval = 500 * time.Millisecond
-	anyType      = "any"
-)
+const anyType = "any"
 
 type sdk struct {
 	url, token string
-	lease      time.Duration
 	network    *http.Client
 	client     *ojs.Client
+	queues     map[string]*queue
+}
+
+// reply holds whichever of these a server answered with.
+type reply struct {
+	status int
+	body   json.RawMessage
+	Job    json.RawMessage   `json:"job"`
+	Jobs   []json.RawMessage `json:"jobs"`
+	Error  struct {
+		Message string `json:"message"`
+	} `json:"error"`
 }
 
 // Connect returns the server at an address. It sends nothing.
-func Connect(address, token string, lease time.Duration) (Server, error) {
+func Connect(address, token string) (Server, error) {
 	if _, err := url.Parse(address); err != nil {
 		// The error would quote the URL, which can hold a password.
 		return nil, errors.New("OJS_URL is not a URL")
 	}
 	pool := http.DefaultTransport.(*http.Transport).Clone()
 	pool.MaxIdleConnsPerHost = pool.MaxIdleConns
-	s := &sdk{url: address, token: token, lease: lease, network: &http.Client{Transport: pool, Timeout: 20 * time.Second}}
+	s := &sdk{url: address, token: token, network: &http.Client{Transport: pool, Timeout: 20 * time.Second}}
 	var err error
 	s.client, err = ojs.NewClient(address, ojs.WithAuthToken(token), ojs.WithHTTPClient(through(s.exchange)))
 	return s, err
@@ -80,16 +87,28 @@ func (s *sdk) send(request *http.Request, body []byte) (reply, error) {
 		if located := new(url.Error); errors.As(err, &located) {
 			err = located.Err
 		}
-		return reply{}, &Error{Message: "cannot reach the OJS server: " + err.Error()}
+		step := new(net.OpError)
+		unconnected := errors.As(err, &step) && step.Op == "dial"
+		return reply{}, &Error{Message: "cannot reach the OJS server: " + err.Error(), Unconnected: unconnected}
 	}
 	unreadable := json.Unmarshal(answer.body, &answer)
 	if answer.status >= 400 {
-		return reply{}, &Error{answer.status, fmt.Sprintf("OJS API error %d: %s", answer.status, answer.Error.Message)}
+		message := fmt.Sprintf("OJS API error %d: %s", answer.status, answer.Error.Message)
+		return reply{}, &Error{Status: answer.status, Message: message, RetryAfter: retryAfter(response)}
 	}
 	if unreadable != nil && len(answer.body) > 0 {
-		return reply{}, &Error{http.StatusBadRequest, "the reply from OJS_URL is not an OJS server's"}
+		return reply{}, &Error{Status: http.StatusBadRequest, Message: "the reply from OJS_URL is not an OJS server's"}
 	}
 	return answer, nil
+}
+
+func retryAfter(response *http.Response) time.Duration {
+	text := response.Header.Get("Retry-After")
+	if moment, err := http.ParseTime(text); err == nil {
+		return time.Until(moment)
+	}
+	seconds, _ := strconv.ParseUint(text, 10, 32)
+	return time.Duration(seconds) * time.Second
 }
 
 // A call rides on the context of one of the SDK's requests.
@@ -107,8 +126,8 @@ type callKey struct{}
 // servers refuse. So the body is replaced.
 //
 // Defects in what it reads: it rounds integers above 2^53, hides the status that tells a
-// duplicate from a new job, fails on a result that is not an object, and finds no cron entries.
-// So the reply is kept as it came.
+// duplicate from a new job, and fails on a result that is not an object. So the reply is kept as
+// it came.
 func (s *sdk) exchange(request *http.Request) (_ []byte, err error) {
 	c := request.Context().Value(callKey{}).(*call)
 	c.reply, err = s.send(request, c.body)
@@ -127,6 +146,11 @@ func perform[T any](ctx context.Context, body []byte, method func(context.Contex
 func (s *sdk) Manifest(ctx context.Context) (json.RawMessage, error) {
 	answer, err := perform(ctx, nil, s.client.Manifest)
 	return answer.body, err
+}
+
+func (s *sdk) Health(ctx context.Context) error {
+	_, err := perform(ctx, nil, s.client.Health)
+	return err
 }
 
 func (s *sdk) Push(ctx context.Context, body []byte) (json.RawMessage, bool, error) {
@@ -157,9 +181,10 @@ func (s *sdk) Cancel(ctx context.Context, id string) error {
 	return err
 }
 
-func (s *sdk) Crons(ctx context.Context) ([]json.RawMessage, error) {
-	answer, err := perform(ctx, nil, s.client.ListCronJobs)
-	return answer.Crons, err
+func (s *sdk) Crons(ctx context.Context, query string) (json.RawMessage, error) {
+	// Defect: ListCronJobs takes no cursor.
+	answer, err := s.direct(ctx, http.MethodGet, "cron?"+query, nil)
+	return answer.body, err
 }
 
 func (s *sdk) RegisterCron(ctx context.Context, body []byte) error {
@@ -183,158 +208,27 @@ func (s *sdk) CreateWorkflow(ctx context.Context, body []byte) error {
 	return err
 }
 
-// report posts to a worker's endpoint.
-//
-// Defect: the SDK has no call for these. Its worker can neither cancel nor snooze, tries an ack
-// once, and not at all during shutdown.
-func (s *sdk) report(ctx context.Context, endpoint string, body []byte) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.url+"/ojs/v1/workers/"+endpoint, nil)
+// Ack and Nack are sent directly. Defect: the SDK has no call for them, and its worker can neither
+// cancel nor snooze, tries an ack once, and not at all during shutdown.
+func (s *sdk) Ack(ctx context.Context, body []byte) error {
+	_, err := s.direct(ctx, http.MethodPost, "workers/ack", body)
+	return err
+}
+
+func (s *sdk) Nack(ctx context.Context, body []byte) error {
+	_, err := s.direct(ctx, http.MethodPost, "workers/nack", body)
+	return err
+}
+
+// direct makes a request that the SDK cannot.
+func (s *sdk) direct(ctx context.Context, method, endpoint string, body []byte) (reply, error) {
+	request, err := http.NewRequestWithContext(ctx, method, s.url+"/ojs/v1/"+endpoint, nil)
 	if err != nil {
-		return err
+		return reply{}, err
 	}
 	request.Header.Set("Content-Type", "application/openjobspec+json")
 	if s.token != "" {
 		request.Header.Set("Authorization", "Bearer "+s.token)
 	}
-	_, err = s.send(request, body)
-	return err
-}
-
-func (s *sdk) Ack(ctx context.Context, body []byte) error { return s.report(ctx, "ack", body) }
-
-func (s *sdk) Nack(ctx context.Context, body []byte) error { return s.report(ctx, "nack", body) }
-
-func (s *sdk) Hold(ctx context.Context, id string, lease time.Duration) error {
-	return s.report(ctx, "heartbeat", heartbeat("holder", []string{id}, lease))
-}
-
-func heartbeat(worker string, jobs []string, lease time.Duration) []byte {
-	body, _ := json.Marshal(map[string]any{
-		"worker_id": worker, "active_jobs": jobs, "visibility_timeout_ms": lease.Milliseconds(),
-	})
-	return body
-}
-
-func (s *sdk) Serve(ctx context.Context, limits map[string]int, process func(json.RawMessage)) {
-	var queues sync.WaitGroup
-	// Defect: one SDK worker has one limit for all its queues.
-	for name, limit := range limits {
-		q := &queue{sdk: s, name: name, stopping: ctx, slots: make(chan struct{}, limit)}
-		queues.Add(1)
-		go func() {
-			defer queues.Done()
-			q.serve(process)
-		}()
-	}
-	queues.Wait()
-}
-
-// A queue is one SDK worker, and the corrections to its requests.
-type queue struct {
-	*sdk
-	name        string
-	stopping    context.Context
-	slots       chan struct{} // holds one value for each job being fetched or run
-	claimed     sync.Map      // jobs as the server sent them, by id
-	unreachable bool
-}
-
-func (q *queue) serve(process func(json.RawMessage)) {
-	worker := ojs.NewWorker(q.url,
-		ojs.WithQueues(q.name),
-		// Defect: a full SDK worker sleeps for a whole poll. It never looks full; fetch waits.
-		ojs.WithConcurrency(2*cap(q.slots)+8),
-		ojs.WithPollInterval(pollInterval),
-		ojs.WithWorkerAuth(q.token),
-		ojs.WithWorkerHTTPClient(through(q.answer)))
-	// Defect: the SDK discards a job whose type has no handler, so fetch gives all the same type.
-	worker.Register(anyType, func(fetched ojs.JobContext) error {
-		job, _ := q.claimed.Load(fetched.Job.ID)
-		process(job.(json.RawMessage))
-		q.claimed.Delete(fetched.Job.ID)
-		<-q.slots
-		return nil
-	})
-
-	// Defect: the SDK stops its heartbeats as soon as its context is done, so that comes last.
-	running, stop := context.WithCancel(context.Background())
-	go func() {
-		<-q.stopping.Done()
-		for range cap(q.slots) {
-			q.slots <- struct{}{}
-		}
-		stop()
-	}()
-	_ = worker.Start(running) // It fails only without a handler.
-}
-
-func (q *queue) answer(request *http.Request) ([]byte, error) {
-	var sent struct {
-		Worker string   `json:"worker_id"`
-		Jobs   []string `json:"active_job_ids"`
-	}
-	if err := json.NewDecoder(request.Body).Decode(&sent); err != nil {
-		return nil, err
-	}
-	switch path.Base(request.URL.Path) {
-	case "fetch":
-		return json.Marshal(map[string]any{"jobs": q.fetch(request, sent.Worker)})
-	case "heartbeat":
-		// Defect: the SDK sends a count where servers want ids, so a long job would run twice.
-		answer, err := q.send(request, heartbeat(sent.Worker, sent.Jobs, q.lease))
-		return answer.body, err
-	default:
-		// An ack: process has reported the outcome already.
-		return nil, nil
-	}
-}
-
-// fetch waits for a free slot, then claims as many jobs as there are free slots.
-func (q *queue) fetch(request *http.Request, worker string) (jobs []map[string]string) {
-	select {
-	case q.slots <- struct{}{}:
-	case <-q.stopping.Done():
-		return nil
-	}
-	taken := 1
-	for q.takeSlot() {
-		taken++
-	}
-	defer func() {
-		for range taken - len(jobs) {
-			<-q.slots
-		}
-	}()
-	if q.stopping.Err() != nil {
-		return nil
-	}
-
-	body, _ := json.Marshal(map[string]any{
-		"queues": []string{q.name}, "count": taken, "worker_id": worker, "visibility_timeout_ms": q.lease.Milliseconds(),
-	})
-	// Defect: after an outage the SDK's back-off leaves a queue idle for up to 30 seconds.
-	answer, err := q.send(request, body)
-	if err != nil && !q.unreachable {
-		slog.Warn("cannot fetch, and will go on trying", "queue", q.name, "error", err)
-	}
-	q.unreachable = err != nil
-
-	for _, job := range answer.Jobs {
-		var fields struct{ ID string }
-		_ = json.Unmarshal(job, &fields)
-		// A job whose lease ran out in an outage may still be running here.
-		if _, running := q.claimed.LoadOrStore(fields.ID, job); !running {
-			jobs = append(jobs, map[string]string{"id": fields.ID, "type": anyType})
-		}
-	}
-	return jobs
-}
-
-func (q *queue) takeSlot() bool {
-	select {
-	case q.slots <- struct{}{}:
-		return true
-	default:
-		return false
-	}
+	return s.send(request, body)
 }

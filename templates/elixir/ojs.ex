@@ -27,6 +27,7 @@ defmodule MyApp.OJS do
   @doc """
   Moves a worker's scheduled and retryable jobs to OJS, with their times and remaining attempts.
 
+  It is the last step before Oban is removed: until then, jobs go by themselves as they fall due.
   It is safe to interrupt and to repeat. With `dry_run: true` it only counts them.
   """
   @spec move(module(), dry_run: boolean()) :: :ok | {:error, String.t()}

@@ -1,16 +1,14 @@
 """examples/shop on real Oban, with its bridge and one of its converted workers."""
 
-import base64
-import json
 import os
 import re
 import shutil
-import subprocess
 from collections import Counter
 from pathlib import Path
 
 import pytest
 
+from tests.bridge.console import Console
 from tests.scenarios.harness import connected, new_key, until
 from tests.support.paths import EXAMPLES
 from tests.support.projects import convert, need, oban2ojs, run
@@ -80,7 +78,7 @@ class Shop:
         self.effects_file = folder / "effects"
         self.effects_file.touch()
         self.log = folder / "elixir.log"
-        self._process = None
+        self._console = None
         self._write()
         (self.root / "lib/more.ex").write_text(more_workers, encoding="utf-8")
         oban2ojs("convert", self.root, "--target", "elixir")
@@ -123,37 +121,22 @@ class Shop:
     def start(self, url):
         warnings = run("mix", "compile", cwd=self.root).stderr
         assert "/ojs" not in warnings, warnings
-        with self.log.open("ab") as log:
-            self._process = subprocess.Popen(
-                ["mix", "run", "--no-start", ELIXIR / "console.exs"],
-                cwd=self.root,
-                env=os.environ | self.environment(url),
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=log,
-            )
-        self.eval(":ok")
+        command = ["mix", "run", "--no-start", ELIXIR / "console.exs"]
+        self._console = Console(command, self.root, self.environment(url), self.log)
 
     def kill(self):
-        self._process.kill()
-        self._process.communicate()
+        self._console.kill()
 
     def close(self):
         self.eval(f"Application.stop(:{self.name}); Repo.__adapter__().storage_down(Repo.config())")
         self.kill()
 
     def eval(self, code):
-        """The value of some Elixir, as JSON if it has that form. `printed` keeps its output."""
-        self._process.stdin.write(base64.b64encode(code.encode()) + b"\n")
-        self._process.stdin.flush()
-        self.printed = ""
-        for line in self._process.stdout:
-            if line.startswith(b"reply "):
-                reply = json.loads(line[6:])
-                assert "error" not in reply, reply["error"]
-                return reply["value"]
-            self.printed += line.decode()
-        raise AssertionError(self.log.read_text())
+        return self._console.eval(code)
+
+    @property
+    def printed(self):
+        return self._console.printed
 
     def configure(self, **settings):
         options = ", ".join(f"{key}: {value}" for key, value in settings.items())
@@ -163,14 +146,17 @@ class Shop:
         """Sets every route, and waits until the server has them."""
         entries = ", ".join(f"{{{worker}, :{route}}}" for worker, route in routes.items())
         self.configure(routes=f"[{entries}]")
-        wanted = self.eval("OJS.Link.routes()")
-        until(lambda: self.published(stack) == wanted)
+        wanted = self.eval('OJS.Link.routes(Oban.config(), nil)["ojs"]')
+        until(lambda: self.published(stack).get("ojs") == wanted)
 
     def published(self, stack):
-        for entry in stack.request("GET", "/v1/cron")["crons"]:
-            if entry["name"] == f"oban2ojs-routes.{self.name}":
-                return entry["job_template"]["args"][0]
-        return None
+        entry = stack.crons().get(f"oban2ojs-routes.{self.name}")
+        return entry["job_template"]["args"][0] if entry else {}
+
+    def unregister(self, stack):
+        for name, entry in stack.crons().items():
+            if self.name in str(entry):
+                stack.request("DELETE", f"/v1/cron/{name}")
 
     def row(self, job_id):
         fields = "~w(state attempt max_attempts meta scheduled_at)a"

@@ -20,14 +20,18 @@ def bridge_files(root):
 def compiled(root):
     need("elixir")
     beams = root.with_name(f"{root.name}.beams")
-    sources = [ELIXIR / "stand_ins.ex", *bridge_files(root)]
+    sources = [*ELIXIR.glob("stand_ins/*.ex"), *bridge_files(root)]
     run("elixirc", "--warnings-as-errors", "-o", beams, *sources, env=NO_OBAN)
     return beams
 
 
-def evaluate(root, bridge, script, preamble=""):
-    """The output of a script from elixir/, in which `OJS` is the bridge."""
-    path = compiled(root) / script
+def script_for(folder, bridge, script, preamble=""):
+    """A copy of a script from elixir/, in which `OJS` is the bridge."""
     text = (ELIXIR / script).read_text(encoding="utf-8")
-    path.write_text(f"alias {bridge}, as: OJS\n{preamble}\n{text}", encoding="utf-8")
+    (folder / script).write_text(f"alias {bridge}, as: OJS\n{preamble}\n{text}", encoding="utf-8")
+    return folder / script
+
+
+def evaluate(root, bridge, script, preamble=""):
+    path = script_for(compiled(root), bridge, script, preamble)
     return run("elixir", "-pa", compiled(root), path, env=NO_OBAN).stdout

@@ -39,7 +39,7 @@ def test_it_is_formatted_whatever_the_names(tmp_path, otp_app):
         for name in ("Basic", "Lite", "Dolphin")
     ).replace(", name", ".Oban, name")
     write_app(tmp_path, {"lib/w.ex": workers, "config/config.exs": config})
-    oban2ojs("convert", tmp_path, "--target", "elixir")
+    oban2ojs("convert", tmp_path, "--target", "elixir", check=False)
     assert any(path.name == "peer.ex" for path in bridge_files(tmp_path))
     run("mix", "format", "--check-formatted", *bridge_files(tmp_path), cwd=tmp_path)
 

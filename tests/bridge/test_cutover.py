@@ -6,6 +6,7 @@ from collections import Counter
 import pytest
 
 from tests.scenarios.harness import until
+from tests.scenarios.proxy import lose_reply
 
 pytestmark = pytest.mark.live
 
@@ -23,7 +24,7 @@ end
 
 
 def test_every_committed_job_takes_effect_once(site):
-    shop, gateway = site.shop, site.gateway
+    shop, proxy = site.shop, site.proxy
     orders = []
 
     def place(count, pause=5):
@@ -40,14 +41,13 @@ def test_every_committed_job_takes_effect_once(site):
         place(250)
         route("ojs")
         place(300)
-        gateway.lose_replies_to = b"shop.workers.charge"
-        place(50)
-        gateway.lose_replies_to = None
+        with proxy.during(lose_reply(), "POST /jobs", containing="shop.workers.charge"):
+            place(50)
         place(150)
-        gateway.down = True
+        proxy.go_down()
         place(250)
         time.sleep(3)
-        gateway.down = False
+        proxy.is_up = True
         place(150)
         # Charge's handler now enqueues for a worker that is on Oban.
         site.route(Charge="ojs", Receipt="oban")

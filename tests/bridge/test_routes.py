@@ -6,7 +6,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from tests.bridge.shop import ELIXIR
 from tests.scenarios.harness import new_key, until
+from tests.scenarios.proxy import hang_up, lose_reply
 from tests.support.projects import run
 
 pytestmark = pytest.mark.live
@@ -15,7 +17,7 @@ pytestmark = pytest.mark.live
 @pytest.fixture
 def shop(site):
     yield site.shop
-    site.gateway.down, site.gateway.lose_replies_to = False, None
+    site.proxy.is_up = True
 
 
 def insert(shop, worker, name, options="[]", **args):
@@ -32,6 +34,11 @@ def settled(shop, name, count=1, seconds=30):
 def sent(site, row):
     until(lambda: site.shop.row(row)["state"] == "completed", 60)
     return site.stack.job(site.shop.row(row)["meta"]["ojs_id"])
+
+
+def moved(site, row):
+    record = f'from j in Oban.Job, where: j.args["row"] == {row}, select: j.args["id"]'
+    return site.stack.job(site.shop.eval(f"Repo.one!({record})"))
 
 
 def test_rows_that_bypass_oban_insert_are_routed(site, shop):
@@ -71,13 +78,13 @@ def test_a_rollback_needs_no_ojs_worker(site, shop):
     site.route(Probe="ojs")
     name = new_key()
     sent(site, insert(shop, "Probe", name))
-    site.route(Probe="oban")
-    assert settled(shop, name, seconds=90) == {f"oban probe {name} 1/3": 1}
+    site.route()
+    assert settled(shop, name, seconds=45) == {f"oban probe {name} 1/3": 1}
 
 
 def test_a_rollback_during_an_outage_runs_the_waiting_jobs_on_their_first_attempt(site, shop):
     site.route(Probe="ojs")
-    site.gateway.down = True
+    site.proxy.go_down()
     name = new_key()
     row = insert(shop, "Probe", name, "[max_attempts: 1]")
     time.sleep(5)
@@ -90,11 +97,12 @@ def test_a_rollback_during_an_outage_runs_the_waiting_jobs_on_their_first_attemp
 def test_a_job_whose_reply_was_lost_is_not_run_by_oban_after_a_rollback(site, shop):
     site.route(Probe="ojs")
     name = new_key()
-    site.gateway.lose_replies_to = name.encode()
+    site.proxy.on("POST /jobs", lose_reply(), containing=name)
     with site.serving():
-        row = insert(shop, "Probe", name)
-        until(lambda: shop.effects(name))
-        site.route(Probe="oban")
+        with site.proxy.during(hang_up, "GET /jobs/*"):
+            row = insert(shop, "Probe", name)
+            until(lambda: shop.effects(name))
+            site.route(Probe="oban")
         assert sent(site, row)["state"] == "completed"
         assert settled(shop, name) == {f"ojs probe {name} 1/3": 1}
 
@@ -123,6 +131,37 @@ def test_a_mistaken_route_leaves_the_worker_on_oban_and_says_so(shop):
     assert settled(shop, name) == {f"oban probe {name} 1/3": 1}
     assert "Shop.Workers.Probe stays on Oban: :osj is not one of" in shop.log.read_text()
     assert "Shop.Nobody stays on Oban: no such worker" in shop.log.read_text()
+
+
+def test_a_queue_that_changed_in_the_application_alone_keeps_its_jobs_on_oban(site, shop):
+    site.route(Probe="ojs")
+    source, name = (ELIXIR / "probes.ex").read_text(), new_key()
+    sent(site, insert(shop, "Probe", f"{name}-before"))
+    try:
+        shop.eval(source.replace("queue: :payments", "queue: :housekeeping") + "\n:ok")
+        until(lambda: shop.queue("housekeeping") in shop.published(site.stack)["queues"].values())
+        with site.serving():
+            insert(shop, "Probe", f"{name}-after")
+            assert settled(shop, name, 2) == {
+                f"oban probe {name}-{time} 1/3": 1 for time in ("before", "after")
+            }
+            until(lambda: "Shop.Workers.Probe stays on Oban: its queue is" in shop.log.read_text())
+            sent_meanwhile = site.stack.enqueue("shop.workers.probe", {"name": name})
+            until(lambda: shop.effects(f"oban probe {name} "))
+            assert site.stack.reaches(sent_meanwhile["id"])["state"] == "completed"
+    finally:
+        shop.eval(source + "\n:ok")
+
+
+def test_a_queue_that_the_workers_do_not_serve_keeps_its_jobs_on_oban(site, shop):
+    site.route(Probe="ojs")
+    name = new_key()
+    shop.eval("Oban.start_queue(queue: :billing, limit: 1)")
+    with site.serving():
+        insert(shop, "Probe", name, "[queue: :billing]")
+        assert settled(shop, name, seconds=45) == {f"oban probe {name} 1/3": 1}
+        insert(shop, "Probe", name, "[queue: :billing]")
+        until(lambda: "no OJS worker serves the queue billing" in shop.log.read_text())
 
 
 def test_a_handler_enqueues_a_unique_job_for_a_worker_on_oban(site, shop):
@@ -163,7 +202,9 @@ def test_a_dual_write_copy_reaches_ojs_and_is_not_run(site, shop):
     name = new_key()
     with site.serving():
         insert(shop, "Probe", name)
-        [copy] = until(lambda: [body for body in site.gateway.enqueued if name.encode() in body])
+        [copy] = until(
+            lambda: [body for body in site.proxy.bodies("/jobs") if name.encode() in body]
+        )
         site.stack.reaches(json.loads(copy)["id"], "completed")
         assert settled(shop, name) == {f"oban probe {name} 1/3": 1}
 
@@ -186,7 +227,9 @@ def test_shadow_runs_change_nothing_and_are_compared(site, shop):
         until(lambda: "ended differently" in shop.eval("OJS.compare(Probe)"))
         assert f"1 different: Oban completed, the shadow failed (jobs {row})" in shop.printed
         assert settled(shop, name) == {f"oban probe {name} 1/3": 1}
-    real = [body for body in site.gateway.enqueued if first.encode() in body and b"single" in body]
+    real = [
+        body for body in site.proxy.bodies("/jobs") if first.encode() in body and b"single" in body
+    ]
     assert len(real) == 1
 
 
@@ -194,7 +237,7 @@ def test_queued_jobs_move_with_their_times_and_attempts(site, shop):
     site.route()
     name = new_key()
     later = [insert(shop, "Probe", name, f"[schedule_in: {3600 + n}]") for n in range(450)]
-    retry = insert(shop, "Probe", name, "[schedule_in: 40]")
+    retry = insert(shop, "Probe", name, "[schedule_in: 60]")
     shop.eval(
         f'Repo.update_all(where(Oban.Job, id: {retry}), set: [state: "retryable", attempt: 2])'
     )
@@ -205,12 +248,10 @@ def test_queued_jobs_move_with_their_times_and_attempts(site, shop):
     shop.eval("OJS.move(Probe, dry_run: true)")
     assert "451 jobs would move" in shop.printed
 
-    site.gateway.down = True
-    until(lambda: shop.eval("OJS.Link.down?(Oban.config())"))
-    assert "were not sent" in shop.eval("OJS.move(Probe)")
-    assert shop.row(later[0]) | {"meta": {}} == before
-    site.gateway.down = False
-    until(lambda: not shop.eval("OJS.Link.down?(Oban.config())"))
+    site.proxy.go_down()
+    assert "is not moved" in shop.eval("OJS.move(Probe)")
+    assert shop.row(later[0]) == before
+    site.proxy.is_up = True
 
     shop.eval(
         "task = spawn(fn -> OJS.move(Probe) end); Process.sleep(300); Process.exit(task, :kill)"
@@ -219,31 +260,62 @@ def test_queued_jobs_move_with_their_times_and_attempts(site, shop):
     assert shop.eval("OJS.move(Probe)") == "ok"
     assert "0 jobs to move" in shop.printed
 
-    job = sent(site, later[0])
+    job = moved(site, later[0])
     late = datetime.fromisoformat(job["scheduled_at"]) - datetime.fromisoformat(
         before["scheduled_at"]
     )
     assert job["state"] == "scheduled"
     assert abs(late) < timedelta(milliseconds=1)
     with site.serving():
-        assert settled(shop, name, seconds=60) == {f"ojs probe {name} 3/3": 1}
-    assert sum(name.encode() in body for body in site.gateway.enqueued) == 451
+        assert settled(shop, name, seconds=70) == {f"ojs probe {name} 3/3": 1}
+    assert sent(site, retry)["state"] == "completed"
+    assert sum(name.encode() in body for body in site.proxy.bodies("/jobs")) == 451
 
     shop.eval(f"Oban.cancel_job({later[0]})")
     site.stack.reaches(job["id"], "cancelled")
+    shop.eval('Oban.cancel_all_jobs(where(Oban.Job, state: "scheduled"))')
+    until(lambda: shop.eval('Repo.aggregate(where(Oban.Job, queue: "oban2ojs"), :count)') == 0)
 
 
-def test_a_move_that_is_rolled_back_runs_nothing_early(site, shop):
+def test_a_node_without_the_bridge_runs_no_moved_job(site, shop):
     site.route(Probe="ojs")
     name = new_key()
-    row = insert(shop, "Probe", name, "[schedule_in: 3600]")
-    before = shop.row(row)
-    shop.eval("Oban.pause_queue(queue: :payments); Process.sleep(500)")
-    shop.eval(f"OJS.Rows.release(Oban.config(), Repo.get!(Oban.Job, {row}))")
-    site.route()
-    shop.eval("Oban.resume_queue(queue: :payments)")
-    until(lambda: shop.row(row) == before)
-    assert not shop.effects(name)
+    rows = [insert(shop, "Probe", name, f"[schedule_in: {wait}]") for wait in (10, 2_592_000)]
+    shop.eval("""
+    Oban.pause_queue(queue: :payments)
+    bare = {Oban, name: Bare, repo: Repo, queues: [payments: 5], peer: false}
+    {:ok, _node} = DynamicSupervisor.start_link(name: Bare.Top)
+    {:ok, _oban} = DynamicSupervisor.start_child(Bare.Top, bare)
+    """)
+    try:
+        shop.eval("OJS.move(Probe)")
+        assert "moved 2 of 2" in shop.printed
+        with site.serving():
+            assert settled(shop, name) == {f"ojs probe {name} 1/3": 1}
+        assert sent(site, rows[0])["state"] == "completed"
+    finally:
+        shop.eval("DynamicSupervisor.stop(Bare.Top); Oban.resume_queue(queue: :payments)")
+    job = moved(site, rows[1])
+    shop.eval(f"Oban.delete_job({rows[1]})")
+    site.stack.reaches(job["id"], "cancelled")
+
+
+def test_nodes_that_are_killed_lose_and_double_no_job(site, shop):
+    site.route(Probe="ojs")
+    name = new_key()
+    shop.eval(f"""
+    jobs = for n <- 1..600, do: Probe.new(%{{name: "{name}-#{{n}}"}}, max_attempts: 1)
+    length(Oban.insert_all(jobs))
+    """)
+    with site.serving():
+        for count in (100, 300):
+            until(lambda count=count: shop.effects(name).total() > count)
+            shop.kill()
+            shop.start(site.proxy.url)
+            site.route(Probe="ojs")
+        ran = settled(shop, name, 600, seconds=120)
+    assert (len(ran), set(ran.values())) == (600, {1})
+    assert all(line.endswith(" 1/1") for line in ran)
 
 
 def test_the_mix_tasks_and_the_config_line_work_as_documented(site, shop):
@@ -261,7 +333,7 @@ def test_the_mix_tasks_and_the_config_line_work_as_documented(site, shop):
 
     assert "1 jobs would move" in mix("ojs.move", "Shop.Workers.Digest", "--dry-run").stdout
     assert "moved 1 of 1" in mix("ojs.move", "Shop.Workers.Digest").stdout
-    assert sent(site, row)["state"] == "scheduled"
+    assert moved(site, row)["state"] == "scheduled"
     compared = mix("ojs.compare", "Shop.Workers.Digest")
     assert (compared.returncode, "no shadow run" in compared.stderr) == (1, True)
 
@@ -290,3 +362,14 @@ def test_cron_fires_once_a_minute_as_it_is_handed_over_and_back(site, shop):
         time.sleep(25)
     assert ticks() == [first, first + 1, first + 2]
     assert sorted(minute for minute in oban_ticks() if minute >= first) == [first, first + 2]
+
+
+def test_cron_goes_on_after_a_rollback_with_the_worker_gone(site, shop):
+    def ticks():
+        return [line for line in shop.effects("tick").elements() if int(line.split()[2]) >= first]
+
+    site.stack.cli("cron")
+    first = int(time.time() + 5) // 60 + 1
+    shop.configure(cron=f"[{{Tick, {{:ojs, DateTime.from_unix!({first * 60})}}}}]")
+    until(lambda: time.time() > first * 60 + 30, 100)
+    assert ticks() == [f"oban tick {first}"]

@@ -20,6 +20,7 @@ from tests.support.projects import convert, oban2ojs, run
 
 CASES = [case for case in oracles.OPTIONS if "expect" in case]
 ONCE = {"queue": "alone", "retry": {"max_attempts": 1, "initial_interval": "PT1S"}}
+NOTE = '"type":"oban2ojs.note"'
 DELAY = re.compile('"delay_until":"([^"]+)",')
 
 
@@ -27,10 +28,15 @@ def module(case):
     return f"Option.{case['name'].title().replace('_', '')}"
 
 
+def sent(double):
+    """The requests for jobs, each without its id."""
+    bodies = (body.decode() for body in double.bodies("/jobs"))
+    return [re.sub(r'"id":"[0-9a-f-]{36}",', "", body) for body in bodies if NOTE not in body]
+
+
 def requests(double):
     """What each case enqueued, without the jobs that asked it to."""
-    bodies = (body.decode() for body in double.bodies("/jobs"))
-    return {json.loads(body)["type"]: body for body in bodies if '"insert"' not in body}
+    return {json.loads(body)["type"]: body for body in sent(double) if '"insert"' not in body}
 
 
 def comparable(body, case):
@@ -104,9 +110,9 @@ def relayed(offline):
 
 @pytest.mark.live
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
-def test_the_relay_adds_only_its_id_and_the_rows(produced, relayed, case):
+def test_the_relay_adds_only_the_rows_id_and_time(produced, relayed, case):
     job_type = oracles.job_type("option", case)
-    added = r'"id":"[0-9a-f-]{36}",|,?"inserted_at":"[^"]+","row":\d+'
+    added = r',?"inserted_at":"[^"]+","row":\d+'
     body = re.sub(added, "", relayed[job_type]).replace("{,", "{")
     body = re.sub(r',"meta":{"oban2ojs":{}}|"oban2ojs":{},|,"oban2ojs":{}', "", body)
     assert comparable(body, case) == comparable(produced[job_type], case)
@@ -129,7 +135,7 @@ def test_the_bridge_keeps_tenants_and_spellings_apart_as_producers_do(tmp_path):
         connected(project, "python")
         run(sys.executable, "-c", code, cwd=project, env={"OJS_URL": double.url})
         assert len(double.jobs) == len(calls)
-        produced = [body.decode() for body in double.bodies("/jobs")]
+        produced = sent(double)
 
     states = ["suspended", "available", "scheduled", "executing", "retryable", "completed"]
     unique = {"fields": ["args", "queue", "worker"], "keys": [], "period": 3600, "states": states}

@@ -2,6 +2,7 @@
 
 import json
 import time
+from contextlib import ExitStack
 
 import pytest
 
@@ -13,13 +14,16 @@ PROBE, REMINDER, TICK = (f"shop.workers.{name}" for name in ("probe", "reminder"
 
 
 class Site:
-    def __init__(self, shop, stack):
+    def __init__(self, shop, stack, started):
         self.shop, self.stack, self.double = shop, stack, stack.double
+        self._started, self.worker = started, None
 
     def publish(self, oban=(), ojs=(), cron=None):
+        """The worker starts once there are routes, as the guide has it."""
         name = f"oban2ojs-routes.{self.shop.name}"
         routes = {"oban": oban, "ojs": ojs, "cron": cron or {}}
         self.double.crons[name] = {"name": name, "job_template": {"args": [routes]}}
+        self.worker = self.worker or self._started.enter_context(self.stack.serving())
 
     def run(self, job_type, *args, queue=None, meta=None, created_at=None):
         """The job once the worker has ended it."""
@@ -35,7 +39,8 @@ class Site:
         return self.copy("shadow", job_type, args)["result"]["oban2ojs"]["shadow"]
 
     def enqueued(self):
-        return [json.loads(body) for body in self.double.bodies("/jobs")]
+        bodies = map(json.loads, self.double.bodies("/jobs"))
+        return [body for body in bodies if body["type"] != "oban2ojs.note"]
 
 
 @pytest.fixture(params=["python", "go"])
@@ -44,8 +49,8 @@ def site(request, offline, monkeypatch):
     monkeypatch.setenv("EFFECTS", str(shop.effects_file))
     with Double() as double:
         stack = Stack(program(request.param), double.url, double)
-        with stack.serving():
-            yield Site(shop, stack)
+        with ExitStack() as started:
+            yield Site(shop, stack, started)
         assert not double.violations
 
 

@@ -1,7 +1,7 @@
 defmodule MyApp.OJS.Comparison do
   @moduledoc "Sets the outcomes of a worker's shadow runs beside those of its real runs on Oban."
 
-  alias MyApp.OJS.{Copy, HTTP, Routes, Rows}
+  alias MyApp.OJS.{Copy, Routes, Rows, Server}
 
   @examples 5
 
@@ -32,7 +32,7 @@ defmodule MyApp.OJS.Comparison do
   end
 
   defp shadow(%{"body" => _body}), do: :unsent
-  defp shadow(%{"id" => id}), do: HTTP.job(id)
+  defp shadow(%{"id" => id}), do: Server.job(id)
 
   defp judge(%{"outcome" => oban} = record, %{"outcome" => outcome} = shadow) do
     cond do

@@ -10,7 +10,7 @@ defmodule MyApp.OJS.Copy do
 
   require Logger
 
-  alias MyApp.OJS.{HTTP, Push, Routes, Rows, Wire}
+  alias MyApp.OJS.{Loan, Push, Routes, Rows, Wire}
 
   @week 7 * 24 * 60 * 60
 
@@ -37,10 +37,9 @@ defmodule MyApp.OJS.Copy do
 
   @impl true
   def run(%{args: %{"body" => body, "id" => id}} = errand) do
-    with :missing <- HTTP.job(id), :ok <- Push.run(Map.put(body, "id", id), nil) do
-      done(errand)
-    else
-      {:ok, _sent_before} ->
+    # A copy changes nothing, so it does no harm if it arrives twice.
+    case Push.run(Map.put(body, "id", id), nil) do
+      :ok ->
         done(errand)
 
       {:refused, why} ->
@@ -57,7 +56,7 @@ defmodule MyApp.OJS.Copy do
   defp done(%{args: %{"outcome" => nil}}), do: :ok
 
   defp done(errand) do
-    Rows.mark(errand.conf, errand, %{}, args: Map.delete(errand.args, "body"))
+    Loan.change(errand, args: Map.delete(errand.args, "body"))
     {:snooze, @week}
   end
 

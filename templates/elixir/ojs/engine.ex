@@ -6,16 +6,18 @@ defmodule MyApp.OJS.Engine do
   conflicts are thus Oban's own, and rows from `Repo.insert` or plain SQL are routed like any other.
   """
 
-  alias MyApp.OJS.{Cancel, Copy, Link, Policies}
-  alias MyApp.OJS.{Recheck, Relay, Routes, Rows, Unique}
-
-  @cron_plugins [Oban.Cron, Oban.Plugins.Cron, Oban.Pro.Cron, Oban.Pro.Plugins.DynamicCron]
+  alias MyApp.OJS.{Cancel, Copy, Errand, Handover}
+  alias MyApp.OJS.{Loan, Moved, Policies, Recheck}
+  alias MyApp.OJS.{Relay, Rounds, Routes, Rows}
+  alias MyApp.OJS.Unique
 
   @other_names %{
     Oban.Engine => [Oban.Queue.Engine],
     Oban.Engines.Basic => [Oban.Queue.BasicEngine],
     Oban.Pro.Engines.Smart => [Oban.Pro.Engine, Oban.Pro.Queue.SmartEngine]
   }
+
+  @bulk [:cancel_all_jobs, :delete_all_jobs, :retry_all_jobs]
 
   @outcomes %{
     cancel_job: "cancelled",
@@ -42,7 +44,14 @@ defmodule MyApp.OJS.Engine do
         end
       end
 
-    [quote(do: @behaviour(unquote(behaviour))) | callbacks]
+    quote do
+      @behaviour unquote(behaviour)
+
+      @doc false
+      def wraps, do: unquote(inner)
+
+      unquote_splicing(callbacks)
+    end
   end
 
   defp compiled(module) do
@@ -54,28 +63,34 @@ defmodule MyApp.OJS.Engine do
   @doc false
   def call(:init, inner, conf, [opts]) do
     # Oban also calls this to check options.
-    if opts[:queue] && !opts[:validate], do: Link.watch(conf, to_string(opts[:queue]))
+    if opts[:queue] && !opts[:validate], do: Rounds.start(conf)
 
     forward(:init, inner, conf, [opts])
   end
 
   def call(:fetch_jobs, inner, conf, args) do
-    with {:ok, {meta, jobs}} <- forward(:fetch_jobs, inner, conf, args) do
-      {:ok, {meta, Enum.map(jobs, &Relay.divert(&1, conf))}}
+    fetch = fn ->
+      with {:ok, {meta, jobs}} <- forward(:fetch_jobs, inner, conf, args) do
+        jobs = Relay.divert(jobs, conf)
+        Loan.take(conf, Enum.filter(jobs, &errand?/1))
+        {:ok, {meta, jobs}}
+      end
     end
+
+    if Routes.enabled?(conf), do: Rows.transaction(conf, fetch), else: fetch.()
   end
 
   def call(:insert_job, inner, conf, [%{changes: _} = changeset | args]) do
     if handed_over_tick?(conf, changeset) do
       Ecto.Changeset.apply_action(changeset, :insert)
     else
-      result = forward(:insert_job, inner, conf, [note_unique(changeset, conf) | args])
+      with {:ok, %{conflict?: true} = holder} <-
+             forward(:insert_job, inner, conf, [note_unique(changeset, conf) | args]) do
+        if holder.state == "completed" and holder.meta["ojs_state"] == "sent",
+          do: Recheck.add(conf, holder, changeset)
 
-      with {:ok, %{conflict?: true, state: "completed", meta: %{"ojs_state" => "sent"}} = holder} <-
-             result,
-           do: Recheck.add(conf, holder, changeset)
-
-      result
+        {:ok, Moved.unparked(holder)}
+      end
     end
   end
 
@@ -88,43 +103,76 @@ defmodule MyApp.OJS.Engine do
     forward(:insert_all_jobs, inner, conf, [changesets | args])
   end
 
-  def call(:cancel_all_jobs, inner, conf, [queryable]) do
-    if Routes.enabled?(conf), do: Cancel.add(conf, queryable)
+  def call(name, inner, conf, [queryable]) when name in @bulk do
+    if Routes.enabled?(conf) do
+      # Moved rows do not show their real times.
+      if inspect(queryable) =~ "scheduled_at", do: Moved.unpark_all(conf)
 
-    forward(:cancel_all_jobs, inner, conf, [queryable])
+      bulk(name, inner, conf, Rows.without(queryable, Errand.workers()))
+    else
+      forward(name, inner, conf, [queryable])
+    end
+  end
+
+  def call(:delete_job, inner, conf, [job]) do
+    if Routes.enabled?(conf), do: Cancel.add(conf, Rows.deletable(Rows.with_ids([job.id])))
+
+    forward(:delete_job, inner, conf, [job])
   end
 
   # The form that `Oban.cancel_job` has in older versions.
   def call(:cancel_job, inner, conf, [%{worker: nil} = job]) do
-    if Routes.enabled?(conf), do: Cancel.add(conf, Rows.query(job))
+    if Routes.enabled?(conf), do: Cancel.add(conf, Rows.with_ids([job.id]))
 
     forward(:cancel_job, inner, conf, [job])
   end
 
-  def call(:snooze_job, inner, conf, [job, seconds]) do
-    if Relay.diverted?(job) do
-      # A job that was being moved must not run before its time.
-      seconds = max(seconds, DateTime.diff(job.scheduled_at, DateTime.utc_now()) + 1)
-      result = forward(:snooze_job, inner, conf, [job, seconds])
-      Rows.undo_snooze(conf, job)
-      result
-    else
-      end_attempt(:snooze_job, inner, conf, [job, seconds])
-    end
-  end
+  def call(name, inner, conf, [job | rest] = args) when is_map_key(@outcomes, name) do
+    cond do
+      # An errand that crashed or timed out is waited out like one that snoozed.
+      errand?(job) and name in [:discard_job, :error_job, :snooze_job] ->
+        snooze = &forward(:snooze_job, inner, conf, [&1, &2])
+        Loan.put_back(conf, job, List.first(rest, Errand.longest_wait()), snooze)
 
-  def call(name, inner, conf, args) when is_map_key(@outcomes, name) do
-    end_attempt(name, inner, conf, args)
+      Relay.diverted?(job) and name == :complete_job ->
+        Loan.close(conf, job, fn -> forward(name, inner, conf, args) end)
+
+      true ->
+        result = forward(name, inner, conf, args)
+        Copy.add(conf, job, @outcomes[name])
+        result
+    end
   end
 
   def call(name, inner, conf, args), do: forward(name, inner, conf, args)
 
   defp forward(name, inner, conf, args), do: apply(inner, name, [%{conf | engine: inner} | args])
 
-  defp end_attempt(name, inner, conf, [job | _] = args) do
-    result = forward(name, inner, conf, args)
-    Copy.add(conf, job, @outcomes[name])
-    result
+  defp errand?(job), do: job.worker in Errand.workers()
+
+  defp bulk(:cancel_all_jobs, inner, conf, query) do
+    Cancel.add(conf, query)
+
+    with {:ok, jobs} when is_list(jobs) <- forward(:cancel_all_jobs, inner, conf, [query]) do
+      # The relay may have begun to send these since.
+      ids = for %{id: id, state: "executing"} <- jobs, do: id
+      if ids != [], do: Cancel.add(conf, Rows.with_ids(ids))
+      {:ok, jobs}
+    end
+  end
+
+  defp bulk(:delete_all_jobs, inner, conf, query) do
+    if not tidying?(inspect(query)), do: Cancel.add(conf, Rows.deletable(query))
+
+    forward(:delete_all_jobs, inner, conf, [query])
+  end
+
+  defp bulk(name, inner, conf, query), do: forward(name, inner, conf, [query])
+
+  # A sent row is completed before its job is, so clearing out finished rows must cancel nothing.
+  defp tidying?(query) do
+    query =~ ~r/\.completed_at|\.state.*\bcompleted\b/s and
+      not (query =~ ~r/\b(available|retryable|scheduled)\b/)
   end
 
   defp note_unique(%{changes: %{unique: %{} = unique, worker: worker}} = changeset, conf) do
@@ -140,13 +188,10 @@ defmodule MyApp.OJS.Engine do
 
   # Older versions of Oban do not mark a cron job, so it is known by the process that inserts it.
   defp handed_over_tick?(conf, changeset) do
-    case Process.get(:"$initial_call") do
-      {module, :init, 1} when module in @cron_plugins ->
-        Routes.enabled?(conf) and
-          Routes.cron_owner(changeset.changes[:worker], DateTime.utc_now()) == :ojs
-
-      _ ->
-        false
+    with true <- Handover.cron_process?() and Routes.enabled?(conf) do
+      # A node that runs no queue must still say what its crontab holds.
+      Rounds.start(conf)
+      Handover.drops?(changeset.changes)
     end
   end
 end

@@ -8,33 +8,41 @@ defmodule MyApp.OJS.Errand do
 
   require Logger
 
-  alias MyApp.OJS.Link
+  alias MyApp.OJS.{Cancel, Copy, Link, Moved}
+  alias MyApp.OJS.{Recheck, Relay, Returns}
 
   @callback run(job :: map()) :: :ok | {:snooze, pos_integer()} | {:error, String.t()}
 
-  # Longer than a request that timed out can go on inside the server.
-  @after_failure 30
+  @timeout 45_000
+  @longest_wait 30
 
-  defmacro __using__(_opts) do
+  defmacro __using__(opts) do
+    wait = Keyword.get(opts, :after_failure, @longest_wait)
+
     quote do
       @behaviour unquote(__MODULE__)
 
-      def perform(job), do: unquote(__MODULE__).perform(__MODULE__, job)
-      def backoff(_job), do: unquote(@after_failure)
-      def timeout(_job), do: :infinity
+      def perform(job), do: unquote(__MODULE__).perform(__MODULE__, job, unquote(wait))
+      def backoff(_job), do: unquote(wait)
+      def timeout(_job), do: unquote(@timeout)
     end
   end
 
-  def perform(module, job) do
+  def longest_wait, do: @longest_wait
+
+  @doc "The workers of the bridge's own rows."
+  def workers, do: Enum.map([Cancel, Copy, Moved, Recheck, Relay, Returns], &inspect/1)
+
+  def perform(module, job, after_failure) do
     # While the server is down only the link tries it, so that no queue fills with timeouts.
     case if(Link.down?(job.conf), do: :down, else: attempt(module, job)) do
       :down ->
         age = DateTime.diff(DateTime.utc_now(), job.inserted_at)
-        {:snooze, age |> div(4) |> max(2) |> min(@after_failure)}
+        {:snooze, age |> div(4) |> max(2) |> min(after_failure)}
 
       {:error, why} ->
         Logger.warning("OJS bridge: job #{job.id} will be tried again: #{why}")
-        {:snooze, @after_failure}
+        {:snooze, after_failure}
 
       result ->
         result

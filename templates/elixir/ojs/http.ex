@@ -5,17 +5,40 @@ defmodule MyApp.OJS.HTTP do
 
   @content_type ~c"application/openjobspec+json"
 
-  @doc "Gives `{:ok, status, json}`, or `{:error, reason}` when no JSON came back."
+  # Seconds for which a request that was given up on may go on inside a proxy or the server.
+  @in_flight 30
+  @longest_pause 60 * 60
+
+  @doc "Gives `{:ok, status, json}`, or `{:error, reason}`. A body is a term, or JSON already."
   def request(method, path, body \\ nil) do
+    wait = :persistent_term.get({__MODULE__, Routes.url()}, 0) - System.os_time(:millisecond)
+
+    cond do
+      Routes.url() == nil -> {:error, "OJS_URL is not set"}
+      wait > 0 -> {:error, "the server asked for no request in the next #{ceil(wait / 1000)} s"}
+      is_map(body) -> exchange(method, path, Codec.encode(body))
+      true -> exchange(method, path, body)
+    end
+  end
+
+  @doc "Whether a request that began at this time may yet be stored."
+  def in_flight?(time), do: DateTime.diff(DateTime.utc_now(), time) in -@in_flight..@in_flight
+
+  defp exchange(method, path, body) do
     url = to_charlist(String.trim_trailing(Routes.url(), "/") <> "/ojs" <> path)
     headers = [{~c"accept", @content_type} | authorization(Routes.token())]
-    request = if body, do: {url, headers, @content_type, Codec.encode(body)}, else: {url, headers}
+    request = if body, do: {url, headers, @content_type, body}, else: {url, headers}
 
     # A redirect would carry the token to another host.
     options = [autoredirect: false, connect_timeout: 3_000, timeout: 10_000] ++ tls(url)
 
-    with {:ok, {{_version, status, _phrase}, _headers, reply}} <-
+    with {:ok, {{_version, status, _phrase}, headers, reply}} <-
            :httpc.request(method, request, options, [body_format: :binary], profile()) do
+      with true <- status >= 400, {_name, value} <- List.keyfind(headers, ~c"retry-after", 0) do
+        until = System.os_time(:millisecond) + min(seconds(value), @longest_pause) * 1000
+        :persistent_term.put({__MODULE__, Routes.url()}, until)
+      end
+
       case Codec.decode(reply) do
         {:ok, %{} = json} -> {:ok, status, json}
         _ -> {:error, "HTTP #{status} without a JSON object"}
@@ -26,13 +49,14 @@ defmodule MyApp.OJS.HTTP do
     kind, _reason -> {:error, "the request could not be made (#{kind}); check :url and :ssl"}
   end
 
-  @doc "The job with this id, `:missing`, or an error if the server could not say."
-  def job(id) do
-    case request(:get, "/v1/jobs/" <> id) do
-      {:ok, 200, %{"job" => job}} -> {:ok, job}
-      # A proxy may answer 404 too, but not with an OJS error.
-      {:ok, 404, %{"error" => %{"code" => _code}}} -> :missing
-      reply -> failure(reply)
+  # `Retry-After` is a number of seconds or a date.
+  defp seconds(value) do
+    with :error <- Integer.parse(to_string(value)),
+         {{_, _, _}, _time} = date <- :httpd_util.convert_request_date(value) do
+      NaiveDateTime.diff(NaiveDateTime.from_erl!(date), NaiveDateTime.utc_now()) + 1
+    else
+      {seconds, _rest} -> seconds
+      :bad_date -> 0
     end
   end
 

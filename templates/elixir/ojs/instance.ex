@@ -17,6 +17,22 @@ defmodule MyApp.OJS.Instance do
   @doc "Where this instance's jobs for an OJS queue go."
   def queue(conf, queue), do: Map.get(named(inspect(conf.name)).queues, queue, queue)
 
+  @doc "The OJS queue that `queue/2` turns into this one."
+  def plain_queue(conf, queue) do
+    Enum.find_value(
+      named(inspect(conf.name)).queues,
+      queue,
+      &(elem(&1, 1) == queue && elem(&1, 0))
+    )
+  end
+
+  @doc "Whether an OJS queue holds the jobs of another table."
+  def anothers?(conf, queue) do
+    table = named(inspect(conf.name)).table
+
+    Enum.any?(Policies.instances(), &(&1.table != table and queue in Map.values(&1.queues)))
+  end
+
   @doc "Whether a job that carries these facts may go into this instance's table."
   def owns?(conf, %{"prefix" => prefix}), do: conf.prefix == prefix
 

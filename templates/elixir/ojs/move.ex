@@ -1,18 +1,17 @@
 defmodule MyApp.OJS.Move do
-  @moduledoc """
-  Moves a worker's scheduled and retryable jobs to OJS.
+  @moduledoc "Moves a worker's scheduled and retryable jobs to OJS. Stopping it harms nothing."
 
-  It only lets Oban fetch them early. The relay then sends each like any other job, so there is
-  no second way out of `oban_jobs`, and stopping this at any point harms nothing.
-  """
+  require Logger
 
+  alias MyApp.OJS.{Moved, Queues, Remote}
   alias MyApp.OJS.{Routes, Rows}
 
   @batch 200
+  @at_once 4
   # Jobs due sooner go by themselves, and Oban may be about to stage them.
   @soon 5
-  @poll 200
-  @patience div(30_000, @poll)
+  # Seconds to wait for the requests of an interrupted run to end.
+  @patience 40
 
   def run(worker, opts) do
     name = Routes.name(worker)
@@ -28,8 +27,32 @@ defmodule MyApp.OJS.Move do
       Routes.for_worker(name) != :ojs ->
         {:error, Enum.join(["#{name} is not routed to :ojs" | Routes.problems()], "; ")}
 
+      bare = Enum.find(instances, &(not wrapped?(&1) and count([&1], name) > 0)) ->
+        {:error, "#{name} is not moved: #{inspect(bare.name)} does not use the bridge's engine"}
+
       true ->
-        move(instances, name, count(instances, name))
+        with {:ok, facts} <- Remote.read(),
+             Remote.store(facts),
+             nil <- Remote.objection(name, nil),
+             :ok <- settle(instances, @patience) do
+          move(instances, name, count(instances, name))
+        else
+          {:error, why} -> {:error, "#{name} is not moved: #{why}"}
+          objection -> {:error, "#{name} is not moved: #{objection}"}
+        end
+    end
+  end
+
+  defp wrapped?(conf), do: function_exported?(conf.engine, :wraps, 0)
+
+  defp settle(_instances, 0), do: {:error, "jobs that were moved before could not be checked"}
+
+  defp settle(instances, patience) do
+    if Enum.all?(instances, &(Moved.review_all(&1) == 0)) do
+      :ok
+    else
+      Process.sleep(1_000)
+      settle(instances, patience - 1)
     end
   end
 
@@ -40,6 +63,7 @@ defmodule MyApp.OJS.Move do
     conf
     |> Rows.waiting(name)
     |> Stream.filter(&(DateTime.diff(&1.scheduled_at, DateTime.utc_now()) > @soon))
+    |> Stream.reject(&(Moved.parked?(&1) or &1.meta["ojs_state"] == "sending"))
     |> Stream.reject(&Routes.pro_managed?/1)
   end
 
@@ -47,43 +71,46 @@ defmodule MyApp.OJS.Move do
     IO.puts("#{name}: #{total} jobs to move")
 
     instances
-    |> Stream.flat_map(fn conf ->
-      conf |> movable(name) |> Stream.chunk_every(@batch) |> Stream.map(&{conf, &1})
-    end)
-    |> Enum.reduce_while({0, 0}, fn {conf, jobs}, {moved, refused} ->
-      released = for job <- jobs, Rows.release(conf, job), do: job.id
-      marks = conf |> await(released, @patience) |> Enum.frequencies_by(& &1.meta["ojs_state"])
-      {sent, kept} = {marks["sent"] || 0, marks["kept"] || 0}
-      IO.puts("#{name}: moved #{moved + sent} of #{total}")
+    |> Stream.flat_map(fn conf -> Stream.map(movable(conf, name), &{conf, &1}) end)
+    |> Stream.chunk_every(@batch)
+    |> Enum.reduce_while({0, 0}, fn jobs, {moved, left} ->
+      results =
+        jobs
+        |> Task.async_stream(&move_one/1, max_concurrency: @at_once, timeout: :infinity)
+        |> Enum.reduce_while([], fn
+          {:ok, {:error, why}}, _results -> {:halt, {:error, why}}
+          {:ok, result}, results -> {:cont, [result | results]}
+        end)
 
-      if Map.drop(marks, ["sent", "kept"]) == %{},
-        do: {:cont, {moved + sent, refused + kept}},
-        else: {:halt, :stuck}
+      with [_ | _] <- results do
+        sent = Enum.count(results, &(&1 == :ok))
+        IO.puts("#{name}: moved #{moved + sent} of #{total}")
+        {:cont, {moved + sent, left + length(results) - sent}}
+      else
+        error -> {:halt, error}
+      end
     end)
     |> case do
-      {_moved, 0} ->
-        :ok
-
-      {_moved, refused} ->
-        {:error, "OJS refused #{refused} jobs, which stay on Oban; the log says why"}
-
-      :stuck ->
-        {:error,
-         "some jobs were not sent, and keep their times; check that OJS is up, that their " <>
-           "queue is running and that every node has the route, then run this again"}
+      {:error, why} -> {:error, "some jobs of #{name} were not sent (#{why}); run this again"}
+      {_moved, 0} -> :ok
+      {_moved, left} -> {:error, "#{left} jobs of #{name} stay on Oban; the log says why"}
     end
   end
 
-  # Waits for as long as the queue keeps making progress.
-  defp await(conf, ids, patience, left \\ nil) do
-    jobs = Rows.with_ids(conf, ids)
-    busy = Enum.count(jobs, &(&1.state in ["available", "executing"]))
-
-    if busy == 0 or patience == 0 do
-      jobs
+  defp move_one({conf, job}) do
+    with nil <- Remote.objection(job.worker, Queues.in_ojs(conf, job.queue)),
+         :ok <- Moved.add(conf, job) do
+      :ok
     else
-      Process.sleep(@poll)
-      await(conf, ids, if(busy == left, do: patience - 1, else: @patience), busy)
+      {:error, why} -> {:error, why}
+      {:refused, why} -> stays(job, why)
+      :changed -> stays(job, "it changed as it was being moved")
+      objection -> stays(job, objection)
     end
+  end
+
+  defp stays(job, why) do
+    Logger.error("OJS bridge: job #{job.id} of #{job.worker} stays on Oban: #{why}")
+    :stays
   end
 end

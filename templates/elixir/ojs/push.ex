@@ -1,15 +1,22 @@
 defmodule MyApp.OJS.Push do
   @moduledoc """
-  Enqueues one job in OJS.
+  Enqueues one job in OJS, under the id in its body.
 
   Servers match unique jobs more widely than Oban does, so the job that they call a duplicate is
   held to Oban's own rule. In doubt the new job runs.
   """
 
-  alias MyApp.OJS.{HTTP, Policies, Unique, Wire}
+  alias MyApp.OJS.{Codec, HTTP, Notes, Remote}
+  alias MyApp.OJS.{Server, Ticket, Unique, Wire}
 
-  # Seconds for which the holder's state now is taken for its state at the insert.
-  @prompt 5
+  @largest 1_000_000
+  # The specification's limit. The Redis and PostgreSQL servers have none.
+  @largest_meta 65_536
+  @refusals [400, 413, 422]
+  @claims 10
+  # The PostgreSQL server locks up if enough unique jobs arrive at once, and the Redis server can
+  # let in two duplicates that arrive together.
+  @turns 4
 
   @doc """
   Gives `:ok`, `{:duplicate, id}`, `{:refused, why}` if the server will never take the job, or
@@ -18,106 +25,114 @@ defmodule MyApp.OJS.Push do
   def run(body, nil), do: body |> post() |> result()
 
   def run(body, rule) do
-    with {:ok, redis?} <- redis?() do
-      push(body, rule, Unique.safe_states(rule, redis?), redis?)
+    with {:ok, %{backend: backend}} <- Remote.get() do
+      in_turn(:erlang.phash2(body["args"], @turns), fn ->
+        if backend == "postgres" and Enum.any?(rule["states"], &Unique.finished?/1),
+          do: with_ticket(body, rule, @claims),
+          else: push(body, rule, Unique.states_for(rule, backend), backend)
+      end)
     end
   end
 
-  @doc "The job with this id or, if it was snoozed, the copy that took its place."
-  def current(id) do
-    with {:ok, job} <- HTTP.job(id), do: follow(job)
+  defp in_turn(turn, fun) do
+    with :aborted <- :global.trans({{__MODULE__, turn}, self()}, fun, [node()], 0) do
+      Process.sleep(Enum.random(1..10))
+      in_turn(turn, fun)
+    end
   end
 
-  defp follow(%{"result" => %{"oban2ojs" => %{"moved_to" => id}}}), do: current(id)
-  defp follow(job), do: {:ok, job}
+  defp with_ticket(_body, _rule, 0), do: {:error, "another sender holds its unique key"}
 
-  defp push(body, _rule, [], _redis?), do: run(body, nil)
+  defp with_ticket(%{"id" => id} = body, rule, claims) do
+    with {:ok, ticket} <- Ticket.claim(body, rule, id) do
+      if Ticket.job_id(ticket) == id do
+        with {:duplicate, holder} <-
+               push(body, rule, Unique.states_for(rule, "postgres"), "postgres"),
+             {:ok, _cancelled} <- Server.cancel(ticket),
+             {:ok, _ticket} <- Ticket.claim(body, rule, holder),
+             do: {:duplicate, holder}
+      else
+        with {:ok, _free} <- contest(ticket, body, rule), do: with_ticket(body, rule, claims - 1)
+      end
+    end
+  end
 
-  defp push(body, rule, states, redis?) do
-    with {:ok, 200, %{"job" => holder}} <- post_unique(body, rule, states),
-         {:ok, current} <- follow(holder) do
+  # Another job's ticket either makes this job a duplicate or gives way to it.
+  defp contest(ticket, body, rule) do
+    case Server.current(Ticket.job_id(ticket)) do
+      {:ok, holder} ->
+        if Unique.blocks?(holder, body, rule),
+          do: {:duplicate, holder["id"]},
+          else: Server.cancel(ticket)
+
+      :missing ->
+        if HTTP.in_flight?(Wire.parse_time(ticket["created_at"])),
+          do: {:ok, Process.sleep(100)},
+          else: Server.cancel(ticket)
+
+      {:error, why} ->
+        {:error, why}
+    end
+  end
+
+  defp push(body, _rule, [], _backend), do: run(body, nil)
+
+  defp push(body, rule, states, backend) do
+    with {:ok, 200, %{"job" => %{"state" => state} = holder}} <-
+           post(Wire.with_unique(body, rule, states)),
+         {:ok, holder} <- Server.with_meta(holder),
+         {:ok, current} <- Server.follow(holder) do
       cond do
         # An earlier try got through.
         holder["id"] == body["id"] ->
           :ok
 
-        blocks?(current, body, rule) ->
+        Unique.blocks?(current, body, rule) ->
           {:duplicate, current["id"]}
 
-        holder["state"] in states and (redis? or Unique.finished?(holder["state"])) ->
-          push(body, rule, states -- [holder["state"]], redis?)
+        # Only Redis hands the key of an unfinished job on to a new one.
+        state in states and (backend == "redis" or Unique.finished?(state)) ->
+          push(body, rule, states -- [state], backend)
 
         true ->
-          push(body, rule, [], redis?)
+          run(body, nil)
       end
     else
-      :missing -> push(body, rule, [], redis?)
+      :missing -> run(body, nil)
       reply -> result(reply)
     end
   end
 
-  # The PostgreSQL server answers 500 when a job in an unlisted state holds the key.
-  defp post_unique(body, rule, states) do
-    with {:ok, 500, _error} <- post(Wire.with_unique(body, rule, states)),
-         :missing <- HTTP.job(body["id"]) do
-      wider = Enum.filter(Unique.states(), &(&1 in states or not Unique.finished?(&1)))
-      post(Wire.with_unique(body, rule, wider))
+  defp post(body) do
+    request = Codec.encode(body)
+
+    if byte_size(request) > @largest do
+      {:refused, "it takes #{byte_size(request)} bytes, and the limit for one job is #{@largest}"}
     else
-      {:ok, job} -> {:ok, 201, %{"job" => job}}
-      reply -> reply
+      case HTTP.request(:post, "/v1/jobs", request) do
+        {:ok, status, _job} = reply when status in [200, 201] -> reply
+        {:ok, status, _error} = reply when status in @refusals -> without_meta(body) || reply
+        # The reply may have been lost on its way back, or be the server's word for a repeated id.
+        reply -> if Server.shows?(body["id"]), do: :ok, else: reply
+      end
     end
   end
 
-  defp blocks?(holder, body, rule) do
-    inserted_at = Wire.inserted_at(body)
+  defp without_meta(body) do
+    if byte_size(Codec.encode(body["meta"])) > @largest_meta do
+      note = Notes.request([body["meta"]], %{}, Unique.century())
 
-    same?(holder, body, rule) and holder["state"] in rule["states"] and
-      not pruned?(holder, inserted_at) and blocked_at?(holder, rule, inserted_at)
-  end
-
-  defp same?(holder, body, rule) do
-    Enum.all?(rule["fields"], fn
-      "type" -> holder["type"] == body["type"]
-      "queue" -> holder["queue"] == body["options"]["queue"]
-      _args_or_meta -> holder["args"] == body["args"]
-    end)
-  end
-
-  # A row may be sent long after its insert, which is when Oban would have decided.
-  defp blocked_at?(holder, rule, inserted_at) do
-    held_since = Wire.inserted_at(holder)
-
-    due =
-      rule["from_schedule"] && (Wire.carried(holder)["scheduled_at"] || holder["scheduled_at"])
-
-    age = DateTime.diff(inserted_at, if(due, do: Wire.parse_time(due), else: held_since))
-    any_stage? = Enum.all?(~w(scheduled available active retryable), &(&1 in rule["states"]))
-
-    (rule["period"] == nil or age < rule["period"]) and
-      DateTime.diff(held_since, inserted_at) <= @prompt and
-      (any_stage? or DateTime.diff(DateTime.utc_now(), inserted_at) <= @prompt)
-  end
-
-  defp pruned?(holder, time) do
-    finished_at = holder["completed_at"] || holder["cancelled_at"] || holder["created_at"]
-
-    Unique.finished?(holder["state"]) and
-      DateTime.diff(time, Wire.parse_time(finished_at)) > (Policies.prune_after() || :infinity)
-  end
-
-  defp redis? do
-    case HTTP.request(:get, "/manifest") do
-      {:ok, 200, manifest} -> {:ok, manifest["implementation"]["backend"] == "redis"}
-      {:ok, 404, _error} -> {:ok, false}
-      reply -> HTTP.failure(reply)
+      with :ok <- run(note, nil) do
+        body |> Map.delete("meta") |> Wire.carry(%{"meta_in" => note["id"]}) |> post()
+      end
     end
   end
 
-  defp post(body), do: HTTP.request(:post, "/v1/jobs", body)
-
+  defp result(:ok), do: :ok
+  defp result({:refused, why}), do: {:refused, why}
   defp result({:ok, status, %{"job" => _job}}) when status in [200, 201], do: :ok
 
-  defp result({:ok, status, _error} = reply) when status in [400, 413, 422] do
+  defp result({:ok, status, _error} = reply) when status in @refusals do
     {:error, why} = HTTP.failure(reply)
     {:refused, why}
   end

@@ -8,7 +8,7 @@ defmodule MyApp.OJS.Recheck do
 
   use MyApp.OJS.Errand
 
-  alias MyApp.OJS.{Push, Rows, Unique}
+  alias MyApp.OJS.{Loan, Rows, Server, Unique}
 
   @options ~w(attempt max_attempts meta priority queue scheduled_at tags worker)a
 
@@ -25,10 +25,15 @@ defmodule MyApp.OJS.Recheck do
   end
 
   @impl true
-  def run(%{args: args, conf: conf}) do
-    case Push.current(args["id"]) do
+  def run(%{args: args, conf: conf} = errand) do
+    case Server.current(args["id"]) do
       {:ok, %{"state" => state}} ->
-        if state in args["rule"]["states"], do: :ok, else: insert(conf, args, state)
+        # With the errand's own end, or a crash would repeat the insert.
+        Rows.transaction(conf, fn ->
+          ended? = Loan.change(errand, state: "completed", completed_at: DateTime.utc_now())
+          if ended? and state not in args["rule"]["states"], do: insert(conf, args, state)
+          if ended?, do: :ok, else: {:snooze, 1}
+        end)
 
       # The server has forgotten the job, so the row is all there is to go by.
       :missing ->
@@ -53,6 +58,5 @@ defmodule MyApp.OJS.Recheck do
       end
 
     {:ok, _job} = Oban.insert(conf.name, changeset)
-    :ok
   end
 end

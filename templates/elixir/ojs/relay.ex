@@ -3,59 +3,92 @@ defmodule MyApp.OJS.Relay do
   Runs in place of a job's own worker, and sends the job to OJS.
 
   Servers run a job twice if they get its id twice. The id is therefore stored before the request,
-  and the server is asked for it before every request, and before Oban may run the job after all.
+  and the server is asked for it before another request, and before Oban may run the job after all.
   """
 
   use MyApp.OJS.Errand
 
   require Logger
 
-  alias MyApp.OJS.{HTTP, Push, Routes, Rows, Wire}
+  alias MyApp.OJS.{Cancel, HTTP, Link, Loan, Moved}
+  alias MyApp.OJS.{Push, Queues, Remote, Routes}
+  alias MyApp.OJS.{Rows, Server, Wire}
 
-  @doc "Gives a fetched job to the relay, if it needs it. Its row still names the real worker."
-  def divert(job, conf) do
-    if job.meta["ojs_state"] in ["moving", "sending"] or
-         (job.meta["ojs_state"] != "kept" and routed?(conf, job)) do
-      %{
-        job
-        | worker: inspect(__MODULE__),
-          meta: Map.put(job.meta || %{}, "ojs_worker", job.worker)
-      }
-    else
-      job
+  @doc "Gives the relay those fetched jobs that need it. Their rows still name the real worker."
+  def divert(jobs, conf) do
+    unsettled = if Routes.enabled?(conf), do: Moved.unsettled(conf, jobs), else: []
+
+    for job <- jobs do
+      cond do
+        job.id in unsettled -> diverted(job, %{"ojs_state" => "unsettled"})
+        job.meta["ojs_state"] in ["moving", "sending"] -> diverted(job, %{})
+        job.meta["ojs_state"] != "kept" and routed?(conf, job) -> diverted(job, %{})
+        true -> job
+      end
     end
   end
 
   def diverted?(job), do: job.worker == inspect(__MODULE__)
+
+  @doc "Whether a row is to go to OJS. If only its route says so, the reason is logged."
+  def routed?(conf, job) do
+    with true <- Routes.enabled?(conf) and Routes.for_job(job) == :ojs do
+      objection = Remote.objection(job.worker, Queues.in_ojs(conf, job.queue))
+      if objection, do: Link.report(conf, "#{job.worker} stays on Oban: #{objection}")
+      objection == nil
+    end
+  end
+
+  @doc "The request for a row that has just been fetched."
+  def body(job, id) do
+    job
+    |> Wire.body(if job.scheduled_at != job.inserted_at, do: job.scheduled_at)
+    |> Wire.carry(%{"inserted_at" => Wire.time(job.inserted_at), "row" => job.id})
+    |> Map.put("id", id)
+  end
 
   @impl true
   def run(diverted) do
     {worker, meta} = Map.pop!(diverted.meta, "ojs_worker")
     job = %{diverted | worker: worker, meta: meta}
 
-    # A row that was sent is here through `Oban.retry_job`, and is meant to run again.
-    id = if meta["ojs_state"] == "sending", do: meta["ojs_id"], else: Wire.new_id()
+    case meta do
+      %{"ojs_state" => "sending", "ojs_id" => id} -> resume(job, id)
+      %{"ojs_state" => "moving"} -> leave(job, nil)
+      %{"ojs_state" => "unsettled"} -> {:snooze, 1}
+      # A row that was sent is here through `Oban.retry_job`, and is meant to run again.
+      _ -> push(job, Wire.new_id())
+    end
+  end
 
-    case HTTP.job(id) do
+  defp diverted(job, marks) do
+    meta = Rows.with_marks(job.meta, Map.put(marks, "ojs_worker", job.worker))
+
+    %{job | worker: inspect(__MODULE__), meta: meta}
+  end
+
+  defp resume(job, id) do
+    with :missing <- Server.job(id) do
+      cond do
+        HTTP.in_flight?(Wire.made_at(id)) -> {:snooze, 5}
+        DateTime.diff(job.scheduled_at, DateTime.utc_now()) > 1 -> leave(job, nil)
+        true -> push(job, id)
+      end
+    else
       {:ok, _job} -> sent(job, id)
-      :missing -> if routed?(job.conf, job), do: push(job, id), else: leave(job, nil)
       {:error, why} -> {:error, why}
     end
   end
 
-  defp routed?(conf, job), do: Routes.enabled?(conf) and Routes.for_job(job) == :ojs
-
   defp push(job, id) do
-    true = Rows.mark(job.conf, job, %{"ojs_id" => id, "ojs_state" => "sending"})
-
-    job
-    |> Wire.body(if job.scheduled_at != job.inserted_at, do: job.scheduled_at)
-    |> Wire.carry(%{"inserted_at" => Wire.time(job.inserted_at), "row" => job.id})
-    |> Map.put("id", id)
-    |> Push.run(Wire.rule(job))
-    |> case do
-      :ok ->
-        sent(job, id)
+    with {:ok, _facts} <- Remote.get(),
+         true <- routed?(job.conf, job),
+         true <- Loan.mark(job, %{"ojs_id" => id, "ojs_state" => "sending"}),
+         :ok <- Push.run(body(job, id), Wire.rule(job)) do
+      sent(job, id)
+    else
+      false ->
+        leave(job, nil)
 
       {:duplicate, holder} ->
         sent(job, holder)
@@ -69,16 +102,20 @@ defmodule MyApp.OJS.Relay do
     end
   end
 
-  # One write for both, or a crash before Oban's own would look like `Oban.retry_job`.
+  # One write for the mark and the state, or a crash between them would look like `retry_job`.
   defp sent(job, id) do
-    fields = [state: "completed", completed_at: DateTime.utc_now()]
-    Rows.mark(job.conf, job, %{"ojs_id" => id, "ojs_state" => "sent"}, fields)
-    :ok
+    if Loan.change(job, [attempt: job.attempt] ++ Rows.sent(job, id)) do
+      :ok
+    else
+      row = Rows.get(job.conf, job.id)
+      if row == nil or row.state == "cancelled", do: Cancel.add_ids(job.conf, job, [id])
+      {:snooze, 1}
+    end
   end
 
-  # The next fetch gives the job to its own worker.
+  # The next fetch decides afresh.
   defp leave(job, state) do
-    Rows.mark(job.conf, job, %{"ojs_id" => nil, "ojs_state" => state})
+    Loan.mark(job, %{"ojs_id" => nil, "ojs_state" => state})
     {:snooze, 1}
   end
 end

@@ -1,13 +1,13 @@
 defmodule MyApp.OJS.Rows do
   @moduledoc """
-  Everything that the bridge reads and writes in `oban_jobs`.
+  What the bridge reads and writes in the application's rows of `oban_jobs`.
 
   It keeps its place in a row's `meta`. `"ojs_id"` is the job's id in OJS, and `"ojs_state"` is:
 
-    * `"moving"` - fetched before its time, to wait in OJS instead.
     * `"sending"` - OJS may have the job, so Oban must not run it without asking.
     * `"sent"` - OJS has it.
     * `"kept"` - OJS refused it or handed it back, so it runs on Oban whatever the route.
+    * `"moving"` - an earlier bridge let Oban fetch it before its time.
   """
 
   import Ecto.Query
@@ -25,25 +25,16 @@ defmodule MyApp.OJS.Rows do
     |> Enum.uniq_by(&{&1.repo, &1.prefix})
   end
 
+  def transaction(conf, fun) do
+    {:ok, result} = Repo.transaction(conf, fun)
+    result
+  end
+
   @doc "Adds a job for one of the bridge's own workers, at the head of `job`'s queue."
   def add_errand(conf, worker, job, args) do
     changeset = Job.new(args, worker: worker, queue: job.queue, priority: 0)
     {:ok, _errand} = Repo.insert(conf, changeset)
     :ok
-  end
-
-  @doc "Merges `marks` into the row's meta, where `nil` removes one, and sets other `fields`."
-  def mark(conf, job, marks, fields \\ []) do
-    set(conf, query(job), [meta: with_marks(job.meta, marks)] ++ fields)
-  end
-
-  @doc "Gives back the attempt that a snooze took, and the time of a job that is not due yet."
-  def undo_snooze(conf, job) do
-    fields = [attempt: job.attempt - 1, max_attempts: job.max_attempts]
-    fields = if early?(job), do: [scheduled_at: job.scheduled_at] ++ fields, else: fields
-    query = where(Job, [j], j.id == ^job.id and j.attempt == ^job.attempt)
-
-    set(conf, where(query, [j], j.state in ["scheduled", "available"]), fields)
   end
 
   @doc "Gives a row that was sent the state in which its job ended."
@@ -54,17 +45,26 @@ defmodule MyApp.OJS.Rows do
     set(conf, query, [{ended, DateTime.utc_now()}, state: state])
   end
 
-  @doc "Lets Oban fetch a waiting job now, unless the row has changed since it was read."
-  def release(conf, job) do
-    marks = if job.meta["ojs_state"] == "sending", do: %{}, else: %{"ojs_state" => "moving"}
+  @doc "The fields of a row whose job OJS has under this id."
+  def sent(job, id) do
+    meta = with_marks(job.meta, %{"ojs_id" => id, "ojs_state" => "sent"})
 
-    query =
-      Job
-      |> where([j], j.id == ^job.id and j.state in ^@waiting)
-      |> where([j], j.attempt == ^job.attempt and j.scheduled_at == ^job.scheduled_at)
-
-    set(conf, query, state: "available", meta: with_marks(job.meta, marks))
+    [state: "completed", completed_at: DateTime.utc_now(), meta: meta]
   end
+
+  @doc "Sets `fields`, unless the row has changed its state or time since it was read."
+  def change(conf, job, fields) do
+    query = where(Job, id: ^job.id, state: ^job.state, scheduled_at: ^job.scheduled_at)
+
+    set(conf, query, fields)
+  end
+
+  @doc "Gives a row another time, unless someone else has since it was read."
+  def reschedule(conf, job, time) do
+    set(conf, where(Job, id: ^job.id, scheduled_at: ^job.scheduled_at), scheduled_at: time)
+  end
+
+  def waiting?(job), do: job.state in @waiting
 
   @doc "A worker's scheduled and retryable jobs."
   def waiting(conf, worker), do: stream(conf, where(of(worker), [j], j.state in ^@waiting))
@@ -74,9 +74,9 @@ defmodule MyApp.OJS.Rows do
     conf |> stream(of(worker)) |> Stream.filter(&(&1.args["worker"] == subject))
   end
 
-  def query(job), do: where(Job, id: ^job.id)
+  def with_ids(ids), do: where(Job, [j], j.id in ^ids)
 
-  def with_ids(conf, ids), do: Repo.all(conf, where(Job, [j], j.id in ^ids))
+  def get(conf, id), do: List.first(Repo.all(conf, with_ids([id])))
 
   @doc "The rows that `queryable` selects and that OJS has, or may have, a job for."
   def in_ojs(conf, queryable) do
@@ -90,22 +90,23 @@ defmodule MyApp.OJS.Rows do
     stream(conf, query)
   end
 
-  @doc "Whether the OJS job with this id has been handed back before."
-  def returned?(conf, worker, id) do
-    query = of(worker) |> where([j], j.meta["ojs_returned"] == ^id) |> limit(1)
+  @doc "The rows that the OJS job with this id became when it was handed back."
+  def returned(worker, id), do: where(of(worker), [j], j.meta["ojs_returned"] == ^id)
 
-    Repo.all(conf, query) != []
+  def without(queryable, workers), do: where(queryable, [j], j.worker not in ^workers)
+
+  def deletable(queryable), do: where(queryable, [j], j.state != "executing")
+
+  def any?(conf, query), do: Repo.all(conf, limit(query, 1)) != []
+
+  @doc "The next rows of `query` after the id `last`."
+  def page(conf, query, last) do
+    Repo.all(conf, query |> where([j], j.id > ^last) |> order_by(:id) |> limit(^@page))
   end
 
-  defp early?(job), do: DateTime.compare(job.scheduled_at, DateTime.utc_now()) == :gt
-
-  defp of(worker), do: where(Job, worker: ^worker)
-
-  defp stream(conf, query) do
+  def stream(conf, query) do
     Stream.unfold(0, fn last ->
-      page = query |> where([j], j.id > ^last) |> order_by(:id) |> limit(^@page)
-
-      case Repo.all(conf, page) do
+      case page(conf, query, last) do
         [] -> nil
         jobs -> {jobs, List.last(jobs).id}
       end
@@ -113,14 +114,18 @@ defmodule MyApp.OJS.Rows do
     |> Stream.concat()
   end
 
-  defp set(conf, query, fields) do
+  @doc "Updates the one row that `query` selects. False if there is none."
+  def set(conf, query, fields) do
     {count, _rows} = Repo.update_all(conf, query, set: fields)
     count == 1
   end
 
-  defp with_marks(meta, marks) do
+  @doc "Merges `marks` into a row's meta, where `nil` removes one."
+  def with_marks(meta, marks) do
     removed = for {key, nil} <- marks, do: key
 
     (meta || %{}) |> Map.merge(marks) |> Map.drop(removed)
   end
+
+  defp of(worker), do: where(Job, worker: ^worker)
 end

@@ -6,6 +6,8 @@ defmodule MyApp.OJS.Unique do
   map of `fields`, `keys`, `period`, `states` and `from_schedule`.
   """
 
+  alias MyApp.OJS.{Policies, Wire}
+
   # In the order in which they are sent.
   @fields [worker: "type", queue: "queue", args: "args", meta: "meta"]
   @states [
@@ -20,11 +22,15 @@ defmodule MyApp.OJS.Unique do
   ]
   @finished ~w(completed cancelled discarded)
 
-  # A century: the Redis server reads a missing period as one hour.
-  @for_ever 3_153_600_000
+  # Seconds for which the holder's state now is taken for its state at the insert.
+  @prompt 5
 
   def states, do: Keyword.values(@states)
+  def unfinished, do: states() -- @finished
   def finished?(state), do: state in @finished
+
+  @doc "Stands for ever: the Redis server reads a missing period as one hour."
+  def century, do: 3_153_600_000
 
   @doc "The rule for the `unique` of a changeset."
   def rule(unique) do
@@ -83,32 +89,76 @@ defmodule MyApp.OJS.Unique do
     end
   end
 
-  @doc "The states to send. A server that ignores `period` would let a finished job block for ever."
-  def safe_states(rule, obeys_period?) do
-    if obeys_period? or rule["period"] == nil do
-      rule["states"]
-    else
-      rule["states"] -- @finished
-    end
+  @doc """
+  The states to send. The PostgreSQL server ignores `period`, so that a finished job would block
+  for ever, and fails if an unfinished job in an unlisted state holds the key.
+  """
+  def states_for(%{"period" => period} = rule, "postgres") do
+    unfinished() ++ if(period, do: [], else: Enum.filter(rule["states"], &finished?/1))
   end
+
+  def states_for(rule, _backend), do: rule["states"]
+
+  @doc "The seconds for which a job that waits `delay` seconds can block another."
+  def period(%{"period" => nil}, _delay), do: century()
+  def period(rule, delay), do: rule["period"] + if(rule["from_schedule"], do: delay, else: 0)
 
   @doc "The `unique` option of a request, for a job with these `args` that waits `delay` seconds."
   def option(rule, args, states, delay) do
     fields = if match?([_, _], args), do: ["args" | rule["fields"]], else: rule["fields"]
 
-    period =
-      cond do
-        rule["period"] == nil -> @for_ever
-        rule["from_schedule"] -> rule["period"] + delay
-        true -> rule["period"]
-      end
-
     %{
       "keys" => Enum.filter(~w(type queue args), &(&1 in fields)),
       "on_conflict" => "ignore",
-      "period" => "PT#{max(period, 1)}S",
+      "period" => Wire.duration(period(rule, delay)),
       "states" => states
     }
+  end
+
+  @doc "Whether Oban would have called the job of a request a duplicate of `holder`."
+  def blocks?(holder, body, rule) do
+    inserted_at = Wire.inserted_at(body)
+
+    same?(holder, body, rule) and holder["state"] in rule["states"] and
+      not pruned?(holder, inserted_at) and blocked_at?(holder, rule, inserted_at) and
+      not earlier_self?(holder, body)
+  end
+
+  # A row that is retried, or was moved and taken back, is no duplicate of its own job.
+  defp earlier_self?(holder, body) do
+    row = Wire.carried(body)["row"]
+
+    row != nil and Wire.carried(holder)["row"] == row and finished?(holder["state"])
+  end
+
+  defp same?(holder, body, rule) do
+    Enum.all?(rule["fields"], fn
+      "type" -> holder["type"] == body["type"]
+      "queue" -> holder["queue"] == body["options"]["queue"]
+      _args_or_meta -> holder["args"] == body["args"]
+    end)
+  end
+
+  # A row may be sent long after its insert, which is when Oban would have decided.
+  defp blocked_at?(holder, rule, inserted_at) do
+    held_since = Wire.inserted_at(holder)
+
+    due =
+      rule["from_schedule"] && (Wire.carried(holder)["scheduled_at"] || holder["scheduled_at"])
+
+    age = DateTime.diff(inserted_at, if(due, do: Wire.parse_time(due), else: held_since))
+    any_stage? = Enum.all?(~w(scheduled available active retryable), &(&1 in rule["states"]))
+
+    (rule["period"] == nil or age < rule["period"]) and
+      DateTime.diff(held_since, inserted_at) <= @prompt and
+      (any_stage? or DateTime.diff(DateTime.utc_now(), inserted_at) <= @prompt)
+  end
+
+  defp pruned?(holder, time) do
+    finished_at = holder["completed_at"] || holder["cancelled_at"] || holder["created_at"]
+
+    finished?(holder["state"]) and
+      DateTime.diff(time, Wire.parse_time(finished_at)) > (Policies.prune_after() || :infinity)
   end
 
   defp narrow(map, []), do: map

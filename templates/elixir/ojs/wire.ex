@@ -1,7 +1,7 @@
 defmodule MyApp.OJS.Wire do
   @moduledoc "An Oban row as the body of an OJS request, and an OJS job in Oban's terms."
 
-  alias MyApp.OJS.{Instance, Policies, Unique}
+  alias MyApp.OJS.{Codec, Instance, Policies, Unique}
 
   # The key in OJS `meta` for what servers do not give back to a worker.
   @carried "oban2ojs"
@@ -14,7 +14,7 @@ defmodule MyApp.OJS.Wire do
   def body(job, delay_until \\ nil) do
     policy = Policies.for_worker(job.worker)
     spent = job.attempt - 1
-    meta = Map.drop(job.meta, @marks)
+    meta = unmarked(job.meta)
     rule = job.meta["ojs_unique"]
     spelling = if oban_queue(queue(job.queue)) != job.queue, do: job.queue
     apart = %{"queue" => spelling, "table" => Instance.table(job.conf)}
@@ -26,7 +26,8 @@ defmodule MyApp.OJS.Wire do
       "queue" => Instance.queue(job.conf, queue(job.queue)),
       "retry" => retry(policy.backoff, job.max_attempts, spent),
       "tags" => Enum.uniq(job.tags || []),
-      "timeout_ms" => policy.timeout_ms
+      # Left out, it would mean 30 seconds.
+      "timeout_ms" => policy.timeout_ms || 0
     }
 
     # The PostgreSQL server forgets a schedule that has passed.
@@ -49,18 +50,21 @@ defmodule MyApp.OJS.Wire do
 
   @doc "The rule by which another job would be this row's duplicate, if any can be."
   def rule(job) do
-    elem(Unique.split(job.meta["ojs_unique"], job.args, Map.drop(job.meta, @marks), %{}), 2)
+    elem(Unique.split(job.meta["ojs_unique"], job.args, unmarked(job.meta), %{}), 2)
   end
+
+  def unmarked(meta), do: Map.drop(meta || %{}, @marks)
 
   def with_unique(body, rule, states) do
-    due = body["options"]["delay_until"]
-    wait = if due, do: DateTime.diff(parse_time(due), DateTime.utc_now(), :millisecond)
-
-    put_in(
-      body["options"]["unique"],
-      Unique.option(rule, body["args"], states, max(ceil((wait || 0) / 1000), 0))
-    )
+    put_in(body["options"]["unique"], Unique.option(rule, body["args"], states, delay(body)))
   end
+
+  @doc "The seconds, rounded up, for which the job of a request will wait."
+  def delay(%{"options" => %{"delay_until" => due}}) do
+    max(ceil(DateTime.diff(parse_time(due), DateTime.utc_now(), :millisecond) / 1000), 0)
+  end
+
+  def delay(_body), do: 0
 
   def carry(body, facts) do
     case Map.merge(carried(body), facts) do
@@ -70,6 +74,10 @@ defmodule MyApp.OJS.Wire do
   end
 
   def carried(job), do: job["meta"][@carried] || %{}
+
+  @doc "What a cron trigger says of its entry, or nil for any other job."
+  def tick(%{"args" => [_args, %{@carried => %{"cron" => %{} = tick}}]}), do: tick
+  def tick(_job), do: nil
 
   @doc "Whether an OJS job is an ordinary one, and no cron trigger or part of a workflow."
   def plain?(job) do
@@ -110,7 +118,7 @@ defmodule MyApp.OJS.Wire do
     end)
   end
 
-  defp oban_queue(name) do
+  def oban_queue(name) do
     Enum.find_value(Policies.queue_names(), name, fn {old, new} -> new == name && old end)
   end
 
@@ -125,9 +133,22 @@ defmodule MyApp.OJS.Wire do
   end
 
   @doc "A UUIDv7, the only kind of id that servers take."
-  def new_id do
-    <<high::12, low::62, _::6>> = :crypto.strong_rand_bytes(10)
-    bits = <<System.os_time(:millisecond)::48, 7::4, high::12, 2::2, low::62>>
+  def new_id, do: uuid(System.os_time(:millisecond), :crypto.strong_rand_bytes(10))
+
+  @doc "The id of a note that every reader can work out from `parts`."
+  def derived_id(parts) do
+    uuid(0, binary_part(:crypto.hash(:sha256, Codec.encode(parts)), 6, 10))
+  end
+
+  @doc "When an id was made."
+  def made_at(id) do
+    digits = id |> String.replace("-", "") |> String.slice(0, 12)
+
+    DateTime.from_unix!(String.to_integer(digits, 16), :millisecond)
+  end
+
+  defp uuid(milliseconds, <<_version::4, high::12, _variant::2, low::62>>) do
+    bits = <<milliseconds::48, 7::4, high::12, 2::2, low::62>>
     <<a::64, b::32, c::32, d::32, e::96>> = Base.encode16(bits, case: :lower)
 
     <<a::64, ?-, b::32, ?-, c::32, ?-, d::32, ?-, e::96>>

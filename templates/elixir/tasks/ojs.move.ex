@@ -4,6 +4,8 @@ defmodule Mix.Tasks.Ojs.Move do
   @moduledoc """
   Moves a worker's scheduled and retryable jobs to OJS. Its route must be `:ojs`.
 
+  It is the last step before Oban is removed: until then, jobs go by themselves as they fall due.
+
       mix ojs.move WORKER [--dry-run]
 
   In a release, call `MyApp.OJS.move/2` through `rpc`.

@@ -3,6 +3,7 @@ ExUnit.start(seed: 1)
 Application.put_env(:bridge_test, :otp_app, otp_app)
 {:ok, _apps} = Application.ensure_all_started(:inets)
 {:ok, _apps} = Application.ensure_all_started(:ssl)
+{:ok, _oban} = Oban.start_link([])
 :logger.set_application_level(:ssl, :none)
 
 defmodule BridgeTest do
@@ -31,7 +32,7 @@ defmodule BridgeTest do
   end
 
   defp diverted?(meta, conf \\ @conf) do
-    OJS.Relay.diverted?(OJS.Relay.divert(%{@row | meta: meta}, conf))
+    OJS.Relay.diverted?(hd(OJS.Relay.divert([%{@row | meta: meta}], conf)))
   end
 
   test "a worker is on Oban until it has a route, and the last route wins" do
@@ -80,7 +81,8 @@ defmodule BridgeTest do
   end
 
   test "the wrapper has the callbacks that its engine has, and gives that engine its own name" do
-    assert OJS.Engine.Basic.__info__(:functions) == [fetch_jobs: 3, init: 2]
+    assert OJS.Engine.Basic.__info__(:functions) -- [wraps: 0] ==
+             Oban.Engines.Basic.__info__(:functions)
 
     assert OJS.Engine.Basic.init(%{engine: OJS.Engine.Basic}, validate: true) ==
              {:init, [%{engine: Oban.Engines.Basic}, [validate: true]]}
@@ -180,7 +182,7 @@ defmodule BridgeTest do
 
     test "an unknown authority gets nothing", %{port: port} do
       configure(url: "https://localhost:#{port}", token: "secret")
-      assert {:error, why} = OJS.HTTP.job("1")
+      assert {:error, why} = OJS.Server.job("1")
       assert why =~ ~r/unknown_ca|could not be made/
       refute why =~ "secret"
       refute_received {:request, _request}
@@ -188,7 +190,7 @@ defmodule BridgeTest do
 
     test "a certificate for another name gets nothing", %{port: port, trust: trust} do
       configure(url: "https://127.0.0.1:#{port}", ssl: trust)
-      assert {:error, why} = OJS.HTTP.job("1")
+      assert {:error, why} = OJS.Server.job("1")
       assert why =~ "hostname_check_failed"
       refute_received {:request, _request}
     end

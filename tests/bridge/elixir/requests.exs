@@ -28,7 +28,7 @@ for row <- rows do
   rule = OJS.Wire.rule(job)
 
   body =
-    if rule, do: OJS.Wire.with_unique(body, rule, OJS.Unique.safe_states(rule, true)), else: body
+    if rule, do: OJS.Wire.with_unique(body, rule, rule["states"]), else: body
 
   IO.puts(OJS.Codec.encode(body))
 end

@@ -43,6 +43,6 @@ for {name, own} <- [{Depot.North, 2}, {Depot.South, 3}], customer <- [1, own] do
 end
 
 for prefix <- ~w(north south), do: Depot.Rows.await(prefix, "ojs_id")
-Application.put_env(:depot, Depot.OJS, routes: [{Depot.Bill, :oban}])
+Application.put_env(:depot, Depot.OJS, routes: [])
 for prefix <- ~w(north south), do: IO.puts("#{prefix}: #{Depot.Rows.await(prefix, "ojs_returned")}")
 Ecto.Adapters.Postgres.storage_down([force_drop: true] ++ Depot.Repo.config())

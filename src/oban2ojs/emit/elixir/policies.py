@@ -19,6 +19,7 @@ def render(app: Application, plan: Plan, bridge: str) -> str:
         bulk_unique=literal(tables.bulk_unique),
         workers=literal([_policy(job, workers[module]) for module, job in plan.jobs.items()], 2),
         instances=literal([_instance(instance) for instance in tables.instances], 4),
+        queues=literal([queue.name for queue in plan.queues], 4),
         queue_names=literal(tables.queue_names, 4),
         backoffs=literal([_backoff(backoff) for backoff in tables.backoffs], 4),
     )
@@ -37,8 +38,7 @@ def _policy(job: JobType, worker: Worker) -> Fields:
 
 
 def _instance(instance: InstancePlan) -> Fields:
-    own = {name: queue for name, queue in instance.queues.items() if queue != name}
-    return Fields(name=instance.name, table=instance.table, queues=own)
+    return Fields(name=instance.name, table=instance.table, queues=instance.queues)
 
 
 def _rule(unique: Uniqueness | Unknown | None) -> Value:

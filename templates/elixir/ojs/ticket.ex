@@ -1,0 +1,36 @@
+defmodule MyApp.OJS.Ticket do
+  @moduledoc """
+  Holds a unique job's key for its period on the PostgreSQL server, which ignores periods.
+
+  A ticket is a note that names the job, and that stays unfinished for as long as the job can block.
+  """
+
+  alias MyApp.OJS.{Codec, HTTP, Notes, Policies}
+  alias MyApp.OJS.{Unique, Wire}
+
+  @month 30 * 24 * 60 * 60
+
+  @doc "Gives `{:ok, ticket}`: a new one that names `job_id`, or the one that has the key."
+  def claim(body, rule, job_id) do
+    case HTTP.request(:post, "/v1/jobs", request(body, rule, job_id)) do
+      {:ok, status, %{"job" => ticket}} when status in [200, 201] -> {:ok, ticket}
+      reply -> HTTP.failure(reply)
+    end
+  end
+
+  def job_id(ticket), do: ticket["meta"]["note"]["job"]
+
+  def request(body, rule, job_id) do
+    delay = Wire.delay(body)
+    keys = Unique.option(rule, body["args"], [], delay)["keys"]
+    values = Map.put(body, "queue", body["options"]["queue"])
+    compared = for key <- ~w(type queue args), do: if(key in keys, do: values[key])
+    digest = Base.encode16(:crypto.hash(:sha256, Codec.encode(compared)), case: :lower)
+    pruned = if after_due = Policies.prune_after(), do: [delay + after_due + @month], else: []
+    seconds = Enum.min([Unique.period(rule, delay) | pruned])
+
+    ["unique", digest]
+    |> Notes.request(%{"job" => job_id}, seconds)
+    |> Notes.keyed(Unique.unfinished())
+  end
+end

@@ -11,20 +11,11 @@ from tests.scenarios.harness import new_key, only_on, until
 ZONE = "Pacific/Auckland"
 
 
-def entries(stack):
-    return {entry["name"]: entry for entry in stack.request("GET", "/v1/cron")["crons"]}
-
-
 def entry_for(stack, key):
     stack.cli("cron")
-    found = [e for e in entries(stack).values() if e["job_template"]["args"][0] == {"key": key}]
+    found = [e for e in stack.crons().values() if e["job_template"]["args"][0] == {"key": key}]
     assert len(found) == 1
     return copy.deepcopy(found[0])
-
-
-def register(stack, name, template, expression="0 0 1 1 *"):
-    both = {"cron": expression, **template, "expression": expression, "job_template": template}
-    stack.request("POST", "/v1/cron", {"name": name, **both})
 
 
 def tick(stack, entry):
@@ -37,29 +28,29 @@ def test_registering_is_safe_to_repeat_and_skips_what_is_not_ready(stack):
     entry = entry_for(stack, "first-monday")
     assert entry["expression"] == f"CRON_TZ={ZONE} 0 9 1-7 1 *"
     assert entry["job_template"]["type"] == "app.step"
-    before = entries(stack)
+    before = stack.crons()
     results = sorted(line.split(": ")[1] for line in stack.cli("cron").stdout.splitlines())
     assert results == ["runs when a worker starts", "skipped", "unchanged", "unchanged"]
-    assert entries(stack) == before
+    assert stack.crons() == before
 
 
 def test_removed_entries_go_and_other_peoples_stay(stack):
     template = entry_for(stack, "yearly")["job_template"]
     other_app = json.loads(json.dumps(template).replace('"app": "app"', '"app": "other"'))
-    register(stack, "app-gone", template)
-    register(stack, "app-theirs", {"type": "app.step", "args": [{}]})
-    register(stack, "other-app", other_app)
+    stack.register("app-gone", template)
+    stack.register("app-theirs", {"type": "app.step", "args": [{}]})
+    stack.register("other-app", other_app)
     assert "app-gone: removed" in stack.cli("cron").stdout
-    assert "app-gone" not in entries(stack)
+    assert "app-gone" not in stack.crons()
     for name in ("app-theirs", "other-app"):
         stack.request("DELETE", f"/v1/cron/{name}")
 
 
 def test_someone_elses_entry_is_not_overwritten(stack):
     name = entry_for(stack, "yearly")["name"]
-    register(stack, name, {"type": "their.job", "args": []})
+    stack.register(name, {"type": "their.job", "args": []})
     done = stack.cli("cron", check=False)
-    kept = entries(stack)[name]["job_template"]["type"]
+    kept = stack.crons()[name]["job_template"]["type"]
     stack.request("DELETE", f"/v1/cron/{name}")
     assert (done.returncode, kept) == (1, "their.job")
     assert f"{name}: refused" in done.stdout
@@ -105,7 +96,7 @@ def test_a_real_server_fires_a_trigger(stack):
     template = entry["job_template"]
     template["args"][0] = {"key": key}
     template["args"][1]["oban2ojs"]["cron"]["name"] = key
-    register(stack, key, template, f"CRON_TZ={ZONE} * * * * *")
+    stack.register(key, template, f"CRON_TZ={ZONE} * * * * *")
     try:
         runs = until(lambda: stack.worker.events(key), 90)
     finally:

@@ -106,7 +106,7 @@ def test_each_instances_schedule_enqueues_its_own_job(applications, language):
         stack.cli("cron")
         for entry in list(stack.double.crons.values()):
             stack.reaches(stack.double.push(keeping(entry["job_template"], "queue"))[0]["id"])
-        ticks = [job["meta"] for job in stack.double.jobs.values() if "meta" in job]
+        ticks = [job["meta"] for job in stack.double.jobs.values() if "cron" in job.get("meta", ())]
     assert sorted(meta["oban2ojs"]["instance"] for meta in ticks) == ["Depot.North", "Depot.South"]
 
 

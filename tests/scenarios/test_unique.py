@@ -44,10 +44,10 @@ def test_the_period_can_count_from_the_schedule(stack):
     assert stack.insert(args, unique=unique)["conflict"]
 
 
-def test_a_completed_job_blocks_only_where_the_period_is_obeyed(stack):
+def test_a_completed_job_blocks_within_its_period(stack):
     args = {"key": new_key()}
     stack.reaches(stack.insert(args, "Once")["id"])
-    assert stack.insert(args, "Once")["conflict"] == (stack.backend == "redis")
+    assert stack.insert(args, "Once")["conflict"]
 
 
 @pytest.mark.parametrize(("script", "blocks"), [("ok", True), ("discard", False)])

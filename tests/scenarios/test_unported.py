@@ -174,7 +174,8 @@ def test_a_schedule_that_cannot_be_prepared_holds_up_no_other(applications, lang
         results = sorted(line.split(": ")[1] for line in done.stdout.splitlines())
         assert results == ["registered", "runs when a worker starts", "skipped", "skipped"]
         assert done.returncode == 1
-        assert crons == {entry["name"]: entry for entry in entries.values()}
+        templates = {entry["name"]: entry["job_template"] for entry in entries.values()}
+        assert {name: entry["job_template"] for name, entry in crons.items()} == templates
 
         trigger, _ = stack.double.push(keeping(entries["odd"]["job_template"], "queue"))
         with stack.serving() as worker:

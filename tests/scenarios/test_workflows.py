@@ -10,6 +10,7 @@ from tests.scenarios.harness import job, keyword, new_key, only_on, until
 # These also run on the double that imitates the PostgreSQL server.
 QUIRKS_MATTER = True
 # Each step with its dependencies.
+LEADER = "oban2ojs.leader"
 GRAPHS = {
     "chain": {"a": "", "b": "a", "c": "b"},
     "group": {"a": "", "b": "", "c": ""},
@@ -59,7 +60,8 @@ def settle(stack):
         time.sleep(2)
         return
     waiting = ("available", "active")
-    until(lambda: not any(job["state"] in waiting for job in list(stack.double.jobs.values())))
+    jobs = stack.double.jobs.values()
+    until(lambda: all(j["state"] not in waiting or j["type"] == LEADER for j in list(jobs)))
     until(lambda: all(w["state"] != "running" for w in list(stack.double.workflows.values())))
 
 

@@ -15,10 +15,12 @@ from datetime import datetime
 from .. import ex
 from . import entries, starts, wire
 from .delivery import push
+from .encoding import moment
 from .execution import execute
 from .ids import derived_id
 from .job import read
 from .outcome import Outcome
+from .patience import is_tried_server
 from .project import Project
 from .scope import Scope
 from .server import Record
@@ -65,7 +67,7 @@ class Bridge:
         self._has_published = False
         self._warnings: set[str] = set()
 
-    def take(self, record: Record) -> Outcome | None:
+    def take(self, record: Record, was_held: bool) -> Outcome | None:
         """Deals with a copy, or a job that belongs on Oban. None for a job that is to run here."""
         if copy := wire.carried(record).get("copy"):
             if copy["route"] != "shadow":
@@ -74,7 +76,9 @@ class Bridge:
             return Outcome("completed", {wire.OURS: {"shadow": shadow}})
         if not self.is_for_oban(record["type"]):
             return None
-        push(self._return(record))
+        # A worker that fetched it before may have died after sending it back.
+        may_be_there = was_held or not is_tried_server() or starts.has_come_back(record)
+        push(self._return(record), may_be_there)
         return Outcome("completed", {wire.OURS: {"returned": True}})
 
     def is_for_oban(self, job_type: str) -> bool:
@@ -150,7 +154,8 @@ class Bridge:
         job["errors"] = record.get("errors") or []
         queue = self._project.own_name("returns", record["queue"])
         options = _RETURN_OPTIONS | {"queue": queue}
-        return {"type": "oban2ojs.return", "args": [job], "options": options}
+        own_id = derived_id(record["id"], "return", at=moment(record["created_at"]))
+        return {"id": own_id, "type": "oban2ojs.return", "args": [job], "options": options}
 
     def _shadow(self, record: Record) -> Record:
         if not self._project.knows(record["type"]):

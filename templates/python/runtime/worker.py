@@ -129,7 +129,7 @@ class Worker:
         # A job that has run here must not run again, nor go back to Oban.
         if self._attempts.report_again(record):
             return
-        if is_plain(record) and (outcome := self._bridge.take(record)):
+        if is_plain(record) and (outcome := self._bridge.take(record, reminder is not None)):
             self._attempts.end(record, outcome, reminder)
         elif "send" in attached and not stages.counts(attached["send"]):
             cancel_if_unfinished(record["id"])

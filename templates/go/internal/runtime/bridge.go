@@ -70,7 +70,7 @@ type bridge struct {
 }
 
 // take deals with a copy, or a job that belongs on Oban. It leaves a job that is to run here.
-func (b *bridge) take(r record) (_ Outcome, taken bool, _ error) {
+func (b *bridge) take(r record, wasHeld bool) (_ Outcome, taken bool, _ error) {
 	if !r.isPlain() {
 		return Outcome{}, false, nil
 	}
@@ -85,7 +85,9 @@ func (b *bridge) take(r record) (_ Outcome, taken bool, _ error) {
 	if isForOban, err := b.isForOban(r.Type); !isForOban {
 		return Outcome{}, false, err
 	}
-	return completedWith("returned", true), true, b.store(asMap(b.returnOf(r)))
+	// A worker that fetched it before may have died after sending it back.
+	_, _, err := b.deliver(asMap(b.returnOf(r)), wasHeld || !b.isTriedServer() || r.hasComeBack())
+	return completedWith("returned", true), true, err
 }
 
 func (b *bridge) isForOban(jobType string) (bool, error) {
@@ -200,6 +202,7 @@ func (b *bridge) returnOf(r record) object {
 		"errors":       mapped(r.Errors, func(failure term) any { return failure.value }),
 	}
 	return object{
+		"id":   derivedIDAt(r.CreatedAt, r.ID, "return"),
 		"type": "oban2ojs.return",
 		"args": ex.List{job},
 		"options": object{

@@ -178,7 +178,7 @@ func (w *worker) handle(r record, reminder *record) error {
 	if reported, err := w.attempts.reportAgain(r); reported {
 		return err
 	}
-	if outcome, taken, err := w.bridge.take(r); err != nil {
+	if outcome, taken, err := w.bridge.take(r, reminder != nil); err != nil {
 		return err
 	} else if taken {
 		return w.attempts.end(r, outcome, reminder, false)

@@ -186,7 +186,7 @@ def _try(scope: Scope, node: ir.Try) -> Suite:
     if node.catch:
         parts.append(_catch(scope, node.catch))
     if code_of(after := block(scope, node.after)):
-        parts.append(Compound("finally", [Compound(f"if {scope.file.ex('alive')}()", after)]))
+        parts.append(Compound("finally", branch(call(scope.file.ex("alive")), after, [])))
     scope.hands_over = hands_over
     if len(parts) == 1:
         return parts[0].body

@@ -25,10 +25,6 @@ class Cutover:
             "shadow": (shadow, (self._route("shadow"),)),
             "compare": ("Compare the outcomes", (self._task("compare"),)),
             "cutover": ("Cut over", (self._route("ojs"),)),
-            "move": (
-                "Move its queued jobs, after a dry run",
-                (self._task("move", dry_run=True), self._task("move")),
-            ),
         }
         if self._scheduled:
             steps["cron"] = (
@@ -36,6 +32,9 @@ class Cutover:
                 (Snippet("sh", self._project.command("cron")), self._cron_owner("ojs")),
             )
         return steps
+
+    def last_drain(self) -> Snippet:
+        return Snippet("sh", f"{self._task('move', dry_run=True).text}\n{self._task('move').text}")
 
     def rollback(self) -> Snippet:
         lines = [self._route("oban").text]

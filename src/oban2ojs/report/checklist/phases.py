@@ -56,7 +56,8 @@ def phases(
             (
                 Item(
                     "worker",
-                    "Deploy the generated worker beside the application",
+                    "Once the bridge is deployed, deploy the generated worker. If one is killed, "
+                    "its jobs wait for their lease to end, 5 minutes by default",
                     (Snippet("sh", situation.project.command("worker")),),
                 ),
             ),
@@ -180,7 +181,8 @@ def _watchers(situation: Situation) -> Iterator[Item]:
             "tests", f"Carry over the cases in {count(len(tests), 'file')} that use `Oban.Testing`"
         )
     yield Item(
-        "cutover", "Route every worker to `:ojs`, and see each one's count query return no row"
+        "cutover",
+        "Route every worker to `:ojs`, and see its count query show no job that is overdue",
     )
 
 
@@ -192,9 +194,14 @@ def _rollback(situation: Situation, workers: Sequence[WorkerPage]) -> Iterator[I
             "crontab", f"Once OJS owns them, delete the cron entries in {_some(sorted(crontabs))}"
         )
     yield Item(
+        "drain",
+        "Enqueue straight to OJS. Then drain Oban: `mix ojs.move` sends the jobs that still wait, "
+        "which until now have gone as they fell due",
+    )
+    yield Item(
         "remove",
-        "Last, enqueue straight to OJS, remove Oban and the bridge, "
-        "and drop `oban_jobs` and `oban_peers`",
+        "Last, remove Oban and the bridge, and drop `oban_jobs` and `oban_peers`. "
+        "Leave the bridge's routes entry on the server: without it, the workers drop cron ticks",
     )
 
 

@@ -201,7 +201,8 @@ def _rollback(situation: Situation, workers: Sequence[WorkerPage]) -> Iterator[I
     yield Item(
         "remove",
         "Last, remove Oban and the bridge, and drop `oban_jobs` and `oban_peers`. "
-        "Leave the bridge's routes entry on the server: without it, the workers drop cron ticks",
+        "While the project's registry says that it is bridged, leave the routes entry on the "
+        "server: without it, the workers drop cron ticks",
     )
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.rules.examples import config, lint, worker, workers_of
+from tests.rules.examples import lint, worker
 
 ONE = "Oban.insert(A.new(%{id: x}))"
 BULK = "Oban.insert_all([A.new(%{id: x})])"
@@ -66,13 +66,6 @@ def test_two_rules_of_one_worker_are_each_reported_where_they_are_written(tmp_pa
     source = application("[period: 9]", ONE, "Oban.insert(A.new(%{id: x}, unique: [keys: [:id]]))")
     findings = lint(tmp_path, source, "unique_approximated")
     assert [one.span.line for one in findings if "other `fields`" in one.message] == [2, 8]
-
-
-def test_only_an_insert_that_can_meet_another_races(tmp_path):
-    crontab = '[{Oban.Plugins.Cron, crontab: [{"@daily", Cron}]}]'
-    source = application("true", BULK) + "".join(worker(n, "unique: true") for n in ("Cron", "C"))
-    source += config(f"Oban, repo: R, queues: [default: 1], plugins: {crontab}")
-    assert workers_of(lint(tmp_path, source, "unique_race")) == ["C"]
 
 
 def test_workers_with_one_attempt_share_a_finding(tmp_path):

@@ -2,31 +2,25 @@
 
 from collections import defaultdict
 from dataclasses import replace
-from typing import NamedTuple
 
 from oban2ojs.model.oban import NewJob, Worker
 from oban2ojs.model.source import Unknown
 from oban2ojs.model.survey import Survey
 
 
-class Enqueued(NamedTuple):
-    job: NewJob  # without `unique` where that is not applied
-    by_cron: bool = False
-
-
-def jobs_by_worker(survey: Survey) -> list[tuple[Worker, list[Enqueued]]]:
-    """A worker whose inserts are out of sight is taken to be inserted with its own options."""
+def jobs_by_worker(survey: Survey) -> list[tuple[Worker, list[NewJob]]]:
+    """`unique` is left out where it is not applied. A worker with no job in sight gets one."""
     app = survey.app
-    found: dict[object, list[Enqueued]] = defaultdict(list)
+    found: dict[object, list[NewJob]] = defaultdict(list)
     for insert in app.inserts:
         skips = insert.bypasses_engine or (insert.bulk and not survey.plan.tables.bulk_unique)
         for job in insert.jobs:
-            found[job.worker].append(Enqueued(_not_unique(job) if skips else job))
+            found[job.worker].append(_not_unique(job) if skips else job)
     for step in (step for workflow in app.workflows for step in workflow.steps or ()):
-        found[step.job.worker].append(Enqueued(_not_unique(step.job)))
+        found[step.job.worker].append(_not_unique(step.job))
     for entry in app.cron:
         if entry.active:
-            found[entry.job.worker].append(Enqueued(entry.job, by_cron=True))
+            found[entry.job.worker].append(entry.job)
     return [(worker, found[worker.module] or [_unseen(worker)]) for worker in app.workers]
 
 
@@ -34,6 +28,6 @@ def _not_unique(job: NewJob) -> NewJob:
     return replace(job, options=replace(job.options, unique=None))
 
 
-def _unseen(worker: Worker) -> Enqueued:
+def _unseen(worker: Worker) -> NewJob:
     args = Unknown("args", worker.use_span)
-    return Enqueued(NewJob(worker.module, args, worker.options, worker.use_span))
+    return NewJob(worker.module, args, worker.options, worker.use_span)

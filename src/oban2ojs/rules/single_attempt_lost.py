@@ -10,8 +10,8 @@ def check(survey: Survey) -> Iterator[Note]:
     """Said once, as it is the same for all of them and concerns neither of the usual servers."""
     workers = [
         worker
-        for worker, enqueued in jobs_by_worker(survey)
-        if any(one.job.options.max_attempts == 1 for one in enqueued)
+        for worker, jobs in jobs_by_worker(survey)
+        if any(job.options.max_attempts == 1 for job in jobs)
     ]
     if workers:
         message = (

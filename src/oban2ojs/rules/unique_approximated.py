@@ -13,8 +13,7 @@ _COMPARES_BOTH_WAYS = (2, 17, 4)
 
 
 def check(survey: Survey) -> Iterator[Note]:
-    for worker, enqueued in jobs_by_worker(survey):
-        jobs = [one.job for one in enqueued]
+    for worker, jobs in jobs_by_worker(survey):
         places = {
             job.options.unique: job.span
             for job in reversed(jobs)

@@ -14,6 +14,7 @@ from .encoding import moment, now
 from .execution import execute
 from .job import Job, read
 from .outcome import DIED, Outcome, of_crash
+from .patience import REDIS, backend
 from .policy import FINISHED
 from .project import JobType
 from .scope import Scope
@@ -25,6 +26,7 @@ log = logging.getLogger(__name__)
 _GRACE_SECONDS = 5
 _RECLAIM_SECONDS = 2
 _MOST_UNREPORTED = 10_000
+_SENT_TWICE = "it had ended, and was sent again"
 
 
 class Attempts:
@@ -97,8 +99,8 @@ class Attempts:
                 reclaim.start()
 
     def report_again(self, record: Record) -> bool:
-        """Ends a job that has run here and has been fetched again. False for any other."""
-        if not (outcome := self._recall(record["id"])):
+        """Ends a job that has run and has been fetched again. False for any other."""
+        if not (outcome := self._recall(record["id"]) or _earlier_end(record)):
             return False
         if outcome.kind in ("failed", "not_ported"):
             outcome = replace(outcome, kind="discarded")
@@ -129,6 +131,15 @@ def _execute(job_type: JobType, running: Scope) -> Outcome:
     outcome = execute(job_type, running, partial(_has_ended, running.job.record["id"]))
     # Oban stores no result, so a handler may return what must not be kept.
     return outcome if job_type.policy.store_result else replace(outcome, value=ex.MISSING)
+
+
+def _earlier_end(record: Record) -> Outcome | None:
+    """An insert that arrives after its own resend revives the job on the Redis server."""
+    if backend() != REDIS or not (record.get("completed_at") or record.get("cancelled_at")):
+        return None
+    if record.get("cancelled_at"):
+        return Outcome("cancelled", reason=_SENT_TWICE)
+    return Outcome("discarded" if record.get("error") else "completed", reason=_SENT_TWICE)
 
 
 def _of_lost_run(record: Record, reminder: Record | None) -> Outcome | None:

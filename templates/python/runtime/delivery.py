@@ -16,8 +16,9 @@ from .server import Record, ServerError, server
 
 # The specification's limit. The Redis and PostgreSQL servers have none.
 _LARGEST_META = 65_536
+_IN_FLIGHT_SECONDS = 2
 # The PostgreSQL server needs two of its 20 connections for a unique job, and locks up if
-# enough of them arrive at once. The Redis server can let in two duplicates that arrive together.
+# enough of them arrive at once.
 _turns = [threading.Lock() for _ in range(4)]
 
 
@@ -33,7 +34,7 @@ def push(body: Record, may_be_there: bool = False) -> tuple[Record, bool]:
             with _turn(body) if "unique" in body["options"] else nullcontext():
                 record, created = server().push(body)
         except ServerError as error:
-            may_be_there |= error.may_have_landed
+            may_be_there |= _may_land(error)
             if error.status == 409 and (known := find(body["id"])):
                 return known, True
             raise
@@ -64,7 +65,7 @@ def push_all(bodies: list[Record], may_be_there: bool = False) -> list[Record]:
             if rest := bodies[len(records) :]:
                 records.extend(server().push_batch(rest))
         except ServerError as error:
-            may_be_there |= error.may_have_landed
+            may_be_there |= _may_land(error)
             raise
 
     try:
@@ -105,6 +106,13 @@ def cancel_if_unfinished(job_id: str) -> None:
     except ServerError as error:
         if error.status != 409:
             raise
+
+
+def _may_land(error: ServerError) -> bool:
+    # A gateway that has given up may have left the request on its way.
+    if error.status == 504:
+        error.retry_after = max(error.retry_after, _IN_FLIGHT_SECONDS)
+    return error.may_have_landed
 
 
 def _turn(body: Record) -> threading.Lock:

@@ -15,7 +15,7 @@ from .outcome import Outcome, of_crash
 from .patience import patiently
 from .policy import Policy
 from .server import Record, ServerError, server
-from .unique import insert_successor
+from .unique import in_turn, insert_successor
 
 _LONGEST_MESSAGE = 4000
 _LARGEST_RESULT = 500_000
@@ -25,7 +25,8 @@ def snooze(job: Job, policy: Policy, seconds: int) -> Outcome:
     """No server can reschedule a job, so a delayed copy goes on and this one completes."""
     copy = replace(_snoozed(job, policy).again(policy), at=from_now(seconds))
     try:
-        return moved_to(insert_successor(copy, "active", successor_id(job.record)))
+        with in_turn(copy):
+            return moved_to(insert_successor(copy, "active", successor_id(job.record)))
     except ServerError as error:
         return of_crash(error)
 

@@ -5,12 +5,11 @@ key, so a ticket holds it: a note that names the job and stays scheduled until t
 A tombstone keeps what the server will delete.
 """
 
-import hashlib
 from collections.abc import Sequence
 
 from . import wire
 from .delivery import find, push, whole
-from .encoding import CENTURY, DAY, encode, moment, now, timestamp
+from .encoding import CENTURY, DAY, moment, now, timestamp
 from .ids import derived_id
 from .patience import POSTGRES, backend
 from .policy import FINISHED, UNFINISHED, NewJob, Unique
@@ -27,13 +26,8 @@ def are_needed(unique: Unique) -> bool:
     return bool(set(unique.states) & set(FINISHED)) and backend() == POSTGRES
 
 
-def claim(
-    job: NewJob, args: list[Record], keys: Sequence[str], period: int, job_id: str
-) -> tuple[Record, str]:
+def claim(job: NewJob, key: Sequence[object], period: int, job_id: str) -> tuple[Record, str]:
     """The ticket for a job's key, and the id that it names: `job_id`, unless there was one."""
-    parts = {"type": job.policy.type, "queue": job.queue, "args": args}
-    compared = [part if name in keys else None for name, part in parts.items()]
-    key = ["unique", hashlib.sha256(encode(compared)).hexdigest()]
     seconds: float = period
     if (prune_after := job.policy.tables.prune_after) is not None:
         delay = max((wire.due(job) - now()).total_seconds(), 0)

@@ -3,9 +3,10 @@
 The server only nominates a duplicate. Whether it blocks the new job is decided here.
 """
 
+import hashlib
 import math
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import replace
 from datetime import timedelta
 from functools import partial
@@ -14,7 +15,7 @@ from typing import Any
 from .. import ex
 from . import instances, tickets, wire
 from .delivery import cancel_if_unfinished, push
-from .encoding import CENTURY, moment, now
+from .encoding import CENTURY, encode, moment, now
 from .ids import new_id
 from .job import Job, inserted, read
 from .patience import POSTGRES, REDIS, backend
@@ -28,6 +29,7 @@ from .policy import (
     Unique,
 )
 from .server import Record, ServerError
+from .turns import turn_at
 
 _WAITING = ("scheduled", "available", "pending", "retryable")
 _SPARE_DELAY = timedelta(minutes=5)
@@ -36,8 +38,9 @@ _SPARE_DELAY = timedelta(minutes=5)
 def insert_unique(job: NewJob, unique: Unique, job_id: str) -> Job:
     args = _compared_args(job, unique)
     if args is None or not tickets.are_needed(unique):
-        return _insert(job, unique, job_id)
-    claim = partial(tickets.claim, job, args, _keys(unique, args), _period(job, unique))
+        with in_turn(job):
+            return _insert(job, unique, job_id)
+    claim = partial(tickets.claim, job, _key(job, unique, args), _period(job, unique))
     while True:
         ticket, named = claim(job_id)
         record = None if named == job_id else tickets.find_or_exhume(named)
@@ -53,6 +56,13 @@ def insert_unique(job: NewJob, unique: Unique, job_id: str) -> Job:
         cancel_if_unfinished(ticket["id"])
         claim(result.record["id"])
     return result
+
+
+def in_turn(job: NewJob) -> AbstractContextManager[None]:
+    """Keeps other producers from sending a duplicate of this job at the same moment."""
+    if job.unique and backend() == REDIS and (args := _compared_args(job, job.unique)):
+        return turn_at(_key(job, job.unique, args))
+    return nullcontext()
 
 
 def insert_successor(job: NewJob, holder_state: str, job_id: str) -> Record:
@@ -111,6 +121,13 @@ def _push(job: NewJob, unique: Unique, states: Sequence[str], job_id: str) -> tu
 def _keys(unique: Unique, args: list[Record]) -> list[str]:
     fields = {*unique.fields, "args"} if len(args) > 1 else unique.fields
     return [key for key in ("type", "queue", "args") if key in fields]
+
+
+def _key(job: NewJob, unique: Unique, args: list[Record]) -> list[str]:
+    """Stands for the job's key in a note."""
+    parts = {"type": job.policy.type, "queue": job.queue, "args": args}
+    compared = [part if name in _keys(unique, args) else None for name, part in parts.items()]
+    return ["unique", hashlib.sha256(encode(compared)).hexdigest()]
 
 
 def _period(job: NewJob, unique: Unique) -> int:

@@ -126,7 +126,7 @@ class Worker:
 
     def _handle(self, record: Record, reminder: Record | None = None) -> None:
         attached, name = wire.attached(record), record["type"]
-        # A job that has run here must not run again, nor go back to Oban.
+        # A job that has run must not run again, nor go back to Oban.
         if self._attempts.report_again(record):
             return
         if is_plain(record) and (outcome := self._bridge.take(record, reminder is not None)):

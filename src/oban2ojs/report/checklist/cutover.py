@@ -20,7 +20,7 @@ class Cutover:
 
     def steps(self) -> dict[str, tuple[str, tuple[Snippet, ...]]]:
         shadow = "Mark the ports that only read, then shadow" if self._has_ports else "Shadow"
-        steps = {
+        steps: dict[str, tuple[str, tuple[Snippet, ...]]] = {
             "dual-write": ("Dual-write", (self._route("dual_write"),)),
             "shadow": (shadow, (self._route("shadow"),)),
             "compare": ("Compare the outcomes", (self._task("compare"),)),

@@ -144,17 +144,33 @@ func (a *attempts) end(r record, outcome Outcome, reminder *record, isLastAttemp
 	return nil
 }
 
-// reportAgain ends a job that has run here and has been fetched again. It is false for any other.
+// reportAgain ends a job that has run and has been fetched again. It is false for any other.
 func (a *attempts) reportAgain(r record) (bool, error) {
-	remembered, ok := a.unreported.LoadAndDelete(r.ID)
-	if !ok {
-		return false, nil
+	outcome := a.earlierEnd(r)
+	if remembered, ok := a.unreported.LoadAndDelete(r.ID); ok {
+		outcome = remembered.(Outcome)
 	}
-	outcome := remembered.(Outcome)
-	if outcome.isRetryable() {
+	if outcome.Kind == "" {
+		return false, nil
+	} else if outcome.isRetryable() {
 		outcome.Kind = Discarded
 	}
 	return true, a.end(r, outcome, nil, false)
+}
+
+// earlierEnd is needed since an insert that arrives after its own resend revives the job on the Redis server.
+func (a *attempts) earlierEnd(r record) Outcome {
+	outcome := Outcome{Reason: "it had ended, and was sent again"}
+	switch {
+	case a.backend != redis:
+	case !r.CancelledAt.IsZero():
+		outcome.Kind = Cancelled
+	case !r.CompletedAt.IsZero() && r.Error.value != nil:
+		outcome.Kind = Discarded
+	case !r.CompletedAt.IsZero():
+		outcome.Kind = Completed
+	}
+	return outcome
 }
 
 // reclaim ends a job that ran here and is queued again, before another process repeats it.

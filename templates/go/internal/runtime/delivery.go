@@ -12,18 +12,22 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"time"
 
 	"app/internal/ex"
 	"app/internal/transport"
 )
 
-// The specification's limit. The Redis and PostgreSQL servers have none.
-const largestMeta = 65_536
+const (
+	// The specification's limit. The Redis and PostgreSQL servers have none.
+	largestMeta = 65_536
+	inFlight    = 2 * time.Second
+)
 
 var refusedAsInvalid = []int{http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity}
 
 // The PostgreSQL server needs two of its 20 connections for a unique job, and locks up if
-// enough of them arrive at once. The Redis server can let in two duplicates that arrive together.
+// enough of them arrive at once.
 var keyedTurns [4]sync.Mutex
 
 // push returns the new job and true, or the holder of its unique key and false.
@@ -49,7 +53,7 @@ func (s session) deliver(request ex.Map, mayBeThere bool) (r record, created boo
 			}
 		}
 		r, created, err = s.pushOnce(request)
-		mayBeThere = mayBeThere || transport.Failure(err).MayHaveLanded()
+		mayBeThere = mayLand(err) || mayBeThere
 		if transport.Status(err) == http.StatusConflict {
 			if known, found, _ := s.find(id); found {
 				r, err = known, nil
@@ -102,7 +106,7 @@ func (s session) pushAll(requests []ex.Map, mayBeThere bool) (records []record, 
 			return nil
 		}
 		bodies, err := s.PushBatch(s.ctx, encode(object{"jobs": requests[len(records):]}))
-		mayBeThere = mayBeThere || transport.Failure(err).MayHaveLanded()
+		mayBeThere = mayLand(err) || mayBeThere
 		for i := 0; err == nil && i < len(bodies); i++ {
 			var r record
 			r, err = parseRecord(bodies[i])
@@ -114,6 +118,15 @@ func (s session) pushAll(requests []ex.Map, mayBeThere bool) (records []record, 
 		err = errors.New("the server did not return every job of a batch")
 	}
 	return records, undecided(err, mayBeThere)
+}
+
+func mayLand(err error) bool {
+	failure := transport.Failure(err)
+	// A gateway that has given up may have left the request on its way.
+	if failure.Status == http.StatusGatewayTimeout {
+		failure.RetryAfter = max(failure.RetryAfter, inFlight)
+	}
+	return failure.MayHaveLanded()
 }
 
 func hasLargeMeta(request ex.Map) bool { return len(encode(at[any](request, "meta"))) > largestMeta }

@@ -16,7 +16,7 @@ type record struct {
 	MaxAttempts            int `json:"max_attempts"`
 	RetryDelayMS           int `json:"retry_delay_ms"`
 	Args                   []term
-	Meta, Result           term
+	Meta, Result, Error    term
 	Tags                   []string
 	Errors                 []term
 	CreatedAt              time.Time `json:"created_at"`

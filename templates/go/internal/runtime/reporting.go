@@ -21,6 +21,11 @@ const (
 func (s session) snooze(job *Job, policy *Policy, period int) Outcome {
 	delayed := snoozed(*job, policy.tables).again(policy)
 	delayed.at = time.Now().Add(seconds(period))
+	endTurn, err := s.takeTurn(delayed)
+	if err != nil {
+		return ofError(err)
+	}
+	defer endTurn()
 	successor, err := s.insertSuccessor(delayed, "active", job.record.successorID())
 	if err != nil {
 		return ofError(err)

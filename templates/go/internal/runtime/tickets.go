@@ -8,8 +8,6 @@ package runtime
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"fmt"
 	"slices"
 	"time"
 
@@ -31,19 +29,12 @@ func (s session) needsTickets(unique *Unique) bool {
 }
 
 // claimTicket returns the ticket for a job's key, and the id that it names: id, unless there was one.
-func (s session) claimTicket(job NewJob, args []any, id string) (_ record, named string, _ error) {
-	compared := ex.List{job.policy.Type, job.queue, args}
-	for i, name := range keyParts {
-		if !slices.Contains(job.unique.keys(args), name) {
-			compared[i] = nil
-		}
-	}
-	key := ex.List{"unique", fmt.Sprintf("%x", sha256.Sum256(encode(compared)))}
+func (s session) claimTicket(job NewJob, id string) (_ record, named string, _ error) {
 	life := job.period()
 	if pruneAfter := job.policy.tables.PruneAfter; pruneAfter > 0 {
 		life = min(life, job.secondsToGo()+pruneAfter+longestLife)
 	}
-	ticket, _, err := s.push(keyed(expiringNote(key, object{"job": id}, life), unfinished))
+	ticket, _, err := s.push(keyed(expiringNote(job.key(), object{"job": id}, life), unfinished))
 	return ticket, at[string](ticket.facts(), "job"), err
 }
 

@@ -5,6 +5,8 @@ package runtime
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"fmt"
 	"math"
 	"slices"
 	"time"
@@ -18,12 +20,16 @@ const spareDelay = 5 * time.Minute
 var keyParts = []string{"type", "queue", "args"}
 
 func (s session) insertUnique(job NewJob, id string) (*Job, error) {
-	args := comparedArgs(job)
-	if args == nil || !s.needsTickets(job.unique) {
+	if comparedArgs(job) == nil || !s.needsTickets(job.unique) {
+		endTurn, err := s.takeTurn(job)
+		if err != nil {
+			return nil, err
+		}
+		defer endTurn()
 		return s.insertKeyed(job, id)
 	}
 	for {
-		ticket, named, err := s.claimTicket(job, args, id)
+		ticket, named, err := s.claimTicket(job, id)
 		if err != nil {
 			return nil, err
 		}
@@ -49,7 +55,7 @@ func (s session) insertUnique(job NewJob, id string) (*Job, error) {
 			return nil, err
 		}
 		if result != nil {
-			_, _, err = s.claimTicket(job, args, result.record.ID)
+			_, _, err = s.claimTicket(job, result.record.ID)
 			return result, err
 		}
 	}
@@ -145,6 +151,18 @@ func (s session) pushUnique(job NewJob, states []string, id string) (record, boo
 
 func (u *Unique) keys(args []any) []string {
 	return filter(keyParts, func(key string) bool { return u.compares(key) || key == "args" && len(args) > 1 })
+}
+
+// key stands for the job's key in a note.
+func (job NewJob) key() ex.List {
+	args := comparedArgs(job)
+	compared := ex.List{job.policy.Type, job.queue, args}
+	for i, name := range keyParts {
+		if !slices.Contains(job.unique.keys(args), name) {
+			compared[i] = nil
+		}
+	}
+	return ex.List{"unique", fmt.Sprintf("%x", sha256.Sum256(encode(compared)))}
 }
 
 // period returns the seconds for which a new job is to hold its key.

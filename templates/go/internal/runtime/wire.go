@@ -23,6 +23,8 @@ const (
 	marksQueue = "oban2ojs-marks"
 )
 
+var noteKeys = []string{"type", "args"}
+
 // endless is for our own jobs whose leases run out, which some servers count as attempts.
 var endless = object{"max_attempts": 1_000_000, "initial_interval": "PT1S", "backoff_coefficient": 1.0}
 
@@ -211,7 +213,7 @@ func expiringNote(key ex.List, facts object, life int) ex.Map {
 // keyed returns the request, to be answered with the job that holds its key if one in these states does.
 func keyed(request ex.Map, states []string) ex.Map {
 	// The Redis server reads a missing period as one hour.
-	return keyedBy(request, states, []string{"type", "args"}, century)
+	return keyedBy(request, states, noteKeys, century)
 }
 
 func keyedBy(request ex.Map, states, keys []string, period int) ex.Map {

@@ -27,7 +27,7 @@ type worker struct {
 	ticks        ticks
 	holder       holder
 	attempts     attempts
-	turns        sync.Map // by job id, a channel that is closed when the turn ends
+	jobLocks     sync.Map // by job id, a channel that is closed on unlocking
 	waitingTypes sync.Map
 }
 
@@ -90,16 +90,16 @@ func (w *worker) process(body json.RawMessage) {
 	r, err := parseRecord(body)
 	if err == nil {
 		// Another producer's job may have any form.
-		err = caught(func() { raise(w.inTurn(r)) })
+		err = caught(func() { raise(w.processAlone(r)) })
 	}
 	if err != nil {
 		slog.Error("left for the server to offer again", "type", r.Type, "id", r.ID, "error", err)
 	}
 }
 
-func (w *worker) inTurn(r record) error {
-	hasWaited, endTurn := w.takeTurn(r.ID)
-	defer endTurn()
+func (w *worker) processAlone(r record) error {
+	hasWaited, unlock := w.lockJob(r.ID)
+	defer unlock()
 	if hasWaited {
 		if _, ok, err := w.stillClaimed(r.ID, r.StartedAt); !ok {
 			return err
@@ -119,14 +119,14 @@ func (w *worker) inTurn(r record) error {
 	return w.handle(r, nil)
 }
 
-// takeTurn is needed since a job can be fetched again while this process still runs or reports it.
-func (w *worker) takeTurn(id string) (hasWaited bool, end func()) {
+// lockJob is needed since a job can be fetched again while this process still runs or reports it.
+func (w *worker) lockJob(id string) (hasWaited bool, unlock func()) {
 	own := make(chan struct{})
 	for ; ; hasWaited = true {
-		other, isTaken := w.turns.LoadOrStore(id, own)
+		other, isTaken := w.jobLocks.LoadOrStore(id, own)
 		if !isTaken {
 			return hasWaited, func() {
-				w.turns.Delete(id)
+				w.jobLocks.Delete(id)
 				close(own)
 			}
 		}
@@ -160,8 +160,8 @@ func (w *worker) wake(reminder record) (err error) {
 }
 
 func (w *worker) handleHeld(id, startedAt string, reminder record) error {
-	_, endTurn := w.takeTurn(id)
-	defer endTurn()
+	_, unlock := w.lockJob(id)
+	defer unlock()
 	r, ok, err := w.stillClaimed(id, startedAt)
 	if ok {
 		// Its holder may have died before it set the lease.
@@ -174,7 +174,7 @@ func (w *worker) handleHeld(id, startedAt string, reminder record) error {
 }
 
 func (w *worker) handle(r record, reminder *record) error {
-	// A job that has run here must not run again, nor go back to Oban.
+	// A job that has run must not run again, nor go back to Oban.
 	if reported, err := w.attempts.reportAgain(r); reported {
 		return err
 	}

@@ -31,10 +31,11 @@ class Cutover:
                 "Register its schedule, then hand it over from a minute after the deploy ends",
                 (Snippet("sh", self._project.command("cron")), self._cron_owner("ojs")),
             )
+        steps["move"] = (
+            "Only when Oban is about to be removed, move the jobs that are not due yet",
+            (self._task("move", dry_run=True), self._task("move")),
+        )
         return steps
-
-    def last_drain(self) -> Snippet:
-        return Snippet("sh", f"{self._task('move', dry_run=True).text}\n{self._task('move').text}")
 
     def rollback(self) -> Snippet:
         lines = [self._route("oban").text]

@@ -44,7 +44,6 @@ def worker_page(worker: Worker, ties: Ties, situation: Situation) -> WorkerPage:
         cutover = Cutover(survey.app, project, module, ties)
         items += [Item(item_key(module, key), *step) for key, step in cutover.steps().items()]
         references["Roll back"] = cutover.rollback()
-        references["Just before Oban is removed, move what still waits"] = cutover.last_drain()
 
     queue, rating = known(job.options.queue), rate(job, body, ties)
     summary = f"`{place(worker.span)}` becomes `{job.type}` on queue `{queue}`."

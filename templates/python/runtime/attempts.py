@@ -14,7 +14,7 @@ from .encoding import moment, now
 from .execution import execute
 from .job import Job, read
 from .outcome import DIED, Outcome, of_crash
-from .patience import REDIS, backend
+from .patience import ONCE_SEEN, REDIS, backend
 from .policy import FINISHED
 from .project import JobType
 from .scope import Scope
@@ -166,7 +166,7 @@ def _prepare_end(job: Job, job_type: JobType, state: str, outcome: Outcome) -> N
 
 def _unended(job_id: str, outcome: Outcome) -> Record | None:
     """A job whose outcome was refused, unless it is over."""
-    record = find(job_id)
+    record = find(job_id, ONCE_SEEN)
     if record and record["state"] not in FINISHED:
         return record
     # A job that was cancelled as it snoozed must not live on in its copy.

@@ -11,7 +11,7 @@ from functools import partial
 from . import wire
 from .encoding import CENTURY, encode
 from .ids import new_id
-from .patience import if_there, patiently
+from .patience import ONCE_SEEN, SURELY, if_there, patiently
 from .server import Record, ServerError, server
 
 # The specification's limit. The Redis and PostgreSQL servers have none.
@@ -79,9 +79,9 @@ def has_large_meta(body: Record) -> bool:
     return len(encode(body.get("meta"))) > _LARGEST_META
 
 
-def find(job_id: str, surely: bool = True) -> Record | None:
+def find(job_id: str, missing: float = SURELY) -> Record | None:
     """Being sure that a job is missing takes a fifth of a second."""
-    record = if_there(partial(server().job, job_id), surely)
+    record = if_there(partial(server().job, job_id), missing)
     return record and whole(record)
 
 
@@ -94,7 +94,7 @@ def whole(record: Record) -> Record:
 
 def still_claimed(job_id: str, started_at: str | None) -> Record | None:
     """The job, if nothing has happened to it since the fetch that started it then."""
-    record = find(job_id)
+    record = find(job_id, ONCE_SEEN)
     is_same = record and (record["state"], record.get("started_at")) == ("active", started_at)
     return record if is_same else None
 

@@ -4,10 +4,11 @@ import functools
 import logging
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TypeVar
 
-from . import scope
 from .server import ServerError, server
 
 log = logging.getLogger(__name__)
@@ -15,10 +16,21 @@ T = TypeVar("T")
 
 REDIS, POSTGRES = "redis", "postgres"
 _SHORTEST_PAUSE, _LONGEST_PAUSE = 0.025, 2.0
-# How often a sound server must answer 404 before a thing that may well be missing is.
-_DOUBTS_OF_MISSING = 8
-# How long a caller waits, and how often a sound server must answer 404 or 500 to be believed.
+# How many quick 404s show that a thing is missing. For one that was seen, no number of them does.
+AT_A_GLANCE, SURELY, ONCE_SEEN = 1, 8, math.inf
+# How long a caller waits, and how often a healthy server must answer 404 or 500 to be believed.
 _seconds, _doubts = 15.0, 8
+_witness: ContextVar[str | None] = ContextVar("witness", default=None)
+
+
+@contextmanager
+def witnessed_by(job_id: str) -> Iterator[None]:
+    """Names a job that is on the server. No quick 404 is believed while that one gets a 404 too."""
+    token = _witness.set(job_id)
+    try:
+        yield
+    finally:
+        _witness.reset(token)
 
 
 def wait_for_ever() -> None:
@@ -32,10 +44,10 @@ def patiently(request: Callable[[], T]) -> T:
     return _repeated(request, _doubts)
 
 
-def if_there(request: Callable[[], T], surely: bool = True) -> T | None:
+def if_there(request: Callable[[], T], missing: float = SURELY) -> T | None:
     """Like `patiently`, for a request about something that may be missing. None if it is."""
     try:
-        return _repeated(request, _doubts, _DOUBTS_OF_MISSING if surely else 1)
+        return _repeated(request, _doubts, missing)
     except ServerError as error:
         if error.status != 404:
             raise
@@ -69,8 +81,8 @@ def _repeated(request: Callable[[], T], doubts: float, missing: float = math.inf
             is_callers = not error.connected and _seconds < math.inf
             if is_callers or not (error.is_outage or error.is_doubtful):
                 raise
-            if error.is_doubtful and doubts < math.inf and _is_sound():
-                if error.status == 404 and missing < math.inf:
+            if error.is_doubtful and doubts < math.inf and _is_healthy():
+                if error.status == 404 and missing < math.inf and _finds_witness():
                     missing, pause = missing - 1, _SHORTEST_PAUSE
                 else:
                     doubts -= 1
@@ -86,16 +98,18 @@ def _repeated(request: Callable[[], T], doubts: float, missing: float = math.inf
         pause = min(pause * 2, _LONGEST_PAUSE)
 
 
-def _is_sound() -> bool:
-    """Whether the server reaches its database, and finds the job that is known to be there."""
+def _is_healthy() -> bool:
     try:
         server().health()
     except ServerError as error:
-        if error.status != 404 or is_tried_server():
-            return False
+        return error.status == 404 and not is_tried_server()
+    return True
+
+
+def _finds_witness() -> bool:
     try:
-        if (running := scope.current.get()) and running.job.record:
-            server().job(running.job.record["id"])
+        if job_id := _witness.get():
+            server().job(job_id)
     except ServerError:
         return False
     return True

@@ -11,7 +11,7 @@ from . import failures, wire
 from .delivery import cancel_if_unfinished, find, push
 from .encoding import moment
 from .ids import derived_id
-from .patience import is_tried_server
+from .patience import AT_A_GLANCE, SURELY, is_tried_server
 from .server import Record
 
 # A server keeps a note for days after it has expired.
@@ -31,7 +31,7 @@ def begin(record: Record, is_last_attempt: bool) -> bool:
     failed = 0 if is_reminder else len(record.get("errors") or ())
     place = 0
     if has_come_back(record) or (is_reminder and record.get("errors")):
-        place, has_started = _last_note(record["id"], failed, surely=True)
+        place, has_started = _last_note(record["id"], failed, missing=SURELY)
         if has_started or not (place or is_noted):
             return False
     if is_noted or place:
@@ -42,7 +42,7 @@ def begin(record: Record, is_last_attempt: bool) -> bool:
 def release(record: Record) -> None:
     """Call before a job is given back or discarded, so that its return is not taken for a death."""
     if is_tried_server():
-        place, has_started = _last_note(record["id"], 0, surely=False)
+        place, has_started = _last_note(record["id"], 0, missing=AT_A_GLANCE)
         if has_started or not place:
             _write(record["id"], 0, place, started=False)
 
@@ -64,10 +64,10 @@ def _is_first_and_unscheduled(record: Record) -> bool:
     return not (record.get("errors") or is_scheduled)
 
 
-def _last_note(job_id: str, failed: int, surely: bool) -> tuple[int, bool]:
+def _last_note(job_id: str, failed: int, missing: int) -> tuple[int, bool]:
     """The first free place in an attempt's row of notes, and what the one before it says."""
     place, has_started = 0, False
-    while note := find(derived_id(job_id, "run", failed, place), surely):
+    while note := find(derived_id(job_id, "run", failed, place), missing):
         place, has_started = place + 1, note["meta"]["note"]["started"]
     return place, has_started
 

@@ -18,7 +18,7 @@ from .delivery import cancel_if_unfinished, push
 from .encoding import CENTURY, encode, moment, now
 from .ids import new_id
 from .job import Job, inserted, read
-from .patience import POSTGRES, REDIS, backend
+from .patience import POSTGRES, REDIS, backend, witnessed_by
 from .policy import (
     DEFAULT_ATTEMPTS,
     DEFAULT_QUEUE,
@@ -43,7 +43,8 @@ def insert_unique(job: NewJob, unique: Unique, job_id: str) -> Job:
     claim = partial(tickets.claim, job, _key(job, unique, args), _period(job, unique))
     while True:
         ticket, named = claim(job_id)
-        record = None if named == job_id else tickets.find_or_exhume(named)
+        with witnessed_by(ticket["id"]):
+            record = None if named == job_id else tickets.find_or_exhume(named)
         if record and _blocks(holder := read(latest(record), job.policy), job, unique):
             named, result = holder.record["id"], _conflict(holder, job, unique)
             break

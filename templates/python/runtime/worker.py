@@ -68,7 +68,7 @@ class Worker:
 
     def process(self, record: Record) -> None:
         try:
-            with self._turn(record["id"]) as has_waited:
+            with patience.witnessed_by(record["id"]), self._turn(record["id"]) as has_waited:
                 if not has_waited or still_claimed(record["id"], record.get("started_at")):
                     self._process(whole(record))
         except Exception:

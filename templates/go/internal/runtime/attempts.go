@@ -50,7 +50,7 @@ func (a *attempts) run(r record, jobType *JobType, reminder *record) error {
 		// Completing a step would start the next one.
 		return a.hold(seconds(outcome.Seconds), reminder, r)
 	case outcome.Kind == Snoozed:
-		outcome = a.snooze(job, jobType.Policy, outcome.Seconds)
+		outcome = a.witnessedBy(r.ID).snooze(job, jobType.Policy, outcome.Seconds)
 	}
 	if state := outcome.finalState(isLastAttempt); state != "" && !outcome.mayWait {
 		if err := a.prepareEnd(job, jobType.Policy, state, outcome); err != nil {
@@ -65,12 +65,12 @@ func (a *attempts) outcomeOf(r record, reminder *record, jobType *JobType, runni
 	if cancelled, err := a.isStepCancelled(r); cancelled || err != nil {
 		return Outcome{Kind: Cancelled, Reason: "cancelled before its retry"}, err
 	}
-	if mayRun, err := a.begin(*cmp.Or(reminder, &r), running.job.Attempt >= running.job.MaxAttempts); err != nil {
+	if mayRun, err := a.witnessedBy(r.ID).begin(*cmp.Or(reminder, &r), running.job.Attempt >= running.job.MaxAttempts); err != nil {
 		return Outcome{}, err
 	} else if !mayRun {
-		return a.ofLostRun(r, reminder)
+		return a.witnessedBy(r.ID).ofLostRun(r, reminder)
 	}
-	outcome := execute(a.ctx, jobType, running)
+	outcome := execute(a.witnessedBy(r.ID).ctx, jobType, running)
 	// Oban stores no result, so a handler may return what must not be kept.
 	if !jobType.Policy.StoreResult {
 		outcome.ok = nil
@@ -79,18 +79,18 @@ func (a *attempts) outcomeOf(r record, reminder *record, jobType *JobType, runni
 }
 
 // ofLostRun returns what to report for a run that was never reported, if there is still a need.
-func (a *attempts) ofLostRun(r record, reminder *record) (Outcome, error) {
+func (s session) ofLostRun(r record, reminder *record) (Outcome, error) {
 	time.Sleep(grace)
-	if _, ok, err := a.stillClaimed(r.ID, r.StartedAt); !ok {
+	if _, ok, err := s.stillClaimed(r.ID, r.StartedAt); !ok {
 		return Outcome{}, err
 	}
 	// Its worker may have got as far as sending the job's next reminder, or its copy.
 	if reminder != nil {
-		if _, found, err := a.find(reminder.successorID()); found || err != nil {
+		if _, found, err := s.find(reminder.successorID()); found || err != nil {
 			return Outcome{}, err
 		}
 	}
-	successor, found, err := a.find(r.successorID())
+	successor, found, err := s.find(r.successorID())
 	if found {
 		return completedWith("moved_to", successor.ID), nil
 	}
@@ -195,7 +195,7 @@ func (a *attempts) reclaim(id string, outcome Outcome) error {
 
 // unended returns a job whose outcome was refused, unless it is over.
 func (a *attempts) unended(id string, outcome Outcome) (_ record, ok bool, _ error) {
-	r, found, err := a.find(id)
+	r, found, err := a.look(id, onceSeen)
 	// A job that was cancelled as it snoozed must not live on in its copy.
 	if successor := movedTo(outcome.storable()); successor != "" && r.State == "cancelled" {
 		err = a.cancelIfUnfinished(successor)

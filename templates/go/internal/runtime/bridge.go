@@ -86,7 +86,7 @@ func (b *bridge) take(r record, wasHeld bool) (_ Outcome, taken bool, _ error) {
 		return Outcome{}, false, err
 	}
 	// A worker that fetched it before may have died after sending it back.
-	_, _, err := b.deliver(asMap(b.returnOf(r)), wasHeld || !b.isTriedServer() || r.hasComeBack())
+	_, _, err := b.witnessedBy(r.ID).deliver(asMap(b.returnOf(r)), wasHeld || !b.isTriedServer() || r.hasComeBack())
 	return completedWith("returned", true), true, err
 }
 

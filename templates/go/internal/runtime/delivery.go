@@ -177,7 +177,7 @@ func (s session) withMeta(r record) (record, error) {
 
 // stillClaimed returns the job if nothing has happened to it since the fetch that started it then.
 func (s session) stillClaimed(id, startedAt string) (_ record, ok bool, _ error) {
-	r, found, err := s.find(id)
+	r, found, err := s.look(id, onceSeen)
 	return r, found && r.State == "active" && r.StartedAt == startedAt, err
 }
 

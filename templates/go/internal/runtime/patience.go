@@ -21,11 +21,11 @@ const (
 	redis, postgres             = "redis", "postgres"
 	shortestPause, longestPause = 25 * time.Millisecond, 2 * time.Second
 	callersPatience             = 15 * time.Second
-	// How often a sound server must answer 404 or 500 to be believed.
+	// How often a healthy server must answer 404 or 500 to be believed.
 	callersDoubts, workersDoubts = 8, 60
-	// How often it must answer 404 before a thing that may well be missing is.
-	surely, atAGlance = 8, 1
-	never             = math.MaxInt
+	never                        = math.MaxInt
+	// How many quick 404s show that a thing is missing. For one that was seen, no number of them does.
+	atAGlance, surely, onceSeen = 1, 8, never
 )
 
 // waitsForEver is set in a worker process, where giving up would spend an attempt or repeat a job.
@@ -65,8 +65,8 @@ func (s session) repeat(request func() error, doubts, missing int) error {
 		if isCaller && failure.Unconnected || !failure.IsOutage() && !failure.IsDoubtful() {
 			return err
 		}
-		if failure.IsDoubtful() && doubts != never && s.isSound() {
-			if failure.Status == http.StatusNotFound && missing != never {
+		if failure.IsDoubtful() && doubts != never && s.isHealthy() {
+			if failure.Status == http.StatusNotFound && missing != onceSeen && s.findsWitness() {
 				missing, pause = missing-1, shortestPause
 			} else {
 				doubts--
@@ -89,16 +89,26 @@ func (s session) repeat(request func() error, doubts, missing int) error {
 	}
 }
 
-// isSound reports whether the server reaches its database, and finds the job that is known to be there.
-func (s session) isSound() bool {
-	if err := s.Health(s.ctx); err != nil && (transport.Status(err) != http.StatusNotFound || s.isTriedServer()) {
-		return false
+func (s session) isHealthy() bool {
+	err := s.Health(s.ctx)
+	return err == nil || transport.Status(err) == http.StatusNotFound && !s.isTriedServer()
+}
+
+type witnessKey struct{}
+
+// witnessedBy names a job that is on the server. No quick 404 is believed while that one gets a 404 too.
+func (s session) witnessedBy(id string) session {
+	s.ctx = context.WithValue(s.ctx, witnessKey{}, id)
+	return s
+}
+
+func (s session) findsWitness() bool {
+	id, ok := s.ctx.Value(witnessKey{}).(string)
+	if !ok {
+		return true
 	}
-	if running := scopeOf(s.ctx); running != nil && running.job.record.ID != "" {
-		_, err := s.Job(s.ctx, running.job.record.ID)
-		return err == nil
-	}
-	return true
+	_, err := s.Job(s.ctx, id)
+	return err == nil
 }
 
 func (s session) isTriedServer() bool { return s.backend == redis || s.backend == postgres }

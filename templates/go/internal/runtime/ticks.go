@@ -78,7 +78,7 @@ func (t *ticks) fire(trigger record) error {
 	id := at[string](claim, "job")
 	// An earlier run of this trigger may have got as far as the insert.
 	if id != ownID {
-		if _, found, err := t.find(id); found || err != nil {
+		if _, found, err := t.witnessedBy(trigger.ID).find(id); found || err != nil {
 			return err
 		}
 	}

@@ -35,7 +35,7 @@ func (s session) insertUnique(job NewJob, id string) (*Job, error) {
 		}
 		var holder *Job
 		if named != id {
-			if holder, err = s.holderNamed(named, job.policy); err != nil {
+			if holder, err = s.witnessedBy(ticket.ID).holderNamed(named, job.policy); err != nil {
 				return nil, err
 			}
 		}

@@ -149,7 +149,7 @@ func (w *worker) wake(reminder record) (err error) {
 	case !canGoOn:
 		return w.postpone(reminder)
 	case len(jobs) > 1:
-		return w.split(reminder)
+		return w.witnessedBy(reminder.ID).split(reminder)
 	}
 	for id, startedAt := range jobs {
 		if err := w.handleHeld(id, startedAt, reminder); err != nil {
@@ -185,7 +185,7 @@ func (w *worker) handle(r record, reminder *record) error {
 	}
 	attached := r.attached()
 	if token := at[string](attached, "send"); token != "" {
-		if counts, err := w.sendCounts(token); err != nil {
+		if counts, err := w.witnessedBy(r.ID).sendCounts(token); err != nil {
 			return err
 		} else if !counts {
 			return w.cancelIfUnfinished(r.ID)
@@ -193,7 +193,7 @@ func (w *worker) handle(r record, reminder *record) error {
 	}
 	switch {
 	case ex.HasKey(attached, "then"):
-		return w.attempts.end(r, ofTrigger(w.resume(at[ex.Map](attached, "then"), r)), reminder, false)
+		return w.attempts.end(r, ofTrigger(w.witnessedBy(r.ID).resume(at[ex.Map](attached, "then"), r)), reminder, false)
 	case ex.HasKey(attached, "cron") && w.project.JobType(r.Type) != nil:
 		return w.attempts.end(r, ofTrigger(w.ticks.fire(r)), reminder, false)
 	case w.project.isReady(r.Type):

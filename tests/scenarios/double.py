@@ -111,8 +111,13 @@ class Double(Service):
             return reply
         self.service_actions()
         path = request.path.strip("/").split("/")
+        # These take the lock themselves, so that the servers' races can happen.
         if request.method == "POST" and path in (["workers", "ack"], ["workers", "nack"]):
             return reply_with(200, self._jobs.end_attempt(path[1], body))
+        if (request.method, path) == ("POST", ["jobs"]):
+            job, created = self._jobs.push(body)
+            with self._jobs.lock:
+                return reply_with(201 if created else 200, {"job": _shown(job)})
         with self._jobs.lock:
             return reply_with(*self._route(request.method, path, request.query, body))
 
@@ -123,9 +128,6 @@ class Double(Service):
                 return 200, self.manifest
             case "GET", ["health"]:
                 return 200, {"status": "ok"}
-            case "POST", ["jobs"]:
-                job, created = jobs.push(body)
-                return 201 if created else 200, {"job": _shown(job)}
             case "POST", ["jobs", "batch"]:
                 return 201, {"jobs": [_shown(job) for job in jobs.push_all(body["jobs"])]}
             case "GET", ["jobs", job_id]:

@@ -89,7 +89,12 @@ class Jobs:
             self._check_new(body)
             if "unique" in options:
                 self._take_key(job, options["unique"])
-            self.by_id[job["id"]] = job
+        if "unique" in options and self.flavour == "redis":
+            # It takes the key first, and a key counts as free until its job is stored.
+            time.sleep(0.002)
+        with self.lock:
+            # The Redis server writes a repeated id over its job, whose other fields stay.
+            job = self.by_id[job["id"]] = self.by_id.get(job["id"], {}) | job
             if is_early:
                 self._time(job, "scheduled", due.timestamp())
             else:
@@ -116,7 +121,6 @@ class Jobs:
                 raise Refused(413, "MetadataTooLarge")
 
     def _check_new(self, body):
-        """The Redis server overwrites a job that is sent again, and so runs it again."""
         if body.get("id") in self.by_id and self.flavour in ("postgres", "spec"):
             raise Refused(500 if self.flavour == "postgres" else 409, "the id is taken")
 
@@ -196,12 +200,12 @@ class Jobs:
         return job
 
     def end_attempt(self, verb, body):
-        """Takes the lock itself, so that the PostgreSQL server's race can happen outside it."""
         with self.lock:
             job = self.get(body["job_id"], ["active"])
             if verb == "ack":
                 job |= {"state": "completed", "completed_at": stamp(time.time())}
                 job |= {"result": body["result"]} if "result" in body else {}
+                job.pop("error", None)
             elif body.get("requeue") and self.flavour != "spec":
                 del job["started_at"]
                 self._offer(job)
@@ -213,7 +217,8 @@ class Jobs:
         return {"job_id": job["id"], "state": state}
 
     def _record(self, job, error):
-        job["errors"] = [*job.get("errors", ()), error | {"attempt": job["attempt"]}]
+        job["error"] = error | {"attempt": job["attempt"]}
+        job["errors"] = [*job.get("errors", ()), job["error"]]
         job["attempt"] = _failures(job)
 
     def _discard(self, job):
@@ -248,7 +253,7 @@ class Jobs:
             job["_forgiven"] = len(job["errors"])
         else:
             del job["errors"]
-        for name in ("completed_at", "retry_delay_ms"):
+        for name in ("error", "completed_at", "retry_delay_ms"):
             job.pop(name, None)
         job["attempt"] = 0
         self._offer(job)

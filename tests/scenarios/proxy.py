@@ -5,6 +5,7 @@ the server's reply. It returns the reply for the client, or None to hang up.
 """
 
 import http.client
+import json
 import random
 import threading
 import time
@@ -46,8 +47,16 @@ def lose_reply(status=None):
     return fault
 
 
-def database_away(flavour):
-    return lambda request, forward: without_database(flavour, request) or forward()
+def cut_off(request, forward):
+    return replace(forward(), is_cut_off=True)
+
+
+def database_away(flavour, seems_healthy=False):
+    def fault(request, forward):
+        is_spared = seems_healthy and request.path == "/health"
+        return (not is_spared and without_database(flavour, request)) or forward()
+
+    return fault
 
 
 class AtRandom:
@@ -62,6 +71,8 @@ class AtRandom:
             "502": refuse(502),
             "429": refuse(429, retry_after=1),
             "lost reply": lose_reply(),
+            "cut-off reply": cut_off,
+            "404 after acting": lose_reply(404),
             "500 after acting": lose_reply(500),
             "502 after acting": lose_reply(502),
             "504 after acting": lose_reply(504),
@@ -89,11 +100,14 @@ class Rule:
 
 
 class Proxy(Service):
-    def __init__(self, upstream):
+    def __init__(self, upstream, double=None):
+        """A double is called directly, which halves the cost of a request."""
         super().__init__()
         self.is_up = True
         self.forwarded = []  # (time.monotonic(), request)
+        self.handed_out = []  # each job that the server has answered a fetch with
         self._upstream = urlsplit(upstream)
+        self._send = double.respond if double else self._over_http
         self._rules = []
         self._lock = threading.Lock()
         self._own = threading.local()
@@ -132,13 +146,20 @@ class Proxy(Service):
         return rule.fault(request, forward) if rule else forward()
 
     def _forward(self, request):
+        reply = self._send(request)
+        self.forwarded.append((time.monotonic(), request))
+        if request.path == "/workers/fetch" and reply.status == 200:
+            self.handed_out += (jobs := json.loads(reply.body)["jobs"] or ())
+            # Idle workers would otherwise keep the machine busy.
+            time.sleep(0 if jobs else 0.5 if b'"oban2ojs-' in request.body else 0.15)
+        return reply
+
+    def _over_http(self, request):
         # Each client connection has a thread, and so one connection to the server.
         if not hasattr(self._own, "server"):
             self._own.server = http.client.HTTPConnection(self._upstream.netloc, timeout=30)
         target = self._upstream.path + request.target
         self._own.server.request(request.method, target, request.body or None, request.headers)
         reply = self._own.server.getresponse()
-        body = reply.read()
-        self.forwarded.append((time.monotonic(), request))
         kept = ("Content-Type", "Content-Encoding", "Retry-After")
-        return Reply(reply.status, body, {k: v for k in kept if (v := reply.getheader(k))})
+        return Reply(reply.status, reply.read(), {k: v for k in kept if (v := reply.getheader(k))})

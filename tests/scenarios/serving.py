@@ -32,6 +32,7 @@ class Reply:
     status: int
     body: bytes
     headers: dict = field(default_factory=_OJS_JSON.copy)
+    is_cut_off: bool = False  # the connection ends half-way through the body
 
 
 def reply_with(status, document):
@@ -82,7 +83,8 @@ class _Handler(BaseHTTPRequestHandler):
         for name, value in (reply.headers | {"Content-Length": len(reply.body)}).items():
             self.send_header(name, str(value))
         self.end_headers()
-        self.wfile.write(reply.body)
+        self.wfile.write(reply.body[: len(reply.body) // 2] if reply.is_cut_off else reply.body)
+        self.close_connection |= reply.is_cut_off
 
     do_GET = do_POST = do_DELETE = _respond
 

@@ -2,7 +2,10 @@
 
 import json
 import shutil
+import tempfile
+import threading
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
@@ -24,21 +27,23 @@ def lock(version):
 class Applications:
     """Converts and builds each application once for each language."""
 
-    def __init__(self, folders):
-        self._folders = folders
+    def __init__(self, scratch):
+        self._scratch = scratch
         self._built = {}
+        self._building = threading.Lock()
 
     def program(self, language, source=None, files=None, edit=None, sdk=False):
         """`files` are laid over the folder `source`, and `edit` changes the converted project."""
         key = (language, source, json.dumps(files), edit, sdk)
-        if key not in self._built:
-            folder = self._folders.mktemp(language)
-            if source:
-                shutil.copytree(source, folder / "app")
-            project = convert(write_app(folder / "app", files or {}), language, folder / "out")
-            if edit:
-                edit(project, language)
-            self._built[key] = connected(project, language, python_sdk=sdk)
+        with self._building:
+            if key not in self._built:
+                folder = Path(tempfile.mkdtemp(prefix=language, dir=self._scratch))
+                if source:
+                    shutil.copytree(source, folder / "app")
+                project = convert(write_app(folder / "app", files or {}), language, folder / "out")
+                if edit:
+                    edit(project, language)
+                self._built[key] = connected(project, language, python_sdk=sdk)
         return self._built[key]
 
     def offline(self, *arguments, **options):

@@ -2,7 +2,7 @@
 
 import functools
 import shutil
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 import pytest
 
@@ -10,6 +10,7 @@ from tests.scenarios import oracles
 from tests.scenarios.applications import Applications
 from tests.scenarios.double import Double
 from tests.scenarios.harness import APP, Stack, build, live_url
+from tests.scenarios.stages import Player, is_staged
 from tests.support.projects import write_app
 
 LANGUAGES = ("python", "go")
@@ -35,7 +36,20 @@ def program(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def applications(tmp_path_factory):
-    return Applications(tmp_path_factory)
+    return Applications(tmp_path_factory.mktemp("applications"))
+
+
+@pytest.fixture(scope="module")
+def player(applications):
+    with closing(Player(applications)) as player:
+        yield player
+
+
+def pytest_pyfunc_call(pyfuncitem):
+    if not is_staged(pyfuncitem):
+        return None
+    pyfuncitem.funcargs["player"].play(pyfuncitem)
+    return True
 
 
 @pytest.fixture(scope="module", params=LANGUAGES)

@@ -74,10 +74,11 @@ def new_key():
 
 
 def until(condition, seconds=30):
-    deadline = time.monotonic() + seconds
+    began = time.monotonic()
     while not (result := condition()):
-        assert time.monotonic() < deadline, "timed out"
-        time.sleep(0.03)
+        waited = time.monotonic() - began
+        assert waited < seconds, "timed out"
+        time.sleep(min(0.03 + waited / 50, 0.2))
     return result
 
 
@@ -174,8 +175,11 @@ class Stack:
         self.request("POST", "/v1/cron", {"name": name, **both})
 
     def end_leases(self, *job_ids):
-        """Spares a test the wait for these jobs' leases to run out."""
-        lease = {"worker_id": "test", "active_jobs": job_ids, "visibility_timeout_ms": 1000}
+        """Spares a test the wait for these jobs' leases to run out.
+
+        A job that came back any sooner would look like one that had just become due.
+        """
+        lease = {"worker_id": "test", "active_jobs": job_ids, "visibility_timeout_ms": 2500}
         self.request("POST", "/v1/workers/heartbeat", lease)
 
     def enqueue(self, job_type, args):

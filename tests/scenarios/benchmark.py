@@ -5,6 +5,8 @@
 First the generated worker and a bare SDK worker take turns at the same load. Then the generated
 worker is killed part-way and the server restarted, and no job may be lost. Use a server that
 nothing else does.
+
+A job's last attempt costs the generated worker one more request, which `--max-attempts 1` shows.
 """
 
 import argparse
@@ -17,6 +19,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from tests.scenarios.banks import SHORTEST_LEASE
 from tests.scenarios.harness import HERE, Stack, build, new_key, until
 from tests.support.projects import run, write_app
 
@@ -32,14 +35,14 @@ end
 }
 
 
-def fill(stack, count):
-    ids = []
+def fill(stack, count, max_attempts=20):
+    ids, retry = [], {"max_attempts": max_attempts, "initial_interval": "PT1S"}
     for first in range(0, count, 1000):
         jobs = [
             {
                 "type": "bench.job",
                 "args": [{"n": n, "key": new_key()}],
-                "options": {"queue": "bench"},
+                "options": {"queue": "bench", "retry": retry},
             }
             for n in range(first, min(first + 1000, count))
         ]
@@ -58,9 +61,9 @@ def bare_command(language, folder):
     return [folder / "bare.bin", LIMIT]
 
 
-def drain(stack, command, count):
+def drain(stack, command, count, max_attempts):
     """Seconds from the first job's run to the last's."""
-    ids = fill(stack, count)
+    ids = fill(stack, count, max_attempts)
     env = {**os.environ, "PYTHONUNBUFFERED": "1"}
     with subprocess.Popen(
         list(map(str, command)), cwd=stack.program.folder, env=env, stdout=subprocess.PIPE
@@ -81,7 +84,7 @@ def drain(stack, command, count):
 def survive(stack, count, restart):
     """Returns how many jobs were lost, and how many runs were repeats."""
     ids = fill(stack, count)
-    with stack.serving() as killed:
+    with stack.serving(env=SHORTEST_LEASE) as killed:
         until(lambda: killed.output.count(">") > count / 3, 600)
         killed.process.kill()
         output = killed.output
@@ -106,6 +109,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--jobs", type=int, default=10_000)
     parser.add_argument("--rounds", type=int, default=3, help="the median is reported")
+    parser.add_argument("--max-attempts", type=int, default=20, help="of each job that is timed")
     parser.add_argument("--restart", help="a shell command that restarts the OJS server")
     parser.add_argument("--language", action="append", choices=("python", "go"))
     options = parser.parse_args()
@@ -117,7 +121,8 @@ def main():
             stack = Stack(build(app, language, folder, sdk=True), os.environ["OJS_URL"])
             commands = ([*stack.program.command, "worker"], bare_command(language, folder))
             rounds = [
-                [drain(stack, c, options.jobs) for c in commands] for _ in range(options.rounds)
+                [drain(stack, c, options.jobs, options.max_attempts) for c in commands]
+                for _ in range(options.rounds)
             ]
             ours, bare = map(statistics.median, zip(*rounds, strict=True))
             lost, repeats = survive(stack, options.jobs, options.restart)

@@ -59,4 +59,5 @@ def test_jobs_move_in_a_release(routed):
     """
     release = shop.root / f"_build/dev/rel/{shop.name}/bin/{shop.name}"
     assert "moved 1 of 1" in run(release, "eval", script, env=env | {"ERL_LIBS": ""}).stdout
-    assert [job["state"] for job in double.jobs.values()] == ["scheduled"]
+    charges = [job for job in double.jobs.values() if job["type"] == "shop.workers.charge"]
+    assert [job["state"] for job in charges] == ["scheduled"]

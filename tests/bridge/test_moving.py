@@ -99,9 +99,10 @@ def test_replace_reaches_a_moved_job(bench, fields):
 def test_a_rollback_gives_the_row_its_time_again_once_ojs_has_let_go(bench):
     before, job = move(bench)
     bench.route()
-    with bench.proxy.during(hang_up):
-        review(bench)
-    assert bench.eval(f"length(fetch({2 * MONTH}))") == 0
+    for fault in (hang_up, refuse(404)):
+        with bench.proxy.during(fault, "* /jobs/*"):
+            review(bench)
+        assert bench.eval(f"length(fetch({2 * MONTH}))") == 0
     bench.proxy.on("DELETE /jobs/*", lose_reply(502))
     review(bench)
     review(bench)

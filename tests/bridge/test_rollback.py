@@ -2,13 +2,16 @@
 
 import json
 import time
+from contextlib import suppress
 from datetime import UTC, datetime
+from urllib.error import HTTPError
 
 import pytest
 
 from tests.bridge.bench import PROBE, SINGLE, TICK, old_id
 from tests.bridge.shop import ELIXIR
-from tests.scenarios.proxy import hang_up
+from tests.scenarios.harness import FINISHED
+from tests.scenarios.proxy import hang_up, refuse
 
 ONCE = ["oban probe  1/3"]
 CRONTAB = 'Process.put(:plugins, [{Oban.Plugins.Cron, crontab: [{"* * * * *", Tick}]}])'
@@ -45,7 +48,8 @@ def test_the_other_jobs_of_a_shared_queue_are_left_as_they_were(bench):
     if bench.server.backend:
         assert {job["state"] for job in jobs} == {"available"}
         note = bench.eval(f'OJS.Wire.derived_id(["{jobs[0]["id"]}", "run", 0, 0])')
-        assert bench.server.job(note)["meta"] == {"note": {"started": False}}
+        found = bench.server.job(note)
+        assert (found["state"], found["meta"]) == ("cancelled", {"note": {"started": False}})
     # Whichever way they were put back, they can be had again.
     bench.route()
     bench.rescue()
@@ -60,6 +64,9 @@ def test_a_held_job_comes_back_by_its_reminder(bench):
     jobs = {held["id"]: held["started_at"], void["id"]: "2020-01-01T00:00:00.000Z"}
     reminder = bench.server.push("oban2ojs.reminder", [{"type": PROBE, "jobs": jobs}], queue=queue)
     bench.route()
+    with bench.proxy.during(refuse(404), "GET /jobs/*"):
+        bench.rescue()
+    assert bench.ran() == []
     bench.rescue()
     states = [bench.state(job) for job in (held, void, {"id": reminder})]
     assert (bench.ran(), states) == (ONCE, ["completed", "active", "completed"])
@@ -97,6 +104,22 @@ def test_a_job_can_be_cancelled_on_its_way_back(bench, arrived):
     bench.eval(f"Oban.cancel_job({row}); work()")
     bench.rescue()
     assert bench.ran() == []
+
+
+@pytest.mark.parametrize("ended", ["completed", "cancelled"])
+def test_a_finished_job_that_redis_revives_does_not_come_back(bench, ended):
+    bench.route(Probe="ojs")
+    _, job = bench.send()
+    if ended == "completed":
+        bench.ack(*bench.take(job["queue"]))
+    else:
+        bench.server.request("DELETE", f"/v1/jobs/{job['id']}")
+    with suppress(HTTPError):
+        bench.server.request("POST", "/v1/jobs", bench.pushed()[0])
+    assert (bench.state(job) == "available") == (bench.server.backend == "redis")
+    bench.route()
+    bench.rescue()
+    assert (bench.ran(), bench.state(job) in FINISHED) == ([], True)
 
 
 def test_meta_that_went_into_a_note_comes_back(bench):

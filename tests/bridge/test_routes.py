@@ -85,6 +85,7 @@ def test_a_rollback_needs_no_ojs_worker(site, shop):
 def test_a_rollback_during_an_outage_runs_the_waiting_jobs_on_their_first_attempt(site, shop):
     site.route(Probe="ojs")
     site.proxy.go_down()
+    until(lambda: shop.eval("OJS.Link.down?(Oban.config())"))
     name = new_key()
     row = insert(shop, "Probe", name, "[max_attempts: 1]")
     time.sleep(5)
@@ -301,19 +302,34 @@ def test_a_node_without_the_bridge_runs_no_moved_job(site, shop):
 
 
 def test_nodes_that_are_killed_lose_and_double_no_job(site, shop):
-    site.route(Probe="ojs")
+    def slow_reply(request, forward):
+        reply = forward()
+        time.sleep(0.1)
+        return reply
+
+    def rows(state):
+        return shop.eval(f'Repo.aggregate(where(Oban.Job, state: "{state}"), :count)')
+
     name = new_key()
-    shop.eval(f"""
-    jobs = for n <- 1..600, do: Probe.new(%{{name: "{name}-#{{n}}"}}, max_attempts: 1)
-    length(Oban.insert_all(jobs))
-    """)
     with site.serving():
-        for count in (100, 300):
-            until(lambda count=count: shop.effects(name).total() > count)
-            shop.kill()
-            shop.start(site.proxy.url)
+        # Lifeline meets the first node's rows, and the bridge frees the second one's.
+        for lifeline in (True, False):
             site.route(Probe="ojs")
-        ran = settled(shop, name, 600, seconds=120)
+            with site.proxy.during(slow_reply, "POST /jobs", "shop.workers.probe") as slowed:
+                shop.eval(f"""
+                job = &Probe.new(%{{name: "{name}-{lifeline}-#{{&1}}"}}, max_attempts: 1)
+                length(Oban.insert_all(Enum.map(1..300, job)))
+                """)
+                until(lambda slowed=slowed: len(slowed.struck_at) > 100, 60)
+                shop.kill()
+            shop.start(site.proxy.url)
+            until(lambda: rows("available") == 0, 60)
+            time.sleep(2)
+            assert rows("executing") > 0
+            if lifeline:
+                shop.eval("Oban.Engine.rescue_jobs(Oban.config(), Oban.Job, rescue_after: 2000)")
+                settled(shop, name, 300, seconds=120)
+        ran = settled(shop, name, 600, seconds=180)
     assert (len(ran), set(ran.values())) == (600, {1})
     assert all(line.endswith(" 1/1") for line in ran)
 

@@ -134,7 +134,7 @@ def test_the_bridge_keeps_tenants_and_spellings_apart_as_producers_do(tmp_path):
         )
         connected(project, "python")
         run(sys.executable, "-c", code, cwd=project, env={"OJS_URL": double.url})
-        assert len(double.jobs) == len(calls)
+        assert sum(job["type"] == "depot.bill" for job in double.jobs.values()) == len(calls)
         produced = sent(double)
 
     states = ["suspended", "available", "scheduled", "executing", "retryable", "completed"]

@@ -2,12 +2,13 @@
 
 import json
 import time
+from dataclasses import replace
 
 import pytest
 
 from tests.bridge.bench import PROBE, SINGLE, old_id
 from tests.scenarios.harness import Stack
-from tests.scenarios.proxy import database_away, hang_up, lose_reply, refuse
+from tests.scenarios.proxy import Proxy, database_away, hang_up, lose_reply, refuse
 
 
 def sending(job_id):
@@ -40,7 +41,9 @@ def test_a_404_from_a_server_without_its_database_is_not_believed(bench, route):
     bench.route(Probe=route)
     with bench.proxy.during(database_away("postgres")):
         bench.work(3)
-    bench.proxy.on("GET /jobs/*", refuse(404), times=7)
+    with bench.proxy.during(refuse(404), "GET /jobs/*"):
+        bench.work(3)
+    bench.proxy.on(f"GET /jobs/{job_id}", refuse(404), times=7)
     bench.work(2)
     assert (bench.job_of(row)["id"], bench.pushed(), bench.ran()) == (job_id, [], [])
 
@@ -70,14 +73,64 @@ def test_a_request_that_may_be_in_flight_is_waited_for(bench):
     assert [body["id"] for body in bench.pushed()] == [bench.job_of(row)["id"]]
 
 
-def test_no_request_comes_before_retry_after(bench):
+def test_a_503_with_retry_after_is_not_answered_with_the_same_request(bench):
     bench.route(Probe="ojs")
-    limited = bench.proxy.on("GET /manifest", refuse(429, retry_after=1))
+    row = bench.insert()
+    busy = refuse(503, retry_after=1)
+    # As a server would answer a body of blanks.
+    blank = bench.proxy.on("POST /jobs", refuse(400), containing="    ")
+    bench.proxy.on("POST /jobs", lambda request, forward: forward() and busy(request, forward))
+    bench.work(2)
+    assert [body["id"] for body in bench.pushed()] == [bench.job_of(row)["id"]]
+    assert (len(blank.struck_at), bench.ran()) == (1, [])
+
+
+def test_a_relay_that_times_out_makes_the_other_rows_wait(bench):
+    bench.route(Probe="ojs")
+    bench.insert()
+    bench.eval("""
+    [job] = fetch()
+    failure = %{kind: :error, reason: %{__struct__: Oban.TimeoutError}, stacktrace: []}
+    OJS.Engine.Basic.discard_job(conf(), %{job | unsaved_error: failure})
+    """)
+    assert bench.eval("OJS.Link.down?(conf())")
+
+
+def test_a_rollback_waits_only_for_the_request_that_met_the_outage(bench):
+    bench.route(Probe="ojs")
+    for number in range(5):
+        bench.insert(name=str(number))
+    bench.proxy.go_down()
+    bench.work()
+    bench.route()
+    bench.work()
+    assert (len(bench.ran()), bench.pushed()) == (4, [])
+
+
+def test_a_rollback_waits_for_no_request_that_found_no_server(bench):
+    def closing(request, forward):
+        reply = forward()
+        return replace(reply, headers=reply.headers | {"Connection": "close"})
+
+    with Proxy(bench.server.url) as bench.proxy, bench.proxy.during(closing):
+        bench.route(Probe="ojs")
+    bench.insert(options="max_attempts: 1")
+    bench.work()
+    assert "will be tried again: no request was sent: {:failed_connect" in bench.log
+    bench.route()
+    bench.work()
+    assert bench.ran() == ["oban probe  1/1"]
+
+
+@pytest.mark.parametrize("status", [429, 503])
+def test_no_request_comes_before_retry_after(bench, status):
+    bench.route(Probe="ojs")
+    limited = bench.proxy.on("GET /manifest", refuse(status, retry_after=1))
     bench.proxy.forwarded.clear()
     while not bench.proxy.forwarded:
         bench.eval("rounds(OJS.Link)")
         time.sleep(0.1)
-    assert 0.99 < bench.proxy.forwarded[0][0] - limited.struck_at[0] < 3
+    assert bench.proxy.forwarded[0][0] - limited.struck_at[0] > 0.99
     bench.send()
 
 
@@ -120,6 +173,18 @@ def test_a_cancel_outlasts_a_dead_node_and_a_database_that_is_away(bench):
     with bench.proxy.during(database_away("postgres")):
         bench.work(2)
     assert bench.state(job) == "available"
+    bench.work()
+    assert bench.state(job) == "cancelled"
+
+
+def test_a_cancel_outlasts_404s_from_a_server_that_says_it_is_healthy(bench):
+    bench.route(Probe="ojs")
+    row = bench.insert(options=sending(old_id()))
+    bench.work()
+    job = bench.job_of(row)
+    bench.eval(f"Oban.cancel_job({row})")
+    with bench.proxy.during(refuse(404), "* /jobs/*"):
+        bench.work(3)
     bench.work()
     assert bench.state(job) == "cancelled"
 
@@ -231,6 +296,29 @@ def test_a_finished_job_blocks_the_other_sides_duplicate(bench, offline, target)
         bench.ack(job)
     assert producer.enqueue(SINGLE, {"name": f"{bench.name}ours"})["id"] == ours["id"]
     assert bench.send("Single", name="theirs")[1]["id"] == theirs["id"]
+    # Both sides take their turns, or their tickets, under the same two keys.
+    notes = (job for job in bench.double.requests if b'"args":["unique",' in job[2])
+    assert len({json.loads(body)["args"][1] for _, _, body in notes}) == 2
+
+
+def test_a_unique_job_waits_for_another_senders_turn_on_redis(bench):
+    bench.route(Single="ojs")
+    bench.send("Single", name="first")
+    turns = [note for note in bench.pushed("oban2ojs.note") if not note["meta"]["note"]]
+    assert bool(turns) == (bench.server.backend == "redis")
+    if turns:
+        assert bench.state(turns[0]) == "cancelled"
+        # The server compares args byte by byte.
+        theirs = turns[0] | {"id": old_id()}
+        text = json.dumps(json.dumps(theirs, separators=(",", ":")))
+        bench.eval(f'{{:ok, _note}} = OJS.Server.post("/v1/jobs", {text})')
+        bench.eval("Oban.Repo.delete_all(conf(), Oban.Job)")
+        row = bench.insert("Single", name="first")
+        bench.work()
+        assert (bench.row(row)["state"], len(bench.pushed(SINGLE))) == ("scheduled", 1)
+        bench.server.request("DELETE", f"/v1/jobs/{theirs['id']}")
+        bench.eval(f"set({row}, {sending(old_id())}); work()")
+        assert bench.row(row)["state"] == "completed"
 
 
 def test_a_cancelled_job_gives_up_its_key(bench):

@@ -23,5 +23,6 @@ def test_each_tenants_jobs_are_sent_and_come_back_to_its_own_table(tmp_path):
     with DoubleWithQueues() as double:
         env = {"DATABASE_URL": database, "OJS_URL": double.url}
         output = run("elixir", ELIXIR / "tenants.exs", cwd=app, env=env, timeout=120).stdout
-    assert list(Counter(job["queue"] for job in double.jobs.values()).values()) == [2, 2]
+    queues = Counter(job["queue"] for job in double.jobs.values() if job["type"] == "depot.bill")
+    assert list(queues.values()) == [2, 2]
     assert re.findall("^(?:north|south): .*", output, re.MULTILINE) == ["north: 1 2", "south: 1 3"]

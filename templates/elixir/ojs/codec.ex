@@ -13,6 +13,8 @@ defmodule MyApp.OJS.Codec do
   @doc "Encodes plain JSON terms: string keys, and no atoms but `nil`, `true` and `false`."
   def encode(term), do: IO.iodata_to_binary(value(term))
 
+  def digest(term), do: Base.encode16(:crypto.hash(:sha256, encode(term)), case: :lower)
+
   defp value(nil), do: "null"
   defp value(flag) when is_boolean(flag), do: Atom.to_string(flag)
   defp value(number) when is_integer(number), do: Integer.to_string(number)

@@ -10,7 +10,8 @@ defmodule MyApp.OJS.Copy do
 
   require Logger
 
-  alias MyApp.OJS.{Loan, Push, Routes, Rows, Wire}
+  alias MyApp.OJS.{Loan, Push, Routes, Rows, Server}
+  alias MyApp.OJS.Wire
 
   @week 7 * 24 * 60 * 60
 
@@ -37,8 +38,10 @@ defmodule MyApp.OJS.Copy do
 
   @impl true
   def run(%{args: %{"body" => body, "id" => id}} = errand) do
-    # A copy changes nothing, so it does no harm if it arrives twice.
-    case Push.run(Map.put(body, "id", id), nil) do
+    # A copy changes nothing, but a second one would take the place of the first one's result.
+    sent? = errand.scheduled_at != errand.inserted_at and Server.shows?(id)
+
+    case if(sent?, do: :ok, else: Push.run(Map.put(body, "id", id), nil)) do
       :ok ->
         done(errand)
 

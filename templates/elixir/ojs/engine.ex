@@ -6,7 +6,7 @@ defmodule MyApp.OJS.Engine do
   conflicts are thus Oban's own, and rows from `Repo.insert` or plain SQL are routed like any other.
   """
 
-  alias MyApp.OJS.{Cancel, Copy, Errand, Handover}
+  alias MyApp.OJS.{Cancel, Copy, Errand, Handover, Link}
   alias MyApp.OJS.{Loan, Moved, Policies, Recheck}
   alias MyApp.OJS.{Relay, Rounds, Routes, Rows}
   alias MyApp.OJS.Unique
@@ -131,6 +131,10 @@ defmodule MyApp.OJS.Engine do
     cond do
       # An errand that crashed or timed out is waited out like one that snoozed.
       errand?(job) and name in [:discard_job, :error_job, :snooze_job] ->
+        # The link's own request may be held up for as long as the server asks for patience.
+        if match?(%{reason: %{__struct__: Oban.TimeoutError}}, job.unsaved_error),
+          do: Link.lost(conf, "job #{job.id} got no answer")
+
         snooze = &forward(:snooze_job, inner, conf, [&1, &2])
         Loan.put_back(conf, job, List.first(rest, Errand.longest_wait()), snooze)
 

@@ -9,7 +9,7 @@ defmodule MyApp.OJS.Errand do
   require Logger
 
   alias MyApp.OJS.{Cancel, Copy, Link, Moved}
-  alias MyApp.OJS.{Recheck, Relay, Returns}
+  alias MyApp.OJS.{Recheck, Relay, Returns, Server}
 
   @callback run(job :: map()) :: :ok | {:snooze, pos_integer()} | {:error, String.t()}
 
@@ -42,6 +42,11 @@ defmodule MyApp.OJS.Errand do
 
       {:error, why} ->
         Logger.warning("OJS bridge: job #{job.id} will be tried again: #{why}")
+        # At once, or every row of the next second would be in doubt until the server is back.
+        with false <- Link.down?(job.conf), {:error, why} <- Server.health() do
+          Link.lost(job.conf, why)
+        end
+
         {:snooze, after_failure}
 
       result ->

@@ -20,6 +20,12 @@ defmodule MyApp.OJS.Link do
 
   def down?(conf), do: :persistent_term.get({__MODULE__, conf.name}, false)
 
+  @doc "Makes jobs wait until a round has reached the server again."
+  def lost(conf, why) do
+    if not down?(conf), do: Logger.warning("OJS bridge: jobs wait for OJS: #{why}")
+    :persistent_term.put({__MODULE__, conf.name}, true)
+  end
+
   @doc "Logs a problem, unless it was logged lately."
   def report(conf, text) do
     if link = Rounds.whereis(conf, __MODULE__), do: send(link, {:report, text})
@@ -74,9 +80,7 @@ defmodule MyApp.OJS.Link do
       if down?(conf), do: Logger.info("OJS bridge: the server is back")
       :persistent_term.put({__MODULE__, conf.name}, false)
     else
-      {:error, why} ->
-        if not down?(conf), do: Logger.warning("OJS bridge: jobs wait for OJS: #{why}")
-        :persistent_term.put({__MODULE__, conf.name}, true)
+      {:error, why} -> lost(conf, why)
     end
   end
 

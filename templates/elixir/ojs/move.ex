@@ -27,7 +27,7 @@ defmodule MyApp.OJS.Move do
       Routes.for_worker(name) != :ojs ->
         {:error, Enum.join(["#{name} is not routed to :ojs" | Routes.problems()], "; ")}
 
-      bare = Enum.find(instances, &(not wrapped?(&1) and count([&1], name) > 0)) ->
+      bare = Enum.find(instances, &(not Rows.wrapped?(&1) and count([&1], name) > 0)) ->
         {:error, "#{name} is not moved: #{inspect(bare.name)} does not use the bridge's engine"}
 
       true ->
@@ -42,8 +42,6 @@ defmodule MyApp.OJS.Move do
         end
     end
   end
-
-  defp wrapped?(conf), do: function_exported?(conf.engine, :wraps, 0)
 
   defp settle(_instances, 0), do: {:error, "jobs that were moved before could not be checked"}
 

@@ -236,8 +236,7 @@ defmodule MyApp.OJS.Moved do
 
   defp digest(row) do
     fields = [row.args, Wire.unmarked(row.meta), row.max_attempts, row.priority, row.queue]
-    text = Codec.encode([row.tags, Wire.time(row.scheduled_at), row.worker | fields])
 
-    Base.encode16(:crypto.hash(:sha256, text), case: :lower)
+    Codec.digest([row.tags, Wire.time(row.scheduled_at), row.worker | fields])
   end
 end

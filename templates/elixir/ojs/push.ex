@@ -7,16 +7,14 @@ defmodule MyApp.OJS.Push do
   """
 
   alias MyApp.OJS.{Codec, HTTP, Notes, Remote}
-  alias MyApp.OJS.{Server, Ticket, Unique, Wire}
+  alias MyApp.OJS.{Server, Ticket, Turn, Unique}
+  alias MyApp.OJS.Wire
 
   @largest 1_000_000
   # The specification's limit. The Redis and PostgreSQL servers have none.
   @largest_meta 65_536
   @refusals [400, 413, 422]
   @claims 10
-  # The PostgreSQL server locks up if enough unique jobs arrive at once, and the Redis server can
-  # let in two duplicates that arrive together.
-  @turns 4
 
   @doc """
   Gives `:ok`, `{:duplicate, id}`, `{:refused, why}` if the server will never take the job, or
@@ -26,18 +24,11 @@ defmodule MyApp.OJS.Push do
 
   def run(body, rule) do
     with {:ok, %{backend: backend}} <- Remote.get() do
-      in_turn(:erlang.phash2(body["args"], @turns), fn ->
+      Turn.take(Unique.key(body, rule), backend, fn ->
         if backend == "postgres" and Enum.any?(rule["states"], &Unique.finished?/1),
           do: with_ticket(body, rule, @claims),
           else: push(body, rule, Unique.states_for(rule, backend), backend)
       end)
-    end
-  end
-
-  defp in_turn(turn, fun) do
-    with :aborted <- :global.trans({{__MODULE__, turn}, self()}, fun, [node()], 0) do
-      Process.sleep(Enum.random(1..10))
-      in_turn(turn, fun)
     end
   end
 

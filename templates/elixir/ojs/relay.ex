@@ -98,6 +98,8 @@ defmodule MyApp.OJS.Relay do
         leave(job, "kept")
 
       {:error, why} ->
+        # A rollback need not wait for a server that cannot have the job.
+        if HTTP.unsent?(why), do: leave(job, nil)
         {:error, why}
     end
   end

@@ -50,6 +50,7 @@ defmodule MyApp.OJS.Returns do
 
     with %{} = policy <- Policies.for_type(job["type"]),
          true <- handed_back? or not Remote.wanted?(policy.worker, queue),
+         :ok <- if(sent_again?(fetched), do: :dropped, else: :ok),
          {:ok, job} <- Server.with_meta(job),
          true <- Instance.owns?(conf, Wire.tick(job) || Wire.carried(job)),
          {:ok, job} <- if(Wire.tick(job), do: Ticks.claim(job), else: {:ok, job}),
@@ -73,6 +74,11 @@ defmodule MyApp.OJS.Returns do
       add_receipt(conf, id)
       Oban.cancel_all_jobs(conf.name, Rows.returned(policy.worker, id))
     end
+  end
+
+  # A request that arrives late revives a finished job on the Redis server.
+  defp sent_again?(job) do
+    Remote.known().backend == "redis" and (job["completed_at"] || job["cancelled_at"]) != nil
   end
 
   defp store(conf, job, policy, queue) do

@@ -22,8 +22,11 @@ defmodule MyApp.OJS.Rows do
     Oban.Registry
     |> Registry.select([{{:_, :_, :"$1"}, [], [:"$1"]}])
     |> Enum.filter(&match?(%{__struct__: Oban.Config}, &1))
+    |> Enum.sort_by(&(not wrapped?(&1)))
     |> Enum.uniq_by(&{&1.repo, &1.prefix})
   end
+
+  def wrapped?(conf), do: function_exported?(conf.engine, :wraps, 0)
 
   def transaction(conf, fun) do
     {:ok, result} = Repo.transaction(conf, fun)

@@ -1,9 +1,10 @@
 defmodule MyApp.OJS.Server do
   @moduledoc "What the bridge asks of an OJS server. A request that fails gives `{:error, why}`."
 
-  alias MyApp.OJS.{HTTP, Unique, Wire}
+  alias MyApp.OJS.{HTTP, Notes, Unique, Wire}
 
-  # The PostgreSQL server answers 404 for any database error, and its health check then fails.
+  # The PostgreSQL server answers 404 for any database error, so a 404 counts only if the server
+  # then finds a note that is always there, and only after this many.
   @doubts 8
 
   @doc "The job with this id, or `:missing` if the server surely has none."
@@ -120,6 +121,8 @@ defmodule MyApp.OJS.Server do
     end
   end
 
+  def health, do: accepted(HTTP.request(:get, "/v1/health"))
+
   def manifest, do: accepted(HTTP.request(:get, "/manifest"))
 
   def post(path, body), do: accepted(HTTP.request(:post, path, body))
@@ -133,12 +136,21 @@ defmodule MyApp.OJS.Server do
 
       # A proxy may answer 404 too, but not with an OJS error.
       {:ok, 404, %{"error" => %{"code" => _code}}} ->
-        with {:ok, _health} <- accepted(HTTP.request(:get, "/v1/health")) do
-          read(id, doubts - 1)
-        end
+        if finds_witness?(),
+          do: read(id, doubts - 1),
+          else: {:error, "HTTP 404, even for a job that is there"}
 
       reply ->
         HTTP.failure(reply)
+    end
+  end
+
+  defp finds_witness? do
+    id = Wire.derived_id(["witness"])
+
+    with false <- shows?(id) do
+      post("/v1/jobs", %{Notes.request([], %{"witness" => true}, Unique.century()) | "id" => id})
+      shows?(id)
     end
   end
 

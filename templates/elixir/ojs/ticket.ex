@@ -5,8 +5,8 @@ defmodule MyApp.OJS.Ticket do
   A ticket is a note that names the job, and that stays unfinished for as long as the job can block.
   """
 
-  alias MyApp.OJS.{Codec, HTTP, Notes, Policies}
-  alias MyApp.OJS.{Unique, Wire}
+  alias MyApp.OJS.{HTTP, Notes, Policies, Unique}
+  alias MyApp.OJS.Wire
 
   @month 30 * 24 * 60 * 60
 
@@ -20,16 +20,13 @@ defmodule MyApp.OJS.Ticket do
 
   def job_id(ticket), do: ticket["meta"]["note"]["job"]
 
-  def request(body, rule, job_id) do
+  defp request(body, rule, job_id) do
     delay = Wire.delay(body)
-    keys = Unique.option(rule, body["args"], [], delay)["keys"]
-    values = Map.put(body, "queue", body["options"]["queue"])
-    compared = for key <- ~w(type queue args), do: if(key in keys, do: values[key])
-    digest = Base.encode16(:crypto.hash(:sha256, Codec.encode(compared)), case: :lower)
     pruned = if after_due = Policies.prune_after(), do: [delay + after_due + @month], else: []
     seconds = Enum.min([Unique.period(rule, delay) | pruned])
 
-    ["unique", digest]
+    body
+    |> Unique.key(rule)
     |> Notes.request(%{"job" => job_id}, seconds)
     |> Notes.keyed(Unique.unfinished())
   end

@@ -6,7 +6,7 @@ defmodule MyApp.OJS.Unique do
   map of `fields`, `keys`, `period`, `states` and `from_schedule`.
   """
 
-  alias MyApp.OJS.{Policies, Wire}
+  alias MyApp.OJS.{Codec, Policies, Wire}
 
   # In the order in which they are sent.
   @fields [worker: "type", queue: "queue", args: "args", meta: "meta"]
@@ -113,6 +113,14 @@ defmodule MyApp.OJS.Unique do
       "period" => Wire.duration(period(rule, delay)),
       "states" => states
     }
+  end
+
+  @doc "Stands for the key of a request's job in a note."
+  def key(body, rule) do
+    keys = option(rule, body["args"], [], 0)["keys"]
+    values = Map.put(body, "queue", body["options"]["queue"])
+
+    ["unique", Codec.digest(for key <- ~w(type queue args), do: if(key in keys, do: values[key]))]
   end
 
   @doc "Whether Oban would have called the job of a request a duplicate of `holder`."

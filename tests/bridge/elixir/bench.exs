@@ -72,6 +72,8 @@ defmodule Bench do
 
   @doc "Runs the queues once. Snoozes of up to a minute are taken to be over."
   def work(engine \\ OJS.Engine.Basic) do
+    if OJS.Link.down?(conf()), do: rounds(OJS.Link)
+
     for row <- Repo.all(conf(), where(Job, state: "scheduled")),
         row.attempted_at && DateTime.diff(row.scheduled_at, DateTime.utc_now()) < 60,
         do: set(row.id, scheduled_at: ago(1))

@@ -158,6 +158,26 @@ defmodule BridgeTest do
     assert {:different, _text} = verdict.(false)
   end
 
+  test "Retry-After may be a date, or nonsense" do
+    later = Calendar.strftime(DateTime.add(DateTime.utc_now(), 600), "%a, %d %b %Y %X GMT")
+    {:ok, listener} = :gen_tcp.listen(0, [:binary, active: false, ip: {127, 0, 0, 1}])
+    {:ok, port} = :inet.port(listener)
+    configure(url: "http://127.0.0.1:#{port}")
+
+    spawn_link(fn ->
+      for value <- ["x", later] do
+        {:ok, socket} = :gen_tcp.accept(listener)
+        {:ok, _request} = :gen_tcp.recv(socket, 0)
+        headers = "retry-after: #{value}\r\ncontent-length: 2\r\nconnection: close"
+        :gen_tcp.send(socket, "HTTP/1.1 429 Busy\r\n#{headers}\r\n\r\n{}")
+      end
+    end)
+
+    for _ <- 1..2, do: assert(OJS.HTTP.request(:get, "/") == {:ok, 429, %{}})
+    assert {:error, why} = OJS.HTTP.request(:get, "/")
+    assert why =~ ~r/asked to wait (5|6)\d\d s/
+  end
+
   describe "over TLS" do
     setup do
       key = [key: {:namedCurve, :secp256r1}, digest: :sha256]
@@ -178,6 +198,13 @@ defmodule BridgeTest do
       assert OJS.HTTP.request(:get, "/manifest") == {:ok, 200, %{}}
       assert_receive {:request, "GET /ojs/manifest " <> request}
       assert request =~ "authorization: Bearer secret\r\n"
+    end
+
+    test "a body can be sent", %{port: port, trust: trust} do
+      configure(url: "https://localhost:#{port}", ssl: trust)
+      assert OJS.HTTP.request(:post, "/v1/jobs", %{"a" => 1}) == {:ok, 200, %{}}
+      assert_receive {:request, "POST /ojs/v1/jobs " <> request}
+      assert request =~ "content-length: 7\r\n"
     end
 
     test "an unknown authority gets nothing", %{port: port} do

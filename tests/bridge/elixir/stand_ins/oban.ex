@@ -13,7 +13,7 @@ end
 
 defmodule Oban.Job do
   defstruct ~w(id worker attempted_at attempted_by cancelled_at completed_at discarded_at)a ++
-              ~w(inserted_at scheduled_at conf)a ++
+              ~w(inserted_at scheduled_at conf unsaved_error)a ++
               [args: %{}, attempt: 0, conflict?: false, errors: [], max_attempts: 20, meta: %{}] ++
               [priority: 0, queue: "default", state: "available", tags: []]
 

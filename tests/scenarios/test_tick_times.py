@@ -24,7 +24,9 @@ def test_late_triggers_of_every_kind_of_expression(stage):
                 continue
             key, template = f"case-{number}", copy.deepcopy(model)
             template["args"][0] = {"key": key}
-            template["args"][1]["oban2ojs"]["cron"] |= {"name": key, "timezone": "Etc/UTC"}
+            # A worker makes up the present minute's ticks, but not another application's.
+            tick = {"app": "other", "name": key, "timezone": "Etc/UTC"}
+            template["args"][1]["oban2ojs"]["cron"] |= tick
             bank.register(key, template, calendar.expression)
             del bank.double.crons[key]["created_at"]
             times = [datetime.fromisoformat(time).timestamp() for time in case["fires"]]

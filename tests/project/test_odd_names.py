@@ -62,7 +62,8 @@ def test_odd_names_build_and_arrive_unchanged(tmp_path, target):
         stack = connect(project, target, (double.url, double))
         produce(stack, target, calls)
         stack.cli("cron")
-    (job,), (cron,) = (map(json.loads, double.bodies(path)) for path in ("/jobs", "/cron"))
+    (job,) = (json.loads(body) for body in double.bodies("/jobs") if b"oban2ojs.note" not in body)
+    (cron,) = map(json.loads, double.bodies("/cron"))
     assert job["options"]["tags"] == [TEXT.lower()]
     assert job["args"] == [{"from": [1, {"job": 1}]}]
     assert job["meta"]["oban2ojs"]["args"] == {TEXT: 1, "n": 2**70}

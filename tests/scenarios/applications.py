@@ -11,7 +11,7 @@ import pytest
 
 from tests.scenarios.double import Double
 from tests.scenarios.harness import Stack, connected, live_url, new_key
-from tests.support.projects import convert, write_app
+from tests.support.projects import convert, need, write_app
 
 SERVERS = [
     pytest.param("redis", marks=pytest.mark.toolchain),
@@ -34,6 +34,8 @@ class Applications:
 
     def program(self, language, source=None, files=None, edit=None, sdk=False):
         """`files` are laid over the folder `source`, and `edit` changes the converted project."""
+        if language == "go":
+            need("go")
         key = (language, source, json.dumps(files), edit, sdk)
         with self._building:
             if key not in self._built:

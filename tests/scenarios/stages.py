@@ -18,7 +18,7 @@ from tests.scenarios.banks import Bank, bank_files, write_gateway
 from tests.scenarios.double import Double
 from tests.scenarios.harness import live_url
 
-AT_ONCE = 8
+AT_ONCE = 12
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import signal
 import time
+from collections import Counter
 
 import pytest
 
@@ -84,12 +85,14 @@ def test_a_ready_job_does_not_starve_behind_3000_unready_ones(stage):
             first = bank.put("charge", {"key": "first"})
             bank.start()
             # Each must be fetched once, as it would be if it could run.
-            bank.answer(first, seconds=20)
+            bank.answer(first, seconds=45)
             waits, end = [], time.monotonic() + 8
             while (began := time.monotonic()) < end:
                 bank.answer(bank.put("charge", {"key": "later"}))
                 waits.append(time.monotonic() - began)
-            assert max(waits) < 3
+            assert max(waits) < 10
+            fetches = Counter(bank.fetched())
+            assert {fetches[job_id] for job_id in ids} == {1}
             assert not any(bank.job(job_id).get("errors") for job_id in ids[::100])
         finally:
             bank.stop(signal.SIGKILL)

@@ -3,11 +3,13 @@
 import os
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 from tests.scenarios.banks import charge
+from tests.scenarios.harness import until
 from tests.scenarios.stages import on
 
 LOOPS = ("recursion", "reduce", "comprehension", "stream")
@@ -44,14 +46,18 @@ def test_a_loop_that_times_out_is_stopped(stage):
             ended = bank.reaches(bank.put("slow", {"key": way, "way": way}, queue=bank.single))
             assert "timed out" in ended["errors"][0]["message"], way
         bank.answer(bank.put("charge", {"key": "after"}, queue=bank.single))
-        before = busy_seconds(worker.process)
-        time.sleep(3)
-        assert busy_seconds(worker.process) - before < 0.75
+        until(lambda: is_resting(worker.process), 15)
 
 
-def busy_seconds(process):
-    user, system = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
-    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+def is_resting(process):
+    """A thread in a loop is runnable at every look, however busy the machine is."""
+    for _ in range(10):
+        for stat in Path(f"/proc/{process.pid}/task").glob("*/stat"):
+            with suppress(OSError):
+                if stat.read_text().rpartition(")")[2].split()[0] == "R":
+                    return False
+        time.sleep(0.003)
+    return True
 
 
 @on("redis", "spec", "live")

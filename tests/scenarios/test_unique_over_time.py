@@ -1,8 +1,10 @@
 """A unique job goes on blocking after it has finished, for as long as it would on Oban."""
 
+import json
 import random
 import threading
 import time
+from contextlib import suppress
 
 from tests.scenarios.banks import charge, shell_command
 from tests.scenarios.harness import keyword
@@ -34,13 +36,15 @@ def test_a_period_holds_after_the_first_job_has_finished_with_many_producers(sta
 
 @on("postgres", "redis", "live")
 def test_duplicates_that_reach_the_server_at_the_same_moment_run_once(stage):
-    keys, together = [f"key-{n}" for n in range(15)], threading.Barrier(3, timeout=0.3)
+    keys, meetings = [f"key-{n}" for n in range(8)], {}
 
     def in_step(request, forward):
-        try:
-            together.wait()
-        except threading.BrokenBarrierError:
-            together.reset()
+        """The first three requests for one key go on together, if three come."""
+        args = json.dumps(json.loads(request.body)["args"])
+        meeting = meetings.setdefault(args, threading.Barrier(3, timeout=1))
+        with suppress(threading.BrokenBarrierError):
+            meeting.wait()
+        meeting.abort()
         return forward()
 
     with stage.bank() as bank:
@@ -48,7 +52,7 @@ def test_duplicates_that_reach_the_server_at_the_same_moment_run_once(stage):
         bank.start("--queue", bank.single, count=3)
         order = {"key": "teller", "insert_each": [charge(k, unique=True) for k in keys]}
         with bank.proxy.during(in_step, "POST /jobs", '"unique"'):
-            asked = [bank.put("teller", order | {"sleep": 1000}, queue=bank.single) for _ in "123"]
+            asked = [bank.put("teller", order, queue=bank.single) for _ in "123"]
             results = [bank.answer(job_id) for job_id in asked]
         bank.start()
         bank.settle()

@@ -5,7 +5,8 @@ import os
 import re
 import signal
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from urllib.error import HTTPError
 
 import pytest
 
@@ -195,3 +196,9 @@ class Bank(Stack):
             yield
         finally:
             start()
+        until(self._is_healthy)
+
+    def _is_healthy(self):
+        with suppress(HTTPError):
+            return self.request("GET", "/v1/health")
+        return False

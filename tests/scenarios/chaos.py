@@ -29,8 +29,8 @@ from tests.support.projects import write_app
 
 WORKERS = 3
 JOBS_A_SECOND = 40
-# Longer than a lease and the retry after it.
-STALLED_SECONDS = 420
+# Three leases, since the same job can be lost in one fetch after another.
+STALLED_SECONDS = 1000
 # Longer than any job is scheduled for, so that a stray copy shows itself.
 QUIET_SECONDS = 4
 _KINDS = ["plain"] * 4 + ["only-attempt", "error", "scheduled", "snooze"]

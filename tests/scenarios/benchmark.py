@@ -6,7 +6,7 @@ First the generated worker and a bare SDK worker take turns at the same load. Th
 worker is killed part-way and the server restarted, and no job may be lost. Use a server that
 nothing else does.
 
-A job's last attempt costs the generated worker one more request, which `--max-attempts 1` shows.
+A job's last attempt costs the generated worker a start note, which `--max-attempts 1` shows.
 """
 
 import argparse
@@ -124,6 +124,7 @@ def main():
                 [drain(stack, c, options.jobs, options.max_attempts) for c in commands]
                 for _ in range(options.rounds)
             ]
+            print("rounds, ours/bare:", *(f"{a:.1f}/{b:.1f}" for a, b in rounds), flush=True)
             ours, bare = map(statistics.median, zip(*rounds, strict=True))
             lost, repeats = survive(stack, options.jobs, options.restart)
             print(

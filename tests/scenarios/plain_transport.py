@@ -14,6 +14,15 @@ from .encoding import encode
 from .server import ServerError
 
 
+def _exchange(request):
+    try:
+        with urllib.request.urlopen(request, timeout=20) as reply:
+            return json.load(reply) | {"status": reply.status}
+    except urllib.error.HTTPError as error:
+        wait = int(error.headers.get("Retry-After", 0))
+        raise ServerError(f"{error.code}: {error.read().decode()}", error.code, wait) from None
+
+
 class Transport:
     def __init__(self, url, token):
         self.worker_id = f"plain-{os.getpid()}"
@@ -28,11 +37,7 @@ class Transport:
             f"{self.url}/ojs{path}", body and encode(body), self.headers, method=method
         )
         try:
-            with urllib.request.urlopen(request, timeout=20) as reply:
-                return json.load(reply) | {"status": reply.status}
-        except urllib.error.HTTPError as error:
-            wait = int(error.headers.get("Retry-After", 0))
-            raise ServerError(f"{error.code}: {error.read().decode()}", error.code, wait) from None
+            return _exchange(request)
         except (OSError, HTTPException) as error:
             connected = not isinstance(getattr(error, "reason", None), ConnectionRefusedError)
             raise ServerError(f"cannot reach the OJS server: {error}", 0, 0, connected) from None

@@ -94,6 +94,7 @@ class Storm:
         self._bank, self._seed, self._hurry = bank, seed, hurry
         self._chance = random.Random(seed)
         self._ended = set()
+        self._hurried = {}  # by id and `started_at`, when a lost fetch's lease was ended
 
     def play(self, jobs, share, longest_outage, stops_database=False, patience=STALLED_SECONDS):
         bank, asked = self._bank, list(orders(self._chance, jobs))
@@ -139,15 +140,29 @@ class Storm:
             replies = []
             answer = fault(request, fetch if request.path == "/workers/fetch" else forward)
             for lost in (reply for reply in replies if reply is not answer):
-                self._bank.end_leases(*(job["id"] for job in json.loads(lost.body)["jobs"] or ()))
+                self._end_leases(json.loads(lost.body)["jobs"] or ())
             return answer
 
         return self._bank.proxy.during(hurried if self._hurry else fault)
+
+    def _end_leases(self, jobs):
+        self._bank.end_leases(*(job["id"] for job in jobs))
+        self._hurried |= {(job["id"], job["started_at"]): time.monotonic() for job in jobs}
+
+    def _end_renewed_leases(self):
+        """A worker that is still reporting a job's failure renews the lease of its next attempt."""
+        for (job_id, started_at), hurried_at in self._hurried.copy().items():
+            if time.monotonic() - hurried_at > QUIET_SECONDS:
+                del self._hurried[job_id, started_at]
+                job = self._bank.job(job_id)
+                if (job["state"], job.get("started_at")) == ("active", started_at):
+                    self._end_leases([job])
 
     def _await_calm(self, keys, patience):
         """Until every job is done and nothing that could repeat one is left, or nothing moves."""
         most, moved_at = 0, time.monotonic()
         while (still := time.monotonic() - moved_at) < patience:
+            self._end_renewed_leases()
             done = self._done().keys() & keys
             if not self._unended() and done == keys and still > QUIET_SECONDS:
                 return

@@ -72,11 +72,12 @@ def test_producers_send_what_scan_shows(app, tmp_path, target):
             'many(producers.MyAppMail3(ctx, []producers.MyAppMail3Item{{"a"}, {"a"}}))',
         ],
     }
-    with Double("spec") as double:
+    with Double("postgres") as double:
         project = convert(app, target, tmp_path / "out", PACKAGE)
         assert len(set(produce(connect(project, target, (double.url, double)), target, calls))) == 4
     simple, with_options, bulk, _ = (insert["options"] for insert in scan(app)["inserts"])
-    sent = [json.loads(body)["options"] for body in double.bodies("/jobs")]
+    jobs = map(json.loads, double.bodies("/jobs"))
+    sent = [job["options"] for job in jobs if job["type"] != "oban2ojs.note"]
     assert sent == [simple, with_options | {"delay_until": later}]
     (batch,) = map(json.loads, double.bodies("/jobs/batch"))
     assert [job["options"] for job in batch["jobs"]] == [bulk, bulk]

@@ -42,7 +42,7 @@ def _retry(max_attempts: int, backoff: Backoff) -> dict[str, Json]:
 
 
 def _unique(unique: Uniqueness) -> dict[str, Json] | None:
-    """The form that is safe on every server, including one that ignores `period`."""
+    """The form for the PostgreSQL server, which ignores `period`."""
     states = [state for state in unique.states if unique.period is None or state not in FINISHED]
     if not states:
         return None

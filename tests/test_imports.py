@@ -9,16 +9,22 @@ from tests.support.paths import ROOT
 SOURCE = ROOT / "src" / "oban2ojs"
 ALLOWED = {
     "model": set(),
+    "ir": {"model"},
+    "stdlib": set(),
+    "survey": {"model", "ir"},
+    "rule": {"model", "survey"},
     "resources": set(),
     "config": {"model"},
     "elixir": {"model"},
     "oban": {"elixir", "model", "config"},
-    "bodies": {"elixir", "model"},
+    "lower": {"elixir", "model", "ir", "stdlib"},
+    "link": {"lower", "elixir", "model", "ir", "stdlib"},
+    "passes": {"model", "ir", "stdlib"},
     "mapping": {"model", "config"},
-    "rules": {"model", "config"},
-    "emit": {"model", "config", "resources"},
-    "report": {"model", "resources"},
-    "workspace": {"model", "config"},
+    "rules": {"model", "config", "ir", "survey", "rule"},
+    "emit": {"model", "config", "resources", "ir", "stdlib", "passes", "survey"},
+    "report": {"model", "resources", "ir", "survey", "rule"},
+    "workspace": {"model", "config", "ir", "survey"},
 }
 TOP = {"__init__", "__main__", "cli", "commands", "conversion", "pipeline"}
 ONLY_IN = {

@@ -5,8 +5,7 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from oban2ojs.model.findings import Refusal, Severity
-from oban2ojs.model.rule import Override
+from oban2ojs.model.findings import Override, Refusal, Severity
 from oban2ojs.model.source import Span
 
 FILE_NAME = "oban2ojs.toml"

@@ -5,18 +5,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from oban2ojs.bodies.program import translate
 from oban2ojs.config import Config
 from oban2ojs.elixir.index import Index
+from oban2ojs.lower.program import translate
 from oban2ojs.mapping.plan import build_plan
 from oban2ojs.model.bridge import ManualStep
 from oban2ojs.model.files import OutputFile
 from oban2ojs.model.findings import Finding, Note, Refusal
 from oban2ojs.model.oban import Application
 from oban2ojs.model.source import Span
-from oban2ojs.model.survey import Survey
 from oban2ojs.oban.application import read_application
 from oban2ojs.rules.run import check
+from oban2ojs.survey import Survey
 from oban2ojs.workspace.discovery import discover, load_config
 
 Target = Literal["python", "go", "elixir"]

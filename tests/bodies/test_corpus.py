@@ -2,10 +2,10 @@
 
 import pytest
 
-from oban2ojs.bodies import functions
-from oban2ojs.bodies.translation import Translation, Unit
+from oban2ojs import ir
 from oban2ojs.elixir.index import Index
-from oban2ojs.model import ir
+from oban2ojs.lower import functions
+from oban2ojs.lower.translation import Translation, Unit
 from oban2ojs.model.oban import JobOptions, Worker
 from oban2ojs.pipeline import analyse
 from tests.support.projects import CORPUS_APPS, corpus_app, scan

@@ -2,7 +2,7 @@
 
 import pytest
 
-from oban2ojs.model import ir
+from oban2ojs import ir
 from tests.bodies.translating import WORKER, nodes, performing, program, worker
 
 MACROS = "defmodule Shop.Macros do\ndefmacro twice(x), do: x\nend"

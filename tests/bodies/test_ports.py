@@ -1,6 +1,6 @@
 """What becomes a port, and what its stub is told."""
 
-from oban2ojs.model import ir
+from oban2ojs import ir
 from tests.bodies.translating import WORKER, nodes, performing, program
 
 ORDERS = """

@@ -1,6 +1,6 @@
 """The author's names and comments survive, and control flow comes out flat."""
 
-from oban2ojs.model import ir
+from oban2ojs import ir
 from tests.bodies.translating import WORKER, nodes, performing, worker
 
 

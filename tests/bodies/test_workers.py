@@ -1,6 +1,6 @@
 """Which functions of a worker are translated, and how it enqueues jobs."""
 
-from oban2ojs.model import ir
+from oban2ojs import ir
 from tests.bodies.translating import WORKER, nodes, performing, program, worker
 
 PRO = "Oban.Pro.Worker"

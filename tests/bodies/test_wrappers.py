@@ -2,7 +2,7 @@
 
 import pytest
 
-from oban2ojs.model import ir
+from oban2ojs import ir
 from tests.bodies.translating import WORKER, nodes, program
 from tests.support.projects import scan, write_app
 

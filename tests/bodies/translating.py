@@ -2,10 +2,10 @@
 
 from textwrap import dedent
 
-from oban2ojs.bodies.program import translate
 from oban2ojs.config import Config
 from oban2ojs.elixir.index import Index
-from oban2ojs.model.ir_facts import walk
+from oban2ojs.ir.facts import walk
+from oban2ojs.lower.program import translate
 from oban2ojs.model.source import SourceFile, Sources
 from oban2ojs.oban.application import read_application
 

@@ -8,7 +8,7 @@ from itertools import accumulate
 import tree_sitter_elixir
 from tree_sitter import Language, Parser, Query, QueryCursor
 
-from oban2ojs.model import library
+from oban2ojs.stdlib import library
 from tests.fuzz.fragments import FORMS, MODULES, NAMES, NOISE, PATTERNS, TEXTS, VALUES
 from tests.fuzz.seeds import all_seeds
 

@@ -12,7 +12,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from oban2ojs.model import library
+from oban2ojs.stdlib import library
 from tests.library.expansion import Case, expand_cases
 from tests.support.paths import ROOT
 

@@ -12,7 +12,7 @@ import ex
 import pytest
 from ex import Atom, Error, Ok, Struct, application, files, logger
 
-from oban2ojs.model import library
+from oban2ojs.stdlib import library
 
 
 class Plan(enum.Enum):

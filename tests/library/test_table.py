@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from oban2ojs.model import library
+from oban2ojs.stdlib import library
 from tests.support.paths import ROOT
 
 

@@ -3,8 +3,8 @@
 import json
 from collections.abc import Callable, Mapping
 
+from oban2ojs import ir
 from oban2ojs.emit.expectations import Need, Path, expectations
-from oban2ojs.model import ir
 from oban2ojs.model.source import Json
 
 FILE_NAME = "definitions.json"

@@ -8,8 +8,8 @@ from collections import defaultdict, deque
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from oban2ojs.model import ir
-from oban2ojs.model.ir_facts import Node, returned, walk
+from oban2ojs import ir
+from oban2ojs.ir.facts import Node, returned, walk
 
 # Enough for real code, and they keep a function that walks a tree from giving endless paths.
 _LONGEST_PATH = 6

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import asdict
 
-from oban2ojs.model.ir import WorkerBody
+from oban2ojs.ir import WorkerBody
 from oban2ojs.model.plan import InstancePlan, JobType, Plan, Schedule, Uniqueness
 from oban2ojs.model.source import Unknown
 

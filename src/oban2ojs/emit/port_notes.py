@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from oban2ojs.model import ir
+from oban2ojs import ir
 
 
 class Section(NamedTuple):

@@ -31,5 +31,18 @@ class Finding:
     worker: str | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class Override:
+    """One setting of `oban2ojs.toml` or `.oban_doctor.exs`. None matches anything."""
+
+    span: Span  # where it is written
+    severity: Severity | None = None  # None hides the findings
+    code: str | None = None
+    worker: str | None = None
+    instance: str | None = None
+    path: str | None = None  # a file, a folder or a glob
+    path_part: str | None = None  # any part of the file's path
+
+
 class Refusal(Exception):
     """The command cannot run. The message is one line that names the cause."""

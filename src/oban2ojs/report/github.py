@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from oban2ojs.model.findings import Finding, Severity
-from oban2ojs.model.rule import Rule
 from oban2ojs.report.words import printable, unwrapped
+from oban2ojs.rule import Rule
 
 _COMMANDS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: "notice"}
 _MESSAGE = str.maketrans({"%": "%25", "\n": "%0A"})

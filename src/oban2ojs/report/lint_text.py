@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 
 from oban2ojs.model.findings import Finding, Severity
 from oban2ojs.model.quotes import SourceLines
-from oban2ojs.model.rule import Rule
 from oban2ojs.report.terminal import Style, paragraph
 from oban2ojs.report.words import grouped, place, printable, tally
+from oban2ojs.rule import Rule
 
 _INFO_SHOWN = 5
 _LONGEST_QUOTE = 140

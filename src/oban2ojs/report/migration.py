@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from oban2ojs.model.findings import Finding
-from oban2ojs.model.rule import Rule
-from oban2ojs.model.survey import Survey
 from oban2ojs.report.markdown import code, prose, table, text
 from oban2ojs.report.scan_text import inventory, schedule_notes
 from oban2ojs.report.words import count, grouped, known, place, tally, unwrapped
+from oban2ojs.rule import Rule
+from oban2ojs.survey import Survey
 
 
 def render(survey: Survey, findings: Sequence[Finding], rules: Mapping[str, Rule]) -> str:

@@ -3,10 +3,10 @@
 import textwrap
 from collections.abc import Mapping
 
-from oban2ojs.model.rule import Rule
 from oban2ojs.report import markdown
 from oban2ojs.report.terminal import Style, paragraph
 from oban2ojs.report.words import unwrapped
+from oban2ojs.rule import Rule
 
 _INTRODUCTION = """\
 # Rules

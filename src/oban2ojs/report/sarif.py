@@ -6,8 +6,8 @@ from urllib.parse import quote
 
 from oban2ojs import __version__
 from oban2ojs.model.findings import Finding, Severity
-from oban2ojs.model.rule import Rule
 from oban2ojs.report.words import unwrapped
+from oban2ojs.rule import Rule
 
 _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"

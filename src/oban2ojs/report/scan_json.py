@@ -7,8 +7,8 @@ from oban2ojs.model.findings import Finding
 from oban2ojs.model.oban import Worker
 from oban2ojs.model.plan import JobRequest, Options, Producer, Schedule
 from oban2ojs.model.source import Json, Span
-from oban2ojs.model.survey import Survey
 from oban2ojs.report import lint_json
+from oban2ojs.survey import Survey
 
 
 def render(survey: Survey, findings: Sequence[Finding]) -> str:

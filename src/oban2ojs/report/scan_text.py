@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from oban2ojs.model.findings import Finding, Severity
 from oban2ojs.model.plan import Producer, Schedule
-from oban2ojs.model.survey import Survey
 from oban2ojs.report.scan_json import delay_of, workers_of
 from oban2ojs.report.terminal import Style
 from oban2ojs.report.words import count, known, place, printable, tally
+from oban2ojs.survey import Survey
 
 
 def render(survey: Survey, findings: Sequence[Finding], colour: bool) -> str:

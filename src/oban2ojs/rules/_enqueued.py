@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from oban2ojs.model.oban import NewJob, Worker
 from oban2ojs.model.source import Unknown
-from oban2ojs.model.survey import Survey
+from oban2ojs.survey import Survey
 
 
 def jobs_by_worker(survey: Survey) -> list[tuple[Worker, list[NewJob]]]:

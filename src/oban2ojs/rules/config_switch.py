@@ -1,5 +1,5 @@
 from oban2ojs.model.findings import Severity
-from oban2ojs.model.rule import Rule
+from oban2ojs.rule import Rule
 
 RULE = Rule(
     code="config_switch",

@@ -2,9 +2,9 @@ from collections.abc import Iterator
 
 from oban2ojs.model.findings import Note, Severity
 from oban2ojs.model.oban import UseKind
-from oban2ojs.model.rule import Rule
-from oban2ojs.model.survey import Survey
+from oban2ojs.rule import Rule
 from oban2ojs.rules._application import uses_of
+from oban2ojs.survey import Survey
 
 
 def check(survey: Survey) -> Iterator[Note]:

@@ -1,10 +1,10 @@
 import textwrap
 from collections.abc import Iterator
 
-from oban2ojs.model import ir
+from oban2ojs import ir
 from oban2ojs.model.findings import Note, Severity
-from oban2ojs.model.rule import Rule
-from oban2ojs.model.survey import Survey
+from oban2ojs.rule import Rule
+from oban2ojs.survey import Survey
 
 _LONGEST_QUOTE = 240
 

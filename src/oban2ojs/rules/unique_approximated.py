@@ -1,12 +1,13 @@
 import math
 from collections.abc import Iterator
 
-from oban2ojs.model import ir, ir_facts
+from oban2ojs import ir
+from oban2ojs.ir import facts
 from oban2ojs.model.findings import Note, Severity
 from oban2ojs.model.oban import UNFINISHED_STATES, NewJob, Unique, Worker
-from oban2ojs.model.rule import Rule
-from oban2ojs.model.survey import Survey
+from oban2ojs.rule import Rule
 from oban2ojs.rules._enqueued import jobs_by_worker
+from oban2ojs.survey import Survey
 
 # Earlier versions took a job for a duplicate of one that had further args.
 _COMPARES_BOTH_WAYS = (2, 17, 4)
@@ -100,7 +101,7 @@ def _on_postgres(unique: Unique, worker: Worker, survey: Survey) -> Iterator[str
 
 
 def _snoozes(body: ir.WorkerBody) -> bool:
-    nodes = ir_facts.walk(step for function in body.functions for step in function.body)
+    nodes = facts.walk(step for function in body.functions for step in function.body)
     return any(isinstance(node, ir.Atom) and node.name == "snooze" for node in nodes)
 
 

@@ -2,10 +2,10 @@ from collections.abc import Iterator
 
 from oban2ojs.model.findings import Note, Severity
 from oban2ojs.model.oban import UNFINISHED_STATES, Application, Instance, JobOptions, Unique
-from oban2ojs.model.rule import Rule
 from oban2ojs.model.source import Span
-from oban2ojs.model.survey import Survey
+from oban2ojs.rule import Rule
 from oban2ojs.rules._application import enqueued_jobs, instances_by_table
+from oban2ojs.survey import Survey
 
 
 def check(survey: Survey) -> Iterator[Note]:

@@ -2,8 +2,8 @@ from collections.abc import Iterator
 
 from oban2ojs.model.findings import Note, Severity
 from oban2ojs.model.oban import Unique
-from oban2ojs.model.rule import Rule
-from oban2ojs.model.survey import Survey
+from oban2ojs.rule import Rule
+from oban2ojs.survey import Survey
 
 
 def check(survey: Survey) -> Iterator[Note]:

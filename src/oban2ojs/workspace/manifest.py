@@ -9,7 +9,7 @@ from typing import Any
 
 from oban2ojs.model.files import Owner
 from oban2ojs.model.findings import Refusal
-from oban2ojs.model.survey import Survey
+from oban2ojs.survey import Survey
 
 NAME = ".oban2ojs-manifest.json"
 _VERSION = 1

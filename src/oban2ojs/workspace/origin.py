@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from oban2ojs.model.survey import Survey
+from oban2ojs.survey import Survey
 from oban2ojs.workspace import manifest
 from oban2ojs.workspace.folder import Folder
 from oban2ojs.workspace.manifest import Origin

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from oban2ojs.model.ir import Program, Ref
+from oban2ojs.ir import Program, Ref
 from oban2ojs.model.naming import fingerprint
 from oban2ojs.workspace.folder import Folder
 from oban2ojs.workspace.manifest import PortNames

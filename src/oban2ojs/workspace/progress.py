@@ -5,7 +5,7 @@ from pathlib import Path
 
 from oban2ojs.model.files import Owner
 from oban2ojs.model.progress import HandlerProgress, Progress
-from oban2ojs.model.survey import Survey
+from oban2ojs.survey import Survey
 from oban2ojs.workspace.folder import Folder
 from oban2ojs.workspace.manifest import source_digests
 from oban2ojs.workspace.port_names import function_key

@@ -12,7 +12,7 @@ from urllib.parse import quote
 import ex
 from ex import application, external
 
-from oban2ojs.model import library
+from oban2ojs.stdlib import library
 
 KINDS = {
     "bool": (bool,),

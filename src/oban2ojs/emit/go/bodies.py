@@ -4,13 +4,12 @@ import json
 from collections.abc import Collection, Mapping
 from types import MappingProxyType
 
-from oban2ojs import resources
+from oban2ojs import ir, resources
 from oban2ojs.emit import definitions
 from oban2ojs.emit.go import handlers, leftovers, source, support
 from oban2ojs.emit.go.ports import Ports
 from oban2ojs.emit.go.symbols import Symbols
 from oban2ojs.emit.names import ModuleNames
-from oban2ojs.model import ir
 from oban2ojs.model.files import OutputFile, Owner
 from oban2ojs.model.plan import Plan
 

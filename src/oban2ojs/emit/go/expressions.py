@@ -4,11 +4,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping
 from inspect import cleandoc
 
+from oban2ojs import ir
 from oban2ojs.emit.go import literals, logic, logs, operators, pipelines, schemas, stops, values
 from oban2ojs.emit.go import syntax as go
 from oban2ojs.emit.go.scopes import FIXED
 from oban2ojs.emit.go.symbols import Member, Symbols
-from oban2ojs.model import ir, ir_facts
+from oban2ojs.ir import facts
 
 JOB = "*runtime.Job"
 _JOB_FIELDS = {
@@ -272,7 +273,7 @@ class Expressions(ABC):
                 return go.call("ex.Hole", self.not_ported(str(member.ref), note))
         context: list[go.Expr] = [self.context] * method.takes_context
         arguments = context + self.each(args)
-        pure = isinstance(member, ir.Constant) and ir_facts.is_pure(member.value)
+        pure = isinstance(member, ir.Constant) and facts.is_pure(member.value)
         call = go.Call(go.Postfix(receiver, f".{method.name}"), arguments, method.result, pure)
         if isinstance(member, ir.Function):
             call.gives = pipelines.result_name(member.identifier)
@@ -314,4 +315,4 @@ def _may_be_tag(first: ir.Expr) -> bool:
     """Whether a pair that starts with this could be one of those that `ex` holds as a struct."""
     if isinstance(first, ir.Atom | ir.Literal):
         return False
-    return ir_facts.type_of(first) in (ir.Type.ANY, ir.Type.ATOM)
+    return facts.type_of(first) in (ir.Type.ANY, ir.Type.ATOM)

@@ -2,9 +2,10 @@
 
 from typing import TYPE_CHECKING
 
+from oban2ojs import ir
 from oban2ojs.emit.go import logic, values
 from oban2ojs.emit.go import syntax as go
-from oban2ojs.model import ir, ir_facts
+from oban2ojs.ir import facts
 
 if TYPE_CHECKING:
     from oban2ojs.emit.go.statements import Translator
@@ -43,7 +44,7 @@ def _shorthand(scope: "Translator", node: ir.ExceptionOf) -> go.Expr | None:
 
 
 def _is_string(node: ir.Expr) -> bool:
-    return ir_facts.type_of(node) is ir.Type.STRING
+    return facts.type_of(node) is ir.Type.STRING
 
 
 def attempt(scope: "Translator", node: ir.Try) -> go.Block:

@@ -3,14 +3,13 @@
 from collections import Counter
 from collections.abc import Set
 
-from oban2ojs import resources
+from oban2ojs import ir, resources
 from oban2ojs.emit.go import comments, layout, literals, schemas, scopes, source, values
 from oban2ojs.emit.go import syntax as go
 from oban2ojs.emit.go.ports import Ports, package_names
 from oban2ojs.emit.go.statements import Translator
 from oban2ojs.emit.go.symbols import PACKAGES, Member, Symbols, job_parameter, unused_name
 from oban2ojs.emit.go.tidy import tidy
-from oban2ojs.model import ir
 
 
 def render(

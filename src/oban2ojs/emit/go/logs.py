@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from oban2ojs.model import ir, ir_facts
+from oban2ojs import ir
+from oban2ojs.ir import facts
 
 _LEVELS = {
     "debug": "Debug",
@@ -32,7 +33,7 @@ def as_slog(node: ir.Expr) -> LogCall | None:
     return LogCall(f"slog.{_LEVELS[node.target.name]}", node.args[0], attributes)
 
 
-def sets_metadata(node: ir_facts.Node) -> bool:
+def sets_metadata(node: facts.Node) -> bool:
     """Metadata lives in the job's context, so a worker that sets any logs through `ex`."""
     return isinstance(node, ir.LibraryCall) and node.target == ("Logger", "metadata", 1)
 
@@ -54,4 +55,4 @@ def keyword_entries(node: ir.Expr) -> list[tuple[str, ir.Expr]] | None:
 def _is_string(node: ir.Expr) -> bool:
     if isinstance(node, ir.Binary) and node.operator == "<>":
         return True
-    return ir_facts.type_of(node) is ir.Type.STRING
+    return facts.type_of(node) is ir.Type.STRING

@@ -3,10 +3,11 @@
 from collections import Counter
 from typing import TYPE_CHECKING
 
+from oban2ojs import ir
 from oban2ojs.emit.go import layout, literals, logic, values
 from oban2ojs.emit.go import syntax as go
 from oban2ojs.emit.go.patterns import Matcher, Shared, is_constant, is_irrefutable
-from oban2ojs.model import ir, ir_facts
+from oban2ojs.ir import facts
 
 if TYPE_CHECKING:
     from oban2ojs.emit.go.statements import Translator
@@ -58,7 +59,7 @@ def _assign_subject(
 
 
 def _has_captures(pattern: ir.Pattern) -> bool:
-    return any(isinstance(part, ir.Capture) for part in ir_facts.walk([pattern]))
+    return any(isinstance(part, ir.Capture) for part in facts.walk([pattern]))
 
 
 def _required(scope: "Translator", node: ir.Destructure, subject: go.Expr) -> go.Block | None:
@@ -177,7 +178,7 @@ def _if_chain(
         matcher = Matcher(scope, clause.guard, shared)
         for pattern, subject in zip(clause.patterns, subjects, strict=True):
             matcher.match(pattern, subject)
-        leaves = ir_facts.leaves(clause.body)
+        leaves = facts.leaves(clause.body)
         if clause.guard and leaves and matcher.guard_needs_bindings:
             test, body = matcher.test, matcher.bindings()
             body.append(go.If(scope.test(clause.guard), scope.block(clause.body)))

@@ -1,8 +1,10 @@
 """Elixir's operators, as Go's own where the two agree and as calls into `ex` where they do not."""
 
+from oban2ojs import ir
 from oban2ojs.emit.go import logic, values
 from oban2ojs.emit.go import syntax as go
-from oban2ojs.model import ir, ir_facts, library
+from oban2ojs.ir import facts
+from oban2ojs.stdlib import library
 
 _RESULTS = {
     "any": go.ANY,
@@ -36,8 +38,8 @@ def library_call(target: ir.Ref, arguments: list[go.Expr]) -> go.Expr:
     if kernel == "length" and arguments[0].type == go.LIST:
         return go.call("len", arguments[0], type=go.INT, pure=True)
     entry = library_entry(target)
-    pure = kernel in ir_facts.TYPE_TESTS or (
-        target.module == "Kernel" and target.name in ir_facts.COMPARISONS
+    pure = kernel in facts.TYPE_TESTS or (
+        target.module == "Kernel" and target.name in facts.COMPARISONS
     )
     name = f"{entry.go_package}.{entry.go_name}"
     gives = "items" if entry.result == "list" else "value"

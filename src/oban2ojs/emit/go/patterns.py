@@ -7,10 +7,11 @@ that give `ex.Missing` instead of failing, so that any clause can stand in an `e
 from collections.abc import Iterable, Mapping
 from types import MappingProxyType
 
+from oban2ojs import ir
 from oban2ojs.emit.go import layout, logic, operators, values
 from oban2ojs.emit.go import syntax as go
 from oban2ojs.emit.go.expressions import Expressions, segment
-from oban2ojs.model import ir, ir_facts
+from oban2ojs.ir import facts
 
 _OPENERS = {"ok": "ex.AsOk", "error": "ex.AsError"}
 _TUPLE_OPENERS = {
@@ -28,9 +29,7 @@ class Matcher:
     ) -> None:
         self._shared = shared
         self._scope = scope
-        self._guarded = {
-            n for n in ir_facts.walk([guard] if guard else []) if isinstance(n, ir.Var)
-        }
+        self._guarded = {n for n in facts.walk([guard] if guard else []) if isinstance(n, ir.Var)}
         self._tests: list[go.Expr] = []
         self._captures: list[ir.Var] = []
         self.opening: go.Define | None = None
@@ -204,7 +203,7 @@ def is_irrefutable(pattern: ir.Pattern) -> bool:
 
 
 def _captures(pattern: ir.Pattern) -> bool:
-    return any(isinstance(node, ir.Capture) for node in ir_facts.walk([pattern]))
+    return any(isinstance(node, ir.Capture) for node in facts.walk([pattern]))
 
 
 def _lookup(value: go.Expr, key: go.Expr) -> go.Expr:

@@ -6,13 +6,12 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 
-from oban2ojs import resources
+from oban2ojs import ir, resources
 from oban2ojs.emit import port_notes
 from oban2ojs.emit.go import comments, layout, literals, source, values
 from oban2ojs.emit.go import syntax as go
 from oban2ojs.emit.go.symbols import PACKAGES, unused_name
 from oban2ojs.emit.names import ModuleNames
-from oban2ojs.model import ir
 from oban2ojs.model.files import OutputFile, Owner
 from oban2ojs.model.naming import snake
 

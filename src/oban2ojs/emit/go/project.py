@@ -12,10 +12,10 @@ from oban2ojs.emit.go.requests import Requests, backoff_fields, literal, struct,
 from oban2ojs.emit.policies import callback_functions, instance_fields, policy_fields, registered
 from oban2ojs.emit.producers import Namespace, Parameters, producer_sources
 from oban2ojs.emit.readme import readme
+from oban2ojs.ir import WorkerBody
 from oban2ojs.model.files import OutputFile, Owner
-from oban2ojs.model.ir import WorkerBody
 from oban2ojs.model.plan import InstancePlan, JobType, Plan, Schedule
-from oban2ojs.model.survey import Survey
+from oban2ojs.survey import Survey
 
 _RUNTIME = re.compile(r"(?:(?:cli|handlers|ports|runtime|transport)/.*|readiness)(?<!_test)\.go")
 _ARG_TYPES = {

@@ -3,9 +3,9 @@
 import json
 from collections.abc import Iterator
 
+from oban2ojs import ir
 from oban2ojs.emit.go import comments, literals
 from oban2ojs.emit.go.symbols import unused_name
-from oban2ojs.model import ir
 
 # JSON holds every other type as a string.
 _TYPES = {

@@ -2,10 +2,11 @@
 
 from collections import Counter
 
+from oban2ojs import ir
 from oban2ojs.emit.go import failures, logs, matches, operators, pipelines, values
 from oban2ojs.emit.go import syntax as go
 from oban2ojs.emit.go.expressions import Expressions, truthy
-from oban2ojs.model import ir, ir_facts
+from oban2ojs.ir import facts
 
 
 class Translator(Expressions):
@@ -196,7 +197,7 @@ def _rebound(statements: ir.Block, declared: tuple[ir.Var, ...]) -> frozenset[st
             case ir.Match(subjects=(ir.Var() as var,), value=value) if value:
                 names[var.name] += 1
             case ir.Destructure(pattern=pattern):
-                parts = ir_facts.walk([pattern])
+                parts = facts.walk([pattern])
                 names.update(part.var.name for part in parts if isinstance(part, ir.Capture))
     return frozenset(name for name, count in names.items() if count > 1)
 

@@ -6,7 +6,8 @@ Ports, effects and sleeps look by themselves. Code that cannot run long gets no 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Set
 
-from oban2ojs.model import ir, ir_facts
+from oban2ojs import ir
+from oban2ojs.ir import facts
 
 _LONGEST_SHORT_RANGE = 10_000
 # What can give any number of items without holding them in memory.
@@ -35,7 +36,7 @@ class Stops:
         roots = (
             (*member.params, *member.body) if isinstance(member, ir.Function) else [member.value]
         )
-        nodes = list(ir_facts.walk(roots))
+        nodes = list(facts.walk(roots))
         unwalked = {part for node in nodes for part in _unwalked(node)}
         calls = {
             node
@@ -63,7 +64,7 @@ class Stops:
 
     def _sources(self, body: ir.Block) -> Iterator[ir.Expr]:
         """What is walked, here or by the functions that it is given to."""
-        for node in ir_facts.walk(body):
+        for node in facts.walk(body):
             if (source := _source(node)) and not _calls_a_port(source):
                 yield source
             elif isinstance(node, ir.Call):
@@ -79,11 +80,11 @@ class Stops:
         return self._walked[ref]
 
 
-def _variables(nodes: Iterable[ir_facts.Node]) -> Counter[ir.Var]:
-    return Counter(node for node in ir_facts.walk(nodes) if isinstance(node, ir.Var))
+def _variables(nodes: Iterable[facts.Node]) -> Counter[ir.Var]:
+    return Counter(node for node in facts.walk(nodes) if isinstance(node, ir.Var))
 
 
-def is_resource(node: ir_facts.Node) -> bool:
+def is_resource(node: facts.Node) -> bool:
     return isinstance(node, ir.LibraryCall) and node.target[:2] == ("Stream", "resource")
 
 
@@ -99,9 +100,9 @@ def bouncing_calls(functions: Iterable[ir.Function]) -> set[ir.Call]:
 
 
 def _tail_calls(body: ir.Block) -> Set[ir.Call]:
-    tries = [node for node in ir_facts.walk(body) if isinstance(node, ir.Try)]
-    returned = {value for value in ir_facts.returned(body) if isinstance(value, ir.Call)}
-    return returned.difference(ir_facts.walk(tries))
+    tries = [node for node in facts.walk(body) if isinstance(node, ir.Try)]
+    returned = {value for value in facts.returned(body) if isinstance(value, ir.Call)}
+    return returned.difference(facts.walk(tries))
 
 
 def _is_endless(node: ir.LibraryCall | ir.Apply) -> bool:
@@ -115,7 +116,7 @@ def _is_endless(node: ir.LibraryCall | ir.Apply) -> bool:
     return False
 
 
-def _unwalked(node: ir_facts.Node) -> tuple[ir.Expr, ...]:
+def _unwalked(node: facts.Node) -> tuple[ir.Expr, ...]:
     """The operands that are not iterated here, whatever they are."""
     match node:
         case ir.PortCall(_, args) | ir.LibraryCall(("String", _, _), args):
@@ -132,13 +133,13 @@ def _unwalked(node: ir_facts.Node) -> tuple[ir.Expr, ...]:
 def _applies_itself(node: ir.LibraryCall | ir.Apply) -> bool:
     match node:
         case ir.Apply(ir.Var() as function, args):
-            return function in ir_facts.walk(args)
+            return function in facts.walk(args)
         case ir.LibraryCall(("Kernel", "apply", 2), (ir.Var() as function, arguments)):
-            return function in ir_facts.walk([arguments])
+            return function in facts.walk([arguments])
     return False
 
 
-def _turns(nodes: list[ir_facts.Node]) -> Iterator[ir.Loop | ir.Closure]:
+def _turns(nodes: list[facts.Node]) -> Iterator[ir.Loop | ir.Closure]:
     """What runs once for each item of something."""
     named = {node.var: node.value for node in nodes if isinstance(node, ir.Assign)}
     for node in filter(_source, nodes):
@@ -149,13 +150,13 @@ def _turns(nodes: list[ir_facts.Node]) -> Iterator[ir.Loop | ir.Closure]:
             yield from (value for value in values if isinstance(value, ir.Closure))
 
 
-def _source(node: ir_facts.Node) -> ir.Expr | None:
+def _source(node: facts.Node) -> ir.Expr | None:
     """What a loop walks, or a library function that calls back for each item."""
     match node:
         case ir.Loop(_, source) if not _is_written_out(source):
             return source
         case ir.LibraryCall((module, _, _), (source, *others)) if module in _WALKERS:
-            if ir.Type.FUNCTION in map(ir_facts.type_of, others) and not _is_written_out(source):
+            if ir.Type.FUNCTION in map(facts.type_of, others) and not _is_written_out(source):
                 return source
     return None
 
@@ -184,4 +185,4 @@ def _calls_a_port(value: ir.Expr) -> bool:
             return False
         case ir.Logic(_, left):
             return _calls_a_port(left)
-    return any(map(_calls_a_port, ir_facts.operands(value)))
+    return any(map(_calls_a_port, facts.operands(value)))

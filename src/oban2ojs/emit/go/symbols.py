@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
+from oban2ojs import ir
 from oban2ojs.emit.go import literals, logs, source
 from oban2ojs.emit.go import syntax as go
 from oban2ojs.emit.go.operators import library_entry
 from oban2ojs.emit.go.stops import Stops, bouncing_calls
 from oban2ojs.emit.names import ModuleNames
-from oban2ojs.model import ir, ir_facts
+from oban2ojs.ir import facts
 
 # The packages that a handler may import, other than ports. "{}" is the project's module.
 PACKAGES = {
@@ -118,7 +119,7 @@ class Symbols:
         roots = (
             (*member.params, *member.body) if isinstance(member, ir.Function) else (member.value,)
         )
-        for node in ir_facts.walk(roots):
+        for node in facts.walk(roots):
             match node:
                 case ir.Var():
                     usage.variables.add(node.name)
@@ -169,7 +170,7 @@ class Symbols:
             for function in private:
                 if _is_predicate(function):
                     self.methods[function].result = go.BOOL
-                if bounces and bounces.intersection(ir_facts.walk(function.body)):
+                if bounces and bounces.intersection(facts.walk(function.body)):
                     self.bouncing.add(function.ref)
             for constant in body.constants:
                 self.methods[constant].result = _constant_type(constant.value)
@@ -190,7 +191,7 @@ def unused_name(name: str, taken: set[str]) -> str:
 
 def _is_predicate(function: ir.Function) -> bool:
     results = list(_results(function.body))
-    return bool(results) and all(ir_facts.type_of(value) is ir.Type.BOOLEAN for value in results)
+    return bool(results) and all(facts.type_of(value) is ir.Type.BOOLEAN for value in results)
 
 
 def _results(block: ir.Block) -> Iterable[ir.Expr]:

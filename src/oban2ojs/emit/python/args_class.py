@@ -1,11 +1,11 @@
 """Oban Pro's `args_schema` as a typed class."""
 
+from oban2ojs import ir
 from oban2ojs.emit.python import literals
 from oban2ojs.emit.python.expressions import expression
 from oban2ojs.emit.python.namespace import unused
 from oban2ojs.emit.python.scope import Scope
 from oban2ojs.emit.python.syntax import Assignment, Compound, Suite, call
-from oban2ojs.model import ir
 from oban2ojs.model.naming import pascal
 
 _SCALARS = {

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from oban2ojs.model import ir
-from oban2ojs.model.ir_facts import Node, children, type_of
+from oban2ojs import ir
+from oban2ojs.ir.facts import Node, children, type_of
 
 _SCALARS = (ir.Type.BOOLEAN, ir.Type.INTEGER, ir.Type.FLOAT, ir.Type.ATOM)
 _BIND_NOTHING = frozenset(ir.Expr.__args__) | {ir.Return, ir.Evaluate, ir.Raise}

@@ -2,14 +2,13 @@
 
 import json
 
-from oban2ojs import resources
+from oban2ojs import ir, resources
 from oban2ojs.emit import definitions
 from oban2ojs.emit.names import ModuleNames
 from oban2ojs.emit.python.handlers import handler_text
 from oban2ojs.emit.python.library_files import used_modules
 from oban2ojs.emit.python.namespace import Project, port_name
 from oban2ojs.emit.python.ports import ports_text
-from oban2ojs.model import ir
 from oban2ojs.model.files import OutputFile, Owner
 from oban2ojs.model.plan import Plan
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from oban2ojs import ir
 from oban2ojs.emit.python.guards import without_raising
 from oban2ojs.emit.python.scope import Scope, entry
-from oban2ojs.model import ir
-from oban2ojs.model.ir_facts import walk
+from oban2ojs.ir.facts import walk
 
 
 def returned(function: ir.Closure) -> ir.Expr:

@@ -2,13 +2,13 @@
 
 from typing import TypeGuard
 
+from oban2ojs import ir
 from oban2ojs.emit.python import data, literals
 from oban2ojs.emit.python.expressions import expression, expressions, operand
 from oban2ojs.emit.python.operators import Operand, operation
 from oban2ojs.emit.python.scope import Place, Scope, is_plain_key
 from oban2ojs.emit.python.syntax import PRIMARY, Assignment, Code, Suite, call, comparison
-from oban2ojs.model import ir
-from oban2ojs.model.ir_facts import type_of, walk
+from oban2ojs.ir.facts import type_of, walk
 
 
 class Conditions:

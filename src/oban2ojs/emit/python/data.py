@@ -3,11 +3,11 @@
 import keyword
 from collections.abc import Mapping, Sequence
 
+from oban2ojs import ir
 from oban2ojs.emit.python import literals
 from oban2ojs.emit.python.scope import Scope, is_plain_key
 from oban2ojs.emit.python.syntax import PRIMARY, UNARY, Code, call, element, tuple_display
-from oban2ojs.model import ir
-from oban2ojs.model.ir_facts import type_of
+from oban2ojs.ir.facts import type_of
 from oban2ojs.model.naming import pascal
 
 # The pairs that have a class of their own, and the attribute that holds their second element.

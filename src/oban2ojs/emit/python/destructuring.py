@@ -1,5 +1,6 @@
 """Prints `pattern = value`: as one assignment, as a check and assignments, or as `match`."""
 
+from oban2ojs import ir
 from oban2ojs.emit.python import data
 from oban2ojs.emit.python.branching import branch
 from oban2ojs.emit.python.conditions import Conditions
@@ -9,8 +10,7 @@ from oban2ojs.emit.python.patterns import is_native
 from oban2ojs.emit.python.references import clause_owner
 from oban2ojs.emit.python.scope import Scope
 from oban2ojs.emit.python.syntax import PRIMARY, Assignment, Code, Suite, all_of, call, negation
-from oban2ojs.model import ir
-from oban2ojs.model.ir_facts import walk
+from oban2ojs.ir.facts import walk
 
 # With more tests than this, a `case` line is easier to read than an `if`.
 _MOST_TESTS = 3

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from oban2ojs import ir
 from oban2ojs.emit.python import data, literals, strings
 from oban2ojs.emit.python.closures import (
     copied,
@@ -35,8 +36,7 @@ from oban2ojs.emit.python.syntax import (
     tuple_display,
     unpacked,
 )
-from oban2ojs.model import ir
-from oban2ojs.model.ir_facts import type_of
+from oban2ojs.ir.facts import type_of
 from oban2ojs.model.naming import snake
 
 # Python's parser takes 200 open brackets, and a level of the IR opens up to three.

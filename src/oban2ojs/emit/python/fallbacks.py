@@ -3,9 +3,9 @@
 from dataclasses import replace
 from typing import Any
 
+from oban2ojs import ir
 from oban2ojs.emit.python.scope import Scope, is_plain_key
-from oban2ojs.model import ir
-from oban2ojs.model.ir_facts import children, is_pure, type_of, walk
+from oban2ojs.ir.facts import children, is_pure, type_of, walk
 
 # These evaluate all their parts, from left to right.
 _IN_ORDER = (ir.Call, ir.PortCall, ir.LibraryCall, ir.ListOf, ir.TupleOf, ir.MapOf, ir.Default)

@@ -2,8 +2,8 @@
 
 from functools import reduce
 
-from oban2ojs.model import ir
-from oban2ojs.model.ir_facts import COMPARISONS, is_pure, type_of
+from oban2ojs import ir
+from oban2ojs.ir.facts import COMPARISONS, is_pure, type_of
 
 # The one type that each of these takes without raising.
 _TAKES = {

@@ -1,6 +1,6 @@
 """One worker's handler file."""
 
-from oban2ojs import resources
+from oban2ojs import ir, resources
 from oban2ojs.emit.python import literals, strings
 from oban2ojs.emit.python.args_class import args_classes
 from oban2ojs.emit.python.closures import parameter_names
@@ -18,9 +18,8 @@ from oban2ojs.emit.python.syntax import (
     call,
     lines,
 )
-from oban2ojs.model import ir
-from oban2ojs.model.ir import Type
-from oban2ojs.model.ir_facts import Node, is_pure, type_of, walk
+from oban2ojs.ir import Type
+from oban2ojs.ir.facts import Node, is_pure, type_of, walk
 
 # What cannot raise when each operand has the given type, so may run at import.
 _SAFE_OPERANDS = {

@@ -6,8 +6,8 @@ In Python `[x | acc]` and `[head | tail]` copy the list, once in every round.
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from oban2ojs.model import ir
-from oban2ojs.model.ir_facts import Node, children, leaves, walk
+from oban2ojs import ir
+from oban2ojs.ir.facts import Node, children, leaves, walk
 
 
 class Changes(NamedTuple):

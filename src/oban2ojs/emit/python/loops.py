@@ -1,5 +1,6 @@
 """Prints a `Loop`: as a comprehension where it only filters and collects, and else as `for`."""
 
+from oban2ojs import ir
 from oban2ojs.emit.python.bindings import bindings
 from oban2ojs.emit.python.branching import without_last_continue
 from oban2ojs.emit.python.destructuring import pair_targets
@@ -7,8 +8,7 @@ from oban2ojs.emit.python.expressions import expression, iteration
 from oban2ojs.emit.python.matches import BlockPrinter
 from oban2ojs.emit.python.scope import Scope
 from oban2ojs.emit.python.syntax import OR, Code, Compound, Suite, call, negation
-from oban2ojs.model import ir
-from oban2ojs.model.ir_facts import walk
+from oban2ojs.ir.facts import walk
 
 
 def loop(scope: Scope, node: ir.Loop, block: BlockPrinter) -> Suite:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import TypeAlias
 
+from oban2ojs import ir
 from oban2ojs.emit.python.branching import branch
 from oban2ojs.emit.python.conditions import Conditions
 from oban2ojs.emit.python.expressions import expression
@@ -19,8 +20,7 @@ from oban2ojs.emit.python.syntax import (
     code_of,
     exits,
 )
-from oban2ojs.model import ir
-from oban2ojs.model.ir_facts import walk
+from oban2ojs.ir.facts import walk
 
 BlockPrinter: TypeAlias = Callable[[Scope, ir.Block], Suite]
 

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from oban2ojs import ir
 from oban2ojs.emit.names import ModuleNames
-from oban2ojs.model import ir
 from oban2ojs.model.naming import snake
 
 # Python's keywords, and the builtins that printed code calls. An author's `id` or `type` stays.

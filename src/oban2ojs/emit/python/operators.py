@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from oban2ojs import ir
 from oban2ojs.emit.python.scope import Scope, entry
 from oban2ojs.emit.python.syntax import (
     COMPARISON,
@@ -13,8 +14,7 @@ from oban2ojs.emit.python.syntax import (
     comparison,
     negation,
 )
-from oban2ojs.model import ir
-from oban2ojs.model.ir_facts import type_of
+from oban2ojs.ir.facts import type_of
 
 _NUMBERS = (ir.Type.INTEGER, ir.Type.FLOAT)
 _ARITHMETIC = {"+": SUM, "-": SUM, "*": PRODUCT}

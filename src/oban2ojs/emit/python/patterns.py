@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
+from oban2ojs import ir
 from oban2ojs.emit.python import data, literals
 from oban2ojs.emit.python.conditions import Conditions, built_tail
 from oban2ojs.emit.python.scope import Place, Scope
 from oban2ojs.emit.python.syntax import Code, Suite, all_of, tuple_display
-from oban2ojs.model import ir
-from oban2ojs.model.ir_facts import type_of, walk
+from oban2ojs.ir.facts import type_of, walk
 from oban2ojs.model.naming import snake
 
 

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from textwrap import indent
 
-from oban2ojs import resources
+from oban2ojs import ir, resources
 from oban2ojs.emit.port_notes import sections
 from oban2ojs.emit.python import literals
 from oban2ojs.emit.python.namespace import port_name
-from oban2ojs.model import ir
 
 _HOW_TO_WRITE = """\
 Write a port by replacing its body. Its arguments are Elixir values, which `ex.native` turns into

@@ -12,7 +12,7 @@ from oban2ojs.emit.python.requests import Requests, keywords, value
 from oban2ojs.emit.readme import readme
 from oban2ojs.model.files import OutputFile, Owner
 from oban2ojs.model.plan import Arg, JobType
-from oban2ojs.model.survey import Survey
+from oban2ojs.survey import Survey
 
 _ARG_TYPES = {
     "string": "str",

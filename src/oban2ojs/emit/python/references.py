@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from textwrap import dedent, indent
 
+from oban2ojs import ir
 from oban2ojs.emit.python import literals
 from oban2ojs.emit.python.namespace import function_name, port_name
 from oban2ojs.emit.python.operators import library_function
 from oban2ojs.emit.python.scope import Scope
 from oban2ojs.emit.python.syntax import Code, call
-from oban2ojs.model import ir
 
 
 def callee(scope: Scope, value: ir.Call | ir.PortCall | ir.LibraryCall) -> str:

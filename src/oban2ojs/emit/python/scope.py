@@ -9,11 +9,12 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import NamedTuple
 
+from oban2ojs import ir
 from oban2ojs.emit.python.bindings import Binding, bindings, is_loose
 from oban2ojs.emit.python.namespace import Namespace, function_name, legal, unused
 from oban2ojs.emit.python.syntax import Assignment, Code, Suite
-from oban2ojs.model import ir, library
-from oban2ojs.model.ir_facts import Node, children, type_of
+from oban2ojs.ir.facts import Node, children, type_of
+from oban2ojs.stdlib import library
 
 
 class Place(NamedTuple):

@@ -2,6 +2,7 @@
 
 import re
 
+from oban2ojs import ir
 from oban2ojs.emit.python import in_place, literals, loops, matches
 from oban2ojs.emit.python.bindings import bindings
 from oban2ojs.emit.python.branching import branch, with_answer, without_last_continue
@@ -25,7 +26,6 @@ from oban2ojs.emit.python.syntax import (
     is_remark,
     negation,
 )
-from oban2ojs.model import ir
 
 _CALL = re.compile(r"[\w.]+\(.*\)")
 

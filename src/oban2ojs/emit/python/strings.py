@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
+from oban2ojs import ir
 from oban2ojs.emit.python import literals
 from oban2ojs.emit.python.syntax import STRINGS, SUM, UNARY, Code
-from oban2ojs.model import ir
 
 # The formatter joins the pieces again where the whole string fits on its line.
 _LONGEST_WHOLE = 76

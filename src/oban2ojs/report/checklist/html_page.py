@@ -4,12 +4,12 @@ from collections.abc import Mapping
 
 from oban2ojs import resources
 from oban2ojs.model.quotes import SourceLines
-from oban2ojs.model.survey import Survey
 from oban2ojs.report.checklist.content import Checklist, Snippet
 from oban2ojs.report.checklist.drawing import draw
 from oban2ojs.report.checklist.highlight import tokens
 from oban2ojs.report.checklist.ticks import Saved
 from oban2ojs.report.words import place, split_code
+from oban2ojs.survey import Survey
 
 MARK = '<meta name="generator" content="oban2ojs checklist">'
 

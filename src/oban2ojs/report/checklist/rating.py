@@ -1,7 +1,7 @@
 """How much work a worker is, and how much can go wrong in moving it."""
 
+from oban2ojs.ir import WorkerBody
 from oban2ojs.model.findings import Severity
-from oban2ojs.model.ir import WorkerBody
 from oban2ojs.model.plan import JobType
 from oban2ojs.report.checklist.content import Level, Rating
 from oban2ojs.report.checklist.situation import Ties

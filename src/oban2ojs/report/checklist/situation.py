@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from oban2ojs.ir import Port, PortKind
 from oban2ojs.model.findings import Finding
-from oban2ojs.model.ir import Port, PortKind
 from oban2ojs.model.plan import Producer, Schedule
 from oban2ojs.model.progress import Progress
-from oban2ojs.model.survey import Survey
 from oban2ojs.report.scan_json import workers_of
+from oban2ojs.survey import Survey
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from oban2ojs.ir import Port, PortKind, WorkerBody
 from oban2ojs.model.findings import Severity
-from oban2ojs.model.ir import Port, PortKind, WorkerBody
 from oban2ojs.model.oban import Worker
 from oban2ojs.model.plan import Producer, Schedule
 from oban2ojs.report.checklist.content import Item, Snippet, WorkerPage, item_key

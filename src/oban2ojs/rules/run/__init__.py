@@ -2,9 +2,9 @@
 
 from oban2ojs.config import Config
 from oban2ojs.model.findings import Finding
-from oban2ojs.model.survey import Survey
 from oban2ojs.rules.run.catalog import all_rules
 from oban2ojs.rules.run.suppression import Suppressions
+from oban2ojs.survey import Survey
 
 
 def check(survey: Survey, config: Config) -> tuple[Finding, ...]:

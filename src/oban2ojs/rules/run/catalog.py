@@ -6,7 +6,7 @@ from importlib import import_module
 from pathlib import Path
 
 from oban2ojs.model.findings import Refusal
-from oban2ojs.model.rule import Rule
+from oban2ojs.rule import Rule
 
 # Rules that are gone, which users' settings and comments may still name.
 RETIRED = {"cron_reboot": "`@reboot` runs as it does on Oban"}

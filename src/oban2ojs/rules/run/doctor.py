@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from oban2ojs.model.findings import Severity
-from oban2ojs.model.rule import Override
+from oban2ojs.model.findings import Override, Severity
 from oban2ojs.model.source import PartialJson, Span
 
 DOCTOR_CODES = (

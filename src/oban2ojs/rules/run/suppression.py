@@ -4,13 +4,12 @@ from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
 from oban2ojs.config import Config
-from oban2ojs.model.findings import Finding, Note, Refusal
+from oban2ojs.model.findings import Finding, Note, Override, Refusal
 from oban2ojs.model.oban import Worker
-from oban2ojs.model.rule import Override
-from oban2ojs.model.survey import Survey
 from oban2ojs.rules.run.catalog import RETIRED, all_rules, no_such_rule
 from oban2ojs.rules.run.comments import IgnoreComment, ignore_comments
 from oban2ojs.rules.run.doctor import doctor_overrides
+from oban2ojs.survey import Survey
 
 _UNUSED = "unused_suppression"
 

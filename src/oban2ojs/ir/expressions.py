@@ -1,0 +1,278 @@
+"""Expressions, which hold no control flow and evaluate their parts from left to right."""
+
+from __future__ import annotations
+
+import enum
+import typing
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+
+from oban2ojs.ir.node import node
+from oban2ojs.model.source import Span
+
+if TYPE_CHECKING:
+    from oban2ojs.ir.statements import Block, Statement
+
+
+class Type(enum.Enum):
+    """What a value is certain to be, if evaluating it does not raise."""
+
+    ANY = "any"
+    BOOLEAN = "boolean"
+    INTEGER = "integer"
+    FLOAT = "float"
+    STRING = "string"
+    ATOM = "atom"  # other than nil, true and false
+    LIST = "list"
+    TUPLE = "tuple"
+    MAP = "map"
+    FUNCTION = "function"
+    JOB = "job"  # the runtime's own job object; see JobField and JobStruct
+
+
+class Ref(NamedTuple):
+    """A function by its Elixir name."""
+
+    module: str
+    name: str
+    arity: int
+
+    def __str__(self) -> str:
+        return f"{self.module}.{self.name}/{self.arity}"
+
+
+@dataclass(eq=False, slots=True)
+class Var:
+    """One binding; as an expression, a read of it.
+
+    Bindings of one function share a `name` only where one function-wide variable can hold them
+    all, even if a pattern that fails leaves its variables assigned. Their types may differ.
+    """
+
+    name: str  # ASCII snake case, the author's where there is one
+    type: Type = Type.ANY
+    uses: int = 0  # reads; being the subject of a Match or Destructure is not one
+    captured: bool = False  # read inside a closure that it was bound outside of
+    mutable: bool = False  # introduced by Declare, then assigned any number of times
+    synthetic: bool = False  # named by the translation
+
+
+@node
+class Literal:
+    value: bool | int | float | str | bytes | None  # bytes: a binary that is not UTF-8
+
+
+@node
+class Atom:
+    name: str  # a module is "Elixir.Shop.Orders"; nil, true and false are Literals
+
+
+@node
+class Constant:
+    """A module attribute; as an expression, a read of it. The value reads only other constants."""
+
+    name: str  # ASCII snake case, unique in its worker
+    value: Expr
+
+
+@node
+class Interpolation:
+    parts: tuple[str | Expr, ...]  # each expression goes through `to_string`
+
+
+@node
+class ListOf:
+    items: tuple[Expr, ...]  # a keyword list holds pairs, each led by an Atom
+    tail: Expr | None = None  # `[a, b | tail]`
+
+
+@node
+class TupleOf:
+    items: tuple[Expr, ...]
+
+
+@node
+class MapOf:
+    """A map, or a struct with all its fields filled in. Of two equal keys the later wins."""
+
+    entries: tuple[tuple[Expr, Expr], ...]
+    struct: str | None = None  # "Shop.Order"
+
+
+@node
+class MapUpdate:
+    """`%{base | key: value}`, which raises if a key is missing."""
+
+    base: Expr
+    entries: tuple[tuple[Expr, Expr], ...]
+
+
+@node
+class ExceptionOf:
+    """An exception struct. Fields that are left out are nil, or the module's default message."""
+
+    module: str  # "ArgumentError", "CaseClauseError", "Shop.PaymentError"
+    fields: tuple[tuple[str, Expr], ...] = ()
+
+
+class Segment(NamedTuple):
+    """The layout of one part of a binary. Always whole bytes."""
+
+    kind: typing.Literal["integer", "binary", "utf8"]
+    size: int | None = None  # in bytes; None for utf8, and for a binary of any length
+    signed: bool = False
+    little_endian: bool = False
+
+
+@node
+class BinaryOf:
+    parts: tuple[tuple[Expr, Segment], ...]
+
+
+@node
+class Field:
+    """`subject.name`, which raises if the atom key is missing."""
+
+    subject: Expr
+    name: str
+
+
+@node
+class JobField:
+    """A field of `%Oban.Job{}`, read from a variable of type JOB."""
+
+    job: Var
+    name: str
+
+
+@node
+class JobStruct:
+    """The job as an ordinary `%Oban.Job{}` value, for code that may be given anything."""
+
+    job: Var
+
+
+@node
+class CastJob:
+    """The job with its args cast to the worker's `args_schema`. Raises if they do not fit."""
+
+    job: Var
+
+
+@node
+class Binary:
+    """An operator with Elixir's meaning: the library's `Kernel.<operator>/2`."""
+
+    operator: str  # + - * / ** == != === !== < <= > >= <> ++ -- in =~
+    left: Expr
+    right: Expr
+
+
+@node
+class Logic:
+    """The target's own short-circuit operator. Both sides are BOOLEAN."""
+
+    operator: typing.Literal["and", "or"]
+    left: Expr
+    right: Expr
+
+
+@node
+class Not:
+    operand: Expr  # BOOLEAN
+
+
+@node
+class Truthy:
+    """False for nil and false, true for all else. With `strict`, a non-boolean raises."""
+
+    operand: Expr
+    strict: bool = False  # BadBooleanError, as the left side of `and` and `or` raises it
+
+
+@node
+class Default:
+    """`value || fallback`, where the fallback is pure and so may be evaluated at once."""
+
+    value: Expr
+    fallback: Expr
+
+
+@node
+class Attempt:
+    """A guard that may raise, and is false if it does. Other guards stand bare."""
+
+    test: Expr  # BOOLEAN
+
+
+@node
+class Call:
+    """A call of a translated function, in this worker or another. Every argument is given."""
+
+    target: Ref
+    args: tuple[Expr, ...]
+
+
+@node
+class LibraryCall:
+    """A call of an entry in the library table. `x[key]` is `Access.get/2`."""
+
+    target: Ref
+    args: tuple[Expr, ...]
+    type: Type = Type.ANY
+
+
+@node
+class PortCall:
+    target: Ref
+    args: tuple[Expr, ...]
+    undefined: bool = False  # a local call of a name that nothing in sight defines
+
+
+@node
+class Apply:
+    """`function.(args)`."""
+
+    function: Expr
+    args: tuple[Expr, ...]
+
+
+@node
+class NewJob:
+    """Oban's own `Worker.new(args, options)`. An overridden `new/2` is a Call that ends here."""
+
+    worker: str | None  # None is `Oban.Job.new`, whose options name the worker
+    args: Expr
+    options: Expr | None = None
+    batch: bool = False  # Pro's `Worker.new_batch`, whose args are a list
+
+
+@dataclass(eq=False)
+class Closure:
+    """An anonymous function. Unless its body is one Return, it is the whole value of an Assign."""
+
+    params: tuple[Var, ...]
+    body: Block
+    captures: tuple[Var, ...] = ()  # the outer variables it reads
+    # Those of them that a loop assigns again while the closure may be alive: copy them now.
+    snapshot: tuple[Var, ...] = ()
+
+
+@node
+class Hole:
+    """Code that was not translated. Evaluating it raises NotPorted."""
+
+    what: str  # one line, such as "receive"
+    source: str  # the Elixir, to quote
+    span: Span
+    # The translation of the code inside it. It is never printed, but what it calls is, for
+    # whoever fills the hole. As a list, it is not among the node's children.
+    inside: list[Statement] = field(default_factory=list)
+    reported_for: str = ""  # the worker that has a finding of its own about it
+
+
+Expr: TypeAlias = (
+    Var | Literal | Atom | Constant | Interpolation | ListOf | TupleOf | MapOf | MapUpdate
+    | ExceptionOf | BinaryOf | Field | JobField | JobStruct | CastJob | Binary | Logic | Not
+    | Truthy | Default | Attempt | Call | LibraryCall | PortCall | Apply | NewJob | Closure | Hole
+)  # fmt: skip

@@ -1,0 +1,149 @@
+"""Functions, workers and ports."""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from oban2ojs.ir.expressions import Constant, Expr, Hole, Ref, Var
+from oban2ojs.ir.node import node
+from oban2ojs.ir.statements import Block
+from oban2ojs.model.findings import Note
+from oban2ojs.model.source import Json, Span
+
+
+@node
+class Function:
+    """All the clauses of one function, as one body."""
+
+    ref: Ref
+    identifier: str  # ASCII snake case, unique in its worker
+    params: tuple[Var, ...]
+    body: Block
+    span: Span  # from its first clause to its last
+    defaults: tuple[Expr, ...] = ()  # constant defaults of the last parameters
+    doc: str = ""  # its @doc, or the comment above it
+    public: bool = False
+    loops: bool = False  # holds a TailCall
+    recursive: bool = False  # reaches itself through a Call, so the stack may grow deep
+
+
+@node
+class ArgsField:
+    name: str
+    type: str  # Pro's: "id", "string", "enum", "array:string", "embeds_one", "embeds_many"...
+    required: bool = False
+    default: Expr | None = None
+    values: tuple[str, ...] = ()  # the atoms of an enum
+    embedded: ArgsSchema | None = None
+
+
+@node
+class ArgsSchema:
+    """Oban Pro's `args_schema`: args reach the body as this struct, with atom keys."""
+
+    struct: str
+    fields: tuple[ArgsField, ...]
+
+
+@node
+class Module:
+    """The translated part of one Elixir module."""
+
+    module: str
+    doc: str  # its @moduledoc
+    helpers: tuple[Function, ...]  # the functions that translated code calls
+    constants: tuple[Constant, ...]  # each after those it reads
+
+    @property
+    def functions(self) -> tuple[Function, ...]:
+        return self.helpers
+
+
+@node
+class WorkerBody(Module):
+    """A module with a root: functions that the runtime and the application call."""
+
+    perform: Function  # takes one JOB, whichever callback the Elixir defines
+    timeout: Function | None  # takes one JOB
+    callbacks: tuple[Function, ...]  # batch callbacks, named as in Elixir; each takes one JOB
+    producers: tuple[Function, ...]  # its public functions that enqueue jobs
+    args_schema: ArgsSchema | None
+    # What running a job can reach, in this worker or another.
+    ports: tuple[str, ...]  # sorted Port labels
+    holes: tuple[Hole, ...]
+    enqueues: tuple[str, ...]
+
+    @property
+    def functions(self) -> tuple[Function, ...]:
+        timeout = (self.timeout,) if self.timeout else ()
+        return (self.perform, *timeout, *self.callbacks, *self.producers, *self.helpers)
+
+
+class PortKind(enum.Enum):
+    APPLICATION = "application"  # a function of the application or of a dependency
+    LIBRARY = "library"  # a function of Elixir or Erlang that the library table lacks
+    QUERY = "query"  # an Ecto query, with the call that runs it; filed under its worker's module
+    DYNAMIC = "dynamic"  # a call on a module held in a value, which is the first parameter
+
+
+class RepoHook(NamedTuple):
+    """Code of a Repo's own that runs around a call, and that the port must do too."""
+
+    repo: str
+    names: tuple[str, ...]  # such as "prepare_query/3"
+    source: str  # their Elixir, with the functions that they call
+    span: Span
+
+
+@node
+class Port:
+    """A function that the user must write."""
+
+    ref: Ref
+    identifier: str  # ASCII snake case, unique among the ports of `ref.module`
+    kind: PortKind
+    params: tuple[str, ...]  # ASCII snake case, distinct
+    span: Span  # its first call
+    callers: tuple[str, ...]  # worker modules
+    spec: str = ""
+    doc: str = ""
+    shapes: tuple[str, ...] = ()  # the patterns that callers match its value on, as Elixir
+    decides_outcome: bool = False  # its value can become a job's result
+    source: str = ""  # the Elixir of a query or a dynamic call
+    raises: bool = False  # it is a `!` function, which raises where others return an error
+    hooks: tuple[RepoHook, ...] = ()  # `ref` then carries their fingerprint
+    stands_for: Ref | None = None  # `ref` without that
+
+    @property
+    def label(self) -> str:
+        return "Ecto.Query" if self.kind is PortKind.QUERY else str(self.stands_for or self.ref)
+
+
+@node
+class Struct:
+    """What the generated library must know of one of the application's structs."""
+
+    fields: tuple[str, ...]
+    encoded: tuple[str, ...] | None  # what its derived JSON encoder keeps
+    unencodable: bool  # it is certain to have no encoder
+    shown: tuple[str, ...] | None  # all that `inspect` may show; None if it hides nothing
+    optional: dict[str, str]  # fields that `inspect` leaves out at their default, as Elixir
+
+
+@dataclass(frozen=True, eq=False)
+class Program:
+    modules: dict[str, Module]  # by name; every worker is among them
+    ports: dict[Ref, Port]  # sorted
+    # The content of settings.json: what bodies read of the application environment, less secrets.
+    settings: dict[str, Json] = field(default_factory=dict)
+    notes: tuple[Note, ...] = ()
+    # By module. Called on demand, because it parses files that `lint` has no need of.
+    structs: Callable[[], dict[str, Struct]] = dict
+
+    @cached_property
+    def workers(self) -> dict[str, WorkerBody]:
+        return {name: one for name, one in self.modules.items() if isinstance(one, WorkerBody)}

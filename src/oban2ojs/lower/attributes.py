@@ -1,0 +1,118 @@
+"""Module attributes: named constants where they are data, else their expression in place."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from oban2ojs import ir
+from oban2ojs.elixir import values
+from oban2ojs.ir.facts import Node, type_of, walk
+from oban2ojs.lower import spelling
+from oban2ojs.lower.nodes import Untranslatable
+from oban2ojs.model import terms as t
+from oban2ojs.stdlib import library
+
+if TYPE_CHECKING:
+    from oban2ojs.lower.builder import Builder
+
+_DATA = (
+    ir.Literal,
+    ir.Atom,
+    ir.Constant,
+    ir.ListOf,
+    ir.TupleOf,
+    ir.MapOf,
+    ir.Interpolation,
+    ir.Binary,
+)
+# Sure to work, as they did when the application compiled, so they may run on import.
+_CONSTANT_MODULES = frozenset(
+    {":timer", "Date", "Kernel", "MapSet", "NaiveDateTime", "Range", "Time"}
+)
+_SCALAR_MODULES = frozenset({":timer", "Integer", "String", "System"})
+_ENVIRONMENT = frozenset({"get_env", "fetch_env", "fetch_env!"})
+
+
+def read(b: Builder, term: t.Attribute) -> ir.Expr:
+    bound = b.scope.attributes.get(term.name)
+    if bound is None:
+        raise Untranslatable(f"@{term.name}, which nothing in sight sets")
+    constants = b.frame.unit.constants
+    if bound in constants:
+        return constants[bound]
+    if b.in_guard:
+        return read_ahead(b, term)
+    start = len(b.out)
+    value = b.elsewhere(bound, spelling.identifier(term.name))
+    nodes = list(walk([*b.out[start:], value]))
+    if len(b.out) == start and all(map(_is_constant, nodes)):
+        return b.frame.unit.constant(bound, spelling.identifier(term.name), value)
+    for node in nodes:
+        if isinstance(node, ir.LibraryCall | ir.PortCall):
+            _check_repeatable(b, term.name, bound.term, node)
+    return value
+
+
+def read_ahead(b: Builder, term: t.Attribute) -> ir.Expr:
+    """Evaluated as the function starts: a guard has no room for statements, and hides errors."""
+    ahead, bound = b.frame.ahead, b.scope.attributes.get(term.name)
+    if bound not in ahead:
+        inner = b.fresh()
+        value = inner.hold(read(inner, term), spelling.identifier(term.name))
+        ahead[bound] = value, inner.out
+    return ahead[bound][0]
+
+
+def pinned(b: Builder, term: t.Attribute) -> ir.Expr | None:
+    """What to compare with, for an attribute in a pattern that comes from outside the source.
+
+    None if it is better written out, or may hold a map, which as a pattern matches larger maps.
+    """
+    inner, notes = b.fresh(), b.frame.translation.notes
+    noted = len(notes)
+    value = read(inner, term)
+    while len(notes) > noted:  # They hold only if it is read ahead.
+        notes.popitem()
+    called = {
+        node.target.module
+        for node in walk([*inner.out, value])
+        if isinstance(node, ir.LibraryCall | ir.PortCall)
+    }
+    folded = b.index.fold(term, b.scope)
+    if values.is_known(folded):
+        fits = bool(called & {"Application", "System"}) and not _holds_map(folded)
+    else:
+        is_scalar = type_of(value) in (ir.Type.INTEGER, ir.Type.STRING, ir.Type.BOOLEAN)
+        fits = is_scalar or ("System" in called and called <= _SCALAR_MODULES)
+    return read_ahead(b, term) if fits else None
+
+
+def _holds_map(value: values.Value) -> bool:
+    if isinstance(value, list | tuple):
+        return any(map(_holds_map, value))
+    return isinstance(value, dict)
+
+
+def _check_repeatable(
+    b: Builder, name: str, written: t.Term, call: ir.LibraryCall | ir.PortCall
+) -> None:
+    """The compiler made this call once, and the translation makes it on each use."""
+    target = call.target
+    if isinstance(call, ir.LibraryCall):
+        if _is_pure(target) or target.module == "Application":
+            return
+        if target.name not in _ENVIRONMENT:
+            raise Untranslatable(f"@{name}, which calls {target} at compile time")
+    message = f"`@{name}` was set once at compile time, and now calls {target} on each use"
+    b.note("compile_time_value", written, message)
+
+
+def _is_constant(node: Node) -> bool:
+    if isinstance(node, ir.LibraryCall):
+        return node.target.module in _CONSTANT_MODULES and _is_pure(node.target)
+    return isinstance(node, _DATA)
+
+
+def _is_pure(target: ir.Ref) -> bool:
+    entry = library.find(*target)
+    return entry is not None and entry.pure

@@ -1,0 +1,85 @@
+"""Hands out the author's comments, each once, as lowering moves through a clause."""
+
+from __future__ import annotations
+
+import re
+from collections import deque
+from typing import TYPE_CHECKING
+
+from oban2ojs import ir
+from oban2ojs.model import terms as t
+
+if TYPE_CHECKING:
+    from oban2ojs.elixir.index import Index
+
+_BLANK_LINE = re.compile(r"\n[ \t\r]*\n")
+_FOR_ELIXIR_TOOLS = re.compile(r"(credo|sobelow_skip|coveralls|styler)\b")
+# What may stand between a comment and the function that it describes.
+_ANNOTATIONS = re.compile(r"\r?\n([ \t]*@(impl|spec|doc false)\b.*\n)*[ \t]*")
+_LOOK_BACK = 1500
+
+
+class Comments:
+    def __init__(self, index: Index, clause: t.Place) -> None:
+        self._index = index
+        self._clause = clause
+        self._pending = deque(index.comments(clause.file, clause.start, clause.end))
+
+    def before(self, term: t.Term) -> list[ir.Comment]:
+        return self._until(term.at, term.at.start)
+
+    def inside(self, term: t.Term) -> list[ir.Comment]:
+        """Those that no part of `term` took, and one that ends its line."""
+        found = self._until(term.at, term.at.end)
+        if self._pending and self._pending[0].trailing:
+            start = self._pending[0].at.start
+            if 0 <= start - term.at.end <= len(",  "):
+                found += self._until(term.at, start + 1)
+        return found
+
+    def skip(self, term: t.Term) -> None:
+        """For a term that is quoted, comments and all."""
+        self._until(term.at, term.at.end)
+
+    def split_off(self, term: t.Term) -> Comments:
+        """Takes out those inside `term`, which is lowered out of its turn."""
+        part = Comments(self._index, term.at)
+        self._pending = deque(comment for comment in self._pending if comment not in part._pending)
+        return part
+
+    def blank_between(self, first: t.Term, second: t.Term) -> bool:
+        return (
+            self._clause.encloses(first.at)
+            and self._clause.encloses(second.at)
+            and bool(
+                _BLANK_LINE.search(_text(self._index, first.at, first.at.end, second.at.start))
+            )
+        )
+
+    def _until(self, place: t.Place, offset: int) -> list[ir.Comment]:
+        found = []
+        while self._pending and self._pending[0].at.start < offset and self._clause.encloses(place):
+            found.append(self._pending.popleft())
+        return _kept(found) if found else []
+
+
+def above(index: Index, clause: t.Place) -> list[ir.Comment]:
+    """The comment lines directly above a clause of a function."""
+    found: list[t.Comment] = []
+    start = clause.start
+    for comment in reversed(index.comments(clause.file, max(0, start - _LOOK_BACK), start)):
+        gap = _text(index, clause, comment.at.end, start)
+        if comment.trailing or not _ANNOTATIONS.fullmatch(gap):
+            break
+        found.insert(0, comment)
+        start = comment.at.start
+    return _kept(found)
+
+
+def _kept(comments: list[t.Comment]) -> list[ir.Comment]:
+    lines = (comment.text.removeprefix(" ").rstrip() for comment in comments)
+    return [ir.Comment(line) for line in lines if line and not _FOR_ELIXIR_TOOLS.match(line)]
+
+
+def _text(index: Index, place: t.Place, start: int, end: int) -> str:
+    return index.text(t.Term(at=place._replace(start=start, end=end)))

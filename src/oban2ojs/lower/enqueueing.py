@@ -1,0 +1,107 @@
+"""Making and inserting jobs from translated code."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from oban2ojs import ir
+from oban2ojs.elixir.encoders import encoded_fields, lacks_encoder
+from oban2ojs.elixir.walk import keywords
+from oban2ojs.ir.facts import operands
+from oban2ojs.lower.nodes import FALSE, Untranslatable, keyword, library_call, module_atom
+from oban2ojs.model import terms as t
+
+if TYPE_CHECKING:
+    from oban2ojs.lower.builder import Builder
+
+_FACADE = frozenset({"insert", "insert!", "insert_all", "cancel_job"})
+_WORKFLOW = {"new_workflow": "new", "add": "add"}
+
+
+def injected(b: Builder, module: str, call: t.Call) -> ir.Expr | None:
+    """A call of a function that Oban gives a module, if this is one."""
+    translation = b.frame.translation
+    signature = (call.name, len(call.args))
+    if (unit := translation.units.get(module)) and unit.worker:
+        if signature == ("new", 1) and unit.module and unit.module.function("new", 2):
+            args = (*call.args, t.List((), at=call.at))
+            receiver = t.Atom(f"Elixir.{module}", at=call.at)
+            return b.value(t.Call(receiver, "new", args, at=call.at))
+        if call.name in ("new", "new_batch") and len(call.args) in (1, 2):
+            return new_job(b, module, b.values(call.args), batch=call.name == "new_batch")
+        if call.name in _WORKFLOW and "Workflow" in unit.worker.uses:
+            return library_call("Oban.Pro.Workflow", _WORKFLOW[call.name], *b.values(call.args))
+    elif (module, *signature) == ("Oban.Job", "new", 2):
+        return _bare_job(b, call)
+    elif call.name in _FACADE and len(call.args) in (1, 2) and _is_facade(b, module):
+        if len(translation.instances) < 2 or call.name == "cancel_job":
+            return library_call("Oban", call.name, *b.values(call.args))
+        # With its instance's name, a call that has options would have no translation.
+        if len(call.args) == 1:
+            return library_call("Oban", call.name, module_atom(module), b.value(call.args[0]))
+    return None
+
+
+def new_job(b: Builder, module: str, args: list[ir.Expr], *, batch: bool = False) -> ir.Expr:
+    _refuse_encrypted(b, module)
+    options = args[1] if len(args) == 2 else None
+    if isinstance(options, ir.ListOf) and not options.items:
+        options = None
+    return ir.NewJob(module, _encodable(b, args[0]), options, batch)
+
+
+def _encodable(b: Builder, args: ir.Expr) -> ir.Expr:
+    """Refuses a struct whose encoder is code, since only derived ones are known at run time."""
+    pending, seen = [args], set()
+    while pending:
+        if (value := b.frame.origin(pending.pop())) in seen:
+            continue
+        seen.add(value)
+        match value:
+            case ir.MapOf(entries, str(struct)):
+                fields = encoded_fields(b.index, struct)
+                if fields is None and not lacks_encoder(b.index, struct):
+                    raise Untranslatable(f"%{struct}{{}} in a job's args, with its own encoder")
+                kept = fields or ()
+                pending += (item for key, item in entries if getattr(key, "name", "") in kept)
+            case ir.Constant():
+                pending.append(value.value)
+            case ir.ListOf() | ir.MapOf() | ir.MapUpdate() | ir.TupleOf():
+                pending += operands(value)
+            case ir.LibraryCall(("Map", "put" | "put_new" | "merge", _)):
+                pending += value.args
+    return args
+
+
+def _refuse_encrypted(b: Builder, module: str | None) -> None:
+    """`module` is None where it could be any worker."""
+    units = b.frame.translation.units
+    for unit in units.values() if module is None else filter(None, [units.get(module)]):
+        if unit.worker and unit.worker.encrypted:
+            name = unit.name
+            raise Untranslatable(f"a job for {name}, whose args Oban Pro would have encrypted")
+
+
+def _bare_job(b: Builder, call: t.Call) -> ir.Expr:
+    named = (keywords(call.args[1]) or {}).get("worker")
+    _refuse_encrypted(b, b.scope.resolve(named))
+    args, options = b.values(call.args)
+    return ir.NewJob(None, _encodable(b, args), options)
+
+
+def _is_facade(b: Builder, module: str) -> bool:
+    found = b.index.module(module)
+    return found is not None and any(use.module == "Oban" for use in found.uses)
+
+
+def through_repo(b: Builder, target: ir.Ref, args: list[ir.Expr]) -> ir.Expr | None:
+    """A new job given straight to the repo, which stores it without looking for duplicates."""
+    if not target.module.endswith("Repo") or target[1:] not in (("insert", 1), ("insert!", 1)):
+        return None
+    job = args[0]
+    if not isinstance(job, ir.NewJob) or job.batch:
+        return None
+    options: ir.Expr = ir.ListOf((keyword("unique", FALSE),))
+    if job.options is not None:
+        options = library_call("Keyword", "put", job.options, ir.Atom("unique"), FALSE)
+    return library_call("Oban", target.name, ir.NewJob(job.worker, job.args, options))

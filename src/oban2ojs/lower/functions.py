@@ -1,0 +1,173 @@
+"""Turns the clauses of one function into one body."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from oban2ojs import ir
+from oban2ojs.ir.facts import Node, children
+from oban2ojs.lower import calls, comments, matching, spelling
+from oban2ojs.lower.builder import Builder, Frame
+from oban2ojs.lower.destination import TAIL
+from oban2ojs.lower.excerpts import quote
+from oban2ojs.lower.nodes import TOO_DEEP, atom, failure, module_atom
+from oban2ojs.lower.tidy import tidy
+from oban2ojs.lower.variables import name_variables
+from oban2ojs.model import terms as t
+
+if TYPE_CHECKING:
+    from oban2ojs.elixir.index import Index
+    from oban2ojs.elixir.modules import Function, FunctionClause
+    from oban2ojs.lower.translation import Request, Unit
+    from oban2ojs.model.source import Span
+
+# Python compiles 100 levels of indentation, of which 20 may be loops and tries.
+_MOST_INDENTS = 72
+_MOST_LOOPS = 18
+_BLOCKS: dict[type, int] = {ir.Loop: 1, ir.Try: 2, ir.Rescue: 1, ir.Catch: 1}
+_MOST_LEVELS = 300
+
+
+def lower(request: Request) -> ir.Function:
+    source = request.source
+    names = request.names or (spelling.VALUE,) * source.arity
+    params = tuple(
+        spelling.parameter(
+            [clause.params[position] for clause in source.clauses],
+            "job" if position in request.with_job else names[position],
+        )
+        for position in range(source.arity)
+    )
+    subjects: list[ir.Var | ir.JobStruct] = list(params)
+    for position in request.with_job:
+        params[position].type = ir.Type.JOB
+        subjects[position] = ir.JobStruct(params[position])
+    return _function(request.unit, request.ref, source, params, subjects)
+
+
+def lower_adapted(unit: Unit, ref: ir.Ref, source: Function, arity: int) -> ir.Function:
+    """An entry that takes more than the job, or takes it cast to an `args_schema`."""
+    job = given = ir.Var("job", ir.Type.JOB)
+    preamble: list[ir.Statement] = []
+    if unit.args_schema is not None:
+        given = ir.Var("job", ir.Type.JOB)
+        preamble.append(ir.Assign(given, ir.CastJob(job)))
+    args: list[matching.Subject | ir.JobStruct] = [ir.JobStruct(given)]
+    if arity == 2:
+        args.insert(0, ir.JobField(given, "args"))
+    if arity == source.arity or not source.clauses:
+        return _function(unit, ref, source, (job,), args, *preamble)
+    b = Builder(Frame(unit.translation, unit, ref, None), source.clauses[0].scope)
+    b.emit(*preamble)
+    b.finish(calls.translated(b, source, args), TAIL)
+    body, _ = tidy((*b.frame.opening(), *b.out), (job,))
+    name_variables((job,), body)
+    return ir.Function(ref, "", (job,), body, _span(b.index, source), public=True)
+
+
+def untranslated_entry(unit: Unit, what: str, span: Span) -> ir.Function:
+    body = (ir.Return(ir.Hole(what, "", span)),)
+    ref = unit.reserve("perform", 1, with_job=True)
+    return ir.Function(ref, "", (ir.Var("job", ir.Type.JOB),), body, span, public=True)
+
+
+def _function(
+    unit: Unit,
+    ref: ir.Ref,
+    source: Function,
+    params: tuple[ir.Var, ...],
+    subjects: Sequence[matching.Subject | ir.JobStruct],
+    *preamble: ir.Statement,
+) -> ir.Function:
+    index = unit.translation.index
+    frame = Frame(unit.translation, unit, ref, source)
+    span = _span(index, source) if source.clauses else unit.span
+    remarks = [comments.above(index, clause.at) for clause in source.clauses]
+    doc = source.doc or ""
+    if len(remarks) == 1 and not doc:
+        doc = "\n".join(line.text for line in remarks[0])
+        remarks = [[]]
+
+    refusal, inside = None, []
+    if source.clauses:
+        b = Builder(frame, source.clauses[0].scope)
+        b.emit(*preamble)
+        arms = [
+            _arm(frame, clause, above)
+            for clause, above in zip(source.clauses, remarks, strict=True)
+        ]
+        matching.dispatch(b, subjects, arms, _no_clause(source))
+        body, _ = tidy((*frame.opening(), *b.out), params)
+        refusal = TOO_DEEP if _is_too_deep(body) else None
+        inside = list(body)
+    if source.condition or not source.clauses:
+        refusal = f"{ref.name}/{ref.arity}, whose clauses depend on a test at compile time"
+    if refusal:
+        text = "\n\n".join(quote(index, clause.at) for clause in source.clauses)
+        body = (ir.Return(ir.Hole(refusal, text, span, inside)),)
+    if unit.wrappers:
+        is_entry = source.name in ("perform", "process")
+        body = (*map(ir.Evaluate, unit.wrappers.holes(source, is_entry)), *body)
+    loops = name_variables(params, body)
+    defaults = _constant_defaults(source) if len(params) == source.arity else ()
+    return ir.Function(ref, "", params, body, span, defaults, doc, not source.is_private, loops)
+
+
+def _arm(frame: Frame, clause: FunctionClause, above: list[ir.Comment]) -> matching.Arm:
+    def body(b: Builder) -> None:
+        b.emit(*above)
+        b.deliver(t.Call(None, "try", (), clause.blocks, at=clause.at), TAIL)
+
+    remarks = comments.Comments(frame.translation.index, clause.at)
+    return matching.Arm(Builder(frame, clause.scope, remarks), clause.params, clause.guard, body)
+
+
+def _no_clause(source: Function) -> ir.Block:
+    return failure(
+        "FunctionClauseError",
+        module=module_atom(source.module),
+        function=atom(source.name),
+        arity=ir.Literal(source.arity),
+    )
+
+
+def _span(index: Index, source: Function) -> Span:
+    first, last = source.clauses[0].at, source.clauses[-1].at
+    together = first.file == last.file and first.end <= last.end
+    return index.span(first._replace(end=last.end) if together else first)
+
+
+def _constant_defaults(source: Function) -> tuple[ir.Expr, ...]:
+    found: list[ir.Expr] = []
+    for position in reversed(range(source.arity)):
+        match source.defaults.get(position):
+            case (t.Number(value) | t.String((str(value),)), _) if str(value).isascii():
+                found.insert(0, ir.Literal(value))
+            case (t.Atom(name), _):
+                found.insert(0, atom(name))
+            case (t.List((), None), _):
+                found.insert(0, ir.ListOf(()))
+            case (t.Map((), None, None), _):
+                found.insert(0, ir.MapOf(()))
+            case _:
+                break
+    return tuple(found)
+
+
+def _is_too_deep(body: ir.Block) -> bool:
+    pending: list[tuple[Node, int, int, int]] = [(statement, 0, 0, 0) for statement in body]
+    while pending:
+        node, indents, loops, levels = pending.pop()
+        if isinstance(node, ir.Assign) and isinstance(node.value, ir.Closure):
+            node = node.value
+        elif isinstance(node, ir.Expr | ir.Pattern | ir.Assign | ir.Return | ir.Evaluate):
+            continue
+        loops += _BLOCKS.get(type(node), 0)
+        if indents > _MOST_INDENTS or loops > _MOST_LOOPS or levels > _MOST_LEVELS:
+            return True
+        chained = node.otherwise if isinstance(node, ir.If) and len(node.otherwise) == 1 else ()
+        pending += [
+            (child, indents + (child not in chained), loops, levels + 1) for child in children(node)
+        ]
+    return False

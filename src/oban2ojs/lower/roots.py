@@ -1,0 +1,106 @@
+"""The functions of a worker that translation starts from."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING
+
+from oban2ojs import ir
+from oban2ojs.elixir.walk import walk
+from oban2ojs.lower import args_schema, functions
+from oban2ojs.lower.nodes import Untranslatable
+from oban2ojs.lower.wrappers import Wrappers
+from oban2ojs.model import terms as t
+
+if TYPE_CHECKING:
+    from oban2ojs.elixir.modules import Function, Module
+    from oban2ojs.lower.translation import Unit
+    from oban2ojs.model.oban import Worker
+
+_BATCH_EVENTS = ("attempted", "cancelled", "completed", "discarded", "exhausted", "retryable")
+_BATCH_CALLBACKS = [
+    f"{prefix}_{event}" for prefix in ("batch", "handle") for event in _BATCH_EVENTS
+]
+_OBAN_CALLS = frozenset({"perform", "process", "timeout", "backoff", "new", *_BATCH_CALLBACKS})
+_ENQUEUEING = frozenset({"insert", "insert!", "insert_all", "new", "new_batch"})
+_THE_JOB = (0,)
+
+
+@dataclass(slots=True)
+class Roots:
+    perform: ir.Ref
+    timeout: ir.Ref | None
+    callbacks: list[ir.Ref]
+    candidates: list[ir.Ref]  # public functions that may enqueue jobs
+
+    @property
+    def entries(self) -> list[ir.Ref]:
+        """What the runtime calls."""
+        return [self.perform, *filter(None, [self.timeout]), *self.callbacks]
+
+
+def prepare(unit: Unit, worker: Worker) -> str | None:
+    """Reads what calls into this worker depend on. Returns why its entry cannot be translated."""
+    module = unit.module
+    if module is not None:
+        unit.wrappers = Wrappers(unit.translation.index, module, unit.translation.notes)
+    if module is None or worker.callback is None or not module.function(*worker.callback):
+        return "a worker whose perform/1 is not in sight"
+    if "Chunk" in worker.uses:
+        return "Oban Pro's Chunk, which gives process/1 a list of jobs"
+    try:
+        unit.args_schema = args_schema.read_schema(unit.translation.index, module)
+    except Untranslatable as refusal:
+        return refusal.what
+    return None
+
+
+def request(unit: Unit, worker: Worker, refusal: str | None) -> Roots:
+    module = unit.module
+    perform = _entry(unit, worker, refusal)
+    if module is None:
+        return Roots(perform, None, [], [])
+    timeout = module.functions.get(("timeout", 1))
+    is_pro = ".Pro." in worker.uses
+    callbacks = [module.functions.get((name, 1)) for name in _BATCH_CALLBACKS if is_pro]
+    return Roots(
+        perform,
+        unit.request(timeout, _THE_JOB) if timeout else None,
+        [unit.request(f, _THE_JOB) for f in callbacks if f is not None and not f.is_private],
+        [unit.request(function) for function in _may_enqueue(module)],
+    )
+
+
+def _entry(unit: Unit, worker: Worker, refusal: str | None) -> ir.Ref:
+    callback = worker.callback
+    if refusal:
+        return unit.translation.add(
+            partial(functions.untranslated_entry, unit, refusal, worker.use_span)
+        )
+    assert unit.module and callback
+    source = unit.module.function(*callback)
+    assert source is not None
+    if source.arity == 1 and unit.args_schema is None:
+        return unit.request(source, _THE_JOB)
+    ref = unit.reserve("perform", 1, with_job=True)
+    return unit.translation.add(partial(functions.lower_adapted, unit, ref, source, callback[1]))
+
+
+def _may_enqueue(module: Module) -> list[Function]:
+    """Told by names alone, so that the module's other public functions cost nothing."""
+    public = [f for f in module.functions.values() if f.kind == "def" and f.name not in _OBAN_CALLS]
+    if not public:
+        return []
+    callers: dict[str, set[str]] = {}
+    for function in module.functions.values():
+        for clause in function.clauses if function.name not in _OBAN_CALLS else ():
+            for term in (term for block in clause.blocks.values() for term in walk(block)):
+                if isinstance(term, t.Call | t.FunctionRef):
+                    callers.setdefault(term.name, set()).add(function.name)
+    found, pending = set[str](), list(_ENQUEUEING)
+    while pending:
+        new = callers.get(pending.pop(), set()) - found
+        found |= new
+        pending += new
+    return [function for function in public if function.name in found]

@@ -1,0 +1,1 @@
+"""IR to IR: the decisions that both targets share."""

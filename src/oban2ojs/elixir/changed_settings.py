@@ -5,29 +5,18 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from oban2ojs.elixir import values as v
 from oban2ojs.elixir.boot import Boot, When
 from oban2ojs.elixir.callers import Callers
-from oban2ojs.elixir.sites import Site, SiteFinder, argument, is_tool, target_of
+from oban2ojs.elixir.evaluate import Evaluator
+from oban2ojs.elixir.settings import Settings
+from oban2ojs.elixir.sites import Site, SiteFinder, argument, target_of
 from oban2ojs.model import terms as t
-
-if TYPE_CHECKING:
-    from oban2ojs.elixir.index import Index
 
 _CALL = re.compile(rb"(?:put|put_all|delete|set|unset)_env\b")
 _MODULES = ("Application", ":application")
-
-
-def production_files_with(index: Index, text: bytes) -> list[str]:
-    """Scripts count only if they are loaded as configuration."""
-    loaded = index.settings.scripts[1].loaded
-    return [
-        path
-        for path, file in index.files.items()
-        if text in file.data and (path in loaded or not is_tool(path))
-    ]
 
 
 class _Change(NamedTuple):
@@ -38,10 +27,12 @@ class _Change(NamedTuple):
 
 
 class ChangedSettings:
-    def __init__(self, index: Index) -> None:
-        self._index = index
-        self._callers = Callers(index.evaluator)
-        self._boot = Boot(index.evaluator, self._callers)
+    def __init__(self, evaluator: Evaluator, settings: Settings) -> None:
+        self._evaluator = evaluator
+        self._index = evaluator.index
+        self._settings = settings
+        self._callers = Callers(evaluator)
+        self._boot = Boot(evaluator, self._callers)
         self._changes: list[_Change] | None = None
 
     def value(self, app: str, key: str) -> tuple[v.Value, t.Term] | None:
@@ -81,19 +72,19 @@ class ChangedSettings:
     @cached_property
     def _sites(self) -> list[Site]:
         index = self._index
-        mentions = production_files_with(index, b"_env")
+        mentions = self._settings.production_files_with(b"_env")
         paths = (path for path in mentions if _CALL.search(index.files[path].data))
-        finder = SiteFinder(index.evaluator, _CALL)
+        finder = SiteFinder(self._evaluator, _CALL)
         return [
             site
             for path in paths
             for site in finder.in_file(path)
-            if (target := target_of(index.evaluator, site)) and target[0] in _MODULES
+            if (target := target_of(self._evaluator, site)) and target[0] in _MODULES
             if _CALL.fullmatch(target[1].encode()) and self._boot.is_reached(site) is not False
         ]
 
     def _changes_at(self, site: Site) -> Iterator[_Change]:
-        evaluator, term = self._index.evaluator, site.term
+        evaluator, term = self._evaluator, site.term
         _, name, arity = target_of(evaluator, site) or (None, "", 0)
         given = [argument(evaluator, site, place) for place in range(min(arity, 3))]
         if arity > 1 and not v.is_known(given[:2]):

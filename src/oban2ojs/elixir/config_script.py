@@ -8,10 +8,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from oban2ojs.elixir import macros
 from oban2ojs.elixir import values as v
+from oban2ojs.elixir.catalog import Catalog
+from oban2ojs.elixir.evaluate import Evaluator
 from oban2ojs.elixir.locations import ANY, PathEvaluator, from_root, matching, spelled
 from oban2ojs.elixir.merging import merge
 from oban2ojs.elixir.mix_projects import RUNTIME_FILES, Named
@@ -20,9 +22,6 @@ from oban2ojs.elixir.scope import Bound, Scope
 from oban2ojs.elixir.walk import keywords
 from oban2ojs.model import terms as t
 from oban2ojs.model.limits import MAX_CONFIG_LOADS
-
-if TYPE_CHECKING:
-    from oban2ojs.elixir.index import Index
 
 _CONFIG_MODULES = ("Config", "Mix.Config", "Mix")
 _MAY_CONFIGURE = re.compile(rb"[Cc]onfig|use |_file\b|put_all_env")
@@ -63,7 +62,7 @@ def is_for_another_environment(path: str, env: str) -> bool:
 
 
 class Script(PathEvaluator):
-    def __init__(self, index: Index, runtime: bool) -> None:
+    def __init__(self, index: Catalog, runtime: bool) -> None:
         super().__init__(index)
         self.assignments: list[Assignment] = []
         self.by_key: dict[tuple[str, str], list[Assignment]] = defaultdict(list)
@@ -73,6 +72,7 @@ class Script(PathEvaluator):
         self.unseen: dict[Unseen, int] = {}  # with how many assignments come before each
         self.asked: set[str] = set()  # the names that oban2ojs.toml could decide
         self._runtime = runtime
+        self._macros = Evaluator(index)  # a macro returns code, and configures nothing itself
         self._conditions: list[t.Term] = []
         self._open_files: list[str] = []
         self._loads = 0
@@ -266,7 +266,7 @@ class Script(PathEvaluator):
         if macro is None:
             return None
         args = macros.use_arguments(call) if call.name == "use" else macros.arguments(call)
-        return macros.expansion(self.index.evaluator.run(macro, args, call, caller=scope), call)
+        return macros.expansion(self._macros.run(macro, args, call, caller=scope), call)
 
     def _assign_each(self, app: v.Value, pairs: t.Term, call: t.Term, scope: Scope) -> None:
         if (written := keywords(pairs)) is not None:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 from oban2ojs.elixir import forms, macros, structs
 from oban2ojs.elixir import values as v
@@ -18,9 +17,6 @@ from oban2ojs.elixir.sizes import AttributeReads
 from oban2ojs.elixir.walk import keywords, statements
 from oban2ojs.model import terms as t
 
-if TYPE_CHECKING:
-    from oban2ojs.elixir.index import Index
-
 # How many macros one line may expand to, which ends a macro that uses itself.
 _MAX_EXPANSIONS = 100
 _DEFINITION = re.compile(rb"(?:def[a-z]*|use)[ (]")
@@ -30,7 +26,7 @@ _DEFINITION = re.compile(rb"(?:def[a-z]*|use)[ (]")
 class BodyReader:
     """Reads the body of one module, or of a file."""
 
-    index: Index
+    _evaluator: Evaluator
     module: Module
     _origin: t.Place | None = None  # the line being expanded
     _expansions: int = 0
@@ -41,7 +37,7 @@ class BodyReader:
 
     def __post_init__(self) -> None:
         self._functions = FunctionTable(self.module)
-        self._evaluator = self.index.evaluator
+        self.index = self._evaluator.index
         self._reads = AttributeReads()
 
     def read(self, body: t.Term, scope: Scope) -> None:
@@ -155,7 +151,7 @@ class BodyReader:
         # A module that a macro defines is listed at the line that calls the macro.
         at = call.at if call.at.file == self.module.at.file else self._origin or call.at
         reader = BodyReader(
-            self.index,
+            self._evaluator,
             Module(name, at, self._live and self.module.live),
             self._origin,
             self._expansions,
@@ -212,7 +208,7 @@ class BodyReader:
 
     def _conditional(self, call: t.Call, scope: Scope) -> Scope:
         """Reads every branch. Only those that may be taken define functions and attributes."""
-        probe = _BranchProbe(self.index)
+        probe = _BranchProbe(self._evaluator)
         forms.SPECIAL[call.name](probe, call, scope)
         was_live, outcomes = self._live, []
         undecided = call.args[0] if call.args else call
@@ -237,12 +233,13 @@ class BodyReader:
 class _BranchProbe(Evaluator):
     """Finds the branches of one conditional that may be taken, without going into them."""
 
-    def __init__(self, index: Index) -> None:
-        super().__init__(index)
+    def __init__(self, evaluator: Evaluator) -> None:
+        super().__init__(evaluator.index)
+        self._plain = evaluator
         self.taken: dict[t.Term, Scope] = {}
 
     def value(self, term: t.Term, scope: Scope) -> v.Value:
-        return self.index.evaluator.value(term, scope)
+        return self._plain.value(term, scope)
 
     def branch(self, branches: list[Bound], condition: t.Term) -> v.Value:
         self.taken = dict(branches)

@@ -10,18 +10,15 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING
 
 from oban2ojs.elixir import forms, library, literals
 from oban2ojs.elixir import values as v
+from oban2ojs.elixir.catalog import Catalog
 from oban2ojs.elixir.modules import Function, FunctionClause
 from oban2ojs.elixir.patterns import Bindings, Matcher, Verdict, all_of, bound_names
 from oban2ojs.elixir.scope import Bound, Scope
 from oban2ojs.elixir.sizes import TooLarge
 from oban2ojs.model import terms as t
-
-if TYPE_CHECKING:
-    from oban2ojs.elixir.index import Index
 
 # For one question: how many functions may be entered, and how many of them inside one another.
 _MAX_CALLS = 3000
@@ -44,7 +41,7 @@ class Deferred:
 
 
 class Evaluator:
-    def __init__(self, index: Index) -> None:
+    def __init__(self, index: Catalog) -> None:
         self.index = index
         self._constants: dict[Bound, v.Value] = {}
         self._running: list[Function | None] = []
@@ -189,10 +186,7 @@ class Evaluator:
 
     def setting(self, app: str, key: str, default: v.Value, term: t.Term, early: bool) -> v.Value:
         """What `Application.get_env` gives, at compile time if `early`."""
-        settings = self.index.settings
-        if not early and (changed := self.index.changed_settings.value(app, key)):
-            return default if changed[0] is v.UNSET else changed[0]
-        return settings.get(app, key, default, term, compile_time=early, as_written=early)
+        return self.index.setting(app, key, default, term, early)
 
     def _closure(self, term: t.Term, run: Callable[[list[v.Value]], v.Value]) -> v.Function:
         return v.Function(lambda args: self._entering(None, term, lambda: run(args)))

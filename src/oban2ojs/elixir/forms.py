@@ -4,19 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 from oban2ojs.elixir import macros
 from oban2ojs.elixir import values as v
+from oban2ojs.elixir.evaluation import Evaluation
 from oban2ojs.elixir.scope import Bound, Scope
 from oban2ojs.elixir.walk import keywords
 from oban2ojs.model import terms as t
 
-if TYPE_CHECKING:
-    from oban2ojs.elixir.evaluate import Evaluator
 
-
-def operation(evaluator: Evaluator, term: t.Binary | t.Unary, scope: Scope) -> v.Value:
+def operation(evaluator: Evaluation, term: t.Binary | t.Unary, scope: Scope) -> v.Value:
     if isinstance(term, t.Unary):
         operands = [evaluator.value(term.operand, scope)]
     elif term.operator == "=":
@@ -28,7 +25,7 @@ def operation(evaluator: Evaluator, term: t.Binary | t.Unary, scope: Scope) -> v
     return evaluator.call("Kernel", term.operator, operands, scope, term)
 
 
-def _short_circuit(evaluator: Evaluator, term: t.Binary, scope: Scope) -> v.Value:
+def _short_circuit(evaluator: Evaluation, term: t.Binary, scope: Scope) -> v.Value:
     decisive = term.operator not in ("&&", "and")
     results, goes_on = [], False
     for left in v.options(evaluator.value(term.left, scope)):
@@ -48,7 +45,7 @@ def clauses_of(blocks: Mapping[str, t.Term], name: str) -> tuple[t.Clause, ...]:
     return block.clauses if isinstance(block, t.Clauses) else ()
 
 
-def _if(evaluator: Evaluator, call: t.Call, scope: Scope) -> v.Value:
+def _if(evaluator: Evaluation, call: t.Call, scope: Scope) -> v.Value:
     if len(call.args) != 1:
         return v.Runtime(call)
     condition = call.args[0]
@@ -62,14 +59,14 @@ def _if(evaluator: Evaluator, call: t.Call, scope: Scope) -> v.Value:
     return evaluator.branch(branches, condition)
 
 
-def _case(evaluator: Evaluator, call: t.Call, scope: Scope) -> v.Value:
+def _case(evaluator: Evaluation, call: t.Call, scope: Scope) -> v.Value:
     if len(call.args) != 1:
         return v.Runtime(call)
     subject = evaluator.values(call.args, scope)
     return evaluator.select(clauses_of(call.blocks, "do"), subject, scope, call.args[0])
 
 
-def _cond(evaluator: Evaluator, call: t.Call, scope: Scope) -> v.Value:
+def _cond(evaluator: Evaluation, call: t.Call, scope: Scope) -> v.Value:
     branches = []
     for clause in clauses_of(call.blocks, "do"):
         for condition in clause.patterns:
@@ -88,7 +85,7 @@ def _split_guard(head: t.Term) -> tuple[list[t.Term], t.Term | None]:
     return [head], None
 
 
-def _with(evaluator: Evaluator, call: t.Call, scope: Scope) -> v.Value:
+def _with(evaluator: Evaluation, call: t.Call, scope: Scope) -> v.Value:
     inner, results, strays = scope, [], []
     undecided = None
     for step in call.args:
@@ -119,7 +116,7 @@ def comprehension_parts(call: t.Call) -> tuple[Sequence[t.Term], dict[str, t.Ter
 
 
 def iterations(
-    evaluator: Evaluator, steps: Sequence[t.Term], scope: Scope, body: Callable[[Scope], v.Value]
+    evaluator: Evaluation, steps: Sequence[t.Term], scope: Scope, body: Callable[[Scope], v.Value]
 ) -> list[v.Value]:
     """What `body` gives for each turn of a `for`; `Some` where a turn may not happen."""
     if not steps:
@@ -142,7 +139,7 @@ def iterations(
     return results
 
 
-def _for(evaluator: Evaluator, call: t.Call, scope: Scope) -> v.Value:
+def _for(evaluator: Evaluation, call: t.Call, scope: Scope) -> v.Value:
     steps, given = comprehension_parts(call)
     if "reduce" in given:
         total = evaluator.value(given["reduce"], scope)
@@ -164,7 +161,7 @@ def _for(evaluator: Evaluator, call: t.Call, scope: Scope) -> v.Value:
 
 
 def guarded_body(
-    evaluator: Evaluator, blocks: Mapping[str, t.Term], scope: Scope, term: t.Term
+    evaluator: Evaluation, blocks: Mapping[str, t.Term], scope: Scope, term: t.Term
 ) -> v.Value:
     """The value of a `try`, or of a function's body with its `rescue`, `catch` and `else`."""
     if "do" not in blocks:
@@ -181,13 +178,13 @@ def guarded_body(
     return v.either(results, term)
 
 
-def _quote(evaluator: Evaluator, call: t.Call, scope: Scope) -> v.Value:
+def _quote(evaluator: Evaluation, call: t.Call, scope: Scope) -> v.Value:
     if "do" not in call.blocks:
         return v.Runtime(call)
     return macros.as_argument(macros.quote(call, scope, partial(evaluator.value, scope=scope)))
 
 
-def _match(evaluator: Evaluator, call: t.Call, scope: Scope) -> v.Value:
+def _match(evaluator: Evaluation, call: t.Call, scope: Scope) -> v.Value:
     if len(call.args) != 2:
         return v.Runtime(call)
     value = evaluator.value(call.args[1], scope)
@@ -195,11 +192,11 @@ def _match(evaluator: Evaluator, call: t.Call, scope: Scope) -> v.Value:
     return v.Runtime(call) if verdict is None else verdict
 
 
-def _never(evaluator: Evaluator, call: t.Call, scope: Scope) -> v.Value:
+def _never(evaluator: Evaluation, call: t.Call, scope: Scope) -> v.Value:
     return v.NEVER
 
 
-SPECIAL: dict[str, Callable[[Evaluator, t.Call, Scope], v.Value]] = {
+SPECIAL: dict[str, Callable[[Evaluation, t.Call, Scope], v.Value]] = {
     "if": _if,
     "unless": _if,
     "case": _case,

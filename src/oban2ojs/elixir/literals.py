@@ -3,20 +3,17 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 from oban2ojs.elixir import values as v
+from oban2ojs.elixir.evaluation import Evaluation
 from oban2ojs.elixir.quoting import is_text
 from oban2ojs.elixir.scope import Scope
 from oban2ojs.model import terms as t
 
-if TYPE_CHECKING:
-    from oban2ojs.elixir.evaluate import Evaluator
-
 _CALENDAR_SIGILS = {"D": "Date", "T": "Time", "N": "NaiveDateTime", "U": "DateTime"}
 
 
-def literal(evaluator: Evaluator, term: t.Term, scope: Scope) -> v.Value:
+def literal(evaluator: Evaluation, term: t.Term, scope: Scope) -> v.Value:
     match term:
         case t.Number(number):
             return number
@@ -94,7 +91,7 @@ def _from_text(term: t.Term, content: str) -> v.Value:
     return v.Runtime(term)
 
 
-def _map(evaluator: Evaluator, term: t.Map, scope: Scope) -> v.Value:
+def _map(evaluator: Evaluation, term: t.Map, scope: Scope) -> v.Value:
     pairs: list[v.Value] = []
     if term.base is not None:
         # Keys that are not known come first, since they would otherwise hide those that are.
@@ -109,7 +106,7 @@ def _map(evaluator: Evaluator, term: t.Map, scope: Scope) -> v.Value:
     return v.make_map(pairs, term)
 
 
-def _struct_defaults(evaluator: Evaluator, name: str | None, term: t.Term) -> list[v.Value]:
+def _struct_defaults(evaluator: Evaluation, name: str | None, term: t.Term) -> list[v.Value]:
     if name == "Duration":
         return v.elements(evaluator.call(name, "new!", [[]], Scope(), term), term)
     module = evaluator.index.module(name) if name else None

@@ -6,16 +6,13 @@ import posixpath
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from oban2ojs.elixir import values as v
+from oban2ojs.elixir.catalog import Catalog
 from oban2ojs.elixir.evaluate import Evaluator
 from oban2ojs.elixir.literals import text
 from oban2ojs.elixir.scope import Scope
 from oban2ojs.model import terms as t
-
-if TYPE_CHECKING:
-    from oban2ojs.elixir.index import Index
 
 # Marks in a path: the folder that was scanned, and a part that only the application knows.
 _ROOT = "\0"
@@ -53,7 +50,7 @@ def matching(paths: Iterable[str], pattern: str) -> list[str]:
 class PathEvaluator(Evaluator):
     """Also follows the paths of scripts, for code that runs in the project folder `cwd`."""
 
-    def __init__(self, index: Index) -> None:
+    def __init__(self, index: Catalog) -> None:
         super().__init__(index)
         self.cwd = ""
 

@@ -6,16 +6,14 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from oban2ojs.elixir import values as v
+from oban2ojs.elixir.catalog import Catalog
 from oban2ojs.elixir.locations import ANY, PathEvaluator, from_root, spelled
 from oban2ojs.elixir.modules import Function
 from oban2ojs.elixir.scope import Scope
 from oban2ojs.model import terms as t
-
-if TYPE_CHECKING:
-    from oban2ojs.elixir.index import Index
 
 RUNTIME_FILES = ("runtime.exs", "releases.exs")
 DEFAULT = ""  # as a path: the file that Mix reads when mix.exs names none
@@ -41,7 +39,7 @@ class MixProject:
     releases: list[list[Named]] = field(default_factory=list)  # what each reads as it boots
 
 
-def find_projects(index: Index) -> list[MixProject]:
+def find_projects(index: Catalog) -> list[MixProject]:
     """One for each configuration: an umbrella's applications share theirs."""
     projects = {one.root: one for one in _by_convention(index)}
     for path, file in sorted(index.files.items(), key=lambda pair: pair[0].count("/")):
@@ -51,7 +49,7 @@ def find_projects(index: Index) -> list[MixProject]:
     return sorted(projects.values(), key=lambda project: project.root)
 
 
-def default_environments(index: Index) -> dict[v.Value, v.Value]:
+def default_environments(index: Catalog) -> dict[v.Value, v.Value]:
     """By application, the `env` of its mix.exs, which holds where the configuration is silent."""
     return dict(
         _MixFile(index, posixpath.dirname(path), path).environment()
@@ -60,7 +58,7 @@ def default_environments(index: Index) -> dict[v.Value, v.Value]:
     )
 
 
-def _by_convention(index: Index) -> Iterator[MixProject]:
+def _by_convention(index: Catalog) -> Iterator[MixProject]:
     build_files = ("config.exs", f"{index.env}.exs")
     found = {
         folder
@@ -80,7 +78,7 @@ def _by_convention(index: Index) -> Iterator[MixProject]:
 
 
 class _MixFile(PathEvaluator):
-    def __init__(self, index: Index, root: str, path: str) -> None:
+    def __init__(self, index: Catalog, root: str, path: str) -> None:
         super().__init__(index)
         self.cwd = root
         self._data = index.files[path].data

@@ -5,24 +5,21 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
 
 from oban2ojs.elixir import values as v
+from oban2ojs.elixir.catalog import Catalog
 from oban2ojs.elixir.config_script import is_for_another_environment
 from oban2ojs.elixir.locations import ANY, PathEvaluator, from_root, matching, spelled
 from oban2ojs.elixir.mix_projects import DEFAULT, RUNTIME_FILES, MixProject, Named
 from oban2ojs.elixir.sites import SiteFinder, is_tool
 from oban2ojs.model import terms as t
 
-if TYPE_CHECKING:
-    from oban2ojs.elixir.index import Index
-
 _FOR_RUN_TIME = re.compile(r"(?<![a-z])(?:runtime|releases?)(?![a-z])")
 _COMMENT = re.compile(rb"(?m)^[ \t]*#.*")
 _READER = re.compile(rb"Reader\.read!")
 
 
-def read_at_boot(index: Index, project: MixProject) -> Iterator[Named]:
+def read_at_boot(index: Catalog, project: MixProject) -> Iterator[Named]:
     """What every release reads is certain. Which release runs is not in the source."""
     usual = [posixpath.join(project.folder, name) for name in RUNTIME_FILES]
     default = [path for path in usual if path in index.files][:1]
@@ -39,7 +36,7 @@ def _or_default(path: str, default: list[str]) -> list[str]:
     return default if path == DEFAULT else [path]
 
 
-def unclaimed(index: Index, project: MixProject, loaded: list[str]) -> Iterator[Named]:
+def unclaimed(index: Catalog, project: MixProject, loaded: list[str]) -> Iterator[Named]:
     """Runtime files that nothing in the source loads, so that a build step may."""
     places = (posixpath.join(project.folder, ""), posixpath.join(project.root, "rel/"))
     for path in sorted(index.files.keys() - set(loaded)):
@@ -54,7 +51,7 @@ def unclaimed(index: Index, project: MixProject, loaded: list[str]) -> Iterator[
             yield Named(path, certain=False)
 
 
-def _is_passed_over(index: Index, project: MixProject, path: str, loaded: list[str]) -> bool:
+def _is_passed_over(index: Catalog, project: MixProject, path: str, loaded: list[str]) -> bool:
     """Whether the source has chosen another file in its place."""
     folder, name = posixpath.split(path)
     if folder == project.folder and name in RUNTIME_FILES:
@@ -74,7 +71,7 @@ def _is_passed_over(index: Index, project: MixProject, path: str, loaded: list[s
     )
 
 
-def read_by_code(index: Index, project_of: Callable[[str], str]) -> Iterator[Named]:
+def read_by_code(index: Catalog, project_of: Callable[[str], str]) -> Iterator[Named]:
     """Files that the application reads and puts into its own environment."""
     evaluator = PathEvaluator(index)
     for path, file in index.files.items():

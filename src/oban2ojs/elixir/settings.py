@@ -5,21 +5,19 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from oban2ojs.elixir import values as v
+from oban2ojs.elixir.catalog import Catalog
 from oban2ojs.elixir.config_script import Assignment, Script, Unseen
 from oban2ojs.elixir.merging import merge
 from oban2ojs.elixir.mix_projects import MixProject, default_environments, find_projects
 from oban2ojs.elixir.runtime_files import read_at_boot, read_by_code, unclaimed
+from oban2ojs.elixir.sites import is_tool
 from oban2ojs.model import terms as t
-
-if TYPE_CHECKING:
-    from oban2ojs.elixir.index import Index
 
 
 class Settings:
-    def __init__(self, index: Index) -> None:
+    def __init__(self, index: Catalog) -> None:
         self._index = index
         self._scripts: dict[bool, Script] = {}
         self._marked: dict[Assignment, tuple[v.Value, v.Value]] = {}  # as written, and as shown
@@ -43,6 +41,15 @@ class Settings:
             path
             for path in self._index.files
             if path in loaded or (path.startswith(inside) and path.endswith(".exs"))
+        ]
+
+    def production_files_with(self, text: bytes) -> list[str]:
+        """Scripts count only if they are loaded as configuration."""
+        loaded = self.scripts[1].loaded
+        return [
+            path
+            for path, file in self._index.files.items()
+            if text in file.data and (path in loaded or not is_tool(path))
         ]
 
     def project_of(self, path: str) -> str:

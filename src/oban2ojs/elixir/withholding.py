@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 from fnmatch import fnmatchcase
-from typing import TYPE_CHECKING
 
 from oban2ojs.elixir import values as v
+from oban2ojs.elixir.supplied import Supplied
 from oban2ojs.model import secrets
 from oban2ojs.model import terms as t
 from oban2ojs.model.naming import fingerprint, snake
-from oban2ojs.model.source import parts_of
-
-if TYPE_CHECKING:
-    from oban2ojs.elixir.index import Index
+from oban2ojs.model.source import SourceFile, parts_of
 
 # The application or a cron entry's worker, then each key or position on the way to a value.
 Path = tuple[str | int, ...]
@@ -24,8 +22,9 @@ _HEADER_NAME = re.compile(r"[A-Za-z]{1,14}(-[A-Za-z]{1,14}){0,4}")
 
 
 class Withholding:
-    def __init__(self, index: Index) -> None:
-        self._index = index
+    def __init__(self, files: Mapping[str, SourceFile], supplied: Supplied) -> None:
+        self._files = files
+        self._supplied = supplied
         self._paths: dict[str, Path] = {}
 
     def variable(self, path: Path) -> str:
@@ -35,14 +34,14 @@ class Withholding:
         return name if is_own else f"{name}_{fingerprint(repr(path)).upper()}"
 
     def is_listed(self, path: Path) -> bool:
-        listed = self._index.supplied.public_settings
+        listed = self._supplied.public_settings
         names = (_name(path[:length]) for length in range(1, len(path) + 1))
         return bool(listed) and any(fnmatchcase(name, one) for name in names for one in listed)
 
     def may_copy(self, text: str, path: Path, *, vouched: bool = False, also: str = "") -> bool:
         """`also` is another name for the text, such as the variable whose default it is."""
         keys = keys_of(path)
-        if self.is_listed(path) or text in self._supplied():
+        if self.is_listed(path) or text in self._supplied_texts():
             return True
         if isinstance(text, v.Withheld) or not secrets.is_harmless(text, [also], vouched=True):
             return False
@@ -52,13 +51,13 @@ class Withholding:
             secrets.is_harmless(text, keys, vouched=True) and self._is_in_code(text)
         )
 
-    def _supplied(self) -> list[object]:
-        supplied = self._index.supplied
+    def _supplied_texts(self) -> list[object]:
+        supplied = self._supplied
         return [*supplied.variables.values(), *parts_of(list(supplied.expressions.values()), str)]
 
     def _is_in_code(self, text: str) -> bool:
         literal = f'"{text}"'.encode(errors="surrogateescape")
-        files = self._index.files.values()
+        files = self._files.values()
         return any(literal in file.data for file in files if file.path.endswith(".ex"))
 
     def marked(self, value: v.Value, path: Path, term: t.Term) -> v.Value:

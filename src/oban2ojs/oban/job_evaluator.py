@@ -32,6 +32,8 @@ _IMPORTABLE = {
 
 
 class JobEvaluator(Evaluator):
+    index: Index
+
     def __init__(
         self, index: Index, declarations: Declarations, config: Config, version: str | None
     ) -> None:

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 from oban2ojs.elixir import values as v
 from oban2ojs.elixir.callers import Callers
 from oban2ojs.elixir.config_script import Assignment
-from oban2ojs.elixir.evaluate import Evaluator
 from oban2ojs.elixir.modules import Use
 from oban2ojs.elixir.sites import Site, SiteFinder, is_tool
 from oban2ojs.model import terms as t
@@ -68,7 +67,7 @@ def _name(options: v.Value, term: t.Term) -> str:
     return next(filter(None, names), "Oban")
 
 
-def _configured(evaluator: Evaluator, declarations: Declarations) -> Iterator[Setup]:
+def _configured(evaluator: StartupEvaluator, declarations: Declarations) -> Iterator[Setup]:
     settings = evaluator.index.settings
     first: dict[tuple[str, str], Assignment] = {}
     for assignment in settings.assignments():
@@ -86,7 +85,7 @@ def _configured(evaluator: Evaluator, declarations: Declarations) -> Iterator[Se
 
 
 def _facade(
-    evaluator: Evaluator, name: str, use: Use, first: dict[tuple[str, str], Assignment]
+    evaluator: StartupEvaluator, name: str, use: Use, first: dict[tuple[str, str], Assignment]
 ) -> Setup:
     term = t.Term(at=use.at)
     given = evaluator.value(use.options, use.scope) if use.options else []
@@ -98,7 +97,7 @@ def _facade(
     return Setup(name, options, term, key[0] or None, options, _tests(evaluator, *key))
 
 
-def _tests(evaluator: Evaluator, app: str, key: str) -> dict[str, t.Term]:
+def _tests(evaluator: StartupEvaluator, app: str, key: str) -> dict[str, t.Term]:
     tests: dict[str, t.Term] = {}
     for script in evaluator.index.settings.scripts:
         for one in script.by_key[app, key]:

@@ -7,7 +7,6 @@ from functools import cached_property
 from oban2ojs.elixir import values as v
 from oban2ojs.elixir.boot import Boot
 from oban2ojs.elixir.callers import Callers, enclosing
-from oban2ojs.elixir.changed_settings import production_files_with
 from oban2ojs.elixir.evaluate import Evaluator
 from oban2ojs.elixir.index import Index
 from oban2ojs.elixir.modules import Function
@@ -21,6 +20,8 @@ _PUT = re.compile(rb"put_env")
 
 class StartupEvaluator(Evaluator):
     """Remembers the files whose code it has followed."""
+
+    index: Index
 
     def __init__(self, index: Index) -> None:
         super().__init__(index)
@@ -68,7 +69,7 @@ class StartupEvaluator(Evaluator):
 
     @cached_property
     def _files_that_put(self) -> list[str]:
-        return production_files_with(self.index, b"put_env")
+        return self.index.settings.production_files_with(b"put_env")
 
     def _puts_of(self, app: str, key: str) -> list[tuple[Site, t.Term]]:
         if (app, key) not in self._puts:

@@ -4,14 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from oban2ojs.elixir import values as v
+from oban2ojs.elixir.evaluation import Evaluation
 from oban2ojs.elixir.scope import Scope
 from oban2ojs.model import terms as t
-
-if TYPE_CHECKING:
-    from oban2ojs.elixir.evaluate import Evaluator
 
 Builtin = Callable[..., v.Value]
 _F = TypeVar("_F", bound=Builtin)
@@ -22,7 +20,7 @@ FUNCTIONS: dict[tuple[str, str], Builtin] = {}
 class Context(NamedTuple):
     """The call being evaluated."""
 
-    evaluator: Evaluator
+    evaluator: Evaluation
     scope: Scope
     term: t.Term
 

@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from oban2ojs import ir
 from oban2ojs.elixir import values as v
+from oban2ojs.elixir.index import Index
+from oban2ojs.elixir.modules import Module
+from oban2ojs.elixir.scope import Scope
 from oban2ojs.elixir.walk import keywords, statements
 from oban2ojs.lower.nodes import Untranslatable, atom, string
 from oban2ojs.model import terms as t
-
-if TYPE_CHECKING:
-    from oban2ojs.elixir.index import Index
-    from oban2ojs.elixir.modules import Module
-    from oban2ojs.elixir.scope import Scope
 
 _TYPES = frozenset({
     "binary", "binary_id", "boolean", "date", "enum", "float", "id", "integer", "map",

@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from oban2ojs import ir
 from oban2ojs.elixir import values
 from oban2ojs.ir.facts import Node, type_of, walk
 from oban2ojs.lower import spelling
+from oban2ojs.lower.builder import Builder
 from oban2ojs.lower.nodes import Untranslatable
 from oban2ojs.model import terms as t
 from oban2ojs.stdlib import library
-
-if TYPE_CHECKING:
-    from oban2ojs.lower.builder import Builder
 
 _DATA = (
     ir.Literal,
@@ -37,7 +33,7 @@ def read(b: Builder, term: t.Attribute) -> ir.Expr:
     bound = b.scope.attributes.get(term.name)
     if bound is None:
         raise Untranslatable(f"@{term.name}, which nothing in sight sets")
-    constants = b.frame.unit.constants
+    constants = b.unit.constants
     if bound in constants:
         return constants[bound]
     if b.in_guard:
@@ -46,7 +42,7 @@ def read(b: Builder, term: t.Attribute) -> ir.Expr:
     value = b.elsewhere(bound, spelling.identifier(term.name))
     nodes = list(walk([*b.out[start:], value]))
     if len(b.out) == start and all(map(_is_constant, nodes)):
-        return b.frame.unit.constant(bound, spelling.identifier(term.name), value)
+        return b.unit.constant(bound, spelling.identifier(term.name), value)
     for node in nodes:
         if isinstance(node, ir.LibraryCall | ir.PortCall):
             _check_repeatable(b, term.name, bound.term, node)
@@ -68,7 +64,7 @@ def pinned(b: Builder, term: t.Attribute) -> ir.Expr | None:
 
     None if it is better written out, or may hold a map, which as a pattern matches larger maps.
     """
-    inner, notes = b.fresh(), b.frame.translation.notes
+    inner, notes = b.fresh(), b.unit.notes
     noted = len(notes)
     value = read(inner, term)
     while len(notes) > noted:  # They hold only if it is read ahead.

@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from oban2ojs import ir
+from oban2ojs.lower.builder import Builder
 from oban2ojs.lower.nodes import Untranslatable, string
 from oban2ojs.lower.strings import constant_text
 from oban2ojs.model import terms as t
-
-if TYPE_CHECKING:
-    from oban2ojs.lower.builder import Builder
 
 _FLAGS = frozenset({"binary", "bytes", "integer", "utf8", "signed", "unsigned", "big", "little"})
 _UNSUPPORTED = "a bitstring segment that is not a fixed number of whole bytes"

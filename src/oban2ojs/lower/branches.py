@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from oban2ojs import ir
 from oban2ojs.ir.facts import type_of
 from oban2ojs.lower import matching, operators, queries, spelling
-from oban2ojs.lower.destination import Use
+from oban2ojs.lower.builder import Builder
+from oban2ojs.lower.destination import Destination, Use
 from oban2ojs.lower.nodes import (
     BLANK_LINE,
     FALSE,
@@ -20,10 +19,6 @@ from oban2ojs.lower.nodes import (
     split_guard,
 )
 from oban2ojs.model import terms as t
-
-if TYPE_CHECKING:
-    from oban2ojs.lower.builder import Builder
-    from oban2ojs.lower.destination import Destination
 
 
 def sequence(b: Builder, block: t.Block, to: Destination) -> ir.Expr | None:

@@ -1,7 +1,8 @@
 """Builds one block of statements, keeping Elixir's scoping and order of evaluation.
 
 Each form is lowered by a function of a builder, a term and a destination. It either returns an
-expression, or emits statements that deliver the value themselves and returns None.
+expression, or emits statements that deliver the value themselves and returns None. A builder
+reaches its own function and module. A form that looks further also takes an `Outside`.
 """
 
 from __future__ import annotations
@@ -9,24 +10,23 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
 
 from oban2ojs import ir
+from oban2ojs.elixir.index import Index
+from oban2ojs.elixir.modules import Function
+from oban2ojs.elixir.scope import Bound, Scope
 from oban2ojs.elixir.walk import children, walk
 from oban2ojs.ir.facts import is_pure, type_of
-from oban2ojs.lower import expressions, refusals, spelling
+from oban2ojs.lower import spelling
+from oban2ojs.lower.checks import Checks
+from oban2ojs.lower.comments import Comments
 from oban2ojs.lower.destination import DISCARD, Destination, Use
 from oban2ojs.lower.nodes import NIL, TOO_DEEP, Untranslatable
+from oban2ojs.lower.query_parts import Query
+from oban2ojs.lower.units import Unit
 from oban2ojs.model import terms as t
 from oban2ojs.model.findings import Note
 from oban2ojs.model.limits import MAX_INLINED
-
-if TYPE_CHECKING:
-    from oban2ojs.elixir.modules import Function
-    from oban2ojs.elixir.scope import Bound, Scope
-    from oban2ojs.lower.comments import Comments
-    from oban2ojs.lower.queries import Query
-    from oban2ojs.lower.translation import Translation, Unit
 
 # Keeps this stage, the printers and Python's own parser inside their stacks.
 DEEPEST = 56
@@ -36,13 +36,18 @@ DEEPEST = 56
 class Frame:
     """What all the blocks of one function share."""
 
-    translation: Translation
+    index: Index
     unit: Unit
     ref: ir.Ref
     source: Function | None
+    # Lowers any term. It is handed in, so that no form has to import the others.
+    dispatch: Callable[[Builder, t.Term, Destination], ir.Expr | None]
+    checks: Checks
     depth: int = 0
     inlined: int = 0  # attributes, guards and defaults written out so far
     assigned: dict[ir.Expr, ir.Expr] = field(default_factory=dict)  # by `variable = value`
+    # The patterns that a port's value is matched on, as Elixir.
+    shapes: list[tuple[ir.Ref, str]] = field(default_factory=list)
     inside_holes: dict[t.Term, list[ir.Statement]] = field(default_factory=dict)
     # The attributes that guards and patterns read, and the statements that work each one out.
     ahead: dict[Bound | None, tuple[ir.Expr, list[ir.Statement]]] = field(default_factory=dict)
@@ -64,7 +69,8 @@ class Builder:
         variables: Mapping[str, ir.Expr | Query] | None = None,
     ) -> None:
         self.frame = frame
-        self.index = frame.translation.index
+        self.index = frame.index
+        self.unit = frame.unit
         self.scope = scope
         self.comments = comments
         # Replaced, never changed, so that a nested block's bindings cannot leak out.
@@ -217,19 +223,19 @@ class Builder:
         return ir.Hole(what, self.index.text(term), self.index.span(term))
 
     def check(self, value: ir.Expr, term: t.Term) -> None:
-        self.frame.translation.check(self.frame.ref, term.at, value)
+        self.frame.checks.check(self.frame.ref, term.at, value)
 
     def note(self, code: str, term: t.Term, message: str) -> None:
-        note = Note(code, self.index.span(term), message, self.frame.unit.name)
-        self.frame.translation.notes[note] = None
+        note = Note(code, self.index.span(term), message, self.unit.name)
+        self.unit.notes[note] = None
 
     def _lower(self, term: t.Term, to: Destination) -> ir.Expr | None:
         start, assignments, outer = len(self.out), to.assignments, self.variables
         self.frame.depth += 1
         try:
             self._check_depth()
-            value = expressions.lower(self, term, to)
-            if isinstance(value, refusals.CHECKED):
+            value = self.frame.dispatch(self, term, to)
+            if value is not None:
                 self.check(value, term)
             return value
         except Untranslatable as refusal:

@@ -3,19 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from oban2ojs import ir
 from oban2ojs.elixir.walk import map_children, walk
 from oban2ojs.lower import matching, spelling
-from oban2ojs.lower.destination import RETURN
+from oban2ojs.lower.builder import Builder
+from oban2ojs.lower.destination import RETURN, Destination
 from oban2ojs.lower.nodes import Untranslatable, clauses_of, failure
 from oban2ojs.lower.tidy import tidy
 from oban2ojs.model import terms as t
-
-if TYPE_CHECKING:
-    from oban2ojs.lower.builder import Builder
-    from oban2ojs.lower.destination import Destination
 
 NO_CLAUSE = failure("FunctionClauseError")
 _ORDINALS = ("first", "second", "third", "fourth")

@@ -4,13 +4,10 @@ from __future__ import annotations
 
 import re
 from collections import deque
-from typing import TYPE_CHECKING
 
 from oban2ojs import ir
+from oban2ojs.elixir.index import Index
 from oban2ojs.model import terms as t
-
-if TYPE_CHECKING:
-    from oban2ojs.elixir.index import Index
 
 _BLANK_LINE = re.compile(r"\n[ \t\r]*\n")
 _FOR_ELIXIR_TOOLS = re.compile(r"(credo|sobelow_skip|coveralls|styler)\b")

@@ -2,15 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from oban2ojs import ir
 from oban2ojs.ir.facts import walk
+from oban2ojs.lower.builder import Builder
 from oban2ojs.lower.nodes import Untranslatable
-from oban2ojs.model.conf import SUPERVISED, unknown_parts
-
-if TYPE_CHECKING:
-    from oban2ojs.lower.builder import Builder
 
 _CONF = ir.Atom("conf")
 
@@ -47,7 +42,7 @@ def _check_conf(b: Builder, subject: ir.Expr | None, pattern: ir.Pattern | None)
 
 def _is_conf(b: Builder, value: ir.Expr) -> bool:
     """In a worker that has read the job's conf, a helper's `conf` is taken to be that one."""
-    origin, unit = b.frame.origin(value), b.frame.unit
+    origin, unit = b.frame.origin(value), b.unit
     if isinstance(origin, ir.JobField) and origin.name == _CONF.name:
         unit.reads_conf = True
         return True
@@ -55,7 +50,5 @@ def _is_conf(b: Builder, value: ir.Expr) -> bool:
 
 
 def _refuse_unknown(b: Builder, key: ir.Expr) -> None:
-    instances = b.frame.translation.instances or (None,)
-    unknown = {*SUPERVISED, *(part for one in instances for part in unknown_parts(one))}
-    if isinstance(key, ir.Atom) and key.name in unknown:
+    if isinstance(key, ir.Atom) and key.name in b.unit.unknown_conf:
         raise Untranslatable(f"`conf.{key.name}`, which only the running Oban knows")

@@ -2,39 +2,36 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from oban2ojs import ir
 from oban2ojs.elixir.encoders import encoded_fields, lacks_encoder
 from oban2ojs.elixir.walk import keywords
 from oban2ojs.ir.facts import operands
+from oban2ojs.lower.builder import Builder
 from oban2ojs.lower.nodes import FALSE, Untranslatable, keyword, library_call, module_atom
+from oban2ojs.lower.outside import Outside
 from oban2ojs.model import terms as t
-
-if TYPE_CHECKING:
-    from oban2ojs.lower.builder import Builder
 
 _FACADE = frozenset({"insert", "insert!", "insert_all", "cancel_job"})
 _WORKFLOW = {"new_workflow": "new", "add": "add"}
 
 
-def injected(b: Builder, module: str, call: t.Call) -> ir.Expr | None:
+def injected(outside: Outside, b: Builder, module: str, call: t.Call) -> ir.Expr | None:
     """A call of a function that Oban gives a module, if this is one."""
-    translation = b.frame.translation
     signature = (call.name, len(call.args))
-    if (unit := translation.units.get(module)) and unit.worker:
-        if signature == ("new", 1) and unit.module and unit.module.function("new", 2):
+    if worker := outside.workers.get(module):
+        source = b.index.module(module)
+        if signature == ("new", 1) and source and source.function("new", 2):
             args = (*call.args, t.List((), at=call.at))
             receiver = t.Atom(f"Elixir.{module}", at=call.at)
             return b.value(t.Call(receiver, "new", args, at=call.at))
         if call.name in ("new", "new_batch") and len(call.args) in (1, 2):
-            return new_job(b, module, b.values(call.args), batch=call.name == "new_batch")
-        if call.name in _WORKFLOW and "Workflow" in unit.worker.uses:
+            return new_job(outside, b, module, b.values(call.args), batch=call.name == "new_batch")
+        if call.name in _WORKFLOW and "Workflow" in worker.uses:
             return library_call("Oban.Pro.Workflow", _WORKFLOW[call.name], *b.values(call.args))
     elif (module, *signature) == ("Oban.Job", "new", 2):
-        return _bare_job(b, call)
+        return _bare_job(outside, b, call)
     elif call.name in _FACADE and len(call.args) in (1, 2) and _is_facade(b, module):
-        if len(translation.instances) < 2 or call.name == "cancel_job":
+        if outside.has_one_oban or call.name == "cancel_job":
             return library_call("Oban", call.name, *b.values(call.args))
         # With its instance's name, a call that has options would have no translation.
         if len(call.args) == 1:
@@ -42,8 +39,10 @@ def injected(b: Builder, module: str, call: t.Call) -> ir.Expr | None:
     return None
 
 
-def new_job(b: Builder, module: str, args: list[ir.Expr], *, batch: bool = False) -> ir.Expr:
-    _refuse_encrypted(b, module)
+def new_job(
+    outside: Outside, b: Builder, module: str, args: list[ir.Expr], *, batch: bool = False
+) -> ir.Expr:
+    _refuse_encrypted(outside, module)
     options = args[1] if len(args) == 2 else None
     if isinstance(options, ir.ListOf) and not options.items:
         options = None
@@ -73,18 +72,16 @@ def _encodable(b: Builder, args: ir.Expr) -> ir.Expr:
     return args
 
 
-def _refuse_encrypted(b: Builder, module: str | None) -> None:
+def _refuse_encrypted(outside: Outside, module: str | None) -> None:
     """`module` is None where it could be any worker."""
-    units = b.frame.translation.units
-    for unit in units.values() if module is None else filter(None, [units.get(module)]):
-        if unit.worker and unit.worker.encrypted:
-            name = unit.name
+    for name, worker in outside.workers.items():
+        if worker.encrypted and module in (None, name):
             raise Untranslatable(f"a job for {name}, whose args Oban Pro would have encrypted")
 
 
-def _bare_job(b: Builder, call: t.Call) -> ir.Expr:
+def _bare_job(outside: Outside, b: Builder, call: t.Call) -> ir.Expr:
     named = (keywords(call.args[1]) or {}).get("worker")
-    _refuse_encrypted(b, b.scope.resolve(named))
+    _refuse_encrypted(outside, b.scope.resolve(named))
     args, options = b.values(call.args)
     return ir.NewJob(None, _encodable(b, args), options)
 

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 from oban2ojs import ir
 from oban2ojs.elixir.walk import keywords
 from oban2ojs.ir.facts import type_of
 from oban2ojs.lower import calls, matching, spelling, structs
+from oban2ojs.lower.builder import Builder
 from oban2ojs.lower.destination import DISCARD, RETURN, Destination, Use
 from oban2ojs.lower.nodes import (
     FALSE,
@@ -18,31 +18,33 @@ from oban2ojs.lower.nodes import (
     failure,
     module_named,
 )
+from oban2ojs.lower.outside import Outside
 from oban2ojs.model import terms as t
 
-if TYPE_CHECKING:
-    from oban2ojs.lower.builder import Builder
 
-
-def raise_error(b: Builder, call: t.Call, to: Destination) -> None:
+def raise_error(outside: Outside, b: Builder, call: t.Call, to: Destination) -> None:
     """`raise` and `reraise`; the stack trace is the target's own."""
     args = call.args[:-1] if call.name == "reraise" else call.args
     module = b.scope.resolve(args[0]) if not isinstance(args[0], t.Attribute) else None
     if module is not None:
-        error = _exception(b, module, args[1] if len(args) == 2 else None, call)
+        error = _exception(outside, b, module, args[1] if len(args) == 2 else None, call)
     elif len(args) == 2:
-        error = calls.remote(b, t.Call(args[0], "exception", args[1:], at=call.at), DISCARD)
+        error = calls.remote(
+            outside, b, t.Call(args[0], "exception", args[1:], at=call.at), DISCARD
+        )
     else:
         error = b.value(args[0], "error")
         if named := module_named(error):
-            error = _exception(b, named, None, call)
+            error = _exception(outside, b, named, None, call)
         elif type_of(error) is ir.Type.STRING:
             error = ir.ExceptionOf("RuntimeError", (("message", error),))
     assert error is not None
     b.emit(ir.Raise(error))
 
 
-def _exception(b: Builder, module: str, argument: t.Term | None, call: t.Call) -> ir.Expr | None:
+def _exception(
+    outside: Outside, b: Builder, module: str, argument: t.Term | None, call: t.Call
+) -> ir.Expr | None:
     """`module.exception(argument)`."""
     given = {} if argument is None else keywords(argument)
     if structs.is_plain_exception(b, module):
@@ -54,7 +56,7 @@ def _exception(b: Builder, module: str, argument: t.Term | None, call: t.Call) -
         if structs.has_message(b, module) and not _may_be_fields(argument):
             return structs.exception(b, module, {"message": b.value(argument)})
     args = (argument or t.List((), at=call.at),)
-    return calls.named(b, module, t.Call(None, "exception", args, at=call.at), DISCARD)
+    return calls.named(outside, b, module, t.Call(None, "exception", args, at=call.at), DISCARD)
 
 
 def _may_be_fields(argument: t.Term) -> bool:

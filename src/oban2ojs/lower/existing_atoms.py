@@ -2,35 +2,32 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from oban2ojs import ir
+from oban2ojs.elixir.modules import Module
 from oban2ojs.elixir.walk import walk
 from oban2ojs.lower import platform, strings
+from oban2ojs.lower.builder import Builder
 from oban2ojs.lower.nodes import library_call, string
+from oban2ojs.lower.outside import Outside
 from oban2ojs.model import terms as t
-
-if TYPE_CHECKING:
-    from oban2ojs.elixir.modules import Module
-    from oban2ojs.lower.builder import Builder
 
 FUNCTION = ir.Ref("String", "to_existing_atom", 1)
 
 
-def lower(b: Builder, name: ir.Expr, call: t.Call) -> ir.Expr:
+def lower(outside: Outside, b: Builder, name: ir.Expr, call: t.Call) -> ir.Expr:
     """Atoms that the worker spells out are sure to exist. Other names are accepted where other
     modules may know them, unless the worker acts on a refusal; then a port decides.
     """
-    module = b.frame.unit.module
+    module = b.unit.module
     assert module is not None
     if not _may_rescue(b, module) and not _stands_alone(module):
         message = f"`String.to_existing_atom` in {b.frame.ref} now accepts every name"
         b.note("any_atom_exists", call, message)
         return library_call("String", "to_existing_atom", name)
     name = b.hold(name, "name")
-    known = b.frame.unit.constant(module, "known_atoms", _spelt_out(module))
+    known = b.unit.constant(module, "known_atoms", _spelt_out(module))
     atom = ir.Var("existing", mutable=True, synthetic=True)
-    ported = b.frame.translation.ports.call(b, FUNCTION, [name], call, ["name"])
+    ported = outside.ports.call(b.scope.module, FUNCTION, [name], call, ["name"])
     certain = library_call("String", "to_atom", name)
     test = ir.Binary("in", name, known)
     b.emit(ir.Declare(atom), ir.If(test, (ir.Assign(atom, certain),), (ir.Assign(atom, ported),)))

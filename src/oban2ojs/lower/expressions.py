@@ -2,35 +2,33 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from oban2ojs import ir
 from oban2ojs.lower import (
     attributes,
     binaries,
     branches,
-    calls,
     closures,
     jobs,
     operators,
-    queries,
+    query_ports,
+    resolving,
     strings,
     structs,
 )
+from oban2ojs.lower.builder import Builder
+from oban2ojs.lower.destination import Destination
 from oban2ojs.lower.nodes import EMPTY_LIST, Untranslatable, atom, library_call, module_atom
+from oban2ojs.lower.outside import Outside
+from oban2ojs.lower.query_parts import Query
 from oban2ojs.model import terms as t
 
-if TYPE_CHECKING:
-    from oban2ojs.lower.builder import Builder
-    from oban2ojs.lower.destination import Destination
 
-
-def lower(b: Builder, term: t.Term, to: Destination) -> ir.Expr | None:
+def lower(outside: Outside, b: Builder, term: t.Term, to: Destination) -> ir.Expr | None:
     match term:
         case t.Var():
-            return _variable(b, term, to)
+            return _variable(outside, b, term, to)
         case t.Call():
-            return calls.lower(b, term, to)
+            return resolving.lower(outside, b, term, to)
         case t.Atom(name):
             return atom(name)
         case t.String() | t.Charlist() | t.InterpolatedAtom() | t.Sigil():
@@ -53,7 +51,7 @@ def lower(b: Builder, term: t.Term, to: Destination) -> ir.Expr | None:
             *heads, rest = b.values((*items, tail))
             return ir.ListOf(tuple(heads), rest)
         case t.Map():
-            return structs.lower(b, term)
+            return structs.lower(outside, b, term)
         case t.Alias() if module := b.scope.resolve(term):
             return module_atom(module)
         case t.Attribute(_, None):
@@ -74,10 +72,10 @@ def lower(b: Builder, term: t.Term, to: Destination) -> ir.Expr | None:
     raise Untranslatable("code that only a macro gives meaning to")
 
 
-def _variable(b: Builder, term: t.Var, to: Destination) -> ir.Expr | None:
+def _variable(outside: Outside, b: Builder, term: t.Var, to: Destination) -> ir.Expr | None:
     bound = b.variables.get(term.name)
-    if isinstance(bound, queries.Query):
-        return queries.unexecuted(b, term)
+    if isinstance(bound, Query):
+        return query_ports.unexecuted(outside, b, term)
     if bound is not None:
         return bound
     if term.name == "__MODULE__" and b.scope.module:
@@ -85,5 +83,5 @@ def _variable(b: Builder, term: t.Var, to: Destination) -> ir.Expr | None:
     if term.name == "__STACKTRACE__":
         return EMPTY_LIST
     if term.name in ("self", "node") or b.index.callee(term.name, 0, b.scope):
-        return calls.lower(b, t.Call(None, term.name, (), at=term.at), to)
+        return resolving.lower(outside, b, t.Call(None, term.name, (), at=term.at), to)
     raise Untranslatable(f"`{term.name}`, which only the compiler or a macro defines")

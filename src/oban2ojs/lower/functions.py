@@ -3,24 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from oban2ojs import ir
+from oban2ojs.elixir.index import Index
+from oban2ojs.elixir.modules import Function, FunctionClause
 from oban2ojs.ir.facts import Node, children
 from oban2ojs.lower import calls, comments, matching, spelling
 from oban2ojs.lower.builder import Builder, Frame
 from oban2ojs.lower.destination import TAIL
 from oban2ojs.lower.excerpts import quote
 from oban2ojs.lower.nodes import TOO_DEEP, atom, failure, module_atom
+from oban2ojs.lower.outside import Outside
 from oban2ojs.lower.tidy import tidy
+from oban2ojs.lower.units import Request
 from oban2ojs.lower.variables import name_variables
 from oban2ojs.model import terms as t
-
-if TYPE_CHECKING:
-    from oban2ojs.elixir.index import Index
-    from oban2ojs.elixir.modules import Function, FunctionClause
-    from oban2ojs.lower.translation import Request, Unit
-    from oban2ojs.model.source import Span
+from oban2ojs.model.source import Span
 
 # Python compiles 100 levels of indentation, of which 20 may be loops and tries.
 _MOST_INDENTS = 72
@@ -29,7 +27,7 @@ _BLOCKS: dict[type, int] = {ir.Loop: 1, ir.Try: 2, ir.Rescue: 1, ir.Catch: 1}
 _MOST_LEVELS = 300
 
 
-def lower(request: Request) -> ir.Function:
+def lower(request: Request, frame: Frame) -> ir.Function:
     source = request.source
     names = request.names or (spelling.VALUE,) * source.arity
     params = tuple(
@@ -43,45 +41,43 @@ def lower(request: Request) -> ir.Function:
     for position in request.with_job:
         params[position].type = ir.Type.JOB
         subjects[position] = ir.JobStruct(params[position])
-    return _function(request.unit, request.ref, source, params, subjects)
+    return _function(frame, source, params, subjects)
 
 
-def lower_adapted(unit: Unit, ref: ir.Ref, source: Function, arity: int) -> ir.Function:
+def lower_adapted(outside: Outside, source: Function, arity: int, frame: Frame) -> ir.Function:
     """An entry that takes more than the job, or takes it cast to an `args_schema`."""
     job = given = ir.Var("job", ir.Type.JOB)
     preamble: list[ir.Statement] = []
-    if unit.args_schema is not None:
+    if frame.unit.args_schema is not None:
         given = ir.Var("job", ir.Type.JOB)
         preamble.append(ir.Assign(given, ir.CastJob(job)))
     args: list[matching.Subject | ir.JobStruct] = [ir.JobStruct(given)]
     if arity == 2:
         args.insert(0, ir.JobField(given, "args"))
     if arity == source.arity or not source.clauses:
-        return _function(unit, ref, source, (job,), args, *preamble)
-    b = Builder(Frame(unit.translation, unit, ref, None), source.clauses[0].scope)
+        return _function(frame, source, (job,), args, *preamble)
+    b = Builder(frame, source.clauses[0].scope)
     b.emit(*preamble)
-    b.finish(calls.translated(b, source, args), TAIL)
+    b.finish(calls.translated(outside, b, source, args), TAIL)
     body, _ = tidy((*b.frame.opening(), *b.out), (job,))
     name_variables((job,), body)
-    return ir.Function(ref, "", (job,), body, _span(b.index, source), public=True)
+    return ir.Function(frame.ref, "", (job,), body, _span(b.index, source), public=True)
 
 
-def untranslated_entry(unit: Unit, what: str, span: Span) -> ir.Function:
+def untranslated_entry(what: str, frame: Frame) -> ir.Function:
+    span = frame.unit.span
     body = (ir.Return(ir.Hole(what, "", span)),)
-    ref = unit.reserve("perform", 1, with_job=True)
-    return ir.Function(ref, "", (ir.Var("job", ir.Type.JOB),), body, span, public=True)
+    return ir.Function(frame.ref, "", (ir.Var("job", ir.Type.JOB),), body, span, public=True)
 
 
 def _function(
-    unit: Unit,
-    ref: ir.Ref,
+    frame: Frame,
     source: Function,
     params: tuple[ir.Var, ...],
     subjects: Sequence[matching.Subject | ir.JobStruct],
     *preamble: ir.Statement,
 ) -> ir.Function:
-    index = unit.translation.index
-    frame = Frame(unit.translation, unit, ref, source)
+    index, unit, ref = frame.index, frame.unit, frame.ref
     span = _span(index, source) if source.clauses else unit.span
     remarks = [comments.above(index, clause.at) for clause in source.clauses]
     doc = source.doc or ""
@@ -119,7 +115,7 @@ def _arm(frame: Frame, clause: FunctionClause, above: list[ir.Comment]) -> match
         b.emit(*above)
         b.deliver(t.Call(None, "try", (), clause.blocks, at=clause.at), TAIL)
 
-    remarks = comments.Comments(frame.translation.index, clause.at)
+    remarks = comments.Comments(frame.index, clause.at)
     return matching.Arm(Builder(frame, clause.scope, remarks), clause.params, clause.guard, body)
 
 

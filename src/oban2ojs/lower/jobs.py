@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterator
-from typing import TYPE_CHECKING
 
 from oban2ojs import ir
 from oban2ojs.lower import conf
+from oban2ojs.lower.builder import Builder
 from oban2ojs.lower.nodes import EMPTY_LIST, NIL
+from oban2ojs.lower.patterns import Patterns
 from oban2ojs.model import terms as t
-
-if TYPE_CHECKING:
-    from oban2ojs.lower.builder import Builder
-    from oban2ojs.lower.patterns import Patterns
 
 JOB = "Oban.Job"
 FIELDS: dict[str, ir.Expr] = {
@@ -51,7 +48,7 @@ def defaults(given: Container[str]) -> dict[str, ir.Expr]:
 def field(b: Builder, subject: ir.Expr, name: str, term: t.Term) -> ir.Expr:
     """`subject.name`."""
     if isinstance(subject, ir.JobStruct) and name in FIELDS:
-        b.frame.unit.reads_conf |= name == "conf"
+        b.unit.reads_conf |= name == "conf"
         return ir.JobField(subject.job, name)
     check_args_key(b, subject, ir.Atom(name), term)
     return ir.Field(subject, name)
@@ -94,7 +91,7 @@ def _may_be_job(b: Builder, struct: t.Term | None) -> bool:
 def _is_json(b: Builder, value: ir.Expr) -> bool:
     if not isinstance(value, ir.JobField):
         return False
-    return value.name == "meta" or (value.name == "args" and b.frame.unit.args_schema is None)
+    return value.name == "meta" or (value.name == "args" and b.unit.args_schema is None)
 
 
 def can_match(b: Builder, subject: ir.Expr, pattern: ir.Pattern, term: t.Term) -> bool:

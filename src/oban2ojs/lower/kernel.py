@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NoReturn, TypeAlias
+from functools import partial
+from typing import NoReturn, TypeAlias
 
 from oban2ojs import ir
 from oban2ojs.lower import (
@@ -18,15 +19,15 @@ from oban2ojs.lower import (
     structs,
     with_form,
 )
+from oban2ojs.lower.arguments import static_module
+from oban2ojs.lower.builder import Builder
+from oban2ojs.lower.destination import Destination
 from oban2ojs.lower.nodes import Untranslatable, library_call
+from oban2ojs.lower.outside import Outside
 from oban2ojs.model import terms as t
 from oban2ojs.stdlib import library
 
-if TYPE_CHECKING:
-    from oban2ojs.lower.builder import Builder
-    from oban2ojs.lower.destination import Destination
-
-Form: TypeAlias = "Callable[[Builder, t.Call, Destination], ir.Expr | None]"
+Form: TypeAlias = Callable[[Builder, t.Call, Destination], ir.Expr | None]
 
 _COMPILE_TIME = frozenset({
     "binding", "def", "defmodule", "defp", "destructure", "quote", "unquote", "unquote_splicing",
@@ -41,7 +42,23 @@ _OTHERS = platform.BEAM_KERNEL | {
 }  # fmt: skip
 
 
-def special_form(call: t.Call) -> Form | None:
+def remote(outside: Outside, b: Builder, call: t.Call, to: Destination) -> ir.Expr | None:
+    """`receiver.name(args)`, where the receiver may be Kernel."""
+    if call.receiver and (module := static_module(b, call.receiver)):
+        return named(outside, b, module, call, to)
+    return calls.remote(outside, b, call, to)
+
+
+def named(
+    outside: Outside, b: Builder, module: str, call: t.Call, to: Destination
+) -> ir.Expr | None:
+    """A call into a known module, which may be Kernel."""
+    if module == "Kernel" and (form := _macro(outside, call)):
+        return form(b, call, to)
+    return calls.named(outside, b, module, call, to)
+
+
+def special_form(outside: Outside, call: t.Call) -> Form | None:
     """What lowers a local call that no module can redefine."""
     match call.name:
         case "case":
@@ -57,13 +74,13 @@ def special_form(call: t.Call) -> Form | None:
         case "alias" | "import" | "require":
             return branches.directive
         case "super":
-            return _super
+            return partial(_super, outside)
         case "receive":
             return _receive
     return None
 
 
-def macro(call: t.Call) -> Form | None:
+def _macro(outside: Outside, call: t.Call) -> Form | None:
     """What lowers a call of Kernel's, unless the library has it as a plain function."""
     match call.name, len(call.args):
         case "if" | "unless", _:
@@ -71,7 +88,7 @@ def macro(call: t.Call) -> Form | None:
         case "match?", 2:
             return branches.matches
         case ("raise", 1 | 2) | ("reraise", 2 | 3):
-            return exceptions.raise_error
+            return partial(exceptions.raise_error, outside)
         case "throw" | "exit", 1:
             return exceptions.leave
         case "then", 2:
@@ -81,9 +98,9 @@ def macro(call: t.Call) -> Form | None:
         case "dbg", 1 | 2:
             return _dbg
         case "apply", 2 | 3:
-            return _apply
+            return partial(_apply, outside)
         case "struct" | "struct!", 1 | 2:
-            return _struct
+            return partial(_struct, outside)
         case name, arity if _PATH_MACROS.get(name) == arity:
             return _path_macro
         case name, _ if name in _COMPILE_TIME:
@@ -99,9 +116,11 @@ def _is_operator(name: str) -> bool:
     return not name[0].isalpha() and library.find("Kernel", name, 2) is not None
 
 
-def defines(call: t.Call) -> bool:
+def defines(outside: Outside, call: t.Call) -> bool:
     return bool(
-        call.name in _OTHERS or macro(call) or library.find("Kernel", call.name, len(call.args))
+        call.name in _OTHERS
+        or _macro(outside, call)
+        or library.find("Kernel", call.name, len(call.args))
     )
 
 
@@ -141,27 +160,27 @@ def _dbg(b: Builder, call: t.Call, to: Destination) -> ir.Expr:
     return library_call("IO", "inspect", b.value(call.args[0]))
 
 
-def _apply(b: Builder, call: t.Call, to: Destination) -> ir.Expr | None:
+def _apply(outside: Outside, b: Builder, call: t.Call, to: Destination) -> ir.Expr | None:
     match call.args:
         case (function, t.List(args, None)):
             return closures.apply(b, function, args, to)
         case (receiver, t.Atom(name), t.List(args, None)) if name:
-            return calls.remote(b, t.Call(receiver, name, args, at=call.at), to)
+            return remote(outside, b, t.Call(receiver, name, args, at=call.at), to)
         case (_, _):
             return library_call("Kernel", "apply", *b.values(call.args))
-    return b.frame.translation.ports.dynamic(b, "function", b.values(call.args), call)
+    return outside.ports.dynamic(b.unit.name, "function", b.values(call.args), call)
 
 
-def _struct(b: Builder, call: t.Call, to: Destination) -> ir.Expr:
+def _struct(outside: Outside, b: Builder, call: t.Call, to: Destination) -> ir.Expr:
     """The library knows no struct's defaults, so it is handed one that is built."""
     base, *fields = args = b.values(call.args)
-    module = calls.static_module(b, call.args[0])
+    module = static_module(b, call.args[0])
     if module is not None:
         start = len(b.out)
-        base = structs.build(b, module, {}, call)
+        base = structs.build(outside, b, module, {}, call)
         b.settle(fields, start)
     elif not isinstance(base, ir.MapOf):
-        return b.frame.translation.ports.dynamic(b, call.name, args, call)
+        return outside.ports.dynamic(b.unit.name, call.name, args, call)
     return library_call("Kernel", call.name, base, *fields)
 
 
@@ -186,12 +205,12 @@ def _path_macro(b: Builder, call: t.Call, to: Destination) -> ir.Expr:
     return b.value(t.Call(t.Atom("Elixir.Kernel", at=call.at), call.name, args, at=call.at))
 
 
-def _super(b: Builder, call: t.Call, to: Destination) -> ir.Expr:
+def _super(outside: Outside, b: Builder, call: t.Call, to: Destination) -> ir.Expr:
     source = b.frame.source
     if source is not None and source.overridden and source.arity == len(call.args):
-        return calls.translated(b, source.overridden, b.values(call.args))
+        return calls.translated(outside, b, source.overridden, b.values(call.args))
     if source is not None and source.name == "new" and len(call.args) == 2:
-        return enqueueing.new_job(b, b.frame.unit.name, b.values(call.args))
+        return enqueueing.new_job(outside, b, b.unit.name, b.values(call.args))
     if source is not None and source.name == "timeout":
         return ir.Atom("infinity")
     raise Untranslatable("super, of a function that a library's macro defines")

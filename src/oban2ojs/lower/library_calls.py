@@ -4,18 +4,17 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from oban2ojs import ir
-from oban2ojs.lower import calls, existing_atoms, jobs, library_structs, loops
+from oban2ojs.lower import existing_atoms, jobs, library_structs, loops
+from oban2ojs.lower.arguments import arguments
+from oban2ojs.lower.builder import Builder
+from oban2ojs.lower.destination import Destination
 from oban2ojs.lower.nodes import library_call, module_named
+from oban2ojs.lower.outside import Outside
 from oban2ojs.lower.refusals import COMPARABLE, SORTERS, sorter_module
 from oban2ojs.model import terms as t
 from oban2ojs.stdlib import library
-
-if TYPE_CHECKING:
-    from oban2ojs.lower.builder import Builder
-    from oban2ojs.lower.destination import Destination
 
 _MIX_ENV = ir.Ref("Mix", "env", 0)
 _INSPECT = ir.Ref("Kernel", "inspect", 1)
@@ -27,19 +26,19 @@ def serves(ref: ir.Ref) -> bool:
     return ref == _MIX_ENV or library.find(*ref) is not None
 
 
-def lower(b: Builder, ref: ir.Ref, call: t.Call, to: Destination) -> ir.Expr:
+def lower(outside: Outside, b: Builder, ref: ir.Ref, call: t.Call, to: Destination) -> ir.Expr:
     if ref == _MIX_ENV:
         return ir.Atom(b.index.env)
     if ref.module == "Enum" and (looped := loops.enum_call(b, call, to)):
         return looped
     if ref.module == "Logger":
         call = replace(call, args=tuple(map(_without_thunk, call.args)))
-    args = calls.arguments(b, call)
+    args = arguments(b, call)
     if ref == existing_atoms.FUNCTION:
-        return existing_atoms.lower(b, args[0], call)
-    if not _is_within_reach(b, ref, args, call):
-        return b.frame.translation.ports.call(b, ref, args, call)
-    if ref == _TO_SECONDS and b.frame.translation.predates_months:
+        return existing_atoms.lower(outside, b, args[0], call)
+    if not _is_within_reach(outside, b, ref, args, call):
+        return outside.ports.call(b.scope.module, ref, args, call)
+    if ref == _TO_SECONDS and outside.predates_months:
         return library_call(ref.module, "to_seconds_without_months", *args)
     if ref == _INSPECT and _PLAIN_MODULE.fullmatch(module := module_named(args[0]) or ""):
         return ir.Literal(module)
@@ -56,12 +55,17 @@ def _without_thunk(term: t.Term) -> t.Term:
     return term
 
 
-def _is_within_reach(b: Builder, ref: ir.Ref, args: list[ir.Expr], call: t.Call) -> bool:
+def _is_within_reach(
+    outside: Outside, b: Builder, ref: ir.Ref, args: list[ir.Expr], call: t.Call
+) -> bool:
     match ref.module, ref.name, [_plain(arg) for arg in args]:
         case "Application", _, _:
-            return b.frame.translation.settings.read(b, ref, args, call)
+            wants = outside.settings.read(b.unit.module, ref, args, call)
+            for want in wants or ():
+                b.note("setting_needs_value", call, want)
+            return wants is not None
         case "Duration", _, _:
-            return library_structs.is_elixirs(b, ref.module)
+            return library_structs.is_elixirs(b.index, b.scope, ref.module)
         case "Enum", name, given if SORTERS.get(name, len(given)) < len(given):
             return sorter_module(given[SORTERS[name]]) in (None, *COMPARABLE)
         case "Enum" | "Stream", "into", [_, ir.LibraryCall(("File", _, _)), *_]:

@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from oban2ojs import ir
+from oban2ojs.elixir.index import Index
+from oban2ojs.elixir.scope import Scope
 from oban2ojs.lower.nodes import NIL, module_atom
-
-if TYPE_CHECKING:
-    from oban2ojs.lower.builder import Builder
 
 _ZERO = ir.Literal(0)
 _CALENDAR = {"calendar": module_atom("Calendar.ISO")}
@@ -40,15 +37,15 @@ DURATION = ir.Struct(
 )
 
 
-def is_elixirs(b: Builder, module: str | None) -> bool:
+def is_elixirs(index: Index, scope: Scope, module: str | None) -> bool:
     """False where the name is the application's, or `use Timex` has made it an alias."""
-    own = b.index.module(b.scope.module or "")
+    own = index.module(scope.module or "")
     is_alias = module == "Duration" and own and any(use.module == "Timex" for use in own.uses)
-    return not is_alias and not b.index.declares(module or "")
+    return not is_alias and not index.declares(module or "")
 
 
-def has_defaults(b: Builder, module: str | None) -> bool:
-    return module in _DEFAULTS and is_elixirs(b, module)
+def has_defaults(index: Index, scope: Scope, module: str | None) -> bool:
+    return module in _DEFAULTS and is_elixirs(index, scope, module)
 
 
 def build(module: str, given: ir.MapOf) -> ir.MapOf:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from oban2ojs import ir
 from oban2ojs.elixir.walk import keywords, statements, walk
 from oban2ojs.lower import closures, matching, operators, spelling
+from oban2ojs.lower.builder import Builder
 from oban2ojs.lower.destination import DISCARD, Destination, Use
 from oban2ojs.lower.nodes import (
     TRUE,
@@ -19,9 +19,6 @@ from oban2ojs.lower.nodes import (
     split_guard,
 )
 from oban2ojs.model import terms as t
-
-if TYPE_CHECKING:
-    from oban2ojs.lower.builder import Builder
 
 
 def element_name(b: Builder, source: t.Term) -> str:

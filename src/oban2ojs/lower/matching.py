@@ -4,18 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from oban2ojs import ir
 from oban2ojs.ir.facts import leaves, type_of
 from oban2ojs.lower import jobs, operators, spelling
+from oban2ojs.lower.builder import Builder
+from oban2ojs.lower.destination import Destination
 from oban2ojs.lower.nodes import TRUE, WILDCARD, Untranslatable, negation
 from oban2ojs.lower.patterns import Patterns, is_irrefutable
 from oban2ojs.model import terms as t
-
-if TYPE_CHECKING:
-    from oban2ojs.lower.builder import Builder
-    from oban2ojs.lower.destination import Destination
 
 Subject = ir.Var | ir.JobField
 # What a pattern is matched on: the position of a subject, and a field if that is the job.
@@ -57,7 +54,7 @@ def match_value(
     """Matches on any expression, and returns what holds its value afterwards."""
     if isinstance(origin := b.frame.origin(value), ir.PortCall):
         shapes = [b.index.text(arm.patterns[0]) for arm in options if _is_shape(arm.patterns[0])]
-        b.frame.translation.ports.add_shapes(origin.target, shapes)
+        b.frame.shapes += [(origin.target, shape) for shape in shapes]
     if holder is None and isinstance(value, ir.Var | ir.JobField | ir.JobStruct):
         dispatch(b, [value], options, otherwise(value))
         return value

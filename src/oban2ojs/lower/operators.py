@@ -4,18 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from oban2ojs import ir
 from oban2ojs.ir.facts import is_pure, type_of
-from oban2ojs.lower.destination import Use
+from oban2ojs.lower.builder import Builder
+from oban2ojs.lower.destination import Destination, Use
 from oban2ojs.lower.nodes import FALSE, TRUE, Untranslatable, library_call, negation
 from oban2ojs.model import terms as t
 from oban2ojs.stdlib import library
-
-if TYPE_CHECKING:
-    from oban2ojs.lower.builder import Builder
-    from oban2ojs.lower.destination import Destination
 
 _SHORT_CIRCUITS: dict[str, Literal["and", "or"]] = {
     "and": "and",

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from oban2ojs import ir
 from oban2ojs.elixir import macros, values
-from oban2ojs.lower import attributes, binaries, queries, spelling, strings
+from oban2ojs.lower import attributes, binaries, spelling, strings
+from oban2ojs.lower.builder import Builder
 from oban2ojs.lower.nodes import WILDCARD, Untranslatable, library_call, string
+from oban2ojs.lower.query_parts import Query
 from oban2ojs.model import terms as t
-
-if TYPE_CHECKING:
-    from oban2ojs.lower.builder import Builder
 
 _STRUCT_KEY = ir.Atom("__struct__")
 
@@ -90,7 +88,7 @@ class Patterns:
     def _constant(self, term: t.Term) -> ir.Expr:
         match term:
             case t.Unary("^", t.Var(name) as pinned) if name in self._b.variables:
-                if not isinstance(self._b.variables[name], queries.Query):
+                if not isinstance(self._b.variables[name], Query):
                     return self._b.value(pinned)
             case t.Atom() | t.Number() | t.Alias() | t.Var("__MODULE__"):
                 return self._b.value(term)

@@ -5,18 +5,14 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from oban2ojs import ir
+from oban2ojs.elixir.index import Index
 from oban2ojs.lower import platform, spelling
 from oban2ojs.lower.excerpts import quote
+from oban2ojs.lower.repos import Repos
 from oban2ojs.model import terms as t
 from oban2ojs.model.naming import fingerprint
-
-if TYPE_CHECKING:
-    from oban2ojs.elixir.index import Index
-    from oban2ojs.lower.builder import Builder
-
 
 # The parameters of Ecto.Repo's functions, each of which may also take options.
 _REPO = {
@@ -35,8 +31,9 @@ _REPO = {
 
 
 class Ports:
-    def __init__(self, index: Index) -> None:
+    def __init__(self, index: Index, repos: Repos) -> None:
         self._index = index
+        self._repos = repos
         self._ports: dict[ir.Ref, ir.Port] = {}
         self._shapes: dict[ir.Ref, dict[str, None]] = {}
         self._actions: dict[ir.Ref, str] = {}
@@ -44,18 +41,18 @@ class Ports:
 
     def call(
         self,
-        b: Builder,
+        caller: str | None,
         ref: ir.Ref,
         args: Sequence[ir.Expr],
         term: t.Term,
         names: Sequence[str] = (),
     ) -> ir.PortCall:
-        hooks = b.frame.translation.repos.hooks(ref.module, ref.name)
+        hooks = self._repos.hooks(ref.module, ref.name)
         marked = _marked(ref, hooks)
         if marked not in self._ports:
             port = self._described(ref, names or [spelling.describe(arg) for arg in args], term)
             self._ports[marked] = replace(port, ref=marked, hooks=hooks, stands_for=ref)
-        return ir.PortCall(marked, tuple(args), undefined=ref.module == b.scope.module)
+        return ir.PortCall(marked, tuple(args), undefined=ref.module == caller)
 
     def _described(self, ref: ir.Ref, names: Sequence[str], term: t.Term) -> ir.Port:
         module = self._index.module(ref.module)
@@ -85,13 +82,13 @@ class Ports:
         params = spelling.distinct(names)
         return ir.Port(ref, identifier, kind, params, self._index.span(term), (), spec, doc)
 
-    def dynamic(self, b: Builder, name: str, args: Sequence[ir.Expr], term: t.Term) -> ir.PortCall:
+    def dynamic(self, owner: str, name: str, args: Sequence[ir.Expr], term: t.Term) -> ir.PortCall:
         """A call on the module that `args[0]` turns out to be."""
-        ref = ir.Ref(b.frame.unit.name, f"call_{name}", len(args))
+        ref = ir.Ref(owner, f"call_{name}", len(args))
         params = spelling.distinct(["module", *map(spelling.describe, args[1:])])
         identifier = f"call_{spelling.identifier(name)}"
         port = ir.Port(ref, identifier, ir.PortKind.DYNAMIC, params, self._index.span(term), ())
-        hooks = b.frame.translation.repos.hooks_of_dynamic(name, term)
+        hooks = self._repos.hooks_of_dynamic(name, term)
         marked, source = _marked(ref, hooks), quote(self._index, term.at)
         port = replace(port, ref=marked, source=source, hooks=hooks, stands_for=ref)
         self._ports.setdefault(marked, port)
@@ -99,7 +96,7 @@ class Ports:
 
     def query(
         self,
-        b: Builder,
+        owner: str,
         titles: tuple[str, str],
         params: tuple[str, ...],
         args: Sequence[ir.Expr],
@@ -108,10 +105,10 @@ class Ports:
         doc: str,
         hooks: tuple[ir.RepoHook, ...],
     ) -> ir.PortCall:
-        """`titles` are a name for it, and one that says more should another query have that."""
+        """`titles` are its name, and a longer one to use if another query has the same name."""
         identifier, action = map(spelling.identifier, titles)
         mark = fingerprint(" ".join([*source.split(), *params, *_words(hooks)]))
-        ref = ir.Ref(b.frame.unit.name, f"{identifier}_{mark}", len(args))
+        ref = ir.Ref(owner, f"{identifier}_{mark}", len(args))
         span = self._index.span(term)
         port = ir.Port(ref, identifier, ir.PortKind.QUERY, params, span, (), doc=doc, source=source)
         self._actions[ref] = action
@@ -120,15 +117,12 @@ class Ports:
             self._raising.add(ref)
         return ir.PortCall(ref, tuple(args))
 
-    def add_shapes(self, ref: ir.Ref, shapes: Iterable[str]) -> None:
-        known = self._shapes.setdefault(ref, {})
-        known |= dict.fromkeys(" ".join(shape.split()) for shape in shapes)
+    def add_shapes(self, shapes: Iterable[tuple[ir.Ref, str]]) -> None:
+        for ref, shape in shapes:
+            self._shapes.setdefault(ref, {})[" ".join(shape.split())] = None
 
     def described(self, ref: ir.Ref) -> ir.Port:
         return self._ports[ref]
-
-    def label(self, ref: ir.Ref) -> str:
-        return self._ports[ref].label
 
     def finish(
         self, callers: Mapping[ir.Ref, Iterable[str]], deciding: set[ir.Ref]
@@ -149,7 +143,10 @@ class Ports:
         }
 
     def _told_apart(self, ports: list[ir.Port]) -> dict[ir.Ref, str]:
-        """All that share a name give it up, so what is written for one never answers another."""
+        """Renames every port whose name clashes, and not all but the first.
+
+        If one kept the name, code that the user wrote for it could end up serving the other.
+        """
         names = {port.ref: port.identifier for port in ports}
         for last_resort in (False, True):
             counts = Counter((ref.module, name) for ref, name in names.items())
@@ -170,7 +167,10 @@ def _words(hooks: tuple[ir.RepoHook, ...]) -> list[str]:
 
 
 def _marked(ref: ir.Ref, hooks: tuple[ir.RepoHook, ...]) -> ir.Ref:
-    """With other hooks it is another port, so that what was written for these stops answering."""
+    """Puts a fingerprint of the Repo's hooks in the name.
+
+    When the hooks change, the user then gets a new stub and does not run a port that lacks them.
+    """
     if not hooks:
         return ref
     stem = ref.name.rstrip("!?")

@@ -1,47 +1,37 @@
-"""Translates every worker of an application."""
+"""Translates every worker of an application, and the modules that it is told to follow."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import replace
 from functools import cache, partial
-from typing import TYPE_CHECKING
 
 from oban2ojs import ir
-from oban2ojs.lower import functions, library_structs, roots, spelling
+from oban2ojs.elixir.index import Index
+from oban2ojs.lower import library_structs, roots, spelling
 from oban2ojs.lower.reach import Contents, Reach
 from oban2ojs.lower.struct_facts import struct_facts
-from oban2ojs.lower.translation import Translation, Unit
-
-if TYPE_CHECKING:
-    from oban2ojs.elixir.index import Index
-    from oban2ojs.model.oban import Application
+from oban2ojs.lower.translation import Translation
+from oban2ojs.lower.units import Unit
+from oban2ojs.model.oban import Application
 
 
-def translate(index: Index, app: Application) -> ir.Program:
-    translation = Translation(index, app.oban_version, app.instances)
-    workers = {worker.module: worker for worker in app.workers}
-    units = translation.units
-    for name, worker in workers.items():
-        units[name] = Unit(translation, name, index.module(name), worker)
-    refusals = {name: roots.prepare(units[name], worker) for name, worker in workers.items()}
+def translate(index: Index, app: Application, plain: Container[str] = ()) -> ir.Program:
+    """Calls into the `plain` modules are translated too, where they would have been ports."""
+    translation = Translation(index, app, plain.__contains__)
+    workers = {translation.outside.unit(one.module): one for one in app.workers}
+    refusals = {unit: roots.prepare(index, unit, worker) for unit, worker in workers.items()}
     starts = {
-        name: roots.request(units[name], one, refusals[name]) for name, one in workers.items()
+        unit.name: roots.request(translation, unit, worker, refusals[unit])
+        for unit, worker in workers.items()
     }
-    _lower_waiting(translation)
-    translation.check_again()
-    _lower_waiting(translation)
+    translation.finish()
     return _Assembly(translation, starts).program()
 
 
-def _lower_waiting(translation: Translation) -> None:
-    while translation.waiting:
-        translation.add(partial(functions.lower, translation.waiting.popleft()))
-
-
-def _structs(index: Index, workers: dict[str, ir.WorkerBody]) -> dict[str, ir.Struct]:
-    facts = struct_facts(index, workers)
+def _structs(index: Index, modules: dict[str, ir.Module]) -> dict[str, ir.Struct]:
+    facts = struct_facts(index, modules)
     has_durations = index.words.files_with("Duration") and not index.declares("Duration")
     return facts | {"Duration": library_structs.DURATION} if has_durations else facts
 
@@ -71,57 +61,68 @@ class _Assembly:
         self._callers: dict[ir.Ref, set[str]] = defaultdict(set)
         for ref, held in self._kept.items():
             for port in held.ports:
-                self._callers[port].add(ref.module)
+                self._callers[port].update({ref.module} & starts.keys())
 
     def program(self) -> ir.Program:
-        translation = self._translation
-        workers = {module: self._worker(unit) for module, unit in translation.units.items()}
+        outside = self._translation.outside
+        modules = {
+            name: self._worker(unit) if name in self._starts else self._plain(unit)
+            for name, unit in outside.units.items()
+        }
         deciding = self._reach.deciding_ports(
             ref for start in self._starts.values() for ref in (start.perform, *start.callbacks)
         )
-        ports = translation.ports.finish(self._callers, deciding)
-        structs = cache(partial(_structs, translation.index, workers))
-        notes = tuple(translation.notes)
-        return ir.Program({**workers}, ports, translation.settings.content(), notes, structs)
+        ports = outside.ports.finish(self._callers, deciding)
+        structs = cache(partial(_structs, self._translation.index, modules))
+        notes = tuple(note for unit in outside.units.values() for note in unit.notes)
+        return ir.Program(modules, ports, outside.settings.content(), notes, structs)
+
+    def _plain(self, unit: Unit) -> ir.Module:
+        helpers = self._helpers(unit, ())
+        names = _identifiers({}, helpers)
+        done = tuple(self._finished(ref, names[ref]) for ref in helpers)
+        return ir.Module(unit.name, _doc(unit), done, self._constants(unit, helpers))
 
     def _worker(self, unit: Unit) -> ir.WorkerBody:
-        module = unit.name
-        start, producers = self._starts[module], self._producers[module]
-        functions = self._translation.functions
-        helpers = sorted(
-            (
-                ref
-                for ref in unit.refs
-                if ref in self._kept and ref not in (*start.entries, *producers)
-            ),
-            key=lambda ref: (functions[ref].span.file, functions[ref].span.start),
-        )
-        names = _identifiers(start, [*producers, *helpers])
-        done = {
-            ref: self._finished(functions[ref], name, ref == start.perform)
-            for ref, name in names.items()
-        }
-        used = {constant for ref in names for constant in self._kept[ref].constants}
+        start, producers = self._starts[unit.name], self._producers[unit.name]
+        helpers = self._helpers(unit, (*start.entries, *producers))
+        fixed = {ref: ref.name for ref in start.entries} | {start.perform: "perform"}
+        names = _identifiers(fixed, [*producers, *helpers])
+        done = {ref: self._finished(ref, name, ref == start.perform) for ref, name in names.items()}
         on_run = self._reach.reached(start.entries).values()
         ports = {port for held in on_run for port in held.ports}
         for port in ports:
-            self._callers[port].add(module)
+            self._callers[port].add(unit.name)
+        described = self._translation.outside.ports.described
         return ir.WorkerBody(
-            module=module,
-            doc=(unit.module and unit.module.doc) or "",
+            module=unit.name,
+            doc=_doc(unit),
             perform=done[start.perform],
             timeout=start.timeout and done[start.timeout],
             callbacks=tuple(done[ref] for ref in start.callbacks),
             producers=tuple(done[ref] for ref in producers),
             helpers=tuple(done[ref] for ref in helpers),
-            constants=tuple(constant for constant in unit.constants.values() if constant in used),
+            constants=self._constants(unit, names),
             args_schema=unit.args_schema,
-            ports=tuple(sorted(set(map(self._translation.ports.label, ports)))),
+            ports=tuple(sorted({described(port).label for port in ports})),
             holes=_holes(on_run),
             enqueues=tuple(sorted({worker for held in on_run for worker in held.workers})),
         )
 
-    def _finished(self, function: ir.Function, identifier: str, is_entry: bool) -> ir.Function:
+    def _helpers(self, unit: Unit, roots: Container[ir.Ref]) -> list[ir.Ref]:
+        """The module's other functions that are reached, in the order of the source."""
+        functions = self._translation.functions
+        reached = (ref for ref in unit.refs if ref in self._kept and ref not in roots)
+        return sorted(
+            reached, key=lambda ref: (functions[ref].span.file, functions[ref].span.start)
+        )
+
+    def _constants(self, unit: Unit, functions: Iterable[ir.Ref]) -> tuple[ir.Constant, ...]:
+        used = {constant for ref in functions for constant in self._kept[ref].constants}
+        return tuple(constant for constant in unit.constants.values() if constant in used)
+
+    def _finished(self, ref: ir.Ref, identifier: str, is_entry: bool = False) -> ir.Function:
+        function = self._translation.functions[ref]
         body = function.body
         if is_entry and function.ref not in self._called:
             body = tuple(map(_with_any_error, body))
@@ -136,8 +137,12 @@ def _with_any_error(statement: ir.Statement) -> ir.Statement:
     return statement
 
 
-def _identifiers(start: roots.Roots, others: list[ir.Ref]) -> dict[ir.Ref, str]:
-    names = {ref: ref.name for ref in start.entries} | {start.perform: "perform"}
+def _doc(unit: Unit) -> str:
+    return (unit.module and unit.module.doc) or ""
+
+
+def _identifiers(fixed: dict[ir.Ref, str], others: list[ir.Ref]) -> dict[ir.Ref, str]:
+    names = dict(fixed)
     taken = {*names.values(), "timeout"}
     for ref in sorted(others, key=lambda ref: ref.arity):
         name = spelling.identifier(ref.name)

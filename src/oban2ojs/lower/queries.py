@@ -1,22 +1,17 @@
-"""Cuts an Ecto query, with the repo call that runs it, out of a body as one port."""
+"""Finds Ecto queries in a body, and tells their own parts from the values that go into them."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
-
-from oban2ojs import ir
+from oban2ojs.elixir.index import Index
+from oban2ojs.elixir.modules import Function
+from oban2ojs.elixir.scope import Scope
 from oban2ojs.elixir.walk import children, statements, walk
 from oban2ojs.ir.facts import is_pure
-from oban2ojs.lower import calls, platform, spelling
+from oban2ojs.lower import platform, spelling
+from oban2ojs.lower.builder import Builder
 from oban2ojs.lower.excerpts import quote
+from oban2ojs.lower.query_parts import Input, Query
 from oban2ojs.model import terms as t
-
-if TYPE_CHECKING:
-    from oban2ojs.elixir.index import Index
-    from oban2ojs.elixir.modules import Function
-    from oban2ojs.elixir.scope import Scope
-    from oban2ojs.lower.builder import Builder
 
 ECTO_QUERY = "Ecto.Query"
 _FORMS = frozenset({
@@ -28,86 +23,17 @@ _FORMS = frozenset({
 })  # fmt: skip
 
 
-class Input(NamedTuple):
-    name: str
-    written: str
-    value: ir.Expr
-
-
-@dataclass(slots=True, eq=False)
-class Query:
-    """A query's Elixir and the values that go into it. A variable may hold one until it is run."""
-
-    quotes: list[str] = field(default_factory=list)
-    inputs: list[Input] = field(default_factory=list)
-    helpers: list[str] = field(default_factory=list)  # the functions that build parts of it
-    subject: str = ""  # the schema or table that it starts from
-
-
-def cut(b: Builder, call: t.Call) -> ir.Expr | None:
-    """The port for a call that builds a query, or runs one."""
-    if _is_form(b.index, b.scope, call):
-        return _built(b, _Cutter(b).query(call), call)
-    if not any(_is_query(b, arg) for arg in call.args):
-        return None
-    hooks = _hooks(b, call)
-    if hooks or (call.receiver and _is_repo(b, call.receiver)):
-        return _port(b, call.name.rstrip("!?"), _Cutter(b).query(call), call, hooks)
-    return None
-
-
-def _hooks(b: Builder, call: t.Call) -> tuple[ir.RepoHook, ...]:
-    """Where the source does not say which Repo is called, those of every Repo."""
-    repos = b.frame.translation.repos
-    if call.receiver is None:
-        module = b.index.callee(call.name, len(call.args), b.scope)
-        module = module or repos.imported(b.scope, call.name)
-        return repos.hooks(module, call.name) if module else ()
-    module = calls.static_module(b, call.receiver)
-    return repos.hooks(module, call.name) if module or _is_repo(b, call.receiver) else ()
-
-
 def defer(b: Builder, name: str, assignment: t.Binary) -> bool:
     """Keeps `name = query` back, so that it joins the call that runs it."""
-    if not _is_query(b, assignment.right):
+    if not is_query(b, assignment.right):
         return False
-    query = _Cutter(b).query(assignment.right, assignment)
+    query = Cutter(b).query(assignment.right, assignment)
     query.inputs = [given._replace(value=b.hold(given.value, given.name)) for given in query.inputs]
     b.bind({name: query})
     return True
 
 
-def unexecuted(b: Builder, variable: t.Var) -> ir.Expr:
-    """A query that was kept back, wanted as a value after all."""
-    query = b.variables[variable.name]
-    assert isinstance(query, Query)
-    return _built(b, query, variable)
-
-
-def _built(b: Builder, query: Query, term: t.Term) -> ir.Expr:
-    """A query that is passed on, which any Repo may come to run."""
-    return _port(b, "build", query, term, b.frame.translation.repos.hooks(None, "all"))
-
-
-def _port(
-    b: Builder, verb: str, query: Query, term: t.Term, hooks: tuple[ir.RepoHook, ...]
-) -> ir.Expr:
-    names = spelling.distinct(given.name for given in query.inputs)
-    meanings = [
-        f"`{name}` is `{given.written}`."
-        for name, given in zip(names, query.inputs, strict=True)
-        if name != given.written
-    ]
-    action = f"{query.subject}_query" if verb == "build" else f"{verb}_{query.subject or 'rows'}"
-    function = b.frame.ref.name.rstrip("!?").removesuffix("_query")
-    name = action if function in ("perform", "process") else f"{function}_query"
-    source = "\n\n".join(dict.fromkeys(["\n".join(query.quotes), *query.helpers]))
-    args = [given.value for given in query.inputs]
-    ports = b.frame.translation.ports
-    return ports.query(b, (name, action), names, args, term, source, "\n".join(meanings), hooks)
-
-
-def _is_form(index: Index, scope: Scope, term: t.Term) -> bool:
+def is_form(index: Index, scope: Scope, term: t.Term) -> bool:
     if not isinstance(term, t.Call) or term.name not in _FORMS or not term.args:
         return False
     if term.receiver is not None:
@@ -116,15 +42,7 @@ def _is_form(index: Index, scope: Scope, term: t.Term) -> bool:
     return imported and index.callee(term.name, len(term.args), scope) in (None, ECTO_QUERY)
 
 
-def _is_repo(b: Builder, receiver: t.Term) -> bool:
-    if isinstance(receiver, t.Call) and receiver.receiver:  # Repo.replica()
-        receiver = receiver.receiver
-    if isinstance(receiver, t.Var | t.Attribute) and receiver.name == "repo":
-        return True
-    return "Repo" in (b.scope.resolve(receiver) or "").rpartition(".")[2]
-
-
-def _is_query(b: Builder, term: t.Term) -> bool:
+def is_query(b: Builder, term: t.Term) -> bool:
     if isinstance(term, t.Var):
         return isinstance(b.variables.get(term.name), Query)
     return _gives_query(b.index, b.scope, term, set())
@@ -132,7 +50,7 @@ def _is_query(b: Builder, term: t.Term) -> bool:
 
 def _gives_query(index: Index, scope: Scope, term: t.Term, seen: set[Function]) -> bool:
     """Whether it is a query form, or calls a function of this module that ends in one."""
-    if _is_form(index, scope, term):
+    if is_form(index, scope, term):
         return True
     function = _own_function(index, scope, term)
     if function is None or function in seen or not scope.imports:
@@ -152,7 +70,7 @@ def _own_function(index: Index, scope: Scope, term: t.Term) -> Function | None:
     return module.function(term.name, len(term.args)) if module else None
 
 
-class _Cutter:
+class Cutter:
     """Tells the parts of a query that Ecto reads from those that Elixir evaluates."""
 
     def __init__(self, b: Builder) -> None:
@@ -163,7 +81,7 @@ class _Cutter:
 
     def query(self, term: t.Term, written: t.Term | None = None) -> Query:
         b, query = self._b, self._query
-        if isinstance(term, t.Call) and not _is_query(b, term):
+        if isinstance(term, t.Call) and not is_query(b, term):
             if isinstance(term.receiver, t.Var) and term.receiver.name in b.variables:
                 self._argument(term.receiver)
             for arg in term.args:
@@ -192,9 +110,9 @@ class _Cutter:
                         self._argument(part)
                 case t.Var(name) if isinstance(earlier := b.variables.get(name), Query):
                     self._continue(earlier)
-                case t.Call() if _is_form(b.index, b.scope, term):
+                case t.Call() if is_form(b.index, b.scope, term):
                     self._form(term)
-                case t.Call(_, _, args) if _is_query(b, term) or (source and self._is_theirs(term)):
+                case t.Call(_, _, args) if is_query(b, term) or (source and self._is_theirs(term)):
                     self._quote_helpers(b.scope, term)
                     self._starts_from(term.receiver)
                     for arg in args:
@@ -244,7 +162,7 @@ class _Cutter:
                     pass
                 case t.Var() | t.Attribute():
                     self._argument(term)
-                case t.Call() if _is_query(self._b, term):
+                case t.Call() if is_query(self._b, term):
                     self._argument(term)
                 case _:
                     pending += children(term)[::-1]

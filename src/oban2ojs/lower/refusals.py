@@ -7,17 +7,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from oban2ojs import ir
 from oban2ojs.elixir.encoders import encoded_fields, lacks_encoder
+from oban2ojs.elixir.index import Index
 from oban2ojs.ir.facts import type_of
 from oban2ojs.lower import library_structs, regexes
 from oban2ojs.lower.nodes import module_named
-
-if TYPE_CHECKING:
-    from oban2ojs.elixir.index import Index
-    from oban2ojs.lower.value_flow import Flow
+from oban2ojs.lower.value_flow import Flow
 
 # The nodes that may be refused.
 CHECKED = (ir.LibraryCall, ir.Interpolation, ir.ListOf, ir.Binary, ir.Field)

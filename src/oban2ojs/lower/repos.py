@@ -6,18 +6,15 @@ import re
 from collections import deque
 from collections.abc import Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from oban2ojs import ir
+from oban2ojs.elixir.index import Index
+from oban2ojs.elixir.modules import Function, Module
+from oban2ojs.elixir.scope import Scope
 from oban2ojs.elixir.walk import walk
 from oban2ojs.lower.excerpts import quote
 from oban2ojs.lower.unread_macros import unread_macros
 from oban2ojs.model import terms as t
-
-if TYPE_CHECKING:
-    from oban2ojs.elixir.index import Index
-    from oban2ojs.elixir.modules import Function, Module
-    from oban2ojs.elixir.scope import Scope
 
 _QUERIES = frozenset({
     "aggregate", "all", "all_by", "delete_all", "exists?", "get", "get!", "get_by", "get_by!",

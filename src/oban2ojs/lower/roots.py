@@ -4,19 +4,17 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
 
 from oban2ojs import ir
+from oban2ojs.elixir.index import Index
+from oban2ojs.elixir.modules import Function, Module
 from oban2ojs.elixir.walk import walk
 from oban2ojs.lower import args_schema, functions
 from oban2ojs.lower.nodes import Untranslatable
-from oban2ojs.lower.wrappers import Wrappers
+from oban2ojs.lower.translation import Translation
+from oban2ojs.lower.units import Unit
 from oban2ojs.model import terms as t
-
-if TYPE_CHECKING:
-    from oban2ojs.elixir.modules import Function, Module
-    from oban2ojs.lower.translation import Unit
-    from oban2ojs.model.oban import Worker
+from oban2ojs.model.oban import Worker
 
 _BATCH_EVENTS = ("attempted", "cancelled", "completed", "discarded", "exhausted", "retryable")
 _BATCH_CALLBACKS = [
@@ -40,25 +38,23 @@ class Roots:
         return [self.perform, *filter(None, [self.timeout]), *self.callbacks]
 
 
-def prepare(unit: Unit, worker: Worker) -> str | None:
+def prepare(index: Index, unit: Unit, worker: Worker) -> str | None:
     """Reads what calls into this worker depend on. Returns why its entry cannot be translated."""
     module = unit.module
-    if module is not None:
-        unit.wrappers = Wrappers(unit.translation.index, module, unit.translation.notes)
     if module is None or worker.callback is None or not module.function(*worker.callback):
         return "a worker whose perform/1 is not in sight"
     if "Chunk" in worker.uses:
         return "Oban Pro's Chunk, which gives process/1 a list of jobs"
     try:
-        unit.args_schema = args_schema.read_schema(unit.translation.index, module)
+        unit.args_schema = args_schema.read_schema(index, module)
     except Untranslatable as refusal:
         return refusal.what
     return None
 
 
-def request(unit: Unit, worker: Worker, refusal: str | None) -> Roots:
+def request(translation: Translation, unit: Unit, worker: Worker, refusal: str | None) -> Roots:
     module = unit.module
-    perform = _entry(unit, worker, refusal)
+    perform = _entry(translation, unit, worker, refusal)
     if module is None:
         return Roots(perform, None, [], [])
     timeout = module.functions.get(("timeout", 1))
@@ -72,19 +68,20 @@ def request(unit: Unit, worker: Worker, refusal: str | None) -> Roots:
     )
 
 
-def _entry(unit: Unit, worker: Worker, refusal: str | None) -> ir.Ref:
-    callback = worker.callback
+def _entry(translation: Translation, unit: Unit, worker: Worker, refusal: str | None) -> ir.Ref:
+    source = None
     if refusal:
-        return unit.translation.add(
-            partial(functions.untranslated_entry, unit, refusal, worker.use_span)
-        )
-    assert unit.module and callback
-    source = unit.module.function(*callback)
-    assert source is not None
-    if source.arity == 1 and unit.args_schema is None:
-        return unit.request(source, _THE_JOB)
+        lower = partial(functions.untranslated_entry, refusal)
+    else:
+        assert unit.module and worker.callback
+        source = unit.module.function(*worker.callback)
+        assert source is not None
+        if source.arity == 1 and unit.args_schema is None:
+            return unit.request(source, _THE_JOB)
+        lower = partial(functions.lower_adapted, translation.outside, source, worker.callback[1])
     ref = unit.reserve("perform", 1, with_job=True)
-    return unit.translation.add(partial(functions.lower_adapted, unit, ref, source, callback[1]))
+    translation.add(unit, ref, source, lower)
+    return ref
 
 
 def _may_enqueue(module: Module) -> list[Function]:

@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from oban2ojs.elixir import values as v
 from oban2ojs.elixir.formulas import Formula
+from oban2ojs.elixir.index import Index
 from oban2ojs.elixir.quoting import is_text
 from oban2ojs.elixir.withholding import Path, inside, keys_of
 from oban2ojs.model import secrets
 from oban2ojs.model import terms as t
 from oban2ojs.model.source import Json
-
-if TYPE_CHECKING:
-    from oban2ojs.elixir.index import Index
 
 # Says nothing of the Elixir, which may hold a secret.
 UNKNOWN: Json = {"$unknown": "not copied from the Elixir configuration"}

@@ -4,19 +4,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from oban2ojs import ir
 from oban2ojs.elixir import values as v
 from oban2ojs.elixir.formulas import FormulaSettings
+from oban2ojs.elixir.index import Index
+from oban2ojs.elixir.modules import Module
 from oban2ojs.lower.nodes import module_named
 from oban2ojs.lower.setting_json import UNKNOWN, SettingEncoder
 from oban2ojs.model import terms as t
 from oban2ojs.model.source import Json
-
-if TYPE_CHECKING:
-    from oban2ojs.elixir.index import Index
-    from oban2ojs.lower.builder import Builder
 
 
 class Settings:
@@ -29,13 +26,18 @@ class Settings:
     def content(self) -> dict[str, Json]:
         return {app: dict(sorted(keys.items())) for app, keys in sorted(self._content.items())}
 
-    def read(self, b: Builder, ref: ir.Ref, args: Sequence[ir.Expr], call: t.Call) -> bool:
-        """Records what a call can read. False if that cannot be told."""
+    def read(
+        self, module: Module | None, ref: ir.Ref, args: Sequence[ir.Expr], call: t.Call
+    ) -> list[str] | None:
+        """Records what a call in `module` can read, and returns what the user must fill in.
+
+        None if the source does not tell what it reads.
+        """
         app, key = _atom_name(args[0]), _atom_name(args[1]) if len(args) > 1 else None
         keys = None if app is None else [key] if key else self._every_key(app)
         if app is None or keys is None:
-            return False
-        module = b.frame.unit.module
+            return None
+        wants: list[str] = []
         source = self._index.text(module.at) if module and len(args) > 1 and not key else None
         for name in keys:
             # A key that is computed is most likely one that the worker names.
@@ -44,9 +46,8 @@ class Settings:
                 continue
             if (app, name) not in self._wants:
                 self._add(app, name, ref.name.startswith("compile_env"), call)
-            for want in self._wants[app, name]:
-                b.note("setting_needs_value", call, want)
-        return True
+            wants += self._wants[app, name]
+        return wants
 
     def _every_key(self, app: str) -> list[str] | None:
         """None if a key may be set that the source does not name."""

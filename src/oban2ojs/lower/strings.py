@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING
 
 from oban2ojs import ir
+from oban2ojs.lower.builder import Builder
 from oban2ojs.lower.nodes import Untranslatable, library_call, string
 from oban2ojs.model import terms as t
-
-if TYPE_CHECKING:
-    from oban2ojs.lower.builder import Builder
 
 _MOMENTS = {"D": "Date", "T": "Time", "N": "NaiveDateTime"}
 _WORDS = {"": t.String, "s": t.String, "c": t.Charlist}

@@ -20,9 +20,9 @@ _DEFMODULE = re.compile(rb"defmodule[\s(]+([A-Z][\w.]*)")
 _SAYS_NOTHING = ir.Struct((), None, False, (), {})
 
 
-def struct_facts(index: Index, workers: Mapping[str, ir.WorkerBody]) -> dict[str, ir.Struct]:
+def struct_facts(index: Index, modules: Mapping[str, ir.Module]) -> dict[str, ir.Struct]:
     """The structs that handlers name, and all with rules, which a port could hand over."""
-    names = {*_named_by(workers), *protocols.implementers(index, "Inspect")}
+    names = {*_named_by(modules), *protocols.implementers(index, "Inspect")}
     names |= {name for name, _, _ in protocols.derived_from_outside(index)}
     facts: dict[str, ir.Struct] = {}
     for path in _files_with_rules(index):
@@ -37,10 +37,10 @@ def struct_facts(index: Index, workers: Mapping[str, ir.WorkerBody]) -> dict[str
     return dict(sorted(facts.items()))
 
 
-def _named_by(workers: Mapping[str, ir.WorkerBody]) -> Iterator[str]:
-    for worker in workers.values():
-        code = [step for function in worker.functions for step in function.body]
-        for node in walk([*code, *(constant.value for constant in worker.constants)]):
+def _named_by(modules: Mapping[str, ir.Module]) -> Iterator[str]:
+    for module in modules.values():
+        code = [step for function in module.functions for step in function.body]
+        for node in walk([*code, *(constant.value for constant in module.constants)]):
             match node:
                 case ir.MapOf(_, str(name)) | ir.MapPattern(_, str(name)):
                     yield name

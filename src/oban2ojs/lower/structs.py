@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 from oban2ojs import ir
 from oban2ojs.lower import jobs, library_structs
+from oban2ojs.lower.builder import Builder
 from oban2ojs.lower.nodes import NIL, Untranslatable, failure, library_call, module_atom
+from oban2ojs.lower.outside import Outside
 from oban2ojs.model import terms as t
-
-if TYPE_CHECKING:
-    from oban2ojs.lower.builder import Builder
 
 _LIBRARY_EXCEPTIONS = frozenset({
     "ArgumentError", "ArithmeticError", "BadMapError", "CaseClauseError", "Enum.EmptyError",
@@ -19,7 +17,7 @@ _LIBRARY_EXCEPTIONS = frozenset({
 })  # fmt: skip
 
 
-def lower(b: Builder, term: t.Map) -> ir.Expr:
+def lower(outside: Outside, b: Builder, term: t.Map) -> ir.Expr:
     parts = [part for pair in term.pairs for part in pair]
     values = b.values([term.base, *parts] if term.base else parts)
     base = values.pop(0) if term.base else None
@@ -31,7 +29,7 @@ def lower(b: Builder, term: t.Map) -> ir.Expr:
     if module is None or not all(isinstance(key, ir.Atom) for key, _ in entries):
         raise Untranslatable("a struct whose module or keys are not constant")
     if base is None:
-        return build(b, module, fields, term)
+        return build(outside, b, module, fields, term)
     if not isinstance(base, ir.JobStruct):
         base = b.hold(base)
         test = library_call("Kernel", "is_struct", base, module_atom(module))
@@ -40,7 +38,9 @@ def lower(b: Builder, term: t.Map) -> ir.Expr:
     return ir.MapUpdate(base, entries)
 
 
-def build(b: Builder, module: str, fields: Mapping[str, ir.Expr], term: t.Term) -> ir.Expr:
+def build(
+    outside: Outside, b: Builder, module: str, fields: Mapping[str, ir.Expr], term: t.Term
+) -> ir.Expr:
     """`%Module{fields}`. Where the defaults are out of sight, the user supplies the constructor."""
     if is_plain_exception(b, module):
         return exception(b, module, fields)
@@ -50,10 +50,10 @@ def build(b: Builder, module: str, fields: Mapping[str, ir.Expr], term: t.Term) 
     if module == jobs.JOB:
         return ir.MapOf(_entries({**fields, **jobs.defaults(fields)}), module)
     given = ir.MapOf(_entries(fields))
-    if library_structs.has_defaults(b, module):
+    if library_structs.has_defaults(b.index, b.scope, module):
         return library_structs.build(module, given)
-    ports = b.frame.translation.ports
-    return ports.call(b, ir.Ref(module, "__struct__", 1), [given], term, names=["fields"])
+    constructor = ir.Ref(module, "__struct__", 1)
+    return outside.ports.call(b.scope.module, constructor, [given], term, names=["fields"])
 
 
 def is_plain_exception(b: Builder, module: str) -> bool:

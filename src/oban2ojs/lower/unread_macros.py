@@ -5,20 +5,18 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from oban2ojs.elixir import macros
 from oban2ojs.elixir.evaluate import environment
 from oban2ojs.elixir.functions import DEFINERS
+from oban2ojs.elixir.index import Index
+from oban2ojs.elixir.modules import Function, Module, Use
+from oban2ojs.elixir.scope import Scope
+from oban2ojs.elixir.values import Value
 from oban2ojs.elixir.walk import children, walk
 from oban2ojs.lower import platform
 from oban2ojs.model import terms as t
-
-if TYPE_CHECKING:
-    from oban2ojs.elixir.index import Index
-    from oban2ojs.elixir.modules import Function, Module, Use
-    from oban2ojs.elixir.scope import Scope
-    from oban2ojs.elixir.values import Value
 
 # Their `use` imports, aliases or adds functions. Where it also sets up decorators, only the
 # functions that are marked change.

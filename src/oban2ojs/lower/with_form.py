@@ -3,18 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
 from oban2ojs import ir
 from oban2ojs.elixir.walk import statements
 from oban2ojs.lower import closures, matching
-from oban2ojs.lower.destination import RETURN, Use
+from oban2ojs.lower.builder import Builder
+from oban2ojs.lower.destination import RETURN, Destination, Use
 from oban2ojs.lower.nodes import Untranslatable, clauses_of, failure, split_guard
 from oban2ojs.model import terms as t
-
-if TYPE_CHECKING:
-    from oban2ojs.lower.builder import Builder
-    from oban2ojs.lower.destination import Destination
 
 # With more steps than this, nesting them reads worse than a local function does.
 _MOST_NESTED = 4

@@ -4,18 +4,15 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from oban2ojs import ir
+from oban2ojs.elixir.index import Index
+from oban2ojs.elixir.modules import Function, FunctionClause, Module
+from oban2ojs.elixir.scope import Bound
 from oban2ojs.lower.excerpts import quote_from_line
 from oban2ojs.lower.unread_macros import Unread, is_harmless, touches, unread_macros
 from oban2ojs.model import terms as t
 from oban2ojs.model.findings import Note
-
-if TYPE_CHECKING:
-    from oban2ojs.elixir.index import Index
-    from oban2ojs.elixir.modules import Function, FunctionClause, Module
-    from oban2ojs.elixir.scope import Bound
 
 # Attributes that mark the next function, and the `use` that gives each its meaning.
 _MARKS = {"decorate": None, "retry": "Retry.Annotation", "trace": "NewRelic.Tracer"}

@@ -1,0 +1,57 @@
+"""The parts of a call: the module that it names, and its arguments."""
+
+from oban2ojs import ir
+from oban2ojs.elixir import values
+from oban2ojs.lower import closures, loops
+from oban2ojs.lower.builder import Builder
+from oban2ojs.lower.nodes import module_named
+from oban2ojs.model import terms as t
+
+# A pipeline longer than this, in bytes of source, is cut into statements.
+_LONGEST_PIPELINE = 72
+_CALLBACK_NAMES = {
+    "all?": "passes",
+    "any?": "passes",
+    "count": "counts",
+    "filter": "is_kept",
+    "find": "is_wanted",
+    "flat_map": "expand",
+    "group_by": "key_of",
+    "into": "to_entry",
+    "map": "convert",
+    "map_join": "show",
+    "new": "to_entry",
+    "reduce_while": "advance",
+    "reject": "is_dropped",
+    "sort_by": "key_of",
+    "split_with": "passes",
+    "transaction": "in_transaction",
+    "uniq_by": "key_of",
+}
+
+
+def static_module(b: Builder, receiver: t.Term) -> str | None:
+    """The module that a receiver names, if the source decides it."""
+    if module := b.scope.resolve(receiver):
+        return module
+    if isinstance(receiver, t.Attribute):
+        return values.module_name(b.index.fold(receiver, b.scope))
+    if isinstance(receiver, t.Var) and isinstance(var := b.variables.get(receiver.name), ir.Var):
+        return module_named(b.frame.origin(var))
+    return None
+
+
+def arguments(b: Builder, call: t.Call) -> list[ir.Expr]:
+    def lower_one(term: t.Term) -> ir.Expr:
+        if isinstance(term, t.Fn | t.Capture | t.FunctionRef):
+            names = [loops.element_name(b, call.args[0])] if term is not call.args[0] else []
+            return closures.lower(b, term, _CALLBACK_NAMES.get(call.name, "callback"), names)
+        value = b.value(term)
+        return b.hold(value) if call.piped and term is call.args[0] and _is_long(term) else value
+
+    return b.values(call.args, lower_one)
+
+
+def _is_long(term: t.Term) -> bool:
+    is_pipeline = isinstance(term, t.Call) and term.piped
+    return is_pipeline and term.at.end - term.at.start > _LONGEST_PIPELINE

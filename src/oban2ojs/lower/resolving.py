@@ -1,0 +1,45 @@
+"""Works out what a call calls: a query, a special form, one of Kernel's macros or a function."""
+
+from oban2ojs import ir
+from oban2ojs.lower import enqueueing, kernel, queries, query_ports
+from oban2ojs.lower.builder import Builder
+from oban2ojs.lower.destination import Destination
+from oban2ojs.lower.nodes import Untranslatable
+from oban2ojs.lower.outside import Outside
+from oban2ojs.model import terms as t
+from oban2ojs.stdlib import library
+
+
+def lower(outside: Outside, b: Builder, call: t.Call, to: Destination) -> ir.Expr | None:
+    if (port := query_ports.cut(outside, b, call)) is not None:
+        return port
+    if call.receiver is not None:
+        return kernel.remote(outside, b, call, to)
+    if form := kernel.special_form(outside, call):
+        return form(b, call, to)
+    arity = len(call.args) + bool(call.blocks)
+    if module := b.index.callee(call.name, arity, b.scope):
+        return kernel.named(outside, b, module, call, to)
+    own = b.scope.module or ""
+    if own in outside.workers and (injected := enqueueing.injected(outside, b, own, call)):
+        return injected
+    repo = outside.repos.imported(b.scope, call.name)
+    return kernel.named(outside, b, repo or _provider(outside, b, call), call, to)
+
+
+def _provider(outside: Outside, b: Builder, call: t.Call) -> str:
+    """Where a function comes from that the application's own source does not define."""
+    arity = len(call.args)
+    if kernel.defines(outside, call):
+        return "Kernel"
+    unseen = [
+        module
+        for module, only, _ in b.scope.imports
+        if only is None and module != queries.ECTO_QUERY and not b.index.declares(module)
+    ]
+    for module in unseen:
+        if library.find(module, call.name, arity):
+            return module
+    if not call.name[0].isalpha() and call.name[0] != "_":
+        raise Untranslatable(f"the operator {call.name}")
+    return unseen[0] if len(set(unseen)) == 1 else b.scope.module or "Kernel"

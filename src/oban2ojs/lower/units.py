@@ -1,0 +1,68 @@
+"""One module that is being translated, and the functions that are wanted of it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from oban2ojs import ir
+from oban2ojs.elixir.modules import Function, Module
+from oban2ojs.elixir.scope import Bound
+from oban2ojs.lower import spelling
+from oban2ojs.lower.wrappers import Wrappers
+from oban2ojs.model.findings import Note
+from oban2ojs.model.oban import Worker
+from oban2ojs.model.source import Span
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """A function to translate. One that is called both with and without the job is done twice."""
+
+    unit: Unit
+    ref: ir.Ref
+    source: Function
+    with_job: tuple[int, ...]  # the positions whose argument is the job
+    names: tuple[str, ...]  # what its first caller calls the arguments
+
+
+@dataclass(slots=True, eq=False)
+class Unit:
+    name: str
+    module: Module | None  # None for a worker whose source is not in sight
+    worker: Worker | None
+    span: Span
+    waiting: dict[ir.Ref, Request]  # shared by all units, oldest first
+    unknown_conf: frozenset[str]  # the parts of `job.conf` that only the running Oban knows
+    wrappers: Wrappers | None = None
+    args_schema: ir.ArgsSchema | None = None
+    reads_conf: bool = False  # so far; a function is lowered after its first caller
+    constants: dict[Bound | Module, ir.Constant] = field(default_factory=dict)
+    refs: dict[ir.Ref, None] = field(default_factory=dict)
+    notes: dict[Note, None] = field(default_factory=dict)
+    _requested: dict[tuple[Function, tuple[int, ...]], ir.Ref] = field(default_factory=dict)
+
+    def request(
+        self, source: Function, with_job: tuple[int, ...] = (), names: tuple[str, ...] = ()
+    ) -> ir.Ref:
+        key = (source, with_job)
+        if key not in self._requested:
+            ref = self._requested[key] = self.reserve(source.name, source.arity, bool(with_job))
+            self.waiting[ref] = Request(self, ref, source, with_job, names)
+        return self._requested[key]
+
+    def constant(self, origin: Bound | Module, name: str, value: ir.Expr) -> ir.Constant:
+        if origin not in self.constants:
+            taken = {constant.name for constant in self.constants.values()}
+            name = spelling.unique(name, taken, f"other_{name}")
+            self.constants[origin] = ir.Constant(name, value)
+        return self.constants[origin]
+
+    def reserve(self, name: str, arity: int, with_job: bool) -> ir.Ref:
+        ref = ir.Ref(self.name, name, arity)
+        if ref in self.refs:
+            taken = {other.name for other in self.refs}
+            taken |= {defined for defined, _ in self.module.functions} if self.module else set()
+            variant = f"{spelling.identifier(name)}_{'job' if with_job else 'value'}"
+            ref = ref._replace(name=spelling.unique(variant, taken))
+        self.refs[ref] = None
+        return ref

@@ -111,7 +111,11 @@ def test_a_shadow_run_stops_at_a_port_unless_it_is_read_only():
 
 @pytest.mark.parametrize(
     "function",
-    [found for found in library.functions() if found.python_module == "ex.files" and found.context],
+    [
+        found
+        for found in library.functions()
+        if found.python_module == "ex.files" and "context" in found.traits
+    ],
     ids=lambda function: function.name,
 )
 def test_a_shadow_run_stops_before_a_file_is_changed(function, tmp_path):

@@ -10,16 +10,11 @@ from typing import Literal, NamedTuple
 
 from oban2ojs import ir
 from oban2ojs.ir.facts import Node, returned, walk
+from oban2ojs.stdlib import library
 
 # Enough for real code, and they keep a function that walks a tree from giving endless paths.
 _LONGEST_PATH = 6
 _MOST_PATHS = 8
-# Library functions whose first argument is a collection, by what they give back.
-_SAME_ITEMS = frozenset({
-    "dedup", "dedup_by", "drop", "drop_while", "filter", "reject", "reverse", "shuffle", "slice",
-    "sort", "sort_by", "take", "take_while", "to_list", "uniq", "uniq_by", "wrap",
-})  # fmt: skip
-_ONE_ITEM = frozenset({"at", "fetch!", "find", "first", "hd", "last", "max_by", "min_by", "random"})
 _COLLECTIONS = ("Enum", "Kernel", "List", "Stream")
 
 
@@ -189,9 +184,9 @@ class _Trace:
         match call.args:
             case (subject, key, *_) if module in ("Access", "Map") and name in ("get", "fetch!"):
                 yield from [(subject, (step, *path))] if (step := _key_step(key)) else []
-            case (items, *_) if module in _COLLECTIONS and name in _ONE_ITEM:
+            case (items, *_) if library.has(call.target, "one_item"):
                 yield items, (_EACH, *path)
-            case (items, *_) if of_items and name in _SAME_ITEMS:
+            case (items, *_) if of_items and library.has(call.target, "same_items"):
                 yield items, path
             case (_, function) if of_items and name in ("map", "flat_map"):
                 yield from self._results(function, path[1:] if name == "map" else path)

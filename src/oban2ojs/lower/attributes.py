@@ -26,7 +26,6 @@ _CONSTANT_MODULES = frozenset(
     {":timer", "Date", "Kernel", "MapSet", "NaiveDateTime", "Range", "Time"}
 )
 _SCALAR_MODULES = frozenset({":timer", "Integer", "String", "System"})
-_ENVIRONMENT = frozenset({"get_env", "fetch_env", "fetch_env!"})
 
 
 def read(b: Builder, term: t.Attribute) -> ir.Expr:
@@ -95,9 +94,10 @@ def _check_repeatable(
     """The compiler made this call once, and the translation makes it on each use."""
     target = call.target
     if isinstance(call, ir.LibraryCall):
-        if _is_pure(target) or target.module == "Application":
+        effect = library.entry(target).effect
+        if effect in (None, "settings"):
             return
-        if target.name not in _ENVIRONMENT:
+        if effect != "environment":
             raise Untranslatable(f"@{name}, which calls {target} at compile time")
     message = f"`@{name}` was set once at compile time, and now calls {target} on each use"
     b.note("compile_time_value", written, message)
@@ -105,10 +105,5 @@ def _check_repeatable(
 
 def _is_constant(node: Node) -> bool:
     if isinstance(node, ir.LibraryCall):
-        return node.target.module in _CONSTANT_MODULES and _is_pure(node.target)
+        return node.target.module in _CONSTANT_MODULES and not library.entry(node.target).effect
     return isinstance(node, _DATA)
-
-
-def _is_pure(target: ir.Ref) -> bool:
-    entry = library.find(*target)
-    return entry is not None and entry.pure

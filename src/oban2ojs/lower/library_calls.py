@@ -12,7 +12,7 @@ from oban2ojs.lower.builder import Builder
 from oban2ojs.lower.destination import Destination
 from oban2ojs.lower.nodes import library_call, module_named
 from oban2ojs.lower.outside import Outside
-from oban2ojs.lower.refusals import COMPARABLE, SORTERS, sorter_module
+from oban2ojs.lower.refusals import COMPARABLE, sorter_module
 from oban2ojs.model import terms as t
 from oban2ojs.stdlib import library
 
@@ -58,6 +58,7 @@ def _without_thunk(term: t.Term) -> t.Term:
 def _is_within_reach(
     outside: Outside, b: Builder, ref: ir.Ref, args: list[ir.Expr], call: t.Call
 ) -> bool:
+    sorter = library.entry(ref).position("sorter")
     match ref.module, ref.name, [_plain(arg) for arg in args]:
         case "Application", _, _:
             wants = outside.settings.read(b.unit.module, ref, args, call)
@@ -66,8 +67,8 @@ def _is_within_reach(
             return wants is not None
         case "Duration", _, _:
             return library_structs.is_elixirs(b.index, b.scope, ref.module)
-        case "Enum", name, given if SORTERS.get(name, len(given)) < len(given):
-            return sorter_module(given[SORTERS[name]]) in (None, *COMPARABLE)
+        case _, _, given if sorter is not None and sorter < len(given):
+            return sorter_module(given[sorter]) in (None, *COMPARABLE)
         case "Enum" | "Stream", "into", [_, ir.LibraryCall(("File", _, _)), *_]:
             return False
         case ":zip", _, [*_, ir.ListOf((ir.Atom("memory"),))]:

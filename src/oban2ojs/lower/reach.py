@@ -10,6 +10,7 @@ from graphlib import CycleError, TopologicalSorter
 
 from oban2ojs import ir
 from oban2ojs.ir.facts import Node, returned, walk
+from oban2ojs.stdlib import library
 
 
 @dataclass(slots=True)
@@ -78,7 +79,7 @@ def _contents(function: ir.Function) -> Contents:
             case ir.PortCall(target):
                 found.ports.add(target)
             case ir.LibraryCall(target):
-                found.enqueues |= target.module == "Oban" and target.name.startswith("insert")
+                found.enqueues |= library.entry(target).effect == "enqueue"
             case ir.Assign(var, value):
                 origins[var].append(value)
             case ir.Match(subjects, clauses, _, value):

@@ -6,7 +6,7 @@ Each becomes a hole, so that the job type is not ready. docs/library.md has the 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from oban2ojs import ir
 from oban2ojs.elixir.encoders import encoded_fields, lacks_encoder
@@ -15,60 +15,17 @@ from oban2ojs.ir.facts import type_of
 from oban2ojs.lower import library_structs, regexes
 from oban2ojs.lower.nodes import module_named
 from oban2ojs.lower.value_flow import Flow
+from oban2ojs.stdlib import library
 
 # The nodes that may be refused.
 CHECKED = (ir.LibraryCall, ir.Interpolation, ir.ListOf, ir.Binary, ir.Field)
 COMPARABLE = ("Date", "DateTime", "NaiveDateTime", "Time")
-# The position of the sorter.
-SORTERS = {"sort": 1, "min": 1, "max": 1, "sort_by": 2, "min_by": 2, "max_by": 2, "min_max_by": 2}
-
-_INSPECT = "limit printable_limit charlists pretty width"
-_HASHES = "md5 sha sha224 sha256 sha384 sha512"
-_SPLIT = "parts trim include_captures"
-_BASES = ("code16", "code32", "code64")
-# By function, less any `!`: the position of its options, and those that it has.
-_OPTIONS = {
-    **{f"Base.en{base}": (1, "case padding") for base in _BASES},
-    **{f"Base.de{base}": (1, "case padding ignore") for base in _BASES},
-    "Base.url_decode64": (1, "case padding ignore"),
-    "Base.url_encode64": (1, "case padding"),
-    "Duration.to_string": (1, "units separator"),
-    "File.stat": (1, "time"),
-    "IO.inspect": (1, f"{_INSPECT} label"),
-    "Jason.decode": (1, "keys"),
-    "Jason.encode": (1, "pretty"),
-    "Kernel.inspect": (1, _INSPECT),
-    "Regex.replace": (3, "global"),
-    "Regex.run": (2, "capture"),
-    "Regex.scan": (2, "capture"),
-    "Regex.split": (2, _SPLIT),
-    "String.replace": (3, "global"),
-    "String.split": (2, _SPLIT),
-}
 # The atoms that an option may be given.
 _OPTION_VALUES = {
     "capture": "all first all_but_first all_names",
     "charlists": "infer as_lists",
     "keys": "strings atoms atoms!",
 }
-# By function and arity: the atoms that each of its first arguments may be.
-_ATOMS = {
-    ":crypto.hash/2": (_HASHES,),
-    ":crypto.mac/4": ("hmac", _HASHES),
-    ":unicode.characters_to_binary/3": (None, "utf8 unicode latin1", "utf8 unicode"),
-    "IO.puts/2": ("stdio stderr",),
-    "IO.write/2": ("stdio stderr",),
-    "String.downcase/2": (None, "default ascii"),
-    "String.upcase/2": (None, "default ascii"),
-}
-_FILE_MODES = {
-    "File.stream": "trim_bom read raw binary",
-    "File.write": "append exclusive write binary raw sync",
-}
-_TAKE_ANY_BYTES = frozenset({
-    "byte_slice", "contains?", "duplicate", "ends_with?", "match?", "replace", "replace_invalid",
-    "split", "starts_with?", "to_float", "to_integer", "valid?",
-})  # fmt: skip
 _SPECIAL_DECIMAL = re.compile(r"[+-]?(nan|inf|infinity|[\d.]+e[+-]?\d{5,})", re.IGNORECASE)
 _AUTHORITY = re.compile(r"(?:[a-zA-Z][\w+.-]*:)?//([^/?#]*)")
 _USUAL_HOST = re.compile(r"([^@]+@)?[\w.-]+(:[0-9]+)?", re.ASCII)
@@ -107,7 +64,7 @@ class _Check:
                 yield from self._protocol("String.Chars", value)
             case "Jason" | "JSON", "encode" | "encode!", (value, *_):
                 yield from self._encoders(value)
-            case "Enum" | "Stream", name, (value, *rest) if name not in ("iterate", "unfold"):
+            case _, name, (value, *rest) if library.entry(target).position("items") == 0:
                 yield from self._protocol("Enumerable", value)
                 if name == "into":
                     yield from self._protocol("Collectable", rest[0])
@@ -137,22 +94,21 @@ class _Check:
                     yield from self._protocol("Jason.Encoder", one)
 
     def _arguments(self, target: ir.Ref, args: tuple[ir.Expr, ...]) -> Iterator[str]:
-        name = f"{target.module}.{target.name.rstrip('!')}"
-        for arg, allowed in zip(args, _ATOMS.get(str(target), ()), strict=False):
-            yield from self._other_atoms(arg, allowed) if allowed is not None else ()
-        if name in _OPTIONS and len(args) > _OPTIONS[name][0]:
-            yield from self._options(args[_OPTIONS[name][0]], _OPTIONS[name][1].split())
-        if name in _FILE_MODES:
-            modes = args[2:] if name == "File.write" else args[1:]
-            for mode in (item for arg in modes for item in self._items(arg)):
-                yield from self._other_atoms(mode, _FILE_MODES[name])
-        reads_text = target.module == "String" and target.name not in _TAKE_ANY_BYTES
-        if reads_text and any(isinstance(one, bytes) for one in self._literals(args[0])):
-            yield "a binary that is not UTF-8"
-        if target.module == "Enum" and len(args) > SORTERS.get(target.name, len(args)):
-            sorters = map(sorter_module, self._values(args[SORTERS[target.name]]))
-            yield from (f"{one}.compare/2" for one in sorters if one and one not in COMPARABLE)
-        yield from self._special(name, args)
+        for arg, (kind, names) in zip(args, library.entry(target).parameters, strict=False):
+            match kind:
+                case "atom" | "device" if kind == "atom" or len(args) > 1:
+                    yield from self._other_atoms(arg, names)
+                case "modes":
+                    for mode in self._items(arg):
+                        yield from self._other_atoms(mode, names)
+                case "options":
+                    yield from self._options(arg, names)
+                case "text" if any(isinstance(one, bytes) for one in self._literals(arg)):
+                    yield "a binary that is not UTF-8"
+                case "sorter":
+                    modules = filter(None, map(sorter_module, self._values(arg)))
+                    yield from (f"{one}.compare/2" for one in modules if one not in COMPARABLE)
+        yield from self._special(f"{target.module}.{target.name.rstrip('!')}", args)
 
     def _special(self, name: str, args: tuple[ir.Expr, ...]) -> Iterator[str]:
         match name, args:
@@ -175,22 +131,22 @@ class _Check:
                 if any(isinstance(one, ir.Atom | ir.TupleOf) for one in self._values(error)):
                     yield "one of Erlang's own errors"
 
-    def _options(self, options: ir.Expr, known: list[str]) -> Iterator[str]:
+    def _options(self, options: ir.Expr, known: tuple[str, ...]) -> Iterator[str]:
         for item in self._items(options):
             match item:
                 case ir.TupleOf((ir.Atom(name), _)) if name not in known:
                     yield f"the option :{name}"
                 case ir.TupleOf((ir.Atom(name), value)) if name in _OPTION_VALUES:
-                    others = self._other_atoms(value, _OPTION_VALUES[name])
+                    others = self._other_atoms(value, _OPTION_VALUES[name].split())
                     yield from (f"{name}: {other}" for other in others)
                     if name == "keys" and any(
                         type_of(one) is ir.Type.FUNCTION for one in self._values(value)
                     ):
                         yield "a function for its keys"
 
-    def _other_atoms(self, value: ir.Expr, allowed: str) -> Iterator[str]:
+    def _other_atoms(self, value: ir.Expr, allowed: Container[str]) -> Iterator[str]:
         for one in self._values(value):
-            if isinstance(one, ir.Atom) and one.name not in allowed.split():
+            if isinstance(one, ir.Atom) and one.name not in allowed:
                 yield f":{one.name}"
             elif isinstance(one, ir.TupleOf) and one.items and isinstance(one.items[0], ir.Atom):
                 yield f"{{:{one.items[0].name}, ...}}"

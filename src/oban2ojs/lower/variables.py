@@ -13,15 +13,9 @@ from itertools import count
 
 from oban2ojs import ir
 from oban2ojs.ir.facts import Node, children
+from oban2ojs.stdlib import library
 
 _PREFIXES = {False: ("new", "next", "later", "other"), True: ("inner", "other", "next", "later")}
-# These call their last argument before they return, and do not keep it.
-_EAGER_MODULES = frozenset({"Enum", "Map", "MapSet", "Keyword"})
-_EAGER = frozenset({
-    "all?", "any?", "count", "each", "filter", "find", "find_index", "find_value", "flat_map",
-    "group_by", "into", "map", "map_join", "max_by", "min_by", "new", "reduce", "reduce_while",
-    "reject", "sort", "sort_by", "split_with", "uniq_by", "update", "update!",
-})  # fmt: skip
 
 
 def name_variables(params: tuple[ir.Var, ...], body: ir.Block) -> bool:
@@ -127,8 +121,8 @@ class _Liveness:
                     self._closure(node, future)
                     self._separate(node.captures, future.bound)
                     self._escaping.append(node)
-                case ir.LibraryCall((module, name, _), (*args, ir.Closure() as callback)) if (
-                    name in _EAGER and module in _EAGER_MODULES
+                case ir.LibraryCall(target, (*args, ir.Closure() as callback)) if library.has(
+                    target, "eager"
                 ):
                     self._closure(callback, future)
                     pending += args

@@ -10,6 +10,7 @@ from oban2ojs.emit.go import syntax as go
 from oban2ojs.emit.go.scopes import FIXED
 from oban2ojs.emit.go.symbols import Member, Symbols
 from oban2ojs.ir import facts
+from oban2ojs.stdlib import library
 
 JOB = "*runtime.Job"
 _JOB_FIELDS = {
@@ -114,7 +115,7 @@ class Expressions(ABC):
         return go.Simple("", go.call("ex.StopIfDone", self.context))
 
     def _library_call(self, node: ir.LibraryCall) -> go.Expr:
-        context: list[go.Expr] = [self.context] * operators.library_entry(node.target).context
+        context: list[go.Expr] = [self.context] * library.has(node.target, "context")
         arguments = self.each(node.args)
         if stops.is_resource(node):
             # It may poll for ever without giving an item, and its last function is an `after`.

@@ -20,12 +20,6 @@ _ORDERINGS = ("<", "<=", ">", ">=")
 _SHORT_LIST = 3
 
 
-def library_entry(target: ir.Ref) -> library.Function:
-    entry = library.find(*target)
-    assert entry, target
-    return entry
-
-
 def library_call(target: ir.Ref, arguments: list[go.Expr]) -> go.Expr:
     """`arguments` start with the context, if the function takes it."""
     kernel = target.name if target.module == "Kernel" and target.arity == 1 else None
@@ -37,7 +31,7 @@ def library_call(target: ir.Ref, arguments: list[go.Expr]) -> go.Expr:
         return arguments[0]
     if kernel == "length" and arguments[0].type == go.LIST:
         return go.call("len", arguments[0], type=go.INT, pure=True)
-    entry = library_entry(target)
+    entry = library.entry(target)
     pure = kernel in facts.TYPE_TESTS or (
         target.module == "Kernel" and target.name in facts.COMPARISONS
     )

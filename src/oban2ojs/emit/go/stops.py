@@ -8,17 +8,9 @@ from collections.abc import Iterable, Iterator, Mapping, Set
 
 from oban2ojs import ir
 from oban2ojs.ir import facts
+from oban2ojs.stdlib import library
 
 _LONGEST_SHORT_RANGE = 10_000
-# What can give any number of items without holding them in memory.
-_ENDLESS = {
-    "Date": {"range"},
-    "File": {"stream!"},
-    "Range": {"new"},
-    "Stream": {"cycle", "from_index", "iterate", "repeatedly", "unfold"},
-}
-# What takes a range for its bounds alone.
-_BOUNDS_ONLY = {("Enum", "random"), ("Enum", "member?"), ("Range", "size")}
 _WALKERS = ("Enum", "Stream")
 
 
@@ -111,8 +103,8 @@ def _is_endless(node: ir.LibraryCall | ir.Apply) -> bool:
             ("Range", "new", _), (ir.Literal(int(first)), ir.Literal(int(last)), *_)
         ):
             return abs(last - first) > _LONGEST_SHORT_RANGE
-        case ir.LibraryCall((module, name, _)):
-            return name in _ENDLESS.get(module, ())
+        case ir.LibraryCall(target):
+            return library.has(target, "endless")
     return False
 
 
@@ -121,9 +113,9 @@ def _unwalked(node: facts.Node) -> tuple[ir.Expr, ...]:
     match node:
         case ir.PortCall(_, args) | ir.LibraryCall(("String", _, _), args):
             return args
-        case ir.LibraryCall((module, name, _), args) if (module, name) in _BOUNDS_ONLY:
+        case ir.LibraryCall(target, args) if library.has(target, "bounds"):
             return args
-        case ir.LibraryCall((_, "slice" | "binary_slice", _), (_, *bounds)):
+        case ir.LibraryCall(target, (_, *bounds)) if library.has(target, "slices"):
             return tuple(bounds)
         case ir.Binary("in", _, ir.LibraryCall(("Range", _, _)) as bounds):
             return (bounds,)

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from oban2ojs import ir
 from oban2ojs.emit.go import literals, logs, source
 from oban2ojs.emit.go import syntax as go
-from oban2ojs.emit.go.operators import library_entry
 from oban2ojs.emit.go.stops import Stops, bouncing_calls
 from oban2ojs.emit.names import ModuleNames
 from oban2ojs.ir import facts
+from oban2ojs.stdlib import library
 
 # The packages that a handler may import, other than ports. "{}" is the project's module.
 PACKAGES = {
@@ -135,7 +135,7 @@ class Symbols:
                 case ir.LibraryCall() if node in plain_logs:
                     usage.logs = True
                 case ir.LibraryCall():
-                    usage.needs_context |= library_entry(node.target).context
+                    usage.needs_context |= library.has(node.target, "context")
                     usage.sets_log_metadata |= logs.sets_metadata(node)
                 case ir.Hole():
                     usage.needs_context = True

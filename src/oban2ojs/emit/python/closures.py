@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from oban2ojs import ir
 from oban2ojs.emit.python.guards import without_raising
-from oban2ojs.emit.python.scope import Scope, entry
+from oban2ojs.emit.python.scope import Scope
 from oban2ojs.ir.facts import walk
+from oban2ojs.stdlib import library
 
 
 def returned(function: ir.Closure) -> ir.Expr:
@@ -32,7 +33,7 @@ def forwarded_call(
     match body:
         case ir.Call(target) if not scope.file.project.functions[target].defaults:
             pass
-        case ir.LibraryCall(target) if len(entry(target).arities) == 1:
+        case ir.LibraryCall(target) if len(library.entry(target).arities) == 1:
             pass
         case ir.PortCall():
             pass

@@ -16,7 +16,7 @@ from oban2ojs.emit.python.fallbacks import is_harmless
 from oban2ojs.emit.python.guards import bounds, tested_integers, without_raising
 from oban2ojs.emit.python.operators import Operand, operation, within
 from oban2ojs.emit.python.references import callee, clause_owner, not_ported, without_defaults
-from oban2ojs.emit.python.scope import Scope, entry
+from oban2ojs.emit.python.scope import Scope
 from oban2ojs.emit.python.syntax import (
     LAMBDA,
     OR,
@@ -38,6 +38,7 @@ from oban2ojs.emit.python.syntax import (
 )
 from oban2ojs.ir.facts import type_of
 from oban2ojs.model.naming import snake
+from oban2ojs.stdlib import library
 
 # Python's parser takes 200 open brackets, and a level of the IR opens up to three.
 _DEEPEST = 64
@@ -307,7 +308,7 @@ def _new_job(scope: Scope, value: ir.NewJob) -> Code:
 
 def _library_call(scope: Scope, value: ir.LibraryCall) -> Code:
     arguments = [
-        _closure(scope, argument, entry(value.target).python_name.rstrip("_"))
+        _closure(scope, argument, library.entry(value.target).python_name.rstrip("_"))
         if isinstance(argument, ir.Closure)
         else expression(scope, argument)
         for argument in value.args

@@ -18,17 +18,9 @@ from oban2ojs.emit.python.syntax import (
     call,
     lines,
 )
-from oban2ojs.ir import Type
 from oban2ojs.ir.facts import Node, is_pure, type_of, walk
+from oban2ojs.stdlib import library
 
-# What cannot raise when each operand has the given type, so may run at import.
-_SAFE_OPERANDS = {
-    **dict.fromkeys(
-        ("+", "-", "*", ":timer.seconds", ":timer.minutes", ":timer.hours"), Type.INTEGER
-    ),
-    **dict.fromkeys(("++", "--", "MapSet.new"), Type.LIST),
-    "<>": Type.STRING,
-}
 _EMPTY = {"[]": "EMPTY_LIST", "{}": "EMPTY_MAP"}
 
 
@@ -91,14 +83,18 @@ def _is_safe_at_import(file: Namespace, node: Node) -> bool:
         case ir.Constant():
             return not file.constants[node].endswith("()")
         case ir.LibraryCall(target, args):
-            wanted = _SAFE_OPERANDS.get(f"{target.module}.{target.name}")
-            return bool(wanted) and all(type_of(arg) is wanted for arg in args)
-        case ir.Binary(operator, left, right) if operator in _SAFE_OPERANDS:
-            return type_of(left) is type_of(right) is _SAFE_OPERANDS[operator]
+            return _cannot_raise(target, args)
+        case ir.Binary(operator, left, right) if library.entry(("Kernel", operator, 2)).safe_with:
+            return _cannot_raise(ir.Ref("Kernel", operator, 2), (left, right))
         case ir.Interpolation(parts):
-            printable = (Type.STRING, Type.INTEGER, Type.ATOM)
+            printable = (ir.Type.STRING, ir.Type.INTEGER, ir.Type.ATOM)
             return all(isinstance(part, str) or type_of(part) in printable for part in parts)
     return isinstance(node, ir.Expr) and is_pure(node)
+
+
+def _cannot_raise(target: ir.Ref, args: tuple[ir.Expr, ...]) -> bool:
+    wanted = library.entry(target).safe_with
+    return wanted is not None and all(type_of(arg).value == wanted for arg in args)
 
 
 def _function(scope: Scope, function: ir.Function) -> list[str]:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from oban2ojs import ir
-from oban2ojs.emit.python.scope import Scope, entry
+from oban2ojs.emit.python.scope import Scope
 from oban2ojs.emit.python.syntax import (
     COMPARISON,
     PRODUCT,
@@ -15,6 +15,7 @@ from oban2ojs.emit.python.syntax import (
     negation,
 )
 from oban2ojs.ir.facts import type_of
+from oban2ojs.stdlib import library
 
 _NUMBERS = (ir.Type.INTEGER, ir.Type.FLOAT)
 _ARITHMETIC = {"+": SUM, "-": SUM, "*": PRODUCT}
@@ -34,7 +35,7 @@ class Operand(NamedTuple):
 
 
 def library_function(scope: Scope, target: ir.Ref) -> str:
-    function = entry(target)
+    function = library.entry(target)
     if function.python_module == "ex":
         return scope.file.ex(function.python_name)
     return f"{scope.file.module(function.python_module)}.{function.python_name}"

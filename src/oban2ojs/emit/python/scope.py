@@ -135,7 +135,7 @@ class Scope:
             case ir.Literal(str()) | ir.Interpolation() | ir.JobField(name="queue" | "worker"):
                 return True
             case ir.LibraryCall(target):
-                return entry(target).result == "string"
+                return library.entry(target).result == "string"
         return False
 
     def nested(self, params: tuple[ir.Var, ...]) -> Scope:
@@ -218,9 +218,3 @@ def is_plain_key(key: ir.Expr) -> bool:
     if isinstance(key, ir.Literal):
         return not isinstance(key.value, bool | float)
     return isinstance(key, ir.Atom) and key.name != "__struct__"
-
-
-def entry(target: ir.Ref) -> library.Function:
-    function = library.find(*target)
-    assert function, f"the IR calls {target}, which the library lacks"
-    return function

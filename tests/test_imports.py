@@ -17,7 +17,7 @@ ALLOWED = {
     "config": {"model"},
     "elixir": {"model"},
     "oban": {"elixir", "model", "config"},
-    "lower": {"elixir", "model", "ir", "stdlib"},
+    "lower": {"elixir", "model", "ir", "stdlib", "passes"},
     "link": {"lower", "elixir", "model", "ir", "stdlib"},
     "passes": {"model", "ir", "stdlib"},
     "mapping": {"model", "config"},

@@ -63,6 +63,20 @@ def test_deep_nesting_is_a_hole(code):
     assert any("deeply" in hole.what for hole in performing(code).workers[WORKER].holes)
 
 
+@pytest.mark.parametrize(
+    "code",
+    [
+        "x = case args do\n" + "".join(f"{{{n}}} -> {n}\n" for n in range(1001)) + "end\n[x]",
+        "[" + "1, " * 600 + "_] = args",
+        '"' + "#{args} " * 600 + '"',
+    ],
+    ids=["clauses", "pattern", "string"],
+)
+def test_a_chain_that_no_compiler_takes_is_a_hole(code):
+    [hole] = performing(code).workers[WORKER].holes
+    assert "the limit of 1,000 parts" in hole.what
+
+
 def test_long_functions_and_chains_of_calls_are_not():
     steps = "\n".join(f"defp f{n}(x), do: f{n + 1}(x)" for n in range(1500))
     body = "args = [args]\n" * 3000

@@ -6,6 +6,7 @@ import pytest
 
 from tests.emit_go.building import assert_clean, replace_in, runner
 from tests.support.projects import convert, write_app
+from tests.support.running import Project
 
 APP = Path(__file__).with_name("app")
 WRITTEN_PORTS = {
@@ -87,6 +88,11 @@ def test_settings_are_read(outcome):
 
 
 @pytest.mark.toolchain
+def test_a_default_that_json_cannot_hold_is_no_hole(outcome):
+    assert outcome("trap.defaults")["result"] is True
+
+
+@pytest.mark.toolchain
 def test_args_are_cast_to_their_schema(outcome):
     assert outcome("trap.typed", id="7")["result"] == [7, True, 0.5, [], None, None, None]
     given = {"id": 7, "mode": "fast", "ratio": "2", "tags": ["a"], "due": "2028-02-29"}
@@ -112,8 +118,9 @@ def test_only_the_library_in_use_is_shipped(project):
     assert "func Unpack(" not in shipped
 
 
-def test_a_function_too_large_to_print_is_a_hole(tmp_path):
+@pytest.mark.toolchain
+def test_a_very_long_string_is_printed_whole(tmp_path):
     text = "line\n" * 30_000
     source = f'defmodule Big do\nuse Oban.Worker\ndef perform(_), do: {{:ok, "{text}"}}\nend\n'
-    project = convert(write_app(tmp_path / "app", {"big.ex": source}), "go", tmp_path / "go")
-    assert "too large to translate" in read(project, "handlers/big_handler.go")
+    project = Project(write_app(tmp_path / "app", {"big.ex": source}), "go", tmp_path / "go")
+    assert project.run("big")["result"] == text

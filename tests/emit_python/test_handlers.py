@@ -1,8 +1,10 @@
 import ast
+import re
 import sys
 
 import pytest
 
+from oban2ojs import pipeline
 from tests.emit_python.printing import Printed, assert_clean
 from tests.support.projects import run
 
@@ -192,7 +194,10 @@ def test_any_depth_gives_python_that_compiles(tmp_path, form):
     assert printed.run({"depth": 3})["outcome"] == "completed"
     assert printed.run({"depth": 40})["outcome"] in ("completed", "not_ported")
     # Whatever is too deep is a hole, so that `scan` and `lint` report it.
-    assert "than Python allows" not in printed.text()
+    [worker] = pipeline.analyse(tmp_path / "app").survey.program.workers.values()
+    assert set(re.findall(r'NotPorted\(\s*"(.*)"', printed.text())) == {
+        h.what for h in worker.holes
+    }
 
 
 def test_only_the_library_modules_in_use_are_shipped(tmp_path):

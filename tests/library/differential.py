@@ -57,7 +57,8 @@ def _go_table():
         for arity in function.arities:
             names = [f"a{index}" for index in range(arity)]
             parameters = ", ".join(f"{name} any" for name in names)
-            call = f"ex.{function.go_name}({', '.join(['ctx'] * ('context' in function.traits) + names)})"
+            context = ["ctx"] * ("context" in function.traits)
+            call = f"ex.{function.go_name}({', '.join(context + names)})"
             kind = GO_TYPES.get(function.result, "string")
             lines.append(
                 f'"{function.name}/{arity}": func({parameters}) {kind} {{ return {call} }},'

@@ -84,6 +84,14 @@ class Interpolation:
 class ListOf:
     items: tuple[Expr, ...]  # a keyword list holds pairs, each led by an Atom
     tail: Expr | None = None  # `[a, b | tail]`
+    in_place: bool = False  # nothing else can see the tail, so it may be changed into the result
+
+
+@node
+class Shortened:
+    """As an argument of a TailCall: that parameter's list less its first items, in place."""
+
+    count: int
 
 
 @node
@@ -199,6 +207,14 @@ class Default:
 
 
 @node
+class OrElse:
+    """`value || fallback`, where the fallback is evaluated only if it is needed."""
+
+    value: Expr
+    fallback: Expr
+
+
+@node
 class Attempt:
     """A guard that may raise, and is false if it does. Other guards stand bare."""
 
@@ -275,4 +291,5 @@ Expr: TypeAlias = (
     Var | Literal | Atom | Constant | Interpolation | ListOf | TupleOf | MapOf | MapUpdate
     | ExceptionOf | BinaryOf | Field | JobField | JobStruct | CastJob | Binary | Logic | Not
     | Truthy | Default | Attempt | Call | LibraryCall | PortCall | Apply | NewJob | Closure | Hole
+    | OrElse | Shortened  # only after the passes that make them
 )  # fmt: skip

@@ -1,4 +1,4 @@
-"""Questions about IR nodes that lowering and both printers ask."""
+"""Questions about IR nodes that lowering, the passes and both printers ask."""
 
 from __future__ import annotations
 
@@ -18,6 +18,8 @@ TYPE_TESTS = frozenset(
         "list", "map", "nil", "non_struct_map", "number", "pid", "struct", "tuple",
     )
 )  # fmt: skip
+
+BLOCK_FIELDS = ("body", "then", "otherwise", "after")
 
 _NUMBERS = (Type.INTEGER, Type.FLOAT)
 _LITERAL_TYPES: dict[type, Type] = {
@@ -44,7 +46,7 @@ _JOB_FIELD_TYPES = {
     "queue": Type.STRING,
     "worker": Type.STRING,
 }
-_NODES = frozenset((*ir.Expr.__args__, *ir.Pattern.__args__, *ir.Statement.__args__)) | {
+NODES = frozenset((*ir.Expr.__args__, *ir.Pattern.__args__, *ir.Statement.__args__)) | {
     ir.Clause,
     ir.Rescue,
     ir.Catch,
@@ -109,6 +111,25 @@ def is_pure(value: ir.Expr) -> bool:
     return all(is_pure(part) for part in operands(value))
 
 
+def is_irrefutable(pattern: ir.Pattern | None) -> bool:
+    """Whether it matches every value."""
+    if isinstance(pattern, ir.Capture):
+        return is_irrefutable(pattern.pattern)
+    return pattern is None or isinstance(pattern, ir.Wildcard)
+
+
+def is_leaf(pattern: ir.Pattern) -> bool:
+    """Whether it is one variable, or `_`."""
+    return isinstance(pattern, ir.Wildcard) or (
+        isinstance(pattern, ir.Capture) and pattern.pattern is None
+    )
+
+
+def is_predicate(function: ir.Function) -> bool:
+    """Whether it returns nothing but true and false."""
+    return all(type_of(value) is Type.BOOLEAN for value in returned(function.body))
+
+
 def leaves(block: ir.Block) -> bool:
     """Whether control never reaches the end of the block."""
     last = next((step for step in reversed(block) if not isinstance(step, ir.Comment)), None)
@@ -152,6 +173,11 @@ def children(node: Node) -> list[Node]:
     return found
 
 
+def blocks(node: Node) -> list[ir.Block]:
+    """The blocks directly inside a node."""
+    return [getattr(node, name) for name in BLOCK_FIELDS if hasattr(node, name)]
+
+
 def operands(value: ir.Expr) -> list[ir.Expr]:
     """The children of any expression but a closure, which are expressions too."""
     return cast("list[ir.Expr]", children(value))
@@ -161,7 +187,7 @@ def _gather(values: Iterable[object], found: list[Node]) -> None:
     for value in values:
         if type(value) is tuple:
             _gather(value, found)
-        elif type(value) in _NODES:
+        elif type(value) in NODES:
             found.append(cast("Node", value))
 
 

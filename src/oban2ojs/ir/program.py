@@ -29,6 +29,7 @@ class Function:
     public: bool = False
     loops: bool = False  # holds a TailCall
     recursive: bool = False  # reaches itself through a Call, so the stack may grow deep
+    owned: tuple[int, ...] = ()  # the parameters whose lists it changes in place, so copies first
 
 
 @node

@@ -10,6 +10,7 @@ from oban2ojs.elixir.scope import Scope
 from oban2ojs.elixir.walk import keywords, statements
 from oban2ojs.lower.nodes import Untranslatable, atom, string
 from oban2ojs.model import terms as t
+from oban2ojs.passes import limits
 
 _TYPES = frozenset({
     "binary", "binary_id", "boolean", "date", "enum", "float", "id", "integer", "map",
@@ -55,6 +56,8 @@ def _field(index: Index, scope: Scope, struct: str, term: t.Term) -> ir.ArgsFiel
     if len(names) < len(members):
         raise Untranslatable(f"the field `{name}` of the args_schema, whose values are not atoms")
     default = _data(options["default"], name) if "default" in options else None
+    if default and (why := limits.exceeded((default,))):
+        raise Untranslatable(why)
     return ir.ArgsField(name, kind, required, default, names)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from oban2ojs import ir
 from oban2ojs.ir.facts import type_of
+from oban2ojs.ir.rewrite import negation
 from oban2ojs.lower import matching, operators, queries, spelling
 from oban2ojs.lower.builder import Builder
 from oban2ojs.lower.destination import Destination, Use
@@ -15,7 +16,6 @@ from oban2ojs.lower.nodes import (
     Untranslatable,
     clauses_of,
     failure,
-    negation,
     split_guard,
 )
 from oban2ojs.model import terms as t

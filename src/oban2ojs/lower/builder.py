@@ -21,14 +21,15 @@ from oban2ojs.lower import spelling
 from oban2ojs.lower.checks import Checks
 from oban2ojs.lower.comments import Comments
 from oban2ojs.lower.destination import DISCARD, Destination, Use
-from oban2ojs.lower.nodes import NIL, TOO_DEEP, Untranslatable
+from oban2ojs.lower.nodes import NIL, Untranslatable
 from oban2ojs.lower.query_parts import Query
 from oban2ojs.lower.units import Unit
 from oban2ojs.model import terms as t
 from oban2ojs.model.findings import Note
 from oban2ojs.model.limits import MAX_INLINED
+from oban2ojs.passes.limits import TOO_DEEP
 
-# Keeps this stage, the printers and Python's own parser inside their stacks.
+# Keeps this stage inside its stack. `passes.limits` has the limits of the targets.
 DEEPEST = 56
 
 

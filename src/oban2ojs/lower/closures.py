@@ -10,8 +10,8 @@ from oban2ojs.lower import matching, spelling
 from oban2ojs.lower.builder import Builder
 from oban2ojs.lower.destination import RETURN, Destination
 from oban2ojs.lower.nodes import Untranslatable, clauses_of, failure
-from oban2ojs.lower.tidy import tidy
 from oban2ojs.model import terms as t
+from oban2ojs.passes.dead_code import without_dead_code
 
 NO_CLAUSE = failure("FunctionClauseError")
 _ORDINALS = ("first", "second", "third", "fourth")
@@ -73,7 +73,7 @@ def lower(b: Builder, term: t.Term, name: str, names: Sequence[str] = ()) -> ir.
 
 def close(b: Builder, params: tuple[ir.Var, ...], inner: Builder, name: str) -> ir.Expr:
     """What `inner` has built, as a function value. One with statements gets a name."""
-    body, captures = tidy(tuple(inner.out), params)
+    body, captures = without_dead_code(tuple(inner.out), params)
     closure = ir.Closure(params, body, captures)
     return closure if len(body) == 1 and isinstance(body[0], ir.Return) else b.hold(closure, name)
 

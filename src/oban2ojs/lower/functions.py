@@ -7,24 +7,18 @@ from collections.abc import Sequence
 from oban2ojs import ir
 from oban2ojs.elixir.index import Index
 from oban2ojs.elixir.modules import Function, FunctionClause
-from oban2ojs.ir.facts import Node, children
 from oban2ojs.lower import calls, comments, matching, spelling
 from oban2ojs.lower.builder import Builder, Frame
 from oban2ojs.lower.destination import TAIL
 from oban2ojs.lower.excerpts import quote
-from oban2ojs.lower.nodes import TOO_DEEP, atom, failure, module_atom
+from oban2ojs.lower.nodes import atom, failure, module_atom
 from oban2ojs.lower.outside import Outside
-from oban2ojs.lower.tidy import tidy
 from oban2ojs.lower.units import Request
-from oban2ojs.lower.variables import name_variables
 from oban2ojs.model import terms as t
 from oban2ojs.model.source import Span
-
-# Python compiles 100 levels of indentation, of which 20 may be loops and tries.
-_MOST_INDENTS = 72
-_MOST_LOOPS = 18
-_BLOCKS: dict[type, int] = {ir.Loop: 1, ir.Try: 2, ir.Rescue: 1, ir.Catch: 1}
-_MOST_LEVELS = 300
+from oban2ojs.passes import limits
+from oban2ojs.passes.dead_code import without_dead_code
+from oban2ojs.passes.names import name_variables
 
 
 def lower(request: Request, frame: Frame) -> ir.Function:
@@ -59,7 +53,7 @@ def lower_adapted(outside: Outside, source: Function, arity: int, frame: Frame) 
     b = Builder(frame, source.clauses[0].scope)
     b.emit(*preamble)
     b.finish(calls.translated(outside, b, source, args), TAIL)
-    body, _ = tidy((*b.frame.opening(), *b.out), (job,))
+    body, _ = without_dead_code((*b.frame.opening(), *b.out), (job,))
     name_variables((job,), body)
     return ir.Function(frame.ref, "", (job,), body, _span(b.index, source), public=True)
 
@@ -94,8 +88,8 @@ def _function(
             for clause, above in zip(source.clauses, remarks, strict=True)
         ]
         matching.dispatch(b, subjects, arms, _no_clause(source))
-        body, _ = tidy((*frame.opening(), *b.out), params)
-        refusal = TOO_DEEP if _is_too_deep(body) else None
+        body, _ = without_dead_code((*frame.opening(), *b.out), params)
+        refusal = limits.exceeded(body)
         inside = list(body)
     if source.condition or not source.clauses:
         refusal = f"{ref.name}/{ref.arity}, whose clauses depend on a test at compile time"
@@ -149,21 +143,3 @@ def _constant_defaults(source: Function) -> tuple[ir.Expr, ...]:
             case _:
                 break
     return tuple(found)
-
-
-def _is_too_deep(body: ir.Block) -> bool:
-    pending: list[tuple[Node, int, int, int]] = [(statement, 0, 0, 0) for statement in body]
-    while pending:
-        node, indents, loops, levels = pending.pop()
-        if isinstance(node, ir.Assign) and isinstance(node.value, ir.Closure):
-            node = node.value
-        elif isinstance(node, ir.Expr | ir.Pattern | ir.Assign | ir.Return | ir.Evaluate):
-            continue
-        loops += _BLOCKS.get(type(node), 0)
-        if indents > _MOST_INDENTS or loops > _MOST_LOOPS or levels > _MOST_LEVELS:
-            return True
-        chained = node.otherwise if isinstance(node, ir.If) and len(node.otherwise) == 1 else ()
-        pending += [
-            (child, indents + (child not in chained), loops, levels + 1) for child in children(node)
-        ]
-    return False

@@ -6,12 +6,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from oban2ojs import ir
-from oban2ojs.ir.facts import leaves, type_of
+from oban2ojs.ir.facts import is_irrefutable, leaves, type_of
+from oban2ojs.ir.rewrite import negation
 from oban2ojs.lower import jobs, operators, spelling
 from oban2ojs.lower.builder import Builder
 from oban2ojs.lower.destination import Destination
-from oban2ojs.lower.nodes import TRUE, WILDCARD, Untranslatable, negation
-from oban2ojs.lower.patterns import Patterns, is_irrefutable
+from oban2ojs.lower.nodes import TRUE, WILDCARD, Untranslatable
+from oban2ojs.lower.patterns import Patterns
 from oban2ojs.model import terms as t
 
 Subject = ir.Var | ir.JobField

@@ -12,7 +12,6 @@ FALSE = ir.Literal(False)
 EMPTY_LIST = ir.ListOf(())
 WILDCARD = ir.Wildcard()
 BLANK_LINE = ir.Comment("")
-TOO_DEEP = "code that is nested too deeply"
 
 _KEYWORD_ATOMS = {"nil": NIL, "true": TRUE, "false": FALSE}
 _RESULT_TYPES = {
@@ -22,8 +21,6 @@ _RESULT_TYPES = {
     "string": ir.Type.STRING,
     "list": ir.Type.LIST,
 }
-_OPPOSITES = {"==": "!=", "===": "!==", "<": ">=", ">": "<="}
-_OPPOSITES |= {opposite: operator for operator, opposite in _OPPOSITES.items()}
 
 
 class Untranslatable(Exception):
@@ -70,17 +67,6 @@ def library_call(module: str, name: str, *args: ir.Expr) -> ir.Expr:
     if entry is None:
         raise Untranslatable(str(ref))
     return ir.LibraryCall(ref, args, _RESULT_TYPES.get(entry.result, ir.Type.ANY))
-
-
-def negation(test: ir.Expr) -> ir.Expr:
-    match test:
-        case ir.Not(operand):
-            return operand
-        case ir.Literal(value):
-            return ir.Literal(not value)
-        case ir.Binary(operator, left, right) if operator in _OPPOSITES:
-            return ir.Binary(_OPPOSITES[operator], left, right)
-    return ir.Not(test)
 
 
 def failure(module: str, /, **fields: ir.Expr) -> ir.Block:

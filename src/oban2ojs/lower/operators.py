@@ -8,9 +8,10 @@ from typing import Literal
 
 from oban2ojs import ir
 from oban2ojs.ir.facts import is_pure, type_of
+from oban2ojs.ir.rewrite import negation
 from oban2ojs.lower.builder import Builder
 from oban2ojs.lower.destination import Destination, Use
-from oban2ojs.lower.nodes import FALSE, TRUE, Untranslatable, library_call, negation
+from oban2ojs.lower.nodes import FALSE, TRUE, Untranslatable, library_call
 from oban2ojs.model import terms as t
 from oban2ojs.stdlib import library
 

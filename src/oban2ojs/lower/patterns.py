@@ -251,9 +251,3 @@ def _both(left: ir.Pattern, right: ir.Pattern) -> ir.Pattern:
         if isinstance(one, ir.Capture) and one.pattern is None:
             return ir.Capture(one.var, other)
     return ir.Both(left, right)
-
-
-def is_irrefutable(pattern: ir.Pattern | None) -> bool:
-    if isinstance(pattern, ir.Capture):
-        return is_irrefutable(pattern.pattern)
-    return pattern is None or isinstance(pattern, ir.Wildcard)

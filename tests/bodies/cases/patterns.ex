@@ -204,3 +204,16 @@ defmodule Patterns.PerformWithADefault do
 
   def perform(job, factor \\ 10), do: {:ok, job.args["n"] * factor}
 end
+
+# run: {"a": 1, "b": 2}
+# run: {"b": 2}
+defmodule Patterns.KeyWithTwoNames do
+  use Oban.Worker
+
+  def perform(%{args: args}) do
+    case args do
+      %{"a" => one = other, "b" => b} -> {:ok, [is_nil(one), is_nil(other), b]}
+      _ -> {:ok, "no key"}
+    end
+  end
+end

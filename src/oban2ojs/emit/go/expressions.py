@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 from inspect import cleandoc
 
 from oban2ojs import ir
-from oban2ojs.emit.go import literals, logic, logs, operators, pipelines, schemas, stops, values
+from oban2ojs.emit.go import literals, logic, logs, operators, pipelines, stops, values
 from oban2ojs.emit.go import syntax as go
 from oban2ojs.emit.go.scopes import FIXED
 from oban2ojs.emit.go.symbols import Member, Symbols
@@ -109,6 +109,8 @@ class Expressions(ABC):
                 return self._logic(node)
             case ir.JobField() | ir.JobStruct() | ir.CastJob() | ir.NewJob():
                 return self._job(node)
+            case ir.OrElse() | ir.Shortened():
+                raise AssertionError("made by passes that do not run for Go")
         return self._collection(node)
 
     def stop_if_done(self) -> go.Statement:
@@ -250,9 +252,6 @@ class Expressions(ABC):
         if isinstance(node, ir.JobStruct):
             return go.Call(go.Postfix(job, ".Struct"), [], pure=True)
         if isinstance(node, ir.CastJob):
-            for name in schemas.unwritten_defaults(self.symbols.args_schemas[self.worker]):
-                hole = self.not_ported(f"the default of the arg {name}", "See its todo tag.")
-                self.preamble.append(go.Simple("", go.call("ex.Hole", hole)))
             cast = f"ex.CastArgs[{self.symbols.args_type(self.worker)}]"
             return go.Call(
                 go.Postfix(job, ".WithArgs"), [go.call(cast, go.Postfix(job, ".Args"))], JOB

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Set
 
 from oban2ojs import ir, resources
-from oban2ojs.emit.go import comments, layout, literals, schemas, scopes, source, values
+from oban2ojs.emit.go import comments, layout, literals, schemas, scopes, source
 from oban2ojs.emit.go import syntax as go
 from oban2ojs.emit.go.ports import Ports, package_names
 from oban2ojs.emit.go.statements import Translator
@@ -30,7 +30,9 @@ def render(
         for member in members
     ]
     if body.args_schema:
-        declarations[:0] = schemas.declarations(symbols.args_type(body.module), body.args_schema)
+        value = Translator(body.module, symbols, qualified, ports.checked).value
+        args_type = symbols.args_type(body.module)
+        declarations[:0] = schemas.declarations(args_type, body.args_schema, value)
 
     folders = {alias: f"{package}/{ports.folders[module]}" for module, alias in aliases.items()}
     paths = folders | {name: path.format(package) for name, path in PACKAGES.items()}
@@ -76,20 +78,6 @@ def _inline_context(func: go.Func, context: go.Variable) -> None:
 
 
 def _method(member: Member, scope: Translator, reserved: set[str]) -> str:
-    try:
-        return _translated(member, scope, reserved)
-    except RecursionError:
-        # Thousands of clauses in a chain, or of lines in one string.
-        method = scope.symbols.methods[member]
-        parameters = [scope.context] * method.takes_context
-        parameters += map(scope.declare, member.params if isinstance(member, ir.Function) else ())
-        what = values.string(f"{scope.worker}.{method.name}, which is too large to translate")
-        func = go.Func(parameters, method.result, [go.panic(go.call("ex.NotPorted", what))])
-        scopes.assign_names(func, reserved)
-        return layout.function(f"({scope.receiver.type}) {method.name}", func)
-
-
-def _translated(member: Member, scope: Translator, reserved: set[str]) -> str:
     method = scope.symbols.methods[member]
     context = scope.context
     if isinstance(member, ir.Constant):

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 from oban2ojs import ir
 from oban2ojs.emit.go import layout, literals, logic, values
 from oban2ojs.emit.go import syntax as go
-from oban2ojs.emit.go.patterns import Matcher, Shared, is_constant, is_irrefutable
+from oban2ojs.emit.go.patterns import Matcher, Shared
 from oban2ojs.ir import facts
+from oban2ojs.passes.patterns import binds, is_constant
 
 if TYPE_CHECKING:
     from oban2ojs.emit.go.statements import Translator
@@ -35,7 +36,7 @@ def destructure(scope: "Translator", node: ir.Destructure) -> go.Block:
     if guard and not matcher.guard_needs_bindings:
         test, guard = logic.both(test, scope.test(guard)), None
     check = go.If(logic.negate(test), scope.block(node.otherwise))
-    if matcher.opening and any(matcher.opening.targets[:-1]) and _has_captures(node.pattern):
+    if matcher.opening and any(matcher.opening.targets[:-1]) and binds(node.pattern):
         start.append(matcher.opening)
     else:
         check.init = matcher.opening
@@ -58,10 +59,6 @@ def _assign_subject(
     return [statement]
 
 
-def _has_captures(pattern: ir.Pattern) -> bool:
-    return any(isinstance(part, ir.Capture) for part in facts.walk([pattern]))
-
-
 def _required(scope: "Translator", node: ir.Destructure, subject: go.Expr) -> go.Block | None:
     """The commonest patterns that must match, through a helper that raises if they do not."""
     match node.otherwise:
@@ -75,11 +72,11 @@ def _required(scope: "Translator", node: ir.Destructure, subject: go.Expr) -> go
         return [scope.declare(p.var) if isinstance(p, ir.Capture) else None for p in patterns]
 
     match node.pattern, node.subject:
-        case ir.TuplePattern(items=(ir.Equals(value=ir.Atom(name="ok")), only)), _ if (
-            is_irrefutable(only)
+        case ir.TuplePattern(items=(ir.Equals(value=ir.Atom(name="ok")), only)), _ if facts.is_leaf(
+            only
         ):
             return [go.Define(targets(only), go.call("ex.MustOk", subject))]
-        case ir.TuplePattern(items=(_, _) as pair), _ if all(map(is_irrefutable, pair)):
+        case ir.TuplePattern(items=(_, _) as pair), _ if all(map(facts.is_leaf, pair)):
             return [go.Define(targets(*pair), go.call("ex.MustPair", subject))]
         case ir.MapPattern(entries=entries, struct=None), ir.JobField(name="args", job=job) if (
             node.any_error and entries and all(map(_is_plain_arg, entries))
@@ -93,7 +90,7 @@ def _required(scope: "Translator", node: ir.Destructure, subject: go.Expr) -> go
 
 def _is_plain_arg(entry: tuple[ir.Expr, ir.Pattern]) -> bool:
     key, item = entry
-    return isinstance(key, ir.Literal) and isinstance(key.value, str) and is_irrefutable(item)
+    return isinstance(key, ir.Literal) and isinstance(key.value, str) and facts.is_leaf(item)
 
 
 def _value_switch(scope: "Translator", node: ir.Match, subject: go.Expr) -> go.Switch | None:
@@ -117,7 +114,7 @@ def _type_switch(scope: "Translator", node: ir.Match, subject: go.Expr) -> go.Sw
     for clause in node.clauses:
         match clause.patterns[0]:
             case ir.TuplePattern(items=(ir.Equals(value=ir.Atom(name=tag)), payload)) if (
-                tag in values.TAGGED and tag not in payloads and is_irrefutable(payload)
+                tag in values.TAGGED and tag not in payloads and facts.is_leaf(payload)
             ):
                 payloads[tag] = payload
             case _:

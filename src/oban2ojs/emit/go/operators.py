@@ -4,6 +4,7 @@ from oban2ojs import ir
 from oban2ojs.emit.go import logic, values
 from oban2ojs.emit.go import syntax as go
 from oban2ojs.ir import facts
+from oban2ojs.passes import operators as native
 from oban2ojs.stdlib import library
 
 _RESULTS = {
@@ -15,7 +16,16 @@ _RESULTS = {
     "binary": go.STRING,
     "list": go.LIST,
 }
-_ORDERINGS = ("<", "<=", ">", ">=")
+_GO = native.Target(
+    has_big_integers=False, mixes_numbers=False, orders_by_bytes=True, compares_collections=False
+)
+_HELD = {
+    go.BOOL: ir.Type.BOOLEAN,
+    go.INT: ir.Type.INTEGER,
+    "float64": ir.Type.FLOAT,
+    go.STRING: ir.Type.STRING,
+    go.ATOM: ir.Type.ATOM,
+}
 # Up to this many constants, `x in [a, b]` reads better as `x == a || x == b`.
 _SHORT_LIST = 3
 
@@ -43,23 +53,33 @@ def library_call(target: ir.Ref, arguments: list[go.Expr]) -> go.Expr:
 
 
 def binary(operator: str, left: go.Expr, right: go.Expr) -> go.Expr:
-    alike = left.type == right.type
+    if opposite := native.negated(operator):
+        return logic.negate(binary(opposite, left, right))
     match operator:
-        case "!=" | "!==":
-            return logic.negate(binary("=" + operator[1:], left, right))
-        case "==" | "===" if _is_exact(operator, right):
-            return logic.is_exactly(left, right)
-        case "==" | "===" if _is_exact(operator, left):
-            return logic.is_exactly(right, left)
-        case "==" | "===" if alike and left.type in (go.INT, go.STRING, go.ATOM):
-            return go.Binary("==", left, right)
-        case _ if operator in _ORDERINGS and alike and left.type in (go.INT, go.STRING):
-            return go.Binary(operator, left, right)
-        case "<>" if alike and left.type == go.STRING:
+        case "==" | "===" if test := _equality(operator, left, right):
+            return test
+        case "<>" if left.type == right.type == go.STRING:
             return values.concatenation(text(left) + text(right))
         case "in" if isinstance(right, go.Composite) and _is_short_choice(left, right):
             return logic.either(*(logic.is_exactly(left, item) for item in right.items))
+        case _ if native.is_native(_GO, operator, _held(left).type, _held(right).type):
+            return go.Binary(operator, left, right)
     return library_call(ir.Ref("Kernel", operator, 2), [left, right])
+
+
+def _held(value: go.Expr) -> native.Operand:
+    kind = _HELD.get(value.type, ir.Type.ANY)
+    return native.Operand(kind, go.is_constant(value), is_nil=value is go.NIL)
+
+
+def _equality(operator: str, left: go.Expr, right: go.Expr) -> go.Expr | None:
+    for other, known in ((left, right), (right, left)):
+        if go.is_constant(known) and native.equality(_GO, operator, ir.Type.ANY, _held(known)):
+            return logic.is_exactly(other, known)
+    # Go compares two variables only if they have one type.
+    if left.type == right.type and native.equality(_GO, operator, _held(left).type, _held(right)):
+        return go.Binary("==", left, right)
+    return None
 
 
 def text(value: go.Expr) -> list[go.Expr]:
@@ -67,11 +87,6 @@ def text(value: go.Expr) -> list[go.Expr]:
     if value.type != go.STRING:
         return [go.call("ex.Text", value, type=go.STRING)]
     return logic.terms(value, "+")
-
-
-def _is_exact(operator: str, value: go.Expr) -> bool:
-    """Whether comparing with this is comparing exactly with a constant; `1 == 1.0` is not."""
-    return go.is_constant(value) and (operator == "===" or value.type not in (go.INT, "float64"))
 
 
 def _is_short_choice(value: go.Expr, choices: go.Composite) -> bool:

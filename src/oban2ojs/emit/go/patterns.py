@@ -1,4 +1,4 @@
-"""A clause's patterns as the header of one `if`, and the variables that its body then declares.
+"""A clause's steps as the header of one `if`, and the variables that its body then declares.
 
 The header may open one value with a comma-ok form. Everything else is tested through accessors
 that give `ex.Missing` instead of failing, so that any clause can stand in an `else if`.
@@ -12,12 +12,12 @@ from oban2ojs.emit.go import layout, logic, operators, values
 from oban2ojs.emit.go import syntax as go
 from oban2ojs.emit.go.expressions import Expressions, segment
 from oban2ojs.ir import facts
+from oban2ojs.ir import steps as s
+from oban2ojs.passes.patterns import Reading, steps
 
-_OPENERS = {"ok": "ex.AsOk", "error": "ex.AsError"}
-_TUPLE_OPENERS = {
-    2: ("ex.AsPair", ("first", "second")),
-    3: ("ex.AsTriple", ("first", "second", "third")),
-}
+_READING = Reading(is_safe=True)
+_OPENERS = {"ok": ("ex.AsOk", "payload"), "error": ("ex.AsError", "reason")}
+_TUPLE_OPENERS = {2: "ex.AsPair", 3: "ex.AsTriple"}
 
 # Values that several clauses test, by their map and the text of their key.
 Shared = Mapping[tuple[go.Expr, str], go.Variable]
@@ -32,6 +32,9 @@ class Matcher:
         self._guarded = {n for n in facts.walk([guard] if guard else []) if isinstance(n, ir.Var)}
         self._tests: list[go.Expr] = []
         self._captures: list[ir.Var] = []
+        self._values: dict[s.Part, go.Expr] = {}
+        self._slices: dict[s.Part, go.Expr] = {}  # the lists and tuples that Go can index
+        self._opened: set[ir.Var | None] = set()  # those that the opening declares
         self.opening: go.Define | None = None
 
     @property
@@ -55,32 +58,70 @@ class Matcher:
             block.append(go.Define([self._scope.declare(var, value.type)], value))
         return block
 
-    def match(self, pattern: ir.Pattern | None, value: go.Expr) -> None:
-        match pattern:
-            case ir.Capture(var=var):
+    def match(self, pattern: ir.Pattern, value: go.Expr) -> None:
+        subject, needed = steps(pattern, _READING)
+        self._values[subject] = value
+        for step in needed:
+            self._step(step, self._value(step.part))
+
+    def _step(self, step: s.Step, value: go.Expr) -> None:
+        match step:
+            case s.Bind(_, var) if var not in self._opened:
                 self._scope.bound[var] = value
                 self._captures.append(var)
-                self.match(pattern.pattern, value)
-            case ir.Equals():
-                self._tests.append(operators.binary("===", value, self._scope.value(pattern.value)))
-            case ir.TuplePattern(items=(ir.Equals(value=ir.Atom(name=tag)), payload)):
-                self._tagged(tag, payload, value)
-            case ir.TuplePattern():
-                self._tuple(pattern, value)
-            case ir.ListPattern():
-                self._list(pattern, value)
-            case ir.MapPattern():
-                self._map(pattern, value)
-            case ir.PrefixPattern():
-                prefix = values.string(pattern.prefix)
-                self._require("ex.HasPrefix", value, prefix)
-                self.match(pattern.rest, _access("ex.AfterPrefix", value, prefix))
-            case ir.BinaryPattern(parts=parts):
-                unpacked = _access("ex.Unpack", value, *(segment(layout) for _, layout in parts))
-                self._list(ir.ListPattern(tuple(part for part, _ in parts)), unpacked)
-            case ir.Both():
-                self.match(pattern.left, value)
-                self.match(pattern.right, value)
+            case s.IsSame(part, wanted):
+                if isinstance(part.path, s.Entry) and isinstance(wanted, ir.Literal | ir.Atom):
+                    key = layout.one_line(self._scope.value(part.path.key))
+                    value = self._shared.get((self._value(part.path.whole), key), value)
+                self._tests.append(operators.binary("===", value, self._scope.value(wanted)))
+            case s.IsTagged():
+                self._tagged(step, value)
+            case s.IsTuple():
+                self._tuple(step, value)
+            case s.IsList():
+                self._list(step, value)
+            case s.IsStruct(_, module):
+                name = go.call("ex.StructName", value, type=go.STRING, pure=True)
+                self._tests.append(go.Binary("==", name, values.string(module)))
+            case s.IsMap():
+                self._require("ex.IsMap", value)
+            case s.HasKeys(_, _, s.Part(s.Entry(_, key)) as only) if not self.opening:
+                self._open(_access("ex.Fetch", value, self._scope.value(key)), [(only, "value")])
+            case s.HasKeys(_, keys) if keys:
+                self._require("ex.HasKeys", value, *self._scope.each(keys))
+            case s.HasPrefix(_, prefix):
+                self._require("ex.HasPrefix", value, values.string(prefix))
+            case s.Splits(_, layouts, segments):
+                self._values[segments] = _access("ex.Unpack", value, *map(segment, layouts))
+                self._list(
+                    s.IsList(segments, len(layouts), True, segments.binds), self._values[segments]
+                )
+
+    def _value(self, part: s.Part) -> go.Expr:
+        if part not in self._values:
+            assert part.path is not None
+            self._values[part] = self._read(part, part.path, self._value(part.path.whole))
+        return self._values[part]
+
+    def _read(self, part: s.Part, path: s.Path, whole: go.Expr) -> go.Expr:
+        items = self._slices.get(path.whole)
+        match path:
+            case s.Payload(_, tag):
+                return _access("ex.Tagged", whole, values.atom(tag))
+            case s.Element(_, index):
+                # The header's opening runs before the length is tested, so it must not index.
+                may_open = not self.opening and part.is_tested and not part.is_compared
+                if items and not may_open:
+                    return go.Postfix(items, f"[{index}]")
+                return _access("ex.Item", items or whole, values.scalar(index))
+            case s.Tail(_, start):
+                if items:
+                    return go.Postfix(items, f"[{start}:]", go.LIST)
+                return _access("ex.ItemsFrom", whole, values.scalar(start))
+            case s.Entry(_, key):
+                return _lookup(whole, self._scope.value(key))
+            case s.Suffix(_, prefix):
+                return _access("ex.AfterPrefix", whole, values.string(prefix))
 
     def _require(self, name: str, *arguments: go.Expr) -> None:
         self._tests.append(go.call(name, *arguments, type=go.BOOL, pure=True))
@@ -90,120 +131,56 @@ class Matcher:
         self.opening = go.Define([*targets, ok], opener)
         self._tests.insert(0, ok)
 
-    def _open(self, opener: go.Expr, parts: Iterable[tuple[ir.Pattern, str]]) -> None:
+    def _open(self, opener: go.Expr, parts: Iterable[tuple[s.Part, str]]) -> None:
         """Opens a value into its parts, each with the name to use if the author gave none."""
-        inner: list[tuple[ir.Pattern | None, go.Variable]] = []
-        for pattern, name in parts:
-            if isinstance(pattern, ir.Capture):
-                inner.append((pattern.pattern, self._scope.declare(pattern.var)))
-            else:
-                inner.append((pattern, go.Variable(name)))
-        self._start(opener, *(variable for _, variable in inner))
-        for rest, variable in inner:
-            self.match(rest, variable)
+        targets = []
+        for part, name in parts:
+            targets.append(self._scope.declare(part.var) if part.var else go.Variable(name))
+            self._values[part] = targets[-1]
+            self._opened.add(part.var)
+        self._start(opener, *targets)
 
-    def _tagged(self, tag: str, payload: ir.Pattern, value: go.Expr) -> None:
-        if not self.opening and tag in values.TAGGED and isinstance(payload, ir.Wildcard):
+    def _tagged(self, step: s.IsTagged, value: go.Expr) -> None:
+        tag, payload = step.tag, step.payload
+        if not self.opening and tag in values.TAGGED and payload.is_ignored:
             self._start(go.Postfix(logic.boxed(value), f".({values.TAGGED[tag][0]})"), None)
         elif not self.opening and tag in _OPENERS:
-            self._open(
-                _access(_OPENERS[tag], value), [(payload, "payload" if tag == "ok" else "reason")]
-            )
-        elif not self.opening and _captures(payload):
+            opener, name = _OPENERS[tag]
+            self._open(_access(opener, value), [(payload, name)])
+        elif not self.opening and payload.binds:
             self._open(_access("ex.AsTagged", value, values.atom(tag)), [(payload, "payload")])
-        else:
-            if is_irrefutable(payload):
-                self._require("ex.HasTag", value, values.atom(tag))
-            self.match(payload, _access("ex.Tagged", value, values.atom(tag)))
+        elif not payload.is_tested:
+            self._require("ex.HasTag", value, values.atom(tag))
 
-    def _tuple(self, pattern: ir.TuplePattern, value: go.Expr) -> None:
-        size = values.scalar(len(pattern.items))
-        if self.opening or not pattern.items:
-            self._require("ex.IsTupleOf", value, size)
-            for index, item in enumerate(pattern.items):
-                self.match(item, _access("ex.Item", value, values.scalar(index)))
-        elif len(pattern.items) in _TUPLE_OPENERS:
-            opener, names = _TUPLE_OPENERS[len(pattern.items)]
-            if isinstance(pattern.items[0], ir.Equals):
-                names = ("tag", *names[1:])
-            self._open(_access(opener, value), zip(pattern.items, names, strict=True))
+    def _tuple(self, step: s.IsTuple, value: go.Expr) -> None:
+        size = len(step.elements)
+        if self.opening or not size:
+            self._require("ex.IsTupleOf", value, values.scalar(size))
+            self._slices.pop(step.part, None)
+        elif size in _TUPLE_OPENERS:
+            names = ("tag" if step.elements[0].is_compared else "first", "second", "third")
+            self._open(
+                _access(_TUPLE_OPENERS[size], value), zip(step.elements, names, strict=False)
+            )
         else:
-            elements = go.Variable("elements", go.LIST)
-            self._start(_access("ex.TupleOf", value, size), elements)
-            self._indexed(pattern.items, elements)
+            self._slices[step.part] = elements = go.Variable("elements", go.LIST)
+            self._start(_access("ex.TupleOf", value, values.scalar(size)), elements)
 
-    def _list(self, pattern: ir.ListPattern, value: go.Expr) -> None:
-        count = len(pattern.items)
-        if value.type != go.LIST and not count and not pattern.tail:
+    def _list(self, step: s.IsList, value: go.Expr) -> None:
+        if value.type != go.LIST and not step.length and step.is_exact:
             self._require("ex.IsEmptyList", value)
             return
-        if value.type != go.LIST and not self.opening and _captures(pattern):
+        if value.type != go.LIST and not self.opening and step.binds:
             items = go.Variable("items", go.LIST)
             self._start(go.Postfix(logic.boxed(value), f".({go.LIST})"), items)
             value = items
-        native = value.type == go.LIST
-        length = go.call("len" if native else "ex.ListLength", value, type=go.INT, pure=True)
-        operator, bound = (">", count - 1) if pattern.tail else ("==", count)
+        if is_slice := value.type == go.LIST:
+            self._slices[step.part] = value
+        else:
+            self._slices.pop(step.part, None)
+        length = go.call("len" if is_slice else "ex.ListLength", value, type=go.INT, pure=True)
+        operator, bound = ("==", step.length) if step.is_exact else (">", step.length - 1)
         self._tests.append(go.Binary(operator, length, values.scalar(bound)))
-        if native:
-            self._indexed(pattern.items, value)
-            self.match(pattern.tail, go.Postfix(value, f"[{count}:]", go.LIST))
-            return
-        for index, item in enumerate(pattern.items):
-            self.match(item, _access("ex.Item", value, values.scalar(index)))
-        self.match(pattern.tail, _access("ex.ItemsFrom", value, values.scalar(count)))
-
-    def _indexed(self, patterns: tuple[ir.Pattern, ...], items: go.Expr) -> None:
-        for index, pattern in enumerate(patterns):
-            # The header's opening runs before the length is tested, so it must not index.
-            opens = (
-                not self.opening
-                and not is_irrefutable(pattern)
-                and not isinstance(pattern, ir.Equals)
-            )
-            item = (
-                _access("ex.Item", items, values.scalar(index))
-                if opens
-                else go.Postfix(items, f"[{index}]")
-            )
-            self.match(pattern, item)
-
-    def _map(self, pattern: ir.MapPattern, value: go.Expr) -> None:
-        if pattern.struct:
-            name = go.call("ex.StructName", value, type=go.STRING, pure=True)
-            self._tests.append(go.Binary("==", name, values.string(pattern.struct)))
-        elif not pattern.entries:
-            self._require("ex.IsMap", value)
-        entries = [(self._scope.value(key), item) for key, item in pattern.entries]
-        # The constants tell the clauses apart, so they come first.
-        constants = [entry for entry in entries if is_constant(entry[1])]
-        for key, item in constants:
-            shared = self._shared.get((value, layout.one_line(key)))
-            self.match(item, shared or _lookup(value, key))
-        entries = [entry for entry in entries if entry not in constants]
-        free = [key for key, item in entries if is_irrefutable(item)]
-        match entries:
-            case [(key, ir.Capture() as only)] if not self.opening and not constants:
-                self._open(_access("ex.Fetch", value, key), [(only, "value")])
-                return
-        if free:
-            self._require("ex.HasKeys", value, *free)
-        for key, item in entries:
-            self.match(item, _lookup(value, key))
-
-
-def is_constant(pattern: ir.Pattern) -> bool:
-    return isinstance(pattern, ir.Equals) and isinstance(pattern.value, ir.Literal | ir.Atom)
-
-
-def is_irrefutable(pattern: ir.Pattern) -> bool:
-    return isinstance(pattern, ir.Wildcard) or (
-        isinstance(pattern, ir.Capture) and not pattern.pattern
-    )
-
-
-def _captures(pattern: ir.Pattern) -> bool:
-    return any(isinstance(node, ir.Capture) for node in facts.walk([pattern]))
 
 
 def _lookup(value: go.Expr, key: go.Expr) -> go.Expr:

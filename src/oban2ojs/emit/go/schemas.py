@@ -1,10 +1,11 @@
 """Oban Pro's `args_schema` as Go structs, whose tags tell `ex.CastArgs` how to cast each field."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable
 
 from oban2ojs import ir
-from oban2ojs.emit.go import comments, literals
+from oban2ojs.emit.go import comments, layout, literals, values
+from oban2ojs.emit.go import syntax as go
 from oban2ojs.emit.go.symbols import unused_name
 
 # JSON holds every other type as a string.
@@ -17,15 +18,17 @@ _TYPES = {
 }
 
 
-def declarations(name: str, schema: ir.ArgsSchema) -> list[str]:
+def declarations(
+    name: str, schema: ir.ArgsSchema, value: Callable[[ir.Expr], go.Expr]
+) -> list[str]:
     """The struct, and then one for each embedded schema."""
     rows, embedded = [], []
-    taken = {"ElixirStruct"}
+    taken = {"ElixirStruct", "ElixirDefaults"}
     for field in schema.fields:
         field_name = unused_name(literals.exported(field.name), taken)
         if field.embedded:
             inner = f"{name}_{field_name}"
-            embedded += declarations(inner, field.embedded)
+            embedded += declarations(inner, field.embedded, value)
             go_type = ("[]" if field.type == "embeds_many" else "*") + inner
         else:
             go_type = _go_type(field)
@@ -37,15 +40,22 @@ def declarations(name: str, schema: ir.ArgsSchema) -> list[str]:
         "// ElixirStruct names the struct that the args are cast to.\n"
         f"func ({name}) ElixirStruct() string {{\n\treturn {literals.string(schema.struct)}\n}}"
     )
-    return ["\n".join([*doc, struct]), naming, *embedded]
+    return ["\n".join([*doc, struct]), naming, *_defaults(name, schema, value), *embedded]
 
 
-def unwritten_defaults(schema: ir.ArgsSchema | None) -> Iterator[str]:
-    """The args whose default no tag can hold."""
-    for field in schema.fields if schema else ():
-        yield from unwritten_defaults(field.embedded)
-        if field.default is not None and "todo" in _default(field.type, field.default):
-            yield field.name
+def _defaults(name: str, schema: ir.ArgsSchema, value: Callable[[ir.Expr], go.Expr]) -> list[str]:
+    """A method for the defaults that no tag can hold."""
+    given = {
+        field.name: value(field.default)
+        for field in schema.fields
+        if field.default is not None and _default(field.type, field.default) is None
+    }
+    if not given:
+        return []
+    table = go.Composite("map[string]any", list(given.values()), list(map(values.string, given)))
+    func = go.Func([], table.type, [go.Simple("return", table)])
+    method = layout.function(f"({name}) ElixirDefaults", func)
+    return [f"// ElixirDefaults gives the defaults that JSON cannot hold.\n{method}"]
 
 
 def _go_type(field: ir.ArgsField) -> str:
@@ -63,15 +73,15 @@ def _tag(field: ir.ArgsField) -> str:
     if field.values:
         tags["enum"] = ",".join(field.values)
     if field.default is not None:
-        tags |= _default(field.type, field.default)
+        tags |= _default(field.type, field.default) or {}
     return " ".join(f"{key}:{json.dumps(value, ensure_ascii=False)}" for key, value in tags.items())
 
 
-def _default(kind: str, value: ir.Expr) -> dict[str, str]:
+def _default(kind: str, value: ir.Expr) -> dict[str, str] | None:
     try:
         data = _data(value, atoms=kind.endswith("enum"))
     except _NotDataError:
-        return {"todo": "write the default"}
+        return None
     if data is None:
         return {}
     bare = kind in ("string", "enum")

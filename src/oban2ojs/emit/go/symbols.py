@@ -1,7 +1,7 @@
 """The Go names and signatures of a program's functions, which every handler file must agree on."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from oban2ojs import ir
@@ -56,7 +56,6 @@ class Symbols:
         """`kept` is the text of the handlers that the user has edited, by worker."""
         self.workers = workers
         self.functions = {f.ref: f for body in program.workers.values() for f in body.functions}
-        self.args_schemas = {name: body.args_schema for name, body in program.workers.items()}
         self.methods: dict[Member, Method] = {}
         # Functions that only the runtime calls.
         self.entry_points: set[ir.Function] = set()
@@ -168,7 +167,7 @@ class Symbols:
             private = [function for function in body.helpers if function not in shared]
             self.bounces |= (bounces := bouncing_calls(private))
             for function in private:
-                if _is_predicate(function):
+                if _returns_bool(function):
                     self.methods[function].result = go.BOOL
                 if bounces and bounces.intersection(facts.walk(function.body)):
                     self.bouncing.add(function.ref)
@@ -189,26 +188,12 @@ def unused_name(name: str, taken: set[str]) -> str:
     return name
 
 
-def _is_predicate(function: ir.Function) -> bool:
-    results = list(_results(function.body))
-    return bool(results) and all(facts.type_of(value) is ir.Type.BOOLEAN for value in results)
-
-
-def _results(block: ir.Block) -> Iterable[ir.Expr]:
-    for statement in block:
-        match statement:
-            case ir.Return():
-                yield statement.value
-            case ir.If():
-                yield from _results(statement.then + statement.otherwise)
-            case ir.Match():
-                for clause in statement.clauses:
-                    yield from _results(clause.body)
-                yield from _results(statement.otherwise)
-            case ir.Destructure():
-                yield from _results(statement.otherwise)
-            case ir.Try(returns=True):
-                yield ir.Literal(None)  # its value passes through `any`
+def _returns_bool(function: ir.Function) -> bool:
+    results = set(facts.returned(function.body))
+    # The value of a `try` passes through `any`.
+    tries = (node for node in facts.walk(function.body) if isinstance(node, ir.Try))
+    is_tried = not results.isdisjoint(facts.returned(tuple(tries)))
+    return bool(results) and not is_tried and facts.is_predicate(function)
 
 
 def _constant_type(value: ir.Expr) -> str:

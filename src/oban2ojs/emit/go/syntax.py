@@ -227,7 +227,12 @@ def walk(*roots: Expr) -> Iterator[Expr]:
 
 
 def is_pure(expr: Expr) -> bool:
-    return (not isinstance(expr, Call) or expr.pure) and all(map(is_pure, operands(expr)))
+    pending = [expr]
+    while pending:
+        if isinstance(part := pending.pop(), Call) and not part.pure:
+            return False
+        pending += operands(part)
+    return True
 
 
 def is_constant(expr: Expr) -> bool:

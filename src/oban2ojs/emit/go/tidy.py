@@ -1,4 +1,7 @@
-"""Removes what Go refuses or a reviewer would: dead code, unread variables, needless `else`."""
+"""Cleans up after the printer itself: its unread variables, constant tests and needless `else`.
+
+What was dead in the Elixir is gone already: see `passes.dead_code`.
+"""
 
 from collections import Counter
 

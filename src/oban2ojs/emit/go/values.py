@@ -15,6 +15,7 @@ TAGGED = {
     "snooze": ("ex.Snooze", "Period"),
 }
 _LONGEST_PIECE = 76
+_LONGEST_SUM = 1_000
 _INT_RANGE = range(-(2**63), 2**63)
 
 
@@ -50,6 +51,10 @@ def pieces(text: str) -> list[go.Expr]:
 
 
 def concatenation(parts: list[go.Expr]) -> go.Expr:
+    if len(parts) > _LONGEST_SUM:
+        # In groups, so that the tree stays shallow enough to walk.
+        starts = range(0, len(parts), _LONGEST_SUM)
+        parts = [concatenation(parts[start : start + _LONGEST_SUM]) for start in starts]
     result, *rest = parts or [string("")]
     for part in rest:
         result = go.Binary("+", result, part, go.STRING)

@@ -2,10 +2,11 @@
 
 from oban2ojs import ir
 from oban2ojs.emit.python import literals
+from oban2ojs.emit.python import syntax as py
 from oban2ojs.emit.python.expressions import expression
 from oban2ojs.emit.python.namespace import unused
 from oban2ojs.emit.python.scope import Scope
-from oban2ojs.emit.python.syntax import Assignment, Compound, Suite, call
+from oban2ojs.emit.python.syntax import Expr, Suite, call
 from oban2ojs.model.naming import pascal
 
 _SCALARS = {
@@ -37,28 +38,35 @@ def _define(scope: Scope, schema: ir.ArgsSchema, wish: str, suite: Suite) -> str
     body: Suite = []
     declarations = []
     for field in schema.fields:
-        options = [literals.string(field.type)]
-        options += ["required=True"] if field.required else []
-        options += [f"values={literals.constant(field.values)}"] if field.values else []
-        options += [f"default={expression(scope, field.default).text}"] if field.default else []
-        options += [f"embeds={embeds[field.name]}"] if field.embedded else []
-        declarations.append((field, f"{argument}[{_annotation(scope, field)}]", options))
+        given = {
+            "required": py.TRUE if field.required else None,
+            "values": py.Literal(literals.constant(field.values)) if field.values else None,
+            "default": field.default and expression(scope, field.default),
+            "embeds": py.Name(embeds[field.name]) if field.embedded else None,
+        }
+        options = [py.Keyword(key, value) for key, value in given.items() if value]
+        declarations.append((field, py.Index(argument, _annotation(scope, field)), options))
     # Named last, so that no field hides an import which a later line of the class reads.
     for field, kind, options in declarations:
         name = unused([literals.identifier(field.name).lstrip("_") or "arg"], taken, file.top_level)
         taken.add(name)
-        options += [f"key={literals.string(field.name)}"] if name != field.name else []
-        body.append(Assignment(name, call(kind, *options)))
+        options += [py.Keyword("key", py.string(field.name))] if name != field.name else []
+        body.append(py.Assign(py.Name(name), call(kind, py.string(field.type), *options)))
     name = file.define(wish)
-    bases = call(name, file.ex("Schema", "schema"), f"struct={literals.string(schema.struct)}")
-    suite.append(Compound(f"class {bases.text}", body))
+    struct = py.Keyword("struct", py.string(schema.struct))
+    suite.append(py.Class(call(py.Name(name), file.ex("Schema", "schema"), struct), body))
     return name
 
 
-def _annotation(scope: Scope, field: ir.ArgsField) -> str:
+def _annotation(scope: Scope, field: ir.ArgsField) -> Expr:
     kind = field.type.removeprefix("array:")
-    text = _SCALARS.get(kind) or scope.file.ex("Atom" if kind == "enum" else "Term")
-    if kind != field.type or kind == "embeds_many":
-        text = f"list[{text}]"
+    is_term = kind not in _SCALARS and kind != "enum"
+    item = (
+        py.Name(_SCALARS[kind])
+        if kind in _SCALARS
+        else scope.file.ex("Term" if is_term else "Atom")
+    )
+    is_list = kind != field.type or kind == "embeds_many"
+    whole = py.Index(py.Name("list"), item) if is_list else item
     is_optional = not field.required and not field.default and kind != "embeds_many"
-    return f"{text} | None" if is_optional and not text.endswith("Term") else text
+    return py.Arithmetic(whole, "|", py.NONE) if is_optional and (is_list or not is_term) else whole

@@ -1,94 +1,75 @@
 """The plainest way to write a branch: a guard clause, one merged test, or an expression."""
 
-from oban2ojs.emit.python.syntax import (
-    OR,
-    TERNARY,
-    Assignment,
-    Code,
-    Compound,
-    Conditional,
-    Return,
-    Suite,
-    all_of,
-    any_of,
-    code_of,
-    exits,
-    is_remark,
-    negation,
-)
+from dataclasses import replace
+
+from oban2ojs.emit.python import layout
+from oban2ojs.emit.python import syntax as py
+from oban2ojs.emit.python.syntax import Expr, Suite
 
 _LONGEST_CHOICE = 80
 
 
-def branch(test: Code, then: Suite, otherwise: Suite) -> Suite:
-    if code_of(otherwise) and not any(then):
-        return branch(negation(test), otherwise, [])
-    if exits(then):
+def branch(test: Expr, then: Suite, otherwise: Suite) -> Suite:
+    if py.code(otherwise) and py.is_blank(then):
+        return branch(py.negation(test), otherwise, [])
+    if py.leaves(then):
         return with_answer([*_merged(test, then, []), *otherwise])
     match then, otherwise:
-        case [Assignment(target, first, annotation)], [Assignment(other, second)] if (
-            target == other
-            and (value := _logic(test, first, second) or _ternary(test, first, second))
+        case [py.Assign(target, first, annotation)], [py.Assign(other, second)] if (
+            target == other and first and second
         ):
-            return [Assignment(target, value, annotation)]
+            if value := _logic(test, first, second) or _choice(test, first, second):
+                return [py.Assign(target, value, annotation)]
     return _merged(test, then, otherwise)
 
 
-def _logic(test: Code, then: Code, otherwise: Code) -> Code | None:
+def _logic(test: Expr, then: Expr, otherwise: Expr) -> Expr | None:
     """A choice that `and` or `or` can make, since `test` is always a boolean."""
-    match then.text, otherwise.text:
-        case "True", "False":
-            return test
-        case "False", "True":
-            return negation(test)
-        case _ if not _fits(test, then, otherwise):
-            return None
-        case first, _ if first == "True" or (first == test.text and first.isidentifier()):
-            return any_of([test, otherwise])
-        case _, "False":
-            return all_of([test, then])
-    return None
-
-
-def _ternary(test: Code, then: Code, otherwise: Code) -> Code | None:
+    if (then, otherwise) == (py.TRUE, py.FALSE):
+        return test
+    if (then, otherwise) == (py.FALSE, py.TRUE):
+        return py.negation(test)
     if not _fits(test, then, otherwise):
         return None
-    return Code(f"{then.text} if {test.at(OR)} else {otherwise.text}", TERNARY)
+    if then == py.TRUE or (then == test and isinstance(test, py.Name)):
+        return py.any_of([test, otherwise])
+    return py.all_of([test, then]) if otherwise == py.FALSE else None
 
 
-def _fits(test: Code, then: Code, otherwise: Code) -> bool:
+def _choice(test: Expr, then: Expr, otherwise: Expr) -> Expr | None:
+    return py.Choice(test, then, otherwise) if _fits(test, then, otherwise) else None
+
+
+def _fits(test: Expr, then: Expr, otherwise: Expr) -> bool:
     return (
         then != otherwise
-        and min(then.precedence, otherwise.precedence) > TERNARY
-        and len(test.text + then.text + otherwise.text) < _LONGEST_CHOICE
+        and min(map(layout.precedence, (then, otherwise))) > layout.CHOICE
+        and sum(len(layout.text(part)) for part in (test, then, otherwise)) < _LONGEST_CHOICE
     )
 
 
-def _merged(test: Code, then: Suite, otherwise: Suite) -> Suite:
-    match code_of(then), otherwise:
-        case [Conditional(inner, body, [])], []:
-            remarks = filter(is_remark, then)
-            return [*remarks, Conditional(all_of([test, inner]), body, [])]
-        case code, [Conditional(second, body, rest)] if code == code_of(body):
-            remarks = filter(is_remark, body)
-            return _merged(any_of([test, second]), [*remarks, *then], rest)
-    return [Conditional(test, then, otherwise)]
+def _merged(test: Expr, then: Suite, otherwise: Suite) -> Suite:
+    match py.code(then), otherwise:
+        case [py.If(inner, body, [])], []:
+            return [*py.remarks(then), py.If(py.all_of([test, inner]), body, [])]
+        case code, [py.If(second, body, rest)] if code == py.code(body):
+            return _merged(py.any_of([test, second]), [*py.remarks(body), *then], rest)
+    return [py.If(test, then, otherwise)]
 
 
 def with_answer(suite: Suite) -> Suite:
     """Turns a closing `if test: return a` and `return b` into one `return`, where it can."""
-    match code_of(suite)[-2:]:
-        case [Conditional(test, then, []) as choice, Return(second)]:
-            match code_of(then):
-                case [Return(first)] if answer := _answer(test, first, second):
+    match py.code(suite)[-2:]:
+        case [py.If(test, then, []) as choice, py.Return(second)]:
+            match py.code(then):
+                case [py.Return(first)] if answer := _answer(test, first, second):
                     start = next(place for place, each in enumerate(suite) if each is choice)
-                    remarks = filter(is_remark, [*then, *suite[start:]])
-                    return [*suite[:start], *remarks, Return(answer)]
+                    return [*suite[:start], *py.remarks([*then, *suite[start:]]), py.Return(answer)]
     return suite
 
 
-def _answer(test: Code, first: Code, second: Code) -> Code | None:
-    if test.text == f"{first.text} is not {second.text}" and first.text.isidentifier():
+def _answer(test: Expr, first: Expr, second: Expr) -> Expr | None:
+    if isinstance(first, py.Name) and test == py.Comparison(first, "is not", second):
         return first
     return _logic(test, first, second)
 
@@ -96,17 +77,12 @@ def _answer(test: Code, first: Code, second: Code) -> Code | None:
 def without_last_continue(suite: Suite) -> Suite:
     """A loop's body, less each `continue` that stands where the body ends anyway."""
     match suite[-1:]:
-        case ["continue"]:
+        case [py.Continue()]:
             return suite[:-1]
-        case [Conditional(test, then, otherwise)]:
+        case [py.If(test, then, otherwise)]:
             ends = without_last_continue(then), without_last_continue(otherwise)
             return [*suite[:-1], *branch(test, *ends)]
-        case [Compound(header, body)] if header.startswith("match "):
-            cases: Suite = [
-                Compound(case.header, without_last_continue(case.body))
-                if isinstance(case, Compound)
-                else case
-                for case in body
-            ]
-            return [*suite[:-1], Compound(header, cases)]
+        case [py.Match(subject, cases)]:
+            cases = [replace(case, body=without_last_continue(case.body)) for case in cases]
+            return [*suite[:-1], py.Match(subject, cases)]
     return suite

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from oban2ojs import ir
-from oban2ojs.emit.python.guards import without_raising
+from oban2ojs.emit.python import syntax as py
 from oban2ojs.emit.python.scope import Scope
 from oban2ojs.ir.facts import walk
 from oban2ojs.stdlib import library
@@ -19,8 +19,8 @@ def returned(function: ir.Closure) -> ir.Expr:
 def is_flat(scope: Scope, function: ir.Closure) -> bool:
     """Whether its body needs no `lambda`."""
     return not any(
-        (isinstance(node, ir.Closure) and not forwarded_call(scope, node))
-        or (isinstance(node, ir.Attempt) and not without_raising(node.test))
+        isinstance(node, ir.Attempt)
+        or (isinstance(node, ir.Closure) and not forwarded_call(scope, node))
         for node in walk([returned(function)])
     )
 
@@ -42,15 +42,23 @@ def forwarded_call(
     return body if body.args == function.params else None
 
 
-def definition(scope: Scope, name: str, function: ir.Closure, start: int) -> str:
-    """The `def` line of a closure whose body was printed since `scope.reads[start]`."""
+def definition(
+    scope: Scope, name: str, function: ir.Closure, body: py.Suite, start: int
+) -> py.Function:
+    """The `def` of a closure whose body was printed since `scope.reads[start]`."""
     term = scope.file.ex("Term")
     names = parameter_names(scope, function.params)
     captured = set(map(scope.name, function.captures))
     kept = [name for name in copied(scope, names, function.snapshot, start) if name in captured]
-    copies = [f"{name}: {term} = {name}" for name in kept]
-    parameters = [f"{name}: {term}" for name in names] + (["*", *copies] if copies else [])
-    return f"def {name}({', '.join(parameters)}) -> {term}"
+    return py.Function(name, parameters(names, kept, term), term, body)
+
+
+def parameters(
+    names: list[str], kept: list[str], kind: py.Expr | None = None
+) -> list[py.Parameter]:
+    """The variables that are `kept` come last, each with its present value as its default."""
+    copies = [py.Parameter(name, kind, py.Name(name)) for name in kept]
+    return [*(py.Parameter(name, kind) for name in names), *([py.STAR, *copies] if copies else [])]
 
 
 def copied(scope: Scope, own: list[str], snapshot: Sequence[ir.Var], start: int) -> list[str]:

@@ -1,14 +1,16 @@
-"""A pattern as plain tests and assignments, for an `if` or for the guard of a `case`."""
-
-from typing import TypeGuard
+"""A pattern's steps as plain tests and assignments, for an `if` or for the guard of a `case`."""
 
 from oban2ojs import ir
-from oban2ojs.emit.python import data, literals
+from oban2ojs.emit.python import data
+from oban2ojs.emit.python import syntax as py
 from oban2ojs.emit.python.expressions import expression, expressions, operand
 from oban2ojs.emit.python.operators import Operand, operation
-from oban2ojs.emit.python.scope import Place, Scope, is_plain_key
-from oban2ojs.emit.python.syntax import PRIMARY, Assignment, Code, Suite, call, comparison
+from oban2ojs.emit.python.scope import Place, Scope
+from oban2ojs.emit.python.syntax import Expr, Suite, call
+from oban2ojs.ir import steps as s
 from oban2ojs.ir.facts import type_of, walk
+from oban2ojs.passes.known import is_plain_key
+from oban2ojs.passes.patterns import Reading, steps
 
 
 class Conditions:
@@ -25,151 +27,126 @@ class Conditions:
         any_error: bool = False,
     ) -> None:
         self.scope = scope
-        self.tests: list[Code] = []
+        self.tests: list[Expr] = []
         self._guard = guard
-        self._any_error = any_error
-        self._head = [*patterns, guard] if guard else patterns
+        self._head = list(walk([*patterns, guard] if guard else patterns))
+        self._reading = Reading(
+            is_safe=False,
+            tags=data.TAGGED,
+            compares_lists=True,
+            raises_for=self._outlives_head if any_error else None,
+        )
+        self._places: dict[s.Part, Place] = {}
         self._bound: list[ir.Var] = []
 
     def require(self, pattern: ir.Pattern, place: Place) -> None:
-        file, subject = self.scope.file, place.code
-        match pattern:
-            case ir.Capture(var, inner):
-                self.scope.places[var] = place
-                self._bound.append(var)
-                if inner:
-                    self.require(inner, place)
-            case ir.Equals(value):
-                wanted = operand(self.scope, value)
-                self.tests.append(
-                    operation(self.scope, "===", Operand(subject, place.value), wanted)
+        subject, needed = steps(pattern, self._reading)
+        self._places[subject] = place
+        for step in needed:
+            if isinstance(step, s.Bind):
+                self.scope.places[step.var] = self._place(step.part)
+                self._bound.append(step.var)
+            elif isinstance(step, s.IsSame):
+                self.tests.append(self._is_same(step))
+            else:
+                self.tests += self._tests(step, self._place(step.part))
+
+    def _tests(self, step: s.Step, place: Place) -> list[Expr]:
+        scope, ex, subject = self.scope, self.scope.file.ex, place.code
+        is_dict = scope.known.is_dict(place.value)
+        match step:
+            case s.IsTagged(_, tag):
+                return [call("isinstance", subject, ex(data.TAGGED[tag][0]))]
+            case s.IsTuple(_, elements):
+                return [call(ex("is_tuple_of"), subject, py.number(len(elements)))]
+            case s.IsList(_, length, is_exact):
+                size = py.Comparison(
+                    call("len", subject), "==" if is_exact else ">=", py.number(length)
                 )
-            case ir.TuplePattern((ir.Equals(first), second)) if tag := data.tagged(first):
-                self.tests.append(call("isinstance", subject, file.ex(tag[0])))
-                self.require(second, _part(place, f".{tag[1]}"))
-            case ir.TuplePattern(items):
-                test = file.ex("is_tuple_of")
-                self.tests.append(call(test, subject, str(len(items))))
-                self._elements(items, place)
-            case ir.ListPattern():
-                self._list(pattern, place)
-            case ir.MapPattern():
-                self._map(pattern, place)
-            case ir.PrefixPattern(prefix, rest):
-                arguments = subject, literals.string(prefix)
-                self.tests.append(call(file.ex("has_prefix"), *arguments))
-                if isinstance(rest, ir.Capture):
-                    after = call(file.ex("after_prefix"), *arguments)
-                    self.require(rest, Place(after, place.root))
-            case ir.BinaryPattern():
-                self._binary(pattern, place)
-            case ir.Both(left, right):
-                self.require(left, place)
-                self.require(right, place)
+                is_list = place.value and type_of(place.value) is ir.Type.LIST
+                return [size] if is_list else [call(ex("is_list"), subject), size]
+            case s.IsStruct(_, module, keys):
+                wanted = expressions(scope, keys)
+                return [call(ex("is_struct_of"), subject, py.string(module), *wanted)]
+            case s.IsMap() if not is_dict:
+                return [call(ex("is_map"), subject)]
+            case s.HasKeys(_, [key]) if is_dict and is_plain_key(key):
+                return [py.Comparison(expression(scope, key), "in", subject)]
+            case s.HasKeys(_, keys):
+                wanted = expressions(scope, keys)
+                return [call(ex("has_keys" if len(keys) > 1 else "has_key"), subject, *wanted)]
+            case s.HasPrefix(_, prefix):
+                return [call(ex("has_prefix"), subject, py.string(prefix))]
+            case s.Splits():
+                return [self._splits(step, subject)]
+        return []
 
-    def _elements(self, items: tuple[ir.Pattern, ...], place: Place) -> None:
-        for index, item in enumerate(items):
-            self.require(item, _part(place, f"[{index}]"))
+    def _place(self, part: s.Part) -> Place:
+        if part not in self._places:
+            assert part.path is not None
+            whole = self._place(part.path.whole)
+            self._places[part] = Place(self._read(part.path, whole.code), whole.root)
+        return self._places[part]
 
-    def _list(self, pattern: ir.ListPattern, place: Place) -> None:
-        size = len(pattern.items)
-        texts = tuple(item.value for item in pattern.items if _is_text(item))
-        if len(texts) == size and not pattern.tail:
-            wanted = expression(self.scope, ir.ListOf(texts))
-            self.tests.append(comparison(place.code, "==", wanted))
-            return
-        if not place.value or type_of(place.value) is not ir.Type.LIST:
-            self.tests.append(call(self.scope.file.ex("is_list"), place.code))
-        operator = ">=" if pattern.tail else "=="
-        self.tests.append(comparison(call("len", place.code), operator, Code(str(size))))
-        self._elements(pattern.items, place)
-        if pattern.tail:
-            self.require(built_tail(self.scope, pattern.tail), _part(place, f"[{size}:]"))
+    def _read(self, path: s.Path, whole: Expr) -> Expr:
+        match path:
+            case s.Payload(_, tag):
+                return py.Attribute(whole, data.TAGGED[tag][1])
+            case s.Element(_, index):
+                return py.Index(whole, py.number(index))
+            case s.Tail(_, start):
+                return py.Index(whole, py.Slice(start))
+            case s.Entry(_, key):
+                return py.Index(
+                    whole, data.stored_key(self.scope, key, expression(self.scope, key))
+                )
+            case s.Suffix(_, prefix):
+                return call(self.scope.file.ex("after_prefix"), whole, py.string(prefix))
 
-    def _map(self, pattern: ir.MapPattern, place: Place) -> None:
-        scope, file = self.scope, self.scope.file
-        # A key that is compared with a constant is tested by that comparison.
-        needed = [
-            key
-            for key, inner in pattern.entries
-            if not isinstance(inner, ir.Equals)
-            and not (self._any_error and self._reads(key, inner))
-        ]
-        keys = expressions(scope, needed)
-        if pattern.struct:
-            name = literals.string(pattern.struct)
-            self.tests.append(call(file.ex("is_struct_of"), place.code, name, *keys))
-        elif not pattern.entries and not scope.is_dict(place.value):
-            self.tests.append(call(file.ex("is_map"), place.code))
-        elif len(keys) > 1:
-            self.tests.append(call(file.ex("has_keys"), place.code, *keys))
-        elif keys and scope.is_dict(place.value) and is_plain_key(needed[0]):
-            self.tests.append(comparison(keys[0], "in", place.code))
-        elif keys:
-            self.tests.append(call(file.ex("has_key"), place.code, *keys))
-        for key, inner in pattern.entries:
-            code = expression(scope, key)
-            if isinstance(inner, ir.Equals):
-                self.require(inner, Place(self._lookup(place, key, code, inner), place.root))
-            elif not isinstance(inner, ir.Wildcard):
-                self.require(inner, _part(place, f"[{data.stored_key(scope, key, code).text}]"))
+    def _is_same(self, step: s.IsSame) -> Expr:
+        scope, part = self.scope, step.part
+        if isinstance(part.path, s.Entry) and part.is_compared:
+            subject = Operand(self._lookup(part.path, step.value))
+        else:
+            subject = Operand(self._place(part).code, self._place(part).value)
+        if isinstance(step.value, ir.ListOf) and not part.is_compared:
+            return py.Comparison(subject.code, "==", expression(scope, step.value))
+        return operation(scope, "===", subject, operand(scope, step.value))
 
-    def _lookup(self, place: Place, key: ir.Expr, code: Code, wanted: ir.Equals) -> Code:
+    def _lookup(self, entry: s.Entry, wanted: ir.Expr) -> Expr:
         """The value under a key, or something that is not `wanted` if there is none."""
-        never_nil = type_of(wanted.value) is not ir.Type.ANY
-        if never_nil and is_plain_key(key) and self.scope.is_dict(place.value):
-            return call(f"{place.code.at(PRIMARY)}.get", code)
-        return call(self.scope.file.ex("lookup"), place.code, code)
+        whole, key = self._place(entry.whole), expression(self.scope, entry.key)
+        never_nil = type_of(wanted) is not ir.Type.ANY
+        if never_nil and is_plain_key(entry.key) and self.scope.known.is_dict(whole.value):
+            return py.method(whole.code, "get", key)
+        return call(self.scope.file.ex("lookup"), whole.code, key)
 
-    def _reads(self, key: ir.Expr, pattern: ir.Pattern) -> bool:
-        """Whether matching is sure to subscript with the key, and so to raise without it."""
-        if type_of(key) not in (ir.Type.STRING, ir.Type.ATOM):
-            return False
-        if isinstance(pattern, ir.Capture) and not pattern.pattern:
-            return self._outlives_head(pattern.var)
-        return isinstance(pattern, ir.MapPattern | ir.TuplePattern | ir.ListPattern)
-
-    def _binary(self, pattern: ir.BinaryPattern, place: Place) -> None:
-        layout = [data.segment(self.scope, segment) for _, segment in pattern.parts]
-        split = call(self.scope.file.ex("split_binary", "bits"), place.code, *layout)
-        parts = tuple(part for part, _ in pattern.parts)
-        name = self.scope.fresh("segments")
-        if not all(isinstance(part, ir.Wildcard) for part in parts):
-            split = Code(f"({name} := {split.text})")
-        self.tests.append(comparison(split, "is not", Code("None")))
-        self._elements(parts, Place(Code(name), name))
+    def _splits(self, step: s.Splits, subject: Expr) -> Expr:
+        layout = [data.segment(self.scope, segment) for segment in step.layout]
+        split = call(self.scope.file.ex("split_binary", "bits"), subject, *layout)
+        name = py.Name(self.scope.fresh("segments"))
+        self._places[step.segments] = Place(name, name.text)
+        kept = split if step.segments.is_ignored else py.Named(name, split)
+        return py.Comparison(kept, "is not", py.NONE)
 
     def _outlives_head(self, var: ir.Var) -> bool:
-        # The head holds the variable once more than it reads it, where it binds it.
-        in_head = sum(node is var for node in walk(self._head)) - 1
-        return self.scope.is_needed(var, besides=in_head)
+        return self.scope.known.mentions[var] > self._head.count(var)
 
     def finish(self) -> Suite:
         """Adds the guard to the tests, and gives the assignments to make once they have passed."""
+        scope = self.scope
         if self._guard:
-            self.tests.append(expression(self.scope, self._guard))
-        places = {var: self.scope.places.pop(var) for var in self._bound}
+            self.tests.append(expression(scope, self._guard))
+        places = {var: scope.places.pop(var) for var in self._bound}
         wanted = [
-            (self.scope.name(var), place)
+            (scope.variable(var), place)
             for var, place in places.items()
-            if self._outlives_head(var) and self.scope.name(var) != place.code.text
+            if self._outlives_head(var) and scope.variable(var) != place.code
         ]
         # A variable may take over the name of the subject that the others are read from.
         roots = {place.root for _, place in wanted}
-        if sum(name in roots for name, _ in wanted) > 1:
-            targets = ", ".join(name for name, _ in wanted)
-            return [Assignment(targets, Code(", ".join(place.code.text for _, place in wanted)))]
-        wanted.sort(key=lambda binding: binding[0] in roots)
-        return [Assignment(name, place.code, self.scope.annotation(name)) for name, place in wanted]
-
-
-def built_tail(scope: Scope, tail: ir.Capture | ir.Wildcard) -> ir.Pattern:
-    return ir.Wildcard() if isinstance(tail, ir.Capture) and tail.var in scope.tails else tail
-
-
-def _is_text(pattern: ir.Pattern) -> TypeGuard[ir.Equals]:
-    return isinstance(pattern, ir.Equals) and type_of(pattern.value) is ir.Type.STRING
-
-
-def _part(place: Place, selector: str) -> Place:
-    return Place(Code(place.code.at(PRIMARY) + selector), place.root)
+        if sum(name.text in roots for name, _ in wanted) > 1:
+            targets = py.together(name for name, _ in wanted)
+            return [py.Assign(targets, py.together(place.code for _, place in wanted))]
+        wanted.sort(key=lambda binding: binding[0].text in roots)
+        return [py.Assign(name, place.code, scope.annotation(name.text)) for name, place in wanted]

@@ -5,10 +5,12 @@ from collections.abc import Mapping, Sequence
 
 from oban2ojs import ir
 from oban2ojs.emit.python import literals
-from oban2ojs.emit.python.scope import Scope, is_plain_key
-from oban2ojs.emit.python.syntax import PRIMARY, UNARY, Code, call, element, tuple_display
+from oban2ojs.emit.python import syntax as py
+from oban2ojs.emit.python.scope import Scope
+from oban2ojs.emit.python.syntax import Expr, call
 from oban2ojs.ir.facts import type_of
 from oban2ojs.model.naming import pascal
+from oban2ojs.passes.known import is_plain_key
 
 # The pairs that have a class of their own, and the attribute that holds their second element.
 TAGGED = {
@@ -26,29 +28,29 @@ def is_word(name: str) -> bool:
     return name.isascii() and name.isidentifier() and name[0] != "_" and not keyword.iskeyword(name)
 
 
-def literal(value: object) -> Code:
+def literal(value: object) -> Expr:
     text = literals.constant(value)
     if type(value) is int and len(text.lstrip("-")) > 4 and "x" not in text:
         text = f"{value:_}"
-    return Code(text, UNARY if text.startswith("-") else PRIMARY)
+    return py.Literal(text)
 
 
-def atom(scope: Scope, name: str) -> Code:
+def atom(scope: Scope, name: str) -> Expr:
     if name.startswith("Elixir."):
         return module(scope, name.removeprefix("Elixir."))
     kind = scope.file.ex("Atom")
-    return Code(f"{kind}.{name}") if is_word(name) else call(kind, literals.string(name))
+    return py.Attribute(kind, name) if is_word(name) else call(kind, py.string(name))
 
 
-def module(scope: Scope, name: str) -> Code:
-    return call(scope.file.ex("module"), literals.string(name))
+def module(scope: Scope, name: str) -> Expr:
+    return call(scope.file.ex("module"), py.string(name))
 
 
-def field_path(value: ir.Expr) -> tuple[ir.Expr, list[str]]:
+def field_path(value: ir.Expr) -> tuple[ir.Expr, list[Expr]]:
     """`a.b.c` as `a`, and the quoted names."""
-    names: list[str] = []
+    names: list[Expr] = []
     while isinstance(value, ir.Field):
-        names.insert(0, literals.string(value.name))
+        names.insert(0, py.string(value.name))
         value = value.subject
     return value, names
 
@@ -57,14 +59,14 @@ def tagged(first: ir.Expr) -> tuple[str, str] | None:
     return TAGGED.get(first.name) if isinstance(first, ir.Atom) else None
 
 
-def tuple_of(scope: Scope, items: Sequence[ir.Expr], codes: list[Code]) -> Code:
+def tuple_of(scope: Scope, items: Sequence[ir.Expr], codes: list[Expr]) -> Expr:
     """For a tuple that is not a pair with a known tag."""
     if len(items) == 2:
-        first = scope.origin(items[0])
+        first = scope.known.origin(items[0])
         is_constant = isinstance(first, ir.Literal | ir.Atom) and not tagged(first)
         if not is_constant and type_of(first) in (ir.Type.ANY, ir.Type.ATOM):
             return call(scope.file.ex("pair"), *codes)
-    return Code(tuple_display(list(map(element, codes))))
+    return py.Tuple(codes)
 
 
 def keyword_names(keys: Sequence[ir.Expr]) -> list[str] | None:
@@ -73,10 +75,12 @@ def keyword_names(keys: Sequence[ir.Expr]) -> list[str] | None:
     return names if len(set(names)) == len(keys) else None
 
 
-def named(values: Mapping[str, Code]) -> list[str]:
+def named(values: Mapping[str, Expr]) -> list[Expr]:
     """Keyword arguments."""
     return [
-        f"{name}={code.text}" if is_word(name) else f"**{{{literals.string(name)}: {code.text}}}"
+        py.Keyword(name, code)
+        if is_word(name)
+        else py.Unpacked(py.Dict([(py.string(name), code)]), "**")
         for name, code in values.items()
     ]
 
@@ -92,7 +96,7 @@ def struct_builder(scope: Scope, module: str, fields: Sequence[str]) -> str:
     return file.structs[shape]
 
 
-def stored_key(scope: Scope, key: ir.Expr, code: Code) -> Code:
+def stored_key(scope: Scope, key: ir.Expr, code: Expr) -> Expr:
     """The key in the form in which a dict holds it."""
     is_plain = is_plain_key(key) or type_of(key) in (ir.Type.STRING, ir.Type.INTEGER, ir.Type.ATOM)
     return code if is_plain else call(scope.file.ex("key"), code)
@@ -102,9 +106,9 @@ def may_be_struct(keys: Sequence[ir.Expr]) -> bool:
     return any(isinstance(key, ir.Atom) and key.name == "__struct__" for key in keys)
 
 
-def segment(scope: Scope, layout: ir.Segment) -> Code:
-    arguments = [literals.string(layout.kind)]
-    arguments += [] if layout.size is None else [str(layout.size)]
-    arguments += ["signed=True"] if layout.signed else []
-    arguments += ['order="little"'] if layout.little_endian else []
+def segment(scope: Scope, layout: ir.Segment) -> Expr:
+    arguments: list[Expr] = [py.string(layout.kind)]
+    arguments += [] if layout.size is None else [py.number(layout.size)]
+    arguments += [py.Keyword("signed", py.TRUE)] if layout.signed else []
+    arguments += [py.Keyword("order", py.string("little"))] if layout.little_endian else []
     return call(scope.file.ex("Segment", "bits"), *arguments)

@@ -2,6 +2,7 @@
 
 from oban2ojs import ir
 from oban2ojs.emit.python import data
+from oban2ojs.emit.python import syntax as py
 from oban2ojs.emit.python.branching import branch
 from oban2ojs.emit.python.conditions import Conditions
 from oban2ojs.emit.python.expressions import expression
@@ -9,8 +10,8 @@ from oban2ojs.emit.python.matches import BlockPrinter, assign_subject, match, pl
 from oban2ojs.emit.python.patterns import is_native
 from oban2ojs.emit.python.references import clause_owner
 from oban2ojs.emit.python.scope import Scope
-from oban2ojs.emit.python.syntax import PRIMARY, Assignment, Code, Suite, all_of, call, negation
-from oban2ojs.ir.facts import walk
+from oban2ojs.emit.python.syntax import Expr, Suite, call
+from oban2ojs.ir.facts import is_leaf, walk
 
 # With more tests than this, a `case` line is easier to read than an `if`.
 _MOST_TESTS = 3
@@ -30,10 +31,10 @@ def destructure(scope: Scope, node: ir.Destructure, block: BlockPrinter) -> Suit
     opening = conditions.finish()
     if not conditions.tests:
         return start + opening
-    test = all_of(conditions.tests)
+    test = py.all_of(conditions.tests)
     if error and (owner := clause_owner(error)) is not None:
-        return [*start, call(scope.file.ex("require"), test, *owner).text, *opening]
-    return start + branch(negation(test), block(scope, node.otherwise), []) + opening
+        return [*start, py.Evaluate(call(scope.file.ex("require"), test, *owner)), *opening]
+    return start + branch(py.negation(test), block(scope, node.otherwise), []) + opening
 
 
 def pair_targets(scope: Scope, loop: ir.Loop) -> list[ir.Var | None] | None:
@@ -41,8 +42,13 @@ def pair_targets(scope: Scope, loop: ir.Loop) -> list[ir.Var | None] | None:
     match loop.body[:1]:
         case [ir.Destructure(loop.var, ir.TuplePattern([_, _] as items), None) as head]:
             error = _error(head)
-            is_simple = error and clause_owner(error) == [] and all(map(_is_leaf, items))
-            if is_simple and not head.value and not loop.var.uses and scope.matched[loop.var] == 1:
+            is_simple = error and clause_owner(error) == [] and all(map(is_leaf, items))
+            if (
+                is_simple
+                and not head.value
+                and not loop.var.uses
+                and scope.known.matched[loop.var] == 1
+            ):
                 return [item.var if isinstance(item, ir.Capture) else None for item in items]
     return None
 
@@ -78,27 +84,21 @@ def _has_short_form(node: ir.Destructure, error: ir.ExceptionOf) -> bool:
         case ir.Equals():
             return is_match
         case ir.TuplePattern((ir.Equals(ir.Atom("ok")), inner)):
-            return is_match and _is_leaf(inner)
+            return is_match and is_leaf(inner)
         case ir.TuplePattern(items):
-            return (is_match or clause_owner(error) == []) and all(map(_is_leaf, items))
+            return (is_match or clause_owner(error) == []) and all(map(is_leaf, items))
         case ir.ListPattern(items):
-            return is_match and bool(items) and all(map(_is_leaf, items))
+            return is_match and bool(items) and all(map(is_leaf, items))
         case ir.MapPattern([(ir.Atom() | ir.Literal(str()), ir.Capture(_, None))], None):
             return node.any_error
     return False
-
-
-def _is_leaf(pattern: ir.Pattern) -> bool:
-    return isinstance(pattern, ir.Wildcard) or (
-        isinstance(pattern, ir.Capture) and pattern.pattern is None
-    )
 
 
 def _short_form(scope: Scope, node: ir.Destructure, error: ir.ExceptionOf) -> Suite:
     file, subject = scope.file, node.subject
     own_reads = sum(value is subject for _, value in error.fields)
     start: Suite = []
-    if node.value and isinstance(subject, ir.Var) and not scope.is_needed(subject, own_reads):
+    if node.value and isinstance(subject, ir.Var) and not scope.known.is_needed(subject, own_reads):
         value = expression(scope, node.value)
     else:
         start, value = assign_subject(scope, subject, node.value), expression(scope, subject)
@@ -110,19 +110,21 @@ def _short_form(scope: Scope, node: ir.Destructure, error: ir.ExceptionOf) -> Su
             leaves, value = (inner,), call(file.ex("unwrap"), value)
         case ir.TuplePattern(leaves):
             helper = "unpack_argument" if clause_owner(error) == [] else "unpack"
-            value = call(file.ex(helper), value, str(len(leaves)))
-            value = Code(f"{value.text}[0]") if len(leaves) == 1 else value
+            value = call(file.ex(helper), value, py.number(len(leaves)))
+            value = py.Index(value, py.number(0)) if len(leaves) == 1 else value
         case ir.ListPattern(items, tail):
-            helper = file.ex("unpack_head" if tail else "unpack_list")
-            value = call(helper, value, str(len(items)))
+            helper = "unpack_head" if tail else "unpack_list"
+            value = call(file.ex(helper), value, py.number(len(items)))
             names = [_target(scope, item) for item in items]
-            names += [f"*{_target(scope, tail)}"] if tail else []
-            return [*start, Assignment(f"[{', '.join(names)}]", value)]
+            names += [py.Unpacked(_target(scope, tail))] if tail else []
+            return [*start, py.Assign(py.List(names), value)]
         case ir.MapPattern([(key, inner)]):
-            leaves, value = (inner,), Code(f"{value.at(PRIMARY)}[{expression(scope, key).text}]")
+            leaves, value = (inner,), py.Index(value, expression(scope, key))
     names = [_target(scope, leaf) for leaf in leaves]
-    return [*start, value.text if set(names) <= {"_"} else Assignment(", ".join(names), value)]
+    if all(name == py.ANYTHING for name in names):
+        return [*start, py.Evaluate(value)]
+    return [*start, py.Assign(py.together(names), value)]
 
 
-def _target(scope: Scope, leaf: ir.Pattern) -> str:
-    return scope.declare(scope.name(leaf.var)) if isinstance(leaf, ir.Capture) else "_"
+def _target(scope: Scope, leaf: ir.Pattern) -> Expr:
+    return scope.declare(leaf.var) if isinstance(leaf, ir.Capture) else py.ANYTHING

@@ -1,33 +1,36 @@
 """Prints a `Loop`: as a comprehension where it only filters and collects, and else as `for`."""
 
 from oban2ojs import ir
-from oban2ojs.emit.python.bindings import bindings
+from oban2ojs.emit.python import syntax as py
 from oban2ojs.emit.python.branching import without_last_continue
 from oban2ojs.emit.python.destructuring import pair_targets
 from oban2ojs.emit.python.expressions import expression, iteration
 from oban2ojs.emit.python.matches import BlockPrinter
 from oban2ojs.emit.python.scope import Scope
-from oban2ojs.emit.python.syntax import OR, Code, Compound, Suite, call, negation
+from oban2ojs.emit.python.syntax import Expr, Suite, call
+from oban2ojs.ir.bindings import bindings
 from oban2ojs.ir.facts import walk
 
 
 def loop(scope: Scope, node: ir.Loop, block: BlockPrinter) -> Suite:
     match node.body:
         case [ir.Append(found, value)] if value is node.var:
-            return [call(f"{scope.read(found).text}.extend", iteration(scope, node.source)).text]
+            return [
+                py.Evaluate(py.method(scope.read(found), "extend", iteration(scope, node.source)))
+            ]
     header, body = _header(scope, node, is_statement=True)
     with scope.loop(var for var, _ in bindings([node])):
-        return [Compound(header, without_last_continue(block(scope, body)))]
+        return [py.Loop(header, without_last_continue(block(scope, body)))]
 
 
 def _header(
     scope: Scope, node: ir.Loop, is_statement: bool, may_shadow: bool = False
-) -> tuple[str, ir.Block]:
+) -> tuple[py.Each, ir.Block]:
     """`for ... in ...`, and the rest of the body."""
     start = len(scope.reads)
     if (pair := pair_targets(scope, node)) is None:
         source, body = iteration(scope, node.source), node.body
-        targets = [node.var if scope.is_needed(node.var) else None]
+        targets = [node.var if scope.known.is_needed(node.var) else None]
     else:
         source = call(scope.file.ex("pairs"), expression(scope, node.source))
         targets, body = pair, node.body[1:]
@@ -37,9 +40,9 @@ def _header(
         if scope.name(var) in in_use:
             scope.rename(var, f"each_{var.name}")
         if is_statement:
-            scope.declare(scope.name(var))
-    names = ", ".join(scope.name(var) if var else "_" for var in targets)
-    return f"for {names} in {source.at(OR)}", body
+            scope.declare(var)
+    names = py.together(scope.variable(var) if var else py.ANYTHING for var in targets)
+    return py.Each(names, source), body
 
 
 def is_comprehension(scope: Scope, found: ir.Var, node: ir.Loop) -> bool:
@@ -61,8 +64,8 @@ def _only_collects(scope: Scope, found: ir.Var, body: ir.Block) -> bool:
     return False
 
 
-def comprehension(scope: Scope, node: ir.Loop) -> Code:
-    clauses = []
+def comprehension(scope: Scope, node: ir.Loop) -> Expr:
+    clauses: list[py.Each | Expr] = []
     body: ir.Block = (node,)
     while not isinstance(first := body[0], ir.Append):
         match first:
@@ -70,8 +73,8 @@ def comprehension(scope: Scope, node: ir.Loop) -> Code:
                 header, body = _header(scope, first, is_statement=False, may_shadow=first is node)
                 clauses.append(header)
             case ir.If(test, [ir.Continue()]):
-                clauses.append(f"if {negation(expression(scope, test)).at(OR)}")
+                clauses.append(py.negation(expression(scope, test)))
                 body = body[1:]
             case ir.If(test, body):
-                clauses.append(f"if {expression(scope, test).at(OR)}")
-    return Code(f"[{expression(scope, first.value).text} {' '.join(clauses)}]")
+                clauses.append(expression(scope, test))
+    return py.Comprehension(expression(scope, first.value), clauses)

@@ -4,25 +4,18 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 from oban2ojs import ir
+from oban2ojs.emit.python import syntax as py
 from oban2ojs.emit.python.branching import branch
 from oban2ojs.emit.python.conditions import Conditions
 from oban2ojs.emit.python.expressions import expression
-from oban2ojs.emit.python.patterns import case_line, is_native
+from oban2ojs.emit.python.patterns import case, is_native
 from oban2ojs.emit.python.scope import Place, Scope
-from oban2ojs.emit.python.syntax import (
-    TERNARY,
-    Assignment,
-    Compound,
-    Conditional,
-    Return,
-    Suite,
-    all_of,
-    code_of,
-    exits,
-)
+from oban2ojs.emit.python.syntax import Suite
 from oban2ojs.ir.facts import walk
 
 BlockPrinter: TypeAlias = Callable[[Scope, ir.Block], Suite]
+
+_COMPOUND = (py.If, py.Match, py.Loop, py.Try, py.Function)
 
 
 def match(scope: Scope, node: ir.Match, block: BlockPrinter) -> Suite:
@@ -36,36 +29,34 @@ def match(scope: Scope, node: ir.Match, block: BlockPrinter) -> Suite:
         return start + _chain(scope, node, block)
     value = node.value and expression(scope, node.value)
     places = [place_of(scope, node.subjects[column]) for column in columns]
-    subject = ", ".join(place.code.text for place in places)
+    subject = py.together(place.code for place in places)
     if value and isinstance(var := node.subjects[0], ir.Var):
-        if scope.is_needed(var) or not all(
-            is_native(clause.patterns[0]) for clause in node.clauses
-        ):
-            subject = f"{scope.declare(subject)} := {value.text}"
+        are_native = all(is_native(clause.patterns[0]) for clause in node.clauses)
+        if scope.known.is_needed(var) or not are_native:
+            subject = py.Named(scope.declare(var), value)
         else:
-            subject = f"({value.text})" if value.precedence < TERNARY else value.text
-            places = [Place(value, "", node.value)]
-    cases: list[Compound] = []
+            subject, places = value, [Place(value, "", node.value)]
+    cases: list[py.Case] = []
     can_extend = False
     for clause in node.clauses:
         patterns = [clause.patterns[column] for column in columns]
-        header, opening = case_line(scope, patterns, clause.guard, places)
-        body = opening + block(scope, clause.body)
+        printed = case(scope, patterns, clause.guard, places)
+        printed.body += block(scope, clause.body)
         is_plain = len(patterns) == 1 and _is_alternative(clause, patterns[0])
-        if is_plain and can_extend and body == cases[-1].body:
-            cases[-1].header += f" | {header.removeprefix('case ')}"
+        if is_plain and can_extend and printed.body == cases[-1].body:
+            cases[-1].alternatives += printed.alternatives
         else:
-            cases.append(Compound(header, body))
+            cases.append(printed)
         can_extend = is_plain
-    all_exit = all(exits(case.body) for case in cases)
+    all_leave = all(py.leaves(one.body) for one in cases)
     otherwise = block(scope, node.otherwise)
     # With `case _`, a loop's last `continue` can go.
-    goes_round = any(case.body[-1:] == ["continue"] for case in cases) and len(otherwise) == 1
-    if all_exit and not goes_round and not _is_short_answer(otherwise):
-        return [Compound(f"match {subject}", [*cases]), *otherwise]
-    if any(otherwise):
-        cases.append(Compound("case _", otherwise))
-    return [Compound(f"match {subject}", [*cases], all_exit and exits(otherwise))]
+    goes_round = any(one.body[-1:] == [py.Continue()] for one in cases) and len(otherwise) == 1
+    if all_leave and not goes_round and not _is_short_answer(otherwise):
+        return [py.Match(subject, cases), *otherwise]
+    if not py.is_blank(otherwise):
+        cases.append(py.Case([py.ANYTHING], None, otherwise))
+    return [py.Match(subject, cases, all_leave and py.leaves(otherwise))]
 
 
 def _is_alternative(clause: ir.Clause, pattern: ir.Pattern) -> bool:
@@ -78,9 +69,9 @@ def _is_alternative(clause: ir.Clause, pattern: ir.Pattern) -> bool:
 
 def _is_short_answer(otherwise: Suite) -> bool:
     """A short `case _` reads as one of the cases; an error or a long one, as what comes after."""
-    code = code_of(otherwise)
-    is_flat = not any(isinstance(statement, Compound | Conditional) for statement in code)
-    return is_flat and 0 < len(code) <= 2 and isinstance(code[-1], Return)
+    code = py.code(otherwise)
+    is_flat = not any(isinstance(statement, _COMPOUND) for statement in code)
+    return is_flat and 0 < len(code) <= 2 and isinstance(code[-1], py.Return)
 
 
 def _reads_better_as_if(node: ir.Match) -> bool:
@@ -115,7 +106,7 @@ def _chain(scope: Scope, node: ir.Match, block: BlockPrinter) -> Suite:
             if not isinstance(pattern, ir.Wildcard):
                 conditions.require(pattern, place_of(scope, subject))
         opening = conditions.finish()
-        arms.append((all_of(conditions.tests), opening + block(scope, clause.body)))
+        arms.append((py.all_of(conditions.tests), opening + block(scope, clause.body)))
     suite = block(scope, node.otherwise)
     for test, body in reversed(arms):
         suite = branch(test, body, suite)
@@ -133,5 +124,5 @@ def assign_subject(
     if value is None or not isinstance(subject, ir.Var):
         return []
     code = expression(scope, value)
-    is_read = is_tested or scope.is_needed(subject)
-    return scope.assignment(subject, code) if is_read else [Assignment("_", code)]
+    is_read = is_tested or scope.known.is_needed(subject)
+    return scope.assignment(subject, code) if is_read else [py.Assign(py.ANYTHING, code)]

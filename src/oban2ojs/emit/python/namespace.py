@@ -2,12 +2,12 @@
 
 import keyword
 import re
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from oban2ojs import ir
 from oban2ojs.emit.names import ModuleNames
+from oban2ojs.emit.python import syntax as py
 from oban2ojs.model.naming import snake
 
 # Python's keywords, and the builtins that printed code calls. An author's `id` or `type` stays.
@@ -62,7 +62,7 @@ class Namespace:
         self.worker = worker
         self.top_level = set(map(function_name, worker.functions))
         self.variables = set(variables)
-        self.constants: dict[ir.Constant, str] = {}  # how to read each
+        self.constants: dict[ir.Constant, py.Expr] = {}  # how to read each
         self.args_class = ""
         self.structs: dict[tuple[str, tuple[str, ...]], str] = {}  # by module and field names
         self._imports: dict[tuple[str, str], str] = {}
@@ -72,55 +72,46 @@ class Namespace:
         self.top_level.add(name)
         return name
 
-    def ex(self, name: str, module: str = "") -> str:
+    def ex(self, name: str, module: str = "") -> py.Expr:
         """A name from `ex` or one of its modules. Types and constants are imported."""
         path = f"ex.{module}" if module else "ex"
         if name[0].isupper() or name in _VOCABULARY:
             return self.member(path, name)
-        return f"{self.module(path)}.{name}"
+        return py.Attribute(self.module(path), name)
 
-    def member(self, module: str, name: str) -> str:
+    def member(self, module: str, name: str) -> py.Expr:
         """A name from a module of the project: imported if it is free, and qualified if not."""
         known = (f"..{module}", name) in self._imports
         if known or not (name in self.top_level or name in self.variables):
             return self._import(f"..{module}", name, name)
-        return f"{self.module(module)}.{name}"
+        return py.Attribute(self.module(module), name)
 
-    def module(self, path: str) -> str:
+    def module(self, path: str) -> py.Name:
         """A module of the project, such as `ex.enum`."""
         parent, _, name = path.rpartition(".")
         return self._import(f"..{parent}", name, name, f"{parent or 'the'}_{name}")
 
-    def ports(self, module: str) -> str:
+    def ports(self, module: str) -> py.Name:
         slug = self.project.ports.slug(module)
         if module == self.worker.module:
             return self._import("..ports", slug, "ports", "own_ports")
         return self._by_alias("..ports", slug, module)
 
-    def handler(self, module: str) -> str:
+    def handler(self, module: str) -> py.Name:
         return self._by_alias(".", self.project.handlers.slug(module), module)
 
-    def _by_alias(self, parent: str, slug: str, module: str) -> str:
+    def _by_alias(self, parent: str, slug: str, module: str) -> py.Name:
         """Imported as Elixir would alias it, if that name is free."""
         if (parent, slug) in self._imports:
-            return self._imports[parent, slug]
+            return py.Name(self._imports[parent, slug])
         endings = (snake(".".join(module.split(".")[-size:])) for size in (1, 2))
         wishes = [name for name in endings if name[:1].isalpha() and legal(name) == name]
         return self._import(parent, slug, *wishes, slug, f"{slug}_module")
 
-    def _import(self, module: str, name: str, *wishes: str) -> str:
+    def _import(self, module: str, name: str, *wishes: str) -> py.Name:
         if (module, name) not in self._imports:
             self._imports[module, name] = self.define(*wishes)
-        return self._imports[module, name]
-
-    @contextmanager
-    def undoing_imports_on_error(self) -> Iterator[None]:
-        imports = self._imports.copy()
-        try:
-            yield
-        except Exception:
-            self._imports = imports
-            raise
+        return py.Name(self._imports[module, name])
 
     def import_lines(self) -> list[str]:
         """In the order that isort gives them."""

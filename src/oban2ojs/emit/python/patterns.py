@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from oban2ojs import ir
 from oban2ojs.emit.python import data, literals
-from oban2ojs.emit.python.conditions import Conditions, built_tail
+from oban2ojs.emit.python import syntax as py
+from oban2ojs.emit.python.conditions import Conditions
 from oban2ojs.emit.python.scope import Place, Scope
-from oban2ojs.emit.python.syntax import Code, Suite, all_of, tuple_display
+from oban2ojs.emit.python.syntax import Expr, call
 from oban2ojs.ir.facts import type_of, walk
 from oban2ojs.model.naming import snake
 
@@ -34,20 +35,20 @@ def _key(key: ir.Expr) -> str | None:
     return None
 
 
-def case_line(
+def case(
     scope: Scope, patterns: Sequence[ir.Pattern], guard: ir.Expr | None, subjects: Sequence[Place]
-) -> tuple[str, Suite]:
-    """The header, and the assignments that open the body."""
+) -> py.Case:
+    """Its body so far is the assignments that the pattern does not make itself."""
     head = _Head(scope, Conditions(scope, tuple(patterns), guard))
     if _overwrites(scope, patterns, subjects):
-        texts = ["_"] * len(patterns)
+        columns: list[Expr] = [py.ANYTHING] * len(patterns)
         for pattern, subject in zip(patterns, subjects, strict=True):
             head.conditions.require(pattern, subject)
     else:
-        texts = [head.top(*pair) for pair in zip(patterns, subjects, strict=True)]
+        columns = [head.top(*pair) for pair in zip(patterns, subjects, strict=True)]
     opening = head.conditions.finish()
     tests = head.conditions.tests
-    return f"case {', '.join(texts)}" + (f" if {all_of(tests).text}" if tests else ""), opening
+    return py.Case([py.together(columns)], py.all_of(tests) if tests else None, opening)
 
 
 def _overwrites(scope: Scope, patterns: Sequence[ir.Pattern], subjects: Sequence[Place]) -> bool:
@@ -68,73 +69,65 @@ class _Head:
         self.scope = scope
         self.conditions = conditions
 
-    def top(self, pattern: ir.Pattern, subject: Place) -> str:
+    def top(self, pattern: ir.Pattern, subject: Place) -> Expr:
         if not is_native(pattern):
             self.conditions.require(pattern, subject)
-            return "_"
+            return py.ANYTHING
         return self._native(pattern, "value", type_of(subject.value or ir.Literal(None)))
 
-    def _inner(self, pattern: ir.Pattern, hint: str) -> str:
+    def _inner(self, pattern: ir.Pattern, hint: str) -> Expr:
         if is_native(pattern):
             return self._native(pattern, hint, ir.Type.ANY)
         if isinstance(pattern, ir.Capture) and pattern.pattern:
-            name, pattern = self._capture(pattern.var), pattern.pattern
+            name, pattern = self.scope.declare(pattern.var), pattern.pattern
         else:
-            name = self.scope.fresh(hint, f"given_{hint}")
-        self.conditions.require(pattern, Place(Code(name), name))
+            name = py.Name(self.scope.fresh(hint, f"given_{hint}"))
+        self.conditions.require(pattern, Place(name, name.text))
         return name
 
-    def _capture(self, var: ir.Var) -> str:
-        return self.scope.declare(self.scope.name(var))
-
-    def _native(self, pattern: ir.Pattern, hint: str, kind: ir.Type) -> str:
-        file = self.scope.file
+    def _native(self, pattern: ir.Pattern, hint: str, kind: ir.Type) -> Expr:
+        ex = self.scope.file.ex
         match pattern:
             case ir.Capture(var, None | ir.Wildcard()):
-                return self._capture(var)
+                return self.scope.declare(var)
             case ir.Capture(var, inner) if inner:
-                text = self._native(inner, hint, kind)
-                text = f"({text})" if isinstance(inner, ir.Capture) and inner.pattern else text
-                if isinstance(inner, ir.Capture) and not inner.pattern:
-                    text = f"(_ as {text})"
-                return f"{text} as {self._capture(var)}"
+                shape = self._native(inner, hint, kind)
+                if isinstance(shape, py.Name) and isinstance(inner, ir.Capture):
+                    shape = py.As(py.ANYTHING, shape)
+                return py.As(shape, self.scope.declare(var))
             case ir.Equals(ir.Atom(name)):
                 if data.is_word(name):
-                    return f"{file.ex('Atom')}.{name}"
-                return f"{file.ex('Atom')}({literals.string(name)})"
+                    return py.Attribute(ex("Atom"), name)
+                return call(ex("Atom"), py.string(name))
             case ir.Equals(ir.Literal(value)):
-                return self._literal(value, kind)
+                if type(value) is int and kind is not ir.Type.INTEGER:
+                    return call(ex("Integer"), data.literal(value))
+                written = data.literal(value)
+                return call("float", written) if type(value) is float else written
             case ir.TuplePattern((ir.Equals(first), second)) if tag := data.tagged(first):
-                inner_text = "" if isinstance(second, ir.Wildcard) else self._inner(second, tag[1])
-                return f"{file.ex(tag[0])}({inner_text})"
+                payload = [] if isinstance(second, ir.Wildcard) else [self._inner(second, tag[1])]
+                return call(ex(tag[0]), *payload)
             case ir.TuplePattern(items):
-                text = tuple_display([self._inner(item, "element") for item in items])
-                return text if kind is ir.Type.TUPLE else f"tuple({text})"
+                shape = py.Tuple([self._inner(item, "element") for item in items])
+                return shape if kind is ir.Type.TUPLE else call("tuple", shape)
             case ir.ListPattern(items, tail):
-                texts = [self._inner(item, "item") for item in items]
+                shape = py.List([self._inner(item, "item") for item in items])
                 if tail:
-                    texts.append(f"*{self._inner(built_tail(self.scope, tail), 'rest')}")
-                text = f"[{', '.join(texts)}]"
-                return text if kind is ir.Type.LIST else f"list({text})"
+                    shape.items.append(py.Unpacked(self._inner(tail, "rest")))
+                return shape if kind is ir.Type.LIST else call("list", shape)
             case ir.MapPattern():
                 return self._map(pattern)
-        return "_"
+        return py.ANYTHING
 
-    def _literal(self, value: object, kind: ir.Type) -> str:
-        text = data.literal(value).text
-        if type(value) is int and kind is not ir.Type.INTEGER:
-            return f"{self.scope.file.ex('Integer')}({text})"
-        return f"float({text})" if type(value) is float else text
-
-    def _map(self, pattern: ir.MapPattern) -> str:
-        texts = []
+    def _map(self, pattern: ir.MapPattern) -> Expr:
+        fields = py.Dict([])
         for key, inner in pattern.entries:
             written = _key(key) or ""
             hint = snake(written) if snake(written)[:1].isalpha() else "value"
-            owner = self.scope.file.ex("Atom") if isinstance(key, ir.Atom) else ""
-            texts.append(f"{owner}{written}: {self._inner(inner, hint)}")
-        fields = f"{{{', '.join(texts)}}}"
+            is_atom = isinstance(key, ir.Atom)
+            code = data.atom(self.scope, written[1:]) if is_atom else py.Literal(written)
+            fields.entries.append((code, self._inner(inner, hint)))
         if pattern.struct is None:
             return fields
-        arguments = literals.string(pattern.struct) + (f", {fields}" if texts else "")
-        return f"{self.scope.file.ex('Struct')}({arguments})"
+        arguments = [fields] if fields.entries else []
+        return call(self.scope.file.ex("Struct"), py.string(pattern.struct), *arguments)

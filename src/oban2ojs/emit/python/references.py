@@ -5,21 +5,23 @@ from textwrap import dedent, indent
 
 from oban2ojs import ir
 from oban2ojs.emit.python import literals
+from oban2ojs.emit.python import syntax as py
 from oban2ojs.emit.python.namespace import function_name, port_name
 from oban2ojs.emit.python.operators import library_function
 from oban2ojs.emit.python.scope import Scope
-from oban2ojs.emit.python.syntax import Code, call
+from oban2ojs.emit.python.syntax import Expr, call
 
 
-def callee(scope: Scope, value: ir.Call | ir.PortCall | ir.LibraryCall) -> str:
+def callee(scope: Scope, value: ir.Call | ir.PortCall | ir.LibraryCall) -> Expr:
     file, target = scope.file, value.target
     if isinstance(value, ir.LibraryCall):
         return library_function(scope, target)
     if isinstance(value, ir.PortCall):
         port = file.project.program.ports[target]
-        return f"{file.ports(port.ref.module)}.{port_name(port.identifier)}"
+        return py.Attribute(file.ports(port.ref.module), port_name(port.identifier))
     name = function_name(file.project.functions[target])
-    return name if target.module == file.worker.module else f"{file.handler(target.module)}.{name}"
+    is_own = target.module == file.worker.module
+    return py.Name(name) if is_own else py.Attribute(file.handler(target.module), name)
 
 
 def without_defaults(args: Sequence[ir.Expr], defaults: Sequence[ir.Expr]) -> Sequence[ir.Expr]:
@@ -35,15 +37,15 @@ def _is_default(argument: ir.Expr, default: ir.Expr) -> bool:
     return type(argument) is type(default) and repr(vars(argument)) == repr(vars(default))
 
 
-def not_ported(scope: Scope, hole: ir.Hole) -> Code:
+def not_ported(scope: Scope, hole: ir.Hole) -> Expr:
     """The error for a hole, whose Elixir is quoted above the statement."""
     first, _, rest = hole.source.partition("\n")
     quoted = indent(f"{first}\n{dedent(rest)}", "    ")
-    scope.before.append(literals.comment(f"Not translated:\n{quoted}"))
-    return call(scope.file.ex("NotPorted"), literals.string(hole.what))
+    scope.before.append(py.Comment(literals.comment(f"Not translated:\n{quoted}")))
+    return call(scope.file.ex("NotPorted"), py.string(hole.what))
 
 
-def clause_owner(value: ir.ExceptionOf) -> list[str] | None:
+def clause_owner(value: ir.ExceptionOf) -> list[Expr] | None:
     """For a FunctionClauseError, the argument that names its function, unless that is anonymous."""
     match value.module, dict(value.fields):
         case "FunctionClauseError", {
@@ -51,7 +53,7 @@ def clause_owner(value: ir.ExceptionOf) -> list[str] | None:
             "function": ir.Atom(name),
             "arity": ir.Literal(int(arity)),
         } if "." not in name:
-            return [literals.string(str(ir.Ref(module.removeprefix("Elixir."), name, arity)))]
+            return [py.string(str(ir.Ref(module.removeprefix("Elixir."), name, arity)))]
         case "FunctionClauseError", fields if not fields:
             return []
     return None

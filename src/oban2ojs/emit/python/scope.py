@@ -3,76 +3,61 @@
 from __future__ import annotations
 
 import copy
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from typing import NamedTuple
 
 from oban2ojs import ir
-from oban2ojs.emit.python.bindings import Binding, bindings, is_loose
+from oban2ojs.emit.python import syntax as py
+from oban2ojs.emit.python.annotations import is_loose
 from oban2ojs.emit.python.namespace import Namespace, function_name, legal, unused
-from oban2ojs.emit.python.syntax import Assignment, Code, Suite
-from oban2ojs.ir.facts import Node, children, type_of
-from oban2ojs.stdlib import library
+from oban2ojs.emit.python.syntax import Expr, Suite
+from oban2ojs.ir.bindings import Binding, bindings
+from oban2ojs.ir.facts import Node
+from oban2ojs.passes.known import Known, is_plain_key
 
 
 class Place(NamedTuple):
     """An expression with no effect that reads a variable, or a part of one."""
 
-    code: Code
+    code: Expr
     root: str  # the variable
     value: ir.Expr | None = None  # what it holds, where the IR has an expression for that
 
 
 class Scope:
-    def __init__(self, file: Namespace, nodes: list[Node], params: tuple[ir.Var, ...]) -> None:
-        """`nodes` is everything in the function, closures included."""
+    def __init__(self, file: Namespace, params: tuple[ir.Var, ...], code: Iterable[Node]) -> None:
         self.file = file
+        functions = file.project.functions
+        self.known = Known([*params, *code], file.worker, functions)
         self.before: Suite = []  # goes above the statement that is being printed
         self.places: dict[ir.Var, Place] = {}  # pattern variables that are not assigned yet
         self.reads: list[str] = []
-        self.depth = 0
-        self.values: dict[ir.Var, ir.Expr] = {}
-        self.matched: Counter[ir.Expr] = Counter()  # as the subject of a later statement
-        self._called: set[str] = set()
         self._names: dict[ir.Var, str] = {}
-        self._taken = {legal(param.name) for param in params}
-        for node in nodes:
-            self._learn(node)
-        file.variables |= self._taken
-        self._renamed = {
-            name: self.fresh(f"{name}_value") for name in sorted(self._taken & self._called)
+        self._taken = {legal(var.name) for var in self.known.mentions}
+        called = {
+            function_name(functions[node.target])
+            for node in self.known.nodes
+            if isinstance(node, ir.Call) and node.target.module == file.worker.module
         }
+        file.variables |= self._taken
+        self._renamed = {name: self.fresh(f"{name}_value") for name in sorted(self._taken & called)}
         self.params = params
         self.in_loop: frozenset[str] = frozenset()  # the variables that loops around here assign
         self.hands_over = False  # a call in tail position may go through `tail_call`
         self.integers: frozenset[ir.Expr] = frozenset()  # as an `and` around here has tested
-        self.pushes: set[ir.Expr] = set()  # each `[x | list]` that may change its list
-        self.tails: dict[ir.Var, int] = {}  # never built: the list drops this many items instead
         self._reassigned: set[str] = set()
         self._loose: set[str] = set()  # the variables that still have to be annotated
-
-    def _learn(self, node: Node) -> None:
-        match node:
-            case ir.Var():
-                self._taken.add(legal(node.name))
-            case ir.Call(target) if target.module == self.file.worker.module:
-                self._called.add(function_name(self.file.project.functions[target]))
-            case ir.Assign(var, value) if not var.mutable:
-                self.values[var] = value
-            case ir.Match() | ir.Destructure():
-                subjects = node.subjects if isinstance(node, ir.Match) else (node.subject,)
-                if not node.value:
-                    self.matched.update(subjects)
-                elif isinstance(subjects[0], ir.Var) and not subjects[0].mutable:
-                    self.values[subjects[0]] = node.value
 
     def name(self, var: ir.Var) -> str:
         if var not in self._names:
             name = legal(var.name)
             self._names[var] = self._renamed.get(name, name)
         return self._names[var]
+
+    def variable(self, var: ir.Var) -> py.Name:
+        return py.Name(self.name(var))
 
     def fresh(self, *wishes: str) -> str:
         name = unused(wishes, self._taken, self.file.top_level)
@@ -89,54 +74,15 @@ class Scope:
         self._names[var] = self.fresh(*wishes)
         return self._names[var]
 
-    def read(self, var: ir.Var) -> Code:
-        place = self.places.get(var) or Place(Code(self.name(var)), self.name(var))
+    def read(self, var: ir.Var) -> Expr:
+        place = self.places.get(var) or Place(self.variable(var), self.name(var))
         self.reads.append(place.root)
         return place.code
 
-    def is_needed(self, var: ir.Var, besides: int = 0) -> bool:
-        """Whether code reads it, apart from that many reads."""
-        return var.uses > besides or var in self.matched
-
-    def origin(self, value: ir.Expr) -> ir.Expr:
-        """The expression that a variable or constant was given, where there is just one."""
-        while True:
-            if isinstance(value, ir.Constant):
-                value = value.value
-            elif isinstance(value, ir.Var) and value in self.values:
-                value = self.values[value]
-            else:
-                return value
-
-    def is_dict(self, value: ir.Expr | None) -> bool:
-        """Whether it is certainly a map and not a struct."""
-        match value and self.origin(value):
-            case ir.JobField(name="args"):
-                return self.file.worker.args_schema is None
-            case ir.JobField(name="meta"):
-                return True
-            case ir.MapOf(entries, None):
-                return all(is_plain_key(key) for key, _ in entries)
-        return False
-
     def has_get(self, subject: ir.Expr, key: ir.Expr) -> bool:
         """Whether `subject.get(key)` is right, and is sure to pass a type checker."""
-        is_of_job = isinstance(self.origin(subject), ir.JobField)
-        return is_of_job and self.is_dict(subject) and is_plain_key(key)
-
-    def is_boolean(self, value: ir.Expr) -> bool:
-        if isinstance(known := self.origin(value), ir.Call):
-            return _is_predicate(self.file.project.functions[known.target])
-        return type_of(value) is ir.Type.BOOLEAN
-
-    def is_text(self, value: ir.Expr) -> bool:
-        """Whether it is certainly a `str`. A binary that is not UTF-8 is `bytes`."""
-        match self.origin(value):
-            case ir.Literal(str()) | ir.Interpolation() | ir.JobField(name="queue" | "worker"):
-                return True
-            case ir.LibraryCall(target):
-                return library.entry(target).result == "string"
-        return False
+        is_of_job = isinstance(self.known.origin(subject), ir.JobField)
+        return is_of_job and self.known.is_dict(subject) and is_plain_key(key)
 
     def nested(self, params: tuple[ir.Var, ...]) -> Scope:
         """The scope of a function defined in this one."""
@@ -149,7 +95,7 @@ class Scope:
         """Prepares the variables of a body so that a type checker accepts them."""
         found: dict[str, list[Binding]] = {}
         for binding in bindings(body):
-            if self.is_needed(binding.var) or binding.value:
+            if self.known.is_needed(binding.var) or binding.value:
                 found.setdefault(self.name(binding.var), []).append(binding)
         params = {self.name(param): param for param in self.params}
         for name, group in found.items():
@@ -165,32 +111,35 @@ class Scope:
             name for name, group in found.items() if name not in params and is_loose(group)
         }
 
-    def annotation(self, name: str) -> str:
+    def annotation(self, name: str) -> Expr | None:
         """The annotation for an assignment to `name`, if this one needs it."""
         if name not in self._loose:
-            return ""
+            return None
         self._loose.remove(name)
         return self.file.ex("Term")
 
-    def drop(self, assignment: Assignment) -> None:
+    def drop(self, assignment: py.Assign) -> None:
         """The assignment is not printed after all, so the next one needs its annotation."""
         if assignment.annotation:
-            self._loose.add(assignment.target)
+            assert isinstance(assignment.target, py.Name)
+            self._loose.add(assignment.target.text)
 
-    def list_annotation(self, var: ir.Var, is_empty: bool) -> str:
+    def list_annotation(self, var: ir.Var, is_empty: bool) -> Expr | None:
         name = self.name(var)
         if name in self._reassigned:
             return self.annotation(name)
-        return f"list[{self.file.ex('Term')}]" if is_empty and name in self._loose else ""
+        needs_type = is_empty and name in self._loose
+        return py.Index(py.Name("list"), self.file.ex("Term")) if needs_type else None
 
-    def assignment(self, var: ir.Var, value: Code) -> Suite:
-        name = self.name(var)
-        return [] if value.text == name else [Assignment(name, value, self.annotation(name))]
+    def assignment(self, var: ir.Var, value: Expr) -> Suite:
+        name = self.variable(var)
+        return [] if value == name else [py.Assign(name, value, self.annotation(name.text))]
 
-    def declare(self, name: str) -> str:
+    def declare(self, var: ir.Var) -> py.Name:
         """For a binding that cannot carry an annotation: puts one above it if need be."""
-        if annotation := self.annotation(name):
-            self.before.append(f"{name}: {annotation}")
+        name = self.variable(var)
+        if annotation := self.annotation(name.text):
+            self.before.append(py.Assign(name, None, annotation))
         return name
 
     @contextmanager
@@ -199,22 +148,3 @@ class Scope:
         self.in_loop = outer.union(map(self.name, assigned))
         yield
         self.in_loop = outer
-
-
-def _is_predicate(function: ir.Function) -> bool:
-    """Whether it returns nothing but true and false."""
-    pending: list[Node] = [*function.body]
-    while pending:
-        node = pending.pop()
-        if isinstance(node, ir.Return) and type_of(node.value) is not ir.Type.BOOLEAN:
-            return False
-        if not isinstance(node, ir.Expr):
-            pending += children(node)
-    return True
-
-
-def is_plain_key(key: ir.Expr) -> bool:
-    """A constant that a dict holds as it is, and that does not make the map a struct."""
-    if isinstance(key, ir.Literal):
-        return not isinstance(key.value, bool | float)
-    return isinstance(key, ir.Atom) and key.name != "__struct__"

@@ -4,8 +4,9 @@ import re
 from collections.abc import Sequence
 
 from oban2ojs import ir
-from oban2ojs.emit.python import literals
-from oban2ojs.emit.python.syntax import STRINGS, SUM, UNARY, Code
+from oban2ojs.emit.python import layout, literals
+from oban2ojs.emit.python import syntax as py
+from oban2ojs.emit.python.syntax import Expr
 
 # The formatter joins the pieces again where the whole string fits on its line.
 _LONGEST_WHOLE = 76
@@ -14,10 +15,10 @@ _LINES = re.compile(r"(?<=\n)")
 _WORDS = re.compile(r"(?<= )")
 
 
-def joined(parts: Sequence[str | Code]) -> Code:
+def joined(parts: Sequence[str | Expr]) -> Expr:
     """One string from text, and from expressions that format as Elixir would print them."""
-    operands: list[Code] = []
-    run: list[str | Code] = []
+    operands: list[Expr] = []
+    run: list[str | Expr] = []
     for part in parts:
         if isinstance(part, str) or fits_in_field(part):
             run.append(part)
@@ -28,26 +29,26 @@ def joined(parts: Sequence[str | Code]) -> Code:
         operands.append(_string(run))
     if len(operands) == 1:
         return operands[0]
-    return Code(" + ".join(operand.at(UNARY) for operand in operands), SUM)
+    return py.Sum(operands)
 
 
-def fits_in_field(part: Code) -> bool:
+def fits_in_field(part: Expr) -> bool:
     """Before Python 3.12, an f-string's field cannot hold a backslash, `#` or its own quotes."""
-    return not any(character in part.text for character in "'\\#")
+    return not any(character in layout.text(part) for character in "'\\#")
 
 
-def _string(parts: list[str | Code]) -> Code:
+def _string(parts: list[str | Expr]) -> Expr:
     whole = _literal(parts)
     if len(whole) <= _LONGEST_WHOLE or whole.startswith("r"):
-        return Code(whole)
+        return py.Literal(whole)
     lines = _split(parts, _LINES)
     # The lines of a heredoc stay as its author broke them.
     rows = lines if len(lines) > 1 else _wrapped(parts)
-    return Code(" ".join(map(_literal, rows)), STRINGS) if len(rows) > 1 else Code(whole)
+    return py.Strings(list(map(_literal, rows))) if len(rows) > 1 else py.Literal(whole)
 
 
-def _split(parts: list[str | Code], after: re.Pattern[str]) -> list[list[str | Code]]:
-    groups: list[list[str | Code]] = [[]]
+def _split(parts: list[str | Expr], after: re.Pattern[str]) -> list[list[str | Expr]]:
+    groups: list[list[str | Expr]] = [[]]
     for part in parts:
         first, *others = after.split(part) if isinstance(part, str) else [part]
         groups[-1].append(first)
@@ -55,8 +56,8 @@ def _split(parts: list[str | Code], after: re.Pattern[str]) -> list[list[str | C
     return [group for group in groups if group != [""]]
 
 
-def _wrapped(line: list[str | Code]) -> list[list[str | Code]]:
-    rows: list[list[str | Code]] = []
+def _wrapped(line: list[str | Expr]) -> list[list[str | Expr]]:
+    rows: list[list[str | Expr]] = []
     room = -1
     for word in _split(line, _WORDS):
         width = _width(word)
@@ -68,11 +69,11 @@ def _wrapped(line: list[str | Code]) -> list[list[str | Code]]:
     return rows
 
 
-def _width(parts: list[str | Code]) -> int:
+def _width(parts: list[str | Expr]) -> int:
     return len(_literal(parts)) - len('""')
 
 
-def _literal(parts: list[str | Code]) -> str:
+def _literal(parts: list[str | Expr]) -> str:
     if all(isinstance(part, str) for part in parts):
         text = "".join(map(str, parts))
         is_raw = "\\" in text and text.isprintable() and '"' not in text and text[-1] != "\\"
@@ -86,8 +87,8 @@ def _literal(parts: list[str | Code]) -> str:
     return f'f"{"".join(texts)}"'
 
 
-def _field(part: Code) -> str:
-    return part.at(SUM).replace('"', "'")
+def _field(part: Expr) -> str:
+    return layout.text(part, layout.SUM).replace('"', "'")
 
 
 def concatenated(value: ir.Expr) -> list[ir.Expr]:

@@ -1,170 +1,370 @@
-"""Pieces of Python source: expressions that know their precedence, and suites of statements."""
+"""The part of Python's syntax that translated bodies use. `layout` turns it into text.
+
+Nodes compare by what they hold. A `case` pattern is made of the expression nodes that look like it.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import TypeAlias
 
-# STRINGS is several string literals side by side.
-LAMBDA, TERNARY, OR, AND, NOT, COMPARISON, SUM, PRODUCT, UNARY, STRINGS, PRIMARY = range(11)
+from oban2ojs.emit.python import literals
 
 _OPPOSITES = {"==": "!=", "is": "is not", "in": "not in", "<": ">=", ">": "<="}
 _OPPOSITES |= {second: first for first, second in _OPPOSITES.items()}
 
-# Python's compiler refuses more than 100 levels of indentation and 20 nested loops and handlers.
-_MOST_INDENTS = 95
-_MOST_BLOCKS = 19
-_BLOCKS = {"for": 1, "while": 1, "try": 2, "except": 3, "finally": 2}
 
+@dataclass(slots=True)
+class Name:
+    """A variable, or a dotted name from outside the function."""
 
-class TooDeep(Exception):
-    """The code nests further than Python compiles."""
-
-
-class Code(NamedTuple):
     text: str
-    precedence: int = PRIMARY
-    opposite: Code | None = None  # a better spelling of `not text`
-
-    def at(self, precedence: int) -> str:
-        """The text, in parentheses if it binds less tightly than its place needs."""
-        return self.text if self.precedence >= precedence else f"({self.text})"
-
-
-def call(function: str, *arguments: Code | str) -> Code:
-    texts = (part if isinstance(part, str) else part.text for part in arguments)
-    return Code(f"{function}({', '.join(texts)})")
-
-
-def element(code: Code) -> str:
-    """In a list or tuple, strings side by side would look like a forgotten comma."""
-    return f"({code.text})" if code.precedence == STRINGS else code.text
-
-
-def list_display(items: list[Code]) -> Code:
-    return Code(f"[{', '.join(map(element, items))}]")
-
-
-def unpacked(code: Code) -> Code:
-    return Code(f"*{code.at(SUM)}")
-
-
-def tuple_display(items: list[str]) -> str:
-    return f"({items[0]},)" if len(items) == 1 else f"({', '.join(items)})"
-
-
-def comparison(left: Code, operator: str, right: Code) -> Code:
-    first, second = left.at(SUM), right.at(SUM)
-    opposite = Code(f"{first} {_OPPOSITES[operator]} {second}", COMPARISON)
-    return Code(f"{first} {operator} {second}", COMPARISON, opposite)
-
-
-def negation(test: Code) -> Code:
-    if test.opposite:
-        return Code(test.opposite.text, test.opposite.precedence, test._replace(opposite=None))
-    return Code(f"not {test.at(PRIMARY)}", NOT, test)
-
-
-def all_of(tests: list[Code]) -> Code:
-    if len(tests) == 1:
-        return tests[0]
-    return Code(" and ".join(test.at(AND) for test in tests) or "True", AND)
-
-
-def any_of(tests: list[Code]) -> Code:
-    return Code(" or ".join(test.at(OR) for test in tests), OR)
 
 
 @dataclass(slots=True)
-class Assignment:
-    target: str
-    value: Code
-    annotation: str = ""
+class Literal:
+    text: str
+
+
+@dataclass(slots=True)
+class Strings:
+    """String literals side by side, which the formatter may put on lines of their own."""
+
+    pieces: list[str]
+
+
+@dataclass(slots=True)
+class Attribute:
+    target: Expr
+    name: str
+
+
+@dataclass(slots=True)
+class Index:
+    target: Expr
+    key: Expr
+
+
+@dataclass(slots=True)
+class Slice:
+    """As the key of an Index."""
+
+    start: int | None = None
+    stop: int | None = None
+
+
+@dataclass(slots=True)
+class Call:
+    function: Expr
+    arguments: list[Expr]
+
+
+@dataclass(slots=True)
+class Keyword:
+    """`name=value`, as an argument."""
+
+    name: str
+    value: Expr
+
+
+@dataclass(slots=True)
+class Unpacked:
+    value: Expr
+    stars: str = "*"
+
+
+@dataclass(slots=True)
+class List:
+    items: list[Expr]
+
+
+@dataclass(slots=True)
+class Tuple:
+    items: list[Expr]
+    is_bare: bool = False  # it has no parentheses
+
+
+@dataclass(slots=True)
+class Dict:
+    entries: list[tuple[Expr, Expr]]
+
+
+@dataclass(slots=True)
+class Negative:
+    operand: Expr
+
+
+@dataclass(slots=True)
+class Arithmetic:
+    left: Expr
+    operator: str
+    right: Expr
+
+
+@dataclass(slots=True)
+class Sum:
+    """Strings joined by `+`."""
+
+    operands: list[Expr]
+
+
+@dataclass(slots=True)
+class Comparison:
+    left: Expr
+    operator: str
+    right: Expr
+
+
+@dataclass(slots=True)
+class Between:
+    first: Expr
+    value: Expr
+    last: Expr
+
+
+@dataclass(slots=True)
+class Not:
+    operand: Expr
+
+
+@dataclass(slots=True)
+class Logic:
+    operator: str
+    operands: list[Expr]
+
+
+@dataclass(slots=True)
+class Choice:
+    test: Expr
+    then: Expr
+    otherwise: Expr
+
+
+@dataclass(slots=True)
+class Named:
+    """`name := value`."""
+
+    name: Name
+    value: Expr
+
+
+@dataclass(slots=True)
+class Parameter:
+    name: str
+    annotation: Expr | None = None
+    default: Expr | None = None
+
+
+@dataclass(slots=True)
+class Lambda:
+    parameters: list[Parameter]
+    body: Expr
+
+
+@dataclass(slots=True)
+class Each:
+    """The head of a `for`, as a statement or in a comprehension."""
+
+    target: Expr
+    source: Expr
+
+
+@dataclass(slots=True)
+class Comprehension:
+    item: Expr
+    clauses: list[Each | Expr]  # an expression is a filter
+    is_list: bool = True  # otherwise it is the only argument of a call
+
+
+@dataclass(slots=True)
+class As:
+    """A pattern with a name for all that it matches."""
+
+    pattern: Expr
+    name: Name
+
+
+Expr: TypeAlias = (
+    Name | Literal | Strings | Attribute | Index | Slice | Call | Keyword | Unpacked | List | Tuple
+    | Dict | Negative | Arithmetic | Sum | Comparison | Between | Not | Logic | Choice | Named
+    | Lambda | Comprehension | As
+)  # fmt: skip
+
+
+@dataclass(slots=True)
+class Comment:
+    text: str  # with its `#`; empty for a blank line
+
+
+@dataclass(slots=True)
+class Evaluate:
+    value: Expr
+
+
+@dataclass(slots=True)
+class Assign:
+    target: Expr
+    value: Expr | None  # None only declares the type
+    annotation: Expr | None = None
+
+
+@dataclass(slots=True)
+class Delete:
+    target: Expr
 
 
 @dataclass(slots=True)
 class Return:
-    value: Code
+    value: Expr
 
 
 @dataclass(slots=True)
-class Compound:
-    """A header line, without its colon, and the suite under it."""
-
-    header: str
-    body: Suite
-    exits: bool = False  # control never reaches the statement after this one
+class Raise:
+    value: Expr | None = None
+    leaves: bool = True  # not if the user will replace it with code that goes on
 
 
 @dataclass(slots=True)
-class Conditional:
-    test: Code
+class Continue:
+    """Goes on with the innermost loop."""
+
+
+@dataclass(slots=True)
+class If:
+    test: Expr
     then: Suite
     otherwise: Suite
 
 
-class Placeholder(str):
-    """A `raise` that is no exit, since the user will replace it with code that goes on."""
+@dataclass(slots=True)
+class Case:
+    alternatives: list[Expr]
+    guard: Expr | None
+    body: Suite
 
 
-# A string is a simple statement, comment lines, or empty for a blank line.
-Statement: TypeAlias = str | Assignment | Return | Compound | Conditional
+@dataclass(slots=True)
+class Match:
+    subject: Expr
+    cases: list[Case]
+    leaves: bool = False
+
+
+@dataclass(slots=True)
+class Loop:
+    head: Each | None  # None is `while True`
+    body: Suite
+
+
+@dataclass(slots=True)
+class Except:
+    kind: Expr
+    name: str | None
+    body: Suite
+
+
+@dataclass(slots=True)
+class Try:
+    body: Suite
+    handlers: list[Except]
+    after: Suite
+    leaves: bool
+
+
+@dataclass(slots=True)
+class Function:
+    name: str
+    parameters: list[Parameter]
+    result: Expr
+    body: Suite
+    decorators: list[Expr] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class Class:
+    head: Call  # its name and its bases
+    body: Suite
+
+
+Statement: TypeAlias = (
+    Comment | Evaluate | Assign | Delete | Return | Raise | Continue | If | Match | Loop | Try
+    | Function | Class
+)  # fmt: skip
 Suite: TypeAlias = list[Statement]
 
-
-def is_remark(statement: Statement) -> bool:
-    return isinstance(statement, str) and statement[:1] in ("", "#")
-
-
-def code_of(suite: Suite) -> Suite:
-    return [statement for statement in suite if not is_remark(statement)]
+TRUE, FALSE, NONE = Literal("True"), Literal("False"), Literal("None")
+ANYTHING = Name("_")
+BLANK = Comment("")
+# The parameters after this one are keywords only.
+STAR = Parameter("*")
 
 
-def exits(suite: Suite) -> bool:
-    match code_of(suite)[-1:]:
-        case [str(line)] if not isinstance(line, Placeholder):
-            return line.partition(" ")[0] in ("raise", "continue")
-        case [Return()]:
+def string(text: str) -> Literal:
+    return Literal(literals.string(text))
+
+
+def number(value: int) -> Literal:
+    return Literal(str(value))
+
+
+def call(function: Expr | str, *arguments: Expr) -> Call:
+    """A `str` names a builtin."""
+    return Call(Name(function) if isinstance(function, str) else function, list(arguments))
+
+
+def method(target: Expr, name: str, *arguments: Expr) -> Call:
+    return call(Attribute(target, name), *arguments)
+
+
+def together(items: Iterable[Expr]) -> Expr:
+    """`a, b`, or a lone item as it is."""
+    first, *rest = items
+    return Tuple([first, *rest], is_bare=True) if rest else first
+
+
+def negation(test: Expr) -> Expr:
+    match test:
+        case Not(operand):
+            return operand
+        case Comparison(left, operator, right):
+            return Comparison(left, _OPPOSITES[operator], right)
+    return Not(test)
+
+
+def all_of(tests: list[Expr]) -> Expr:
+    return _joined("and", tests) if tests else TRUE
+
+
+def any_of(tests: list[Expr]) -> Expr:
+    return _joined("or", tests)
+
+
+def _joined(operator: str, tests: list[Expr]) -> Expr:
+    operands: list[Expr] = []
+    for test in tests:
+        is_alike = isinstance(test, Logic) and test.operator == operator
+        operands += test.operands if isinstance(test, Logic) and is_alike else [test]
+    return Logic(operator, operands) if len(operands) > 1 else operands[0]
+
+
+def remarks(suite: Iterable[Statement]) -> Suite:
+    return [statement for statement in suite if isinstance(statement, Comment)]
+
+
+def code(suite: Suite) -> Suite:
+    return [statement for statement in suite if not isinstance(statement, Comment)]
+
+
+def is_blank(suite: Suite) -> bool:
+    return all(statement == BLANK for statement in suite)
+
+
+def leaves(suite: Suite) -> bool:
+    """Whether control never reaches the end of the suite."""
+    match code(suite)[-1:]:
+        case [Return() | Continue()]:
             return True
-        case [Compound() as last]:
-            return last.exits
+        case [Raise() | Match() | Try() as last]:
+            return last.leaves
     return False
-
-
-def lines(suite: Suite, indents: int = 0, blocks: int = 0) -> Iterator[str]:
-    if indents > _MOST_INDENTS or blocks > _MOST_BLOCKS:
-        raise TooDeep
-    margin = "    " * indents
-    for statement in _trimmed(suite):
-        match statement:
-            case str():
-                yield from (margin + line if line else "" for line in statement.split("\n"))
-            case Assignment(target, value, annotation):
-                yield f"{margin}{target}{annotation and ': '}{annotation} = {value.text}"
-            case Return(value):
-                yield f"{margin}return {value.text}"
-            case Compound(header, body):
-                yield f"{margin}{header}:"
-                word = header.partition(" ")[0]
-                inner = 0 if word == "def" else blocks + _BLOCKS.get(word, 0)
-                yield from lines(body, indents + 1, inner)
-            case Conditional():
-                yield from lines(list(_arms(statement)), indents, blocks)
-    if indents and not code_of(suite):
-        yield f"{margin}pass"
-
-
-def _arms(first: Conditional) -> Iterable[Compound]:
-    yield Compound(f"if {first.test.text}", first.then)
-    rest = first.otherwise
-    while len(rest) == 1 and isinstance(rest[0], Conditional):
-        yield Compound(f"elif {rest[0].test.text}", rest[0].then)
-        rest = rest[0].otherwise
-    if rest:
-        yield Compound("else", rest)
-
-
-def _trimmed(suite: Suite) -> Suite:
-    filled = [place for place, statement in enumerate(suite) if statement != ""]
-    return suite[filled[0] : filled[-1] + 1] if filled else []

@@ -15,8 +15,10 @@ import (
 //	json     the name of the arg
 //	cast     Ecto's type, such as "id" or "array:string", then ",required" if it may not be blank
 //	enum     the names that an enum allows
-//	todo     in place of a default that has no JSON form; leaving the arg out stops the job
 //	default  the value of an arg that is left out: text for a string or an enum, otherwise JSON
+//	todo     marks a default that is still to be written; leaving the arg out stops the job
+//
+// A default that has no JSON form comes from a method, ElixirDefaults() map[string]any.
 type Schema interface{ ElixirStruct() string }
 
 // CastArgs returns a job's args as Pro hands them to process/1: a struct with atom keys, cast as
@@ -24,18 +26,23 @@ type Schema interface{ ElixirStruct() string }
 func CastArgs[T Schema](args any) any { return castStruct(reflect.TypeFor[T](), args) }
 
 func castStruct(schema reflect.Type, args any) any {
-	cast := NewStruct(reflect.Zero(schema).Interface().(Schema).ElixirStruct())
+	zero := reflect.Zero(schema).Interface()
+	cast := NewStruct(zero.(Schema).ElixirStruct())
+	var defaults map[string]any
+	if source, ok := zero.(interface{ ElixirDefaults() map[string]any }); ok {
+		defaults = source.ElixirDefaults()
+	}
 	for _, field := range reflect.VisibleFields(schema) {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		cast = cast.Put(NewAtom(name), castField(field, name, Lookup(args, name)))
+		cast = cast.Put(NewAtom(name), castField(field, name, Lookup(args, name), defaults))
 	}
 	return cast
 }
 
-func castField(field reflect.StructField, name string, given any) (value any) {
+func castField(field reflect.StructField, name string, given any, defaults map[string]any) (value any) {
 	kind, required := strings.CutSuffix(field.Tag.Get("cast"), ",required")
 	if given == Missing || isBlankArg(given) {
-		value = defaultArg(field, name, kind)
+		value = defaultArg(field, name, kind, defaults)
 	} else if value = castValue(field, kind, given); value == Missing {
 		panic(ArgumentError("the arg " + name + " is not a valid " + kind))
 	}
@@ -45,7 +52,10 @@ func castField(field reflect.StructField, name string, given any) (value any) {
 	return value
 }
 
-func defaultArg(field reflect.StructField, name, kind string) any {
+func defaultArg(field reflect.StructField, name, kind string, defaults map[string]any) any {
+	if value, ok := defaults[name]; ok {
+		return value
+	}
 	if _, computed := field.Tag.Lookup("todo"); computed {
 		panic(NotPorted("the default of the arg " + name))
 	}

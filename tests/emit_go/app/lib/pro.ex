@@ -24,3 +24,13 @@ defmodule Trap.TypedArgs do
   use Oban.Worker
   def perform(_job), do: :ok
 end
+
+defmodule Trap.Defaults do
+  use Oban.Pro.Worker
+
+  args_schema do
+    field :options, :map, default: %{mode: :fast}
+  end
+
+  def process(%Oban.Job{args: args}), do: {:ok, args.options.mode == :fast}
+end

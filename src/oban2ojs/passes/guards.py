@@ -1,26 +1,33 @@
-"""A guard that may raise, rewritten as one that tests its operands' types first."""
+"""Rewrites a guard that may raise as one that tests its operands' types first."""
 
 from functools import reduce
 
 from oban2ojs import ir
-from oban2ojs.ir.facts import COMPARISONS, is_pure, type_of
+from oban2ojs.ir.facts import COMPARISONS, Node, is_pure, type_of
+from oban2ojs.ir.rewrite import rewrite
+from oban2ojs.stdlib import library
 
-# The one type that each of these takes without raising.
-_TAKES = {
-    "length": ("is_list", ir.Type.LIST),
-    "map_size": ("is_map", ir.Type.MAP),
-    "tuple_size": ("is_tuple", ir.Type.TUPLE),
-    "byte_size": ("is_binary", ir.Type.STRING),
-    "is_map_key": ("is_map", ir.Type.MAP),
-    "rem": ("is_integer", ir.Type.INTEGER),
-    "div": ("is_integer", ir.Type.INTEGER),
+# For each kind of parameter: the test that a value is one, and the type that needs no test.
+_CHECKS = {
+    "list": ("is_list", ir.Type.LIST),
+    "map": ("is_map", ir.Type.MAP),
+    "tuple": ("is_tuple", ir.Type.TUPLE),
+    "binary": ("is_binary", ir.Type.STRING),
+    "int": ("is_integer", ir.Type.INTEGER),
 }
 
 
-def without_raising(guard: ir.Expr) -> ir.Expr | None:
+def with_safe_guards(function: ir.Function) -> ir.Function:
+    def change(node: Node) -> Node:
+        return (isinstance(node, ir.Attempt) and _without_raising(node.test)) or node
+
+    return rewrite(function, change)
+
+
+def _without_raising(guard: ir.Expr) -> ir.Expr | None:
     """In a chain of `and`, to raise is the same as to be false. None for any other guard."""
     if isinstance(guard, ir.Logic) and guard.operator == "or" and _never_raises(guard.left):
-        right = without_raising(guard.right)
+        right = _without_raising(guard.right)
         return right and ir.Logic("or", guard.left, right)
     tests: list[ir.Expr] = []
     for test in _conjuncts(guard):
@@ -89,16 +96,18 @@ def _conjuncts(test: ir.Expr) -> list[ir.Expr]:
 def _protect(value: ir.Expr, tests: list[ir.Expr]) -> bool:
     """Adds the test after which `value` cannot raise, if there is one."""
     match value:
-        case ir.LibraryCall(("Kernel", name, _), [ir.Var() | ir.JobField() as subject, *rest]):
-            # A key may be anything, and a divisor any integer but 0.
-            is_fit = is_pure if name == "is_map_key" else _integer
-            if name not in _TAKES or not all(map(is_fit, rest)):
-                return False
+        case ir.LibraryCall(called, [ir.Var() | ir.JobField() as subject, *rest]):
+            kinds = [parameter.kind for parameter in library.entry(called).parameters]
         case _:
             return False
-    check, kind = _TAKES[name]
+    if not kinds or kinds[0] not in _CHECKS:
+        return False
+    for kind, arg in zip(kinds[1:], rest, strict=True):
+        if not (_integer(arg) if kind == "divisor" else is_pure(arg)):
+            return False
+    check, certain = _CHECKS[kinds[0]]
     target = ir.Ref("Kernel", check, 1)
-    is_known = type_of(subject) is kind or any(
+    is_known = type_of(subject) is certain or any(
         isinstance(test, ir.LibraryCall) and (test.target, test.args) == (target, (subject,))
         for test in tests
     )

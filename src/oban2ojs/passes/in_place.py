@@ -1,23 +1,55 @@
-"""Finds the lists that a loop may change in place, since nothing else can see them.
+"""Marks the lists that a loop may change in place, since nothing else can see them.
 
-In Python `[x | acc]` and `[head | tail]` copy the list, once in every round.
+Where a list is an array, `[x | acc]` and `[head | tail]` copy it, once in every round.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 from oban2ojs import ir
-from oban2ojs.ir.facts import Node, children, leaves, walk
+from oban2ojs.ir.facts import Node, blocks, children, leaves, walk
+from oban2ojs.ir.rewrite import map_children
 
 
-class Changes(NamedTuple):
+class _Changes(NamedTuple):
     """What a loop does to one list."""
 
     pushes: set[ir.Expr]  # each `[x | list]`
     tails: dict[ir.Var, int]  # each `tail` of a pattern, and how many items come before it
 
 
-def pushes_in_loop(start: ir.Assign, loop: ir.Loop) -> set[ir.Expr]:
+def with_lists_in_place(function: ir.Function) -> ir.Function:
+    pushes: set[Node] = set()
+    tails: dict[ir.Var, int] = {}
+    owned = []
+    rounds = list(_rounds(function.body)) if function.loops else []
+    for place in range(len(function.params) if rounds else 0):
+        changes = _changes(function, place, rounds)
+        if changes and (changes.pushes or changes.tails):
+            owned.append(place)
+            pushes |= changes.pushes
+            tails |= changes.tails
+    for block in (function.body, *(one for node in walk(function.body) for one in blocks(node))):
+        for start, loop in pairwise(block):
+            if isinstance(start, ir.Assign) and start.var.mutable and isinstance(loop, ir.Loop):
+                pushes |= _pushes_in_loop(start, loop)
+
+    def change(node: Node) -> Node:
+        match node:
+            case ir.Capture(var) if var in tails:
+                return ir.Wildcard()
+            case ir.Var() if node in tails:
+                return ir.Shortened(tails[node])
+            case ir.ListOf() if node in pushes:
+                return replace(map_children(node, change), in_place=True)
+        return map_children(node, change)
+
+    return replace(map_children(function, change), owned=tuple(owned))
+
+
+def _pushes_in_loop(start: ir.Assign, loop: ir.Loop) -> set[ir.Expr]:
     """Each `[x | acc]` of a reduction that starts with a new list and does nothing else with it."""
     acc = start.var
     if not isinstance(start.value, ir.ListOf) or start.value.tail:
@@ -30,18 +62,8 @@ def pushes_in_loop(start: ir.Assign, loop: ir.Loop) -> set[ir.Expr]:
     return pushes if only_grows and nodes.count(acc) == 2 * len(values) else set()
 
 
-def changed_parameters(function: ir.Function) -> dict[ir.Var, Changes]:
-    """The parameters of a tail-recursive function that its rounds only grow or only walk."""
-    nodes = list(_rounds(function.body))
-    found = {}
-    for place, param in enumerate(function.params):
-        changes = _changes(function, place, nodes)
-        if changes and (changes.pushes or changes.tails):
-            found[param] = changes
-    return found
-
-
-def _changes(function: ir.Function, place: int, nodes: list[Node]) -> Changes | None:
+def _changes(function: ir.Function, place: int, nodes: list[Node]) -> _Changes | None:
+    """None unless the rounds of a tail-recursive function only grow or walk that parameter."""
     param = function.params[place]
     given = [node.args[place] for node in nodes if isinstance(node, ir.TailCall)]
     names, tails = {param}, {}
@@ -68,7 +90,7 @@ def _changes(function: ir.Function, place: int, nodes: list[Node]) -> Changes | 
     everywhere = [node for node in walk(function.body) if isinstance(node, ir.Var)]
     is_read = any(everywhere.count(var) != 1 + given.count(var) for var in tails)
     namesakes = {var for var in everywhere if var.name == param.name} - names - tails.keys()
-    return None if is_read or (tails and namesakes) else Changes(pushes, tails)
+    return None if is_read or (tails and namesakes) else _Changes(pushes, tails)
 
 
 def _tests_of(param: ir.Var, node: Node) -> Iterator[list[ir.Pattern]]:

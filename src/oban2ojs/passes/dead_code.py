@@ -6,13 +6,15 @@ from dataclasses import replace
 
 from oban2ojs import ir
 from oban2ojs.ir.facts import is_pure, leaves, operands
-from oban2ojs.lower.nodes import WILDCARD, negation
+from oban2ojs.ir.rewrite import negation
 
 _SegmentPattern = ir.Capture | ir.Wildcard | ir.Equals
 
 
-def tidy(body: ir.Block, params: tuple[ir.Var, ...]) -> tuple[ir.Block, tuple[ir.Var, ...]]:
-    """The tidied body, and the variables that it reads from outside."""
+def without_dead_code(
+    body: ir.Block, params: tuple[ir.Var, ...]
+) -> tuple[ir.Block, tuple[ir.Var, ...]]:
+    """What is left of the body, and the variables that it reads from outside."""
     needed: dict[ir.Var, None] = {}
     while True:
         sweep = _Sweep(needed)
@@ -168,7 +170,7 @@ class _Sweep:
             case ir.Capture(var, inner):
                 self.bound.add(var)
                 inner = inner and self._pattern(inner)
-                return ir.Capture(var, inner) if var in self.read else inner or WILDCARD
+                return ir.Capture(var, inner) if var in self.read else inner or ir.Wildcard()
             case ir.Equals(value):
                 self._reads(value)
             case ir.TuplePattern(items):

@@ -1,0 +1,45 @@
+"""Which variables a type checker cannot type by itself."""
+
+from oban2ojs import ir
+from oban2ojs.ir.bindings import Binding
+from oban2ojs.ir.facts import Node, children, type_of
+
+_SCALARS = (ir.Type.BOOLEAN, ir.Type.INTEGER, ir.Type.FLOAT, ir.Type.ATOM)
+
+
+def is_loose(group: list[Binding]) -> bool:
+    """Whether the type of a variable's first value would not do for all of them."""
+    match group[0].value:
+        case first if _is_untyped(first):
+            return False
+        case ir.Literal(None):
+            return len(group) > 1
+        case first if _holds_empty(first):
+            return True
+    kinds = [_scalar_kind(value) for _, value in group if not _is_untyped(value)]
+    return len(kinds) > 1 and (len(set(kinds)) > 1 or None in kinds)
+
+
+def _holds_empty(value: Node | None) -> bool:
+    if not isinstance(value, ir.ListOf | ir.MapOf | ir.TupleOf):
+        return False
+    parts = children(value)
+    return not parts or any(map(_holds_empty, parts))
+
+
+def _is_untyped(value: ir.Expr | ir.Pattern | None) -> bool:
+    match value:
+        case None | ir.Call() | ir.PortCall() | ir.Field() | ir.Apply() | ir.Hole():
+            return True
+        case ir.Binary(operator="+" | "-" | "*") | ir.LibraryCall(("Access" | "Map", "get", _)):
+            return type_of(value) is ir.Type.ANY
+    return False
+
+
+def _scalar_kind(value: ir.Expr | ir.Pattern | None) -> ir.Type | None:
+    match value:
+        case ir.Literal(str()) | ir.Interpolation():
+            return ir.Type.STRING
+        case ir.Literal() | ir.Atom() | ir.Binary() | ir.Logic() | ir.Not() | ir.Truthy():
+            return type_of(value) if type_of(value) in _SCALARS else None
+    return None

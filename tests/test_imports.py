@@ -11,6 +11,7 @@ ALLOWED = {
     "model": set(),
     "ir": {"model"},
     "stdlib": set(),
+    "parsing": set(),
     "survey": {"model", "ir"},
     "rule": {"model", "survey"},
     "resources": set(),
@@ -22,14 +23,15 @@ ALLOWED = {
     "passes": {"model", "ir", "stdlib"},
     "mapping": {"model", "config"},
     "rules": {"model", "config", "ir", "survey", "rule"},
-    "emit": {"model", "config", "resources", "ir", "stdlib", "passes", "survey"},
+    "emit": {"model", "config", "resources", "ir", "stdlib", "passes", "parsing", "survey"},
     "report": {"model", "resources", "ir", "survey", "rule"},
-    "workspace": {"model", "config", "ir", "survey"},
+    "workspace": {"model", "config", "ir", "parsing", "survey"},
 }
 TOP = {"__init__", "__main__", "cli", "commands", "conversion", "pipeline"}
 ONLY_IN = {
-    "tree_sitter": "elixir",
+    "tree_sitter": "elixir parsing",
     "tree_sitter_elixir": "elixir",
+    "tree_sitter_go": "parsing",
     "libcst": "workspace",
     "jinja2": "resources",
     "typer": "cli",
@@ -66,11 +68,11 @@ def test_imports_follow_the_table(part):
     assert strays == []
 
 
-def test_each_library_has_one_user():
+def test_each_library_keeps_to_its_packages():
     strays = [
         f"{path.relative_to(SOURCE)} imports {name[0]}"
         for path in SOURCE.rglob("*.py")
         for name in imports(path)
-        if ONLY_IN.get(name[0], part_of(path)) != part_of(path)
+        if name[0] in ONLY_IN and part_of(path) not in ONLY_IN[name[0]].split()
     ]
     assert strays == []

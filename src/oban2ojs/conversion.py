@@ -11,16 +11,19 @@ from oban2ojs import __version__
 from oban2ojs.model.files import Owner
 from oban2ojs.model.findings import Refusal
 from oban2ojs.model.naming import snake
+from oban2ojs.model.progress import Progress
 from oban2ojs.oban.project import application_name
-from oban2ojs.pipeline import Analysis, Output, Target, generate, with_files_checked
+from oban2ojs.pipeline import Analysis, Output, Target, generate, places, with_files_checked
 from oban2ojs.workspace import writing
 from oban2ojs.workspace.changes import Changes
 from oban2ojs.workspace.folder import Folder
 from oban2ojs.workspace.manifest import Manifest, Origin, source_digests
 from oban2ojs.workspace.origin import current_origin, difference, earlier_origin, other_bridge
 from oban2ojs.workspace.port_names import settle_port_names
+from oban2ojs.workspace.progress import read_progress
 from oban2ojs.workspace.reconcile import reconcile
 
+_SUFFIXES = {"python": ".py", "go": ".go"}
 _PYTHON_TAKEN = {"httpx", "ojs", "pytest", "tests", *keyword.kwlist, *sys.stdlib_module_names}
 # Go would look for the project's packages in its standard library.
 _GO_TAKEN = re.compile(
@@ -79,6 +82,16 @@ def prepare(
     return Conversion(analysis, target, package, folder, output, changes)
 
 
+def progress(analysis: Analysis, root: Path) -> Progress | None:
+    """How far the user has come. None unless `root` holds a generated Python or Go project."""
+    folder = Folder(root)
+    record = folder.manifest
+    if record is None or record.target == "elixir":
+        return None
+    survey = replace(analysis.survey, program=settle_port_names(analysis.survey.program, folder)[0])
+    return read_progress(folder, survey, places(survey, record.target, record.package))
+
+
 def other_input(analysis: Analysis, target: str, folder: Folder) -> str | None:
     """Says so if the folder's project was made from another PATH or environment."""
     earlier, now = earlier_origin(folder), _origin(analysis, target)
@@ -116,14 +129,9 @@ def _refuse_other_input(analysis: Analysis, target: Target, folder: Folder) -> N
 
 
 def _generate(analysis: Analysis, target: Target, package: str, folder: Folder) -> Output:
-    go_code = folder.sources(".go") if target == "go" else {}
-    output = generate(
-        analysis,
-        target,
-        package,
-        {path: data.decode(errors="replace") for path, data in go_code.items()},
-        frozenset(path for path in go_code if not folder.untouched(path)),
-    )
+    paths = folder.sources(_SUFFIXES[target]) if target in _SUFFIXES else []
+    kept = frozenset(path for path in paths if not folder.untouched(path))
+    output = generate(analysis, target, package, {path: folder.text(path) for path in paths}, kept)
     edited = {file.path for file in output.files if file.owner is Owner.APPLICATION}
     for source in analysis.survey.sources.files:
         if source.path in edited and folder.read(source.path) != source.data:

@@ -13,6 +13,7 @@ from oban2ojs.model.bridge import ManualStep
 from oban2ojs.model.files import OutputFile
 from oban2ojs.model.findings import Finding, Note, Refusal
 from oban2ojs.model.oban import Application
+from oban2ojs.model.progress import Places
 from oban2ojs.model.source import Span
 from oban2ojs.oban.application import read_application
 from oban2ojs.rules.run import check
@@ -85,8 +86,8 @@ def generate(
 ) -> Output:
     """The files of one target. Writes nothing.
 
-    For Go, `on_disk` is the code of an earlier run and `kept` the part that the user has edited,
-    which must go on building.
+    `on_disk` is the code of an earlier run and `kept` the part that the user has written, which
+    must go on working.
     """
     # Each target is imported on demand, to keep `scan` and `lint` quick.
     survey = analysis.survey
@@ -99,12 +100,23 @@ def generate(
         from oban2ojs.emit.python import project as python_project
         from oban2ojs.workspace.formatting import format_python
 
-        files = format_python(python_project.render(survey, package))
+        files = format_python(python_project.render(survey, package, on_disk or {}, kept))
     else:
         from oban2ojs.emit.go import project as go_project
 
         files = go_project.render(survey, package, on_disk or {}, kept)
     return Output((*files, _migration_report(analysis)))
+
+
+def places(survey: Survey, target: str, package: str) -> Places:
+    """Where a generated project has its ports and handlers."""
+    if target == "python":
+        from oban2ojs.emit.python import project as python_project
+
+        return python_project.places(survey, package)
+    from oban2ojs.emit.go import project as go_project
+
+    return go_project.places(survey)
 
 
 def _migration_report(analysis: Analysis) -> OutputFile:

@@ -72,7 +72,8 @@ def build_go(folder):
     shutil.copytree(ROOT / "templates/go/internal/ex", folder / "internal/ex")
     for name in ("main.go", "settings.json"):
         shutil.copy(DRIVERS / name, folder)
-    (folder / "go.mod").write_text("module app\n\ngo 1.24\n")
+    for name in ("go.mod", "go.sum"):
+        shutil.copy(ROOT / "templates/go" / name, folder)
     (folder / "table.go").write_text(_go_table())
     subprocess.run(["go", "build", "-o", "evaluate", "."], cwd=folder, check=True)
     return folder / "evaluate"

@@ -3,10 +3,10 @@ import random
 
 import pytest
 
+from oban2ojs.conversion import progress
 from oban2ojs.model.findings import Refusal
 from oban2ojs.pipeline import analyse
 from oban2ojs.workspace import manifest
-from oban2ojs.workspace.progress import read_progress
 from tests.support.projects import command_line, oban2ojs, run, write_app
 from tests.workspace.shop import Shop
 
@@ -216,7 +216,7 @@ def test_an_edited_handler_that_enqueues_a_vanished_worker_does_not_succeed(shop
 
 def test_progress_is_read_from_the_files(shop):
     def bill():
-        return read_progress(shop.out, analyse(shop.app).survey).handlers["Shop.Bill"]
+        return progress(analyse(shop.app), shop.out).handlers["Shop.Bill"]
 
     assert bill().unwritten_ports == ("Shop.Bank.charge/1",)
     shop.write_port("bank", "Shop.Bank.charge/1")

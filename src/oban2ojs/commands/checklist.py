@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from oban2ojs import conversion
 from oban2ojs.commands import console
 from oban2ojs.commands.reading import exit_status, read
-from oban2ojs.conversion import other_input
 from oban2ojs.model.findings import Refusal
 from oban2ojs.model.naming import fingerprint
 from oban2ojs.pipeline import Analysis, generate
@@ -14,7 +14,6 @@ from oban2ojs.report.checklist.situation import Project, Situation
 from oban2ojs.report.checklist.ticks import Saved
 from oban2ojs.workspace import manifest
 from oban2ojs.workspace.folder import Folder
-from oban2ojs.workspace.progress import read_progress
 from oban2ojs.workspace.writing import write_file
 
 
@@ -54,9 +53,9 @@ def _project(analysis: Analysis, asked: Path | None, target: str) -> Project:
     nearby = [Path(), *(f.parent for at in places for f in sorted(at.glob(f"*/{manifest.NAME}")))]
     source, env = str(analysis.path), analysis.survey.env
     for folder in [asked] if asked else nearby:
-        progress = read_progress(folder, analysis.survey)
+        progress = conversion.progress(analysis, folder)
         if progress and (asked or progress.handlers):
-            if cause := other_input(analysis, progress.target, Folder(folder)):
+            if cause := conversion.other_input(analysis, progress.target, Folder(folder)):
                 console.status(f"warning: {cause}")
             return Project(source, str(folder), progress.target, progress.package, progress, env)
     if asked:

@@ -1,11 +1,14 @@
-"""What a generated policy holds, in the order that both targets write it."""
+"""What both targets write around the handlers: policies, schedules and the workflow runtime."""
 
 from collections.abc import Iterator
 from dataclasses import asdict
 
+from oban2ojs import ir
 from oban2ojs.ir import WorkerBody
+from oban2ojs.ir.facts import walk
 from oban2ojs.model.plan import InstancePlan, JobType, Plan, Schedule, Uniqueness
 from oban2ojs.model.source import Unknown
+from oban2ojs.survey import Survey
 
 
 def policy_fields(job: JobType, body: WorkerBody) -> Iterator[tuple[str, object]]:
@@ -51,3 +54,16 @@ def callback_functions(body: WorkerBody) -> dict[str, str]:
 
 def registered(plan: Plan) -> list[Schedule]:
     return [schedule for schedule in plan.schedules if schedule.active and not schedule.held]
+
+
+def uses_workflows(survey: Survey) -> bool:
+    """Whether the application starts one of Pro's workflows or batches, or takes part in one."""
+    if survey.plan.workflows or any(body.callbacks for body in survey.program.workers.values()):
+        return True
+    functions = (one for module in survey.program.modules.values() for one in module.functions)
+    return any(
+        (isinstance(node, ir.NewJob) and node.batch)
+        or (isinstance(node, ir.LibraryCall) and node.target.module.startswith("Oban.Pro."))
+        for function in functions
+        for node in walk(function.body)
+    )

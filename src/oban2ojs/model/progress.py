@@ -1,6 +1,20 @@
 """How far the user has come in a generated project."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class Place(NamedTuple):
+    """A top-level name of a generated project."""
+
+    home: str  # a Python module, or the folder of a Go package
+    name: str  # a Go method is `Type.Method`
+
+
+class Places(NamedTuple):
+    ports: Mapping[str, Place]  # as in `Shop.Orders.get/1`
+    entries: Mapping[str, list[Place]]  # by worker: the functions that the runtime calls
 
 
 @dataclass(frozen=True, slots=True)

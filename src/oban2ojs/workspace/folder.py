@@ -1,11 +1,15 @@
 """An output folder as it stands on disk."""
 
+import os
 from functools import cached_property
 from pathlib import Path
 
 from oban2ojs.model.findings import Refusal
 from oban2ojs.workspace import manifest
 from oban2ojs.workspace.manifest import Entry
+
+_NOT_SOURCE = {"_build", "build", "deps", "dist", "node_modules", "vendor"}
+_OF_ANOTHER_PROJECT = {manifest.NAME, "go.mod", "mix.exs", "pyvenv.cfg"}
 
 
 class Folder:
@@ -45,6 +49,10 @@ class Folder:
                 self._contents[path] = None
         return self._contents[path]
 
+    def text(self, path: str) -> str:
+        """Empty for a file that is absent."""
+        return (self.read(path) or b"").decode("utf-8-sig", "replace").replace("\r\n", "\n")
+
     def untouched(self, path: str) -> bool:
         """Whether the file is absent, or holds text that the tool wrote."""
         data = self.read(path)
@@ -53,12 +61,20 @@ class Folder:
     def edited(self, path: str) -> bool:
         return path in self.entries and not self.untouched(path)
 
-    def sources(self, suffix: str) -> dict[str, bytes]:
-        """The code in the folders that the tool writes to, whoever wrote it."""
-        tops = {path.partition("/")[0] for path in self.entries if "/" in path}
-        found = (file for top in sorted(tops) for file in (self.root / top).rglob(f"*{suffix}"))
-        paths = (file.relative_to(self.root).as_posix() for file in found if not file.is_symlink())
-        return {path: data for path in sorted(paths) if (data := self.read(path)) is not None}
+    def sources(self, suffix: str) -> list[str]:
+        """The paths of a generated project's code, whoever wrote it."""
+        tops = {path.partition("/")[0] for path in self.entries}
+        paths: list[str] = []
+        for parent, folders, names in os.walk(self.root) if tops else ():
+            here = Path(parent).relative_to(self.root)
+            if not here.parts:
+                folders[:] = [name for name in folders if name in tops or name not in _NOT_SOURCE]
+            elif here.parts[0] not in tops and not _OF_ANOTHER_PROJECT.isdisjoint(names):
+                folders[:], names = [], []
+            folders[:] = [name for name in folders if not name.startswith(".")]
+            found = (here / name for name in names if name.endswith(suffix))
+            paths += (one.as_posix() for one in found if not (self.root / one).is_symlink())
+        return sorted(paths)
 
     def siblings(self, path: str) -> list[str]:
         """The files of the same kind in the folder of `path`, whether or not that exists."""

@@ -1,16 +1,11 @@
 """Places a Go ports package's stubs around the files that the user has written in it."""
 
-import re
 from dataclasses import replace
 from itertools import count
 
 from oban2ojs.model.files import OutputFile
+from oban2ojs.parsing.go import parse
 from oban2ojs.workspace.folder import Folder
-
-_NOT_CODE = re.compile(
-    rb'//[^\n]*|/\*.*?\*/|`[^`]*`|"(?:\\.|[^"\\\n])*"|\'(?:\\.|[^\'\\])+\'', re.S
-)
-_DECLARATION = re.compile(rb"^(?:func|var)\s+(\w+)", re.M)
 
 
 def place_stubs(file: OutputFile, folder: Folder) -> OutputFile | None:
@@ -24,15 +19,12 @@ def place_stubs(file: OutputFile, folder: Folder) -> OutputFile | None:
     # A stranger in the stubs' own place is for the caller to judge.
     if not kept or (file.path in kept and file.path not in folder.entries):
         return file
-    declared = {name for path in kept for name in declared_names(folder.read(path) or b"")}
-    missing = frozenset(file.stubs) - declared
+    missing = frozenset(file.stubs).difference(
+        *(parse(folder.text(path)).declared for path in kept)
+    )
     if not missing:
         return None
     stem = file.path.removesuffix(".go")
     paths = (f"{stem}_{number}.go" if number > 1 else file.path for number in count(1))
     free = next(path for path in paths if path not in kept)
     return replace(file, path=free, text=file.render_stubs(missing))
-
-
-def declared_names(source: bytes) -> set[str]:
-    return {name.decode() for name in _DECLARATION.findall(_NOT_CODE.sub(b"", source))}

@@ -1,18 +1,17 @@
 """Generated Python that the Elixir no longer needs, but that the user's own code still does."""
 
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 
 from oban2ojs.model.files import OutputFile, Owner
+from oban2ojs.parsing.python import bound_names, imported_paths, mentioned_names
 from oban2ojs.workspace.folder import Folder
-from oban2ojs.workspace.python_source import bound_names, imported_paths
 
 
 def still_used(files: Sequence[OutputFile], folder: Folder) -> set[str]:
     """Files that must not be removed, and ports files that must not lose a stub."""
     wanted = {file.path: file for file in files}
-    on_disk = folder.sources(".py")
+    on_disk = {path: folder.read(path) or b"" for path in folder.sources(".py")}
     pending = [path for path in on_disk if not folder.untouched(path)]
     used: set[str] = set()
     while pending:
@@ -32,4 +31,4 @@ def _would_lose(file: OutputFile, current: bytes, user: bytes) -> bool:
     if file.owner is not Owner.PORTS:
         return False
     dropped = bound_names(current) - bound_names(file.text.encode())
-    return not dropped.isdisjoint(re.findall(r"\w+", user.decode(errors="replace")))
+    return not dropped.isdisjoint(mentioned_names(user))

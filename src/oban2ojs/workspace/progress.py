@@ -1,60 +1,67 @@
-"""Reads a generated project's progress from its text, without running any of it."""
+"""Reads a generated project's progress from its code, without running any of it."""
 
 import re
-from pathlib import Path
+from collections.abc import Container, Iterable
 
-from oban2ojs.model.files import Owner
-from oban2ojs.model.progress import HandlerProgress, Progress
+from oban2ojs.model.progress import HandlerProgress, Place, Places, Progress
 from oban2ojs.survey import Survey
+from oban2ojs.workspace.code_graph import Code, Graph, go_graph, python_graph
 from oban2ojs.workspace.folder import Folder
 from oban2ojs.workspace.manifest import source_digests
-from oban2ojs.workspace.port_names import function_key
 
-_MARKER = re.compile(r"""^(?!\s*(?:#|//)).*?\bNotPorted\(\s*(["'`])((?:\\.|(?!\1).)*)\1""", re.M)
+# In the registry, which only the tool writes.
 _BRIDGED = re.compile(r"^\s*(?:bridged=True|Bridged: +true),", re.M)
 
 
-def read_progress(root: Path, survey: Survey) -> Progress | None:
-    """None unless `root` holds a generated Python or Go project."""
-    folder = Folder(root)
-    if folder.manifest is None or folder.manifest.target == "elixir":
-        return None
-    ports_files = (path for path, entry in folder.entries.items() if entry.owner is Owner.PORTS)
-    texts = [_text(folder, path) for path in ports_files]
-    stubs = {label for text in texts for label in _markers(text)}
-    # A port that is newer than the project has no stub yet.
-    named = folder.manifest.ports
-    new = (
-        ref for ref in survey.program.ports if function_key(ref) not in named.get(ref.module, ())
-    )
-    unwritten = stubs | set(map(str, new))
-    needs: dict[str, list[str]] = {}
-    for ref, port in survey.program.ports.items():
-        for caller in port.callers if str(ref) in unwritten else ():
-            needs.setdefault(caller, []).append(str(ref))
-    current = source_digests(survey)
-    handlers = {
-        entry.worker: HandlerProgress(
-            path=path,
-            text=_text(folder, path),
-            edited=folder.edited(path),
-            stale=entry.source != current[entry.worker]
-            or entry.translation != entry.latest_translation,
-            unwritten_ports=tuple(needs.get(entry.worker, ())),
-            holes=_markers(_text(folder, path)),
-        )
-        for path, entry in folder.entries.items()
-        if entry.worker and entry.worker in current and folder.read(path) is not None
-    }
+def read_progress(folder: Folder, survey: Survey, places: Places) -> Progress:
+    """`folder` holds a generated Python or Go project."""
+    assert folder.manifest is not None
     target, package = folder.manifest.target, folder.manifest.package
+    graph = python_graph(folder, package) if target == "python" else go_graph(folder)
+    # A port that is newer than the project has no stub yet.
+    absent = {name for name, place in places.ports.items() if graph(place) is None}
+    unwritten = absent | {
+        name for name, place in places.ports.items() if _labels(_reached(graph, [place]).values())
+    }
+    port_names = {place: name for name, place in places.ports.items()}
+    current = source_digests(survey)
+    handlers = {}
+    for path, entry in folder.entries.items():
+        if not entry.worker or entry.worker not in current or folder.read(path) is None:
+            continue
+        entries = places.entries[entry.worker]
+        reached = _reached(graph, entries, stop_at=port_names)
+        called = {port_names.get(place) for code in reached.values() for place in code.uses}
+        stale = (
+            entry.source != current[entry.worker] or entry.translation != entry.latest_translation
+        )
+        if stale:
+            ports = survey.program.ports.items()
+            called |= {str(ref) for ref, port in ports if entry.worker in port.callers} & absent
+        missing = (place.name for place in entries if place not in reached)
+        handlers[entry.worker] = HandlerProgress(
+            path=path,
+            text=folder.text(path),
+            edited=folder.edited(path),
+            stale=stale,
+            unwritten_ports=tuple(sorted(unwritten.intersection(called))),
+            holes=(*_labels(reached.values()), *missing),
+        )
     registry = f"{package}/registry.py" if target == "python" else "internal/registry/registry.go"
-    bridged = bool(_BRIDGED.search(_text(folder, registry)))
+    bridged = bool(_BRIDGED.search(folder.text(registry)))
     return Progress(target, package, handlers, frozenset(unwritten), bridged)
 
 
-def _text(folder: Folder, path: str) -> str:
-    return (folder.read(path) or b"").decode("utf-8-sig", "replace")
+def _reached(graph: Graph, roots: list[Place], stop_at: Container[Place] = ()) -> dict[Place, Code]:
+    found: dict[Place, Code] = {}
+    pending = list(roots)
+    while pending:
+        place = pending.pop()
+        if place not in found and place not in stop_at and (code := graph(place)):
+            found[place] = code
+            pending += code.uses
+    return found
 
 
-def _markers(text: str) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(found[2] for found in _MARKER.finditer(text)))
+def _labels(reached: Iterable[Code]) -> list[str]:
+    return sorted({label for code in reached for label in code.not_ported})

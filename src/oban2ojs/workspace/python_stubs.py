@@ -3,7 +3,7 @@
 import libcst as cst
 import libcst.matchers as m
 
-from oban2ojs.workspace.python_source import bound_names
+from oban2ojs.parsing.python import bound_names
 
 _IMPORT = m.SimpleStatementLine(body=[m.Import() | m.ImportFrom()])
 

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from oban2ojs.model.files import OutputFile, Owner
 from oban2ojs.model.findings import Refusal
-from oban2ojs.workspace import manifest, settings_file
+from oban2ojs.parsing.python import bound_names
+from oban2ojs.workspace import go_module, manifest, settings_file
 from oban2ojs.workspace.changes import Change, Changes
 from oban2ojs.workspace.folder import Folder
 from oban2ojs.workspace.go_stubs import place_stubs
 from oban2ojs.workspace.leftovers import still_used
 from oban2ojs.workspace.manifest import Entry, Manifest, digest, translation_digest
-from oban2ojs.workspace.python_source import bound_names
 
 
 def reconcile(
@@ -135,7 +135,7 @@ class _Run:
             if path.endswith(settings_file.NAME):
                 text = self._merged_settings(path, current, fresh, old)
             else:
-                text = _with_new_stubs(file, current, fresh)
+                text = _with_additions(file, current, fresh)
             self._change(file, current, text, precious=True)
         except (SyntaxError, ValueError) as error:
             self._warnings.append(f"{path} does not parse ({error}), so nothing was added to it")
@@ -187,7 +187,7 @@ class _Run:
         return entries
 
 
-def _with_new_stubs(file: OutputFile, current: bytes, fresh: bytes) -> bytes:
+def _with_additions(file: OutputFile, current: bytes, fresh: bytes) -> bytes:
     if file.owner is Owner.PORTS and file.path.endswith(".py"):
         if bound_names(fresh) <= bound_names(current):
             return current
@@ -195,4 +195,6 @@ def _with_new_stubs(file: OutputFile, current: bytes, fresh: bytes) -> bytes:
         from oban2ojs.workspace.python_stubs import add_stubs
 
         return add_stubs(current, fresh)
+    if file.path in go_module.NAMES:
+        return go_module.with_requirements(file.path, current, fresh)
     return current

@@ -1,4 +1,7 @@
-"""Elixir's values, forms and Kernel. Each other module of its library is a module here."""
+"""Elixir's values, forms and Kernel. Each other module of its library is a module here.
+
+A project has the parts that it uses. If you use one that is missing, converting again adds it.
+"""
 
 from .arithmetic import (
     absolute,

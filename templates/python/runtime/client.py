@@ -1,6 +1,7 @@
 """Inserting and cancelling jobs."""
 
-from collections.abc import Iterable, Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from ..ex.gate import current_run
@@ -15,6 +16,17 @@ from .server import Record
 from .unique import insert_unique, latest
 
 _LARGEST_BATCH = 1000
+
+
+class Group(ABC):
+    """Jobs that are inserted as one: a workflow or a batch."""
+
+    @abstractmethod
+    def placed(self, place: Callable[[NewJob], NewJob]) -> "Group":
+        """The group with each of its jobs put through `place`."""
+
+    @abstractmethod
+    def insert(self) -> list[Job]: ...
 
 
 def insert(job: NewJob) -> Job:

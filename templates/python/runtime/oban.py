@@ -12,7 +12,6 @@ from .instances import name_of
 from .job import Job
 from .options import as_given, keyword, merged
 from .policy import NewJob, Policy, Tables
-from .workflow import Batch, Workflow
 
 _VALID = Atom("valid?")
 
@@ -60,16 +59,11 @@ def _defaults_priority(tables: Tables) -> bool:
 
 def insert_all(*arguments: Any) -> Any:
     subject, place = _subject(arguments)
-    match ex.lookup(subject, Atom.data):
-        case Workflow() as graph:
-            steps = tuple(replace(step, job=place(step.job)) for step in graph.steps)
-            jobs = replace(graph, steps=steps).insert()
-        case Batch() as batch:
-            jobs = replace(batch, jobs=[*map(place, batch.jobs)]).insert()
-        case _:
-            if ex.has_key(subject, Atom.changesets):
-                subject = subject[Atom.changesets]
-            jobs = client.insert_all(place(job_of(one)) for one in ex.iterate(subject))
+    if isinstance(group := ex.lookup(subject, Atom.data), client.Group):
+        return [job.struct() for job in group.placed(place).insert()]
+    if ex.has_key(subject, Atom.changesets):
+        subject = subject[Atom.changesets]
+    jobs = client.insert_all(place(job_of(one)) for one in ex.iterate(subject))
     return [job.struct() for job in jobs]
 
 

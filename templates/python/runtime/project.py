@@ -4,9 +4,11 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Protocol
 
 from .job import Job
 from .policy import NewJob, Policy, Tables
+from .server import Record
 
 REBOOT = "@reboot"
 
@@ -45,6 +47,15 @@ class Schedule:
     meta: Mapping[str, object] = field(default_factory=dict)  # what Oban's Cron adds to the job's
 
 
+class Workflows(Protocol):
+    """What a worker needs to carry a workflow on: the module `stages`."""
+
+    @property
+    def counts(self) -> Callable[[str], bool]: ...
+
+    def resume(self, then: Record, trigger: Record) -> None: ...
+
+
 @dataclass(frozen=True)
 class Project:
     name: str
@@ -53,6 +64,7 @@ class Project:
     queues: Sequence[Queue] = ()
     schedules: Sequence[Schedule] = ()
     bridged: bool = False  # the application has the bridge, so Oban may be firing the schedules
+    workflows: Workflows | None = None
 
     @cached_property
     def _by_name(self) -> dict[str, JobType]:

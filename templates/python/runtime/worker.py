@@ -9,7 +9,7 @@ from functools import partial
 from weakref import WeakValueDictionary
 
 from .. import ex
-from . import holding, patience, reporting, stages, wire
+from . import holding, patience, reporting, wire
 from .attempts import Attempts
 from .bridge import Bridge, is_plain
 from .delivery import cancel_if_unfinished, still_claimed, whole
@@ -125,28 +125,34 @@ class Worker:
             reporting.acknowledge(reminder)
 
     def _handle(self, record: Record, reminder: Record | None = None) -> None:
-        attached, name = wire.attached(record), record["type"]
+        attached, name, stages = wire.attached(record), record["type"], self._project.workflows
         # A job that has run must not run again, nor go back to Oban.
         if self._attempts.report_again(record):
             return
         if is_plain(record) and (outcome := self._bridge.take(record, reminder is not None)):
             self._attempts.end(record, outcome, reminder)
-        elif "send" in attached and not stages.counts(attached["send"]):
+        elif not stages and ("send" in attached or "then" in attached):
+            self._hold(record, reminder)
+        elif stages and "send" in attached and not stages.counts(attached["send"]):
             cancel_if_unfinished(record["id"])
-        elif "then" in attached:
+        elif stages and "then" in attached:
             action = partial(stages.resume, attached["then"], record)
             self._attempts.end(record, _triggered(action), reminder)
         elif "cron" in attached and self._project.knows(name):
             self._attempts.end(record, _triggered(partial(self._ticks.fire, record)), reminder)
         elif self._project.is_ready(name):
             self._attempts.run(record, self._project.job_type(name), reminder)
-        elif reminder:
-            holding.hold([record], holding.wait_for(record), reminder)
         else:
-            if name not in self._waiting_types:
-                self._waiting_types.add(name)
-                log.warning("%s cannot run here yet; its jobs stay on the server", name)
-            self._holder.hold_soon(record)
+            self._hold(record, reminder)
+
+    def _hold(self, record: Record, reminder: Record | None) -> None:
+        if reminder:
+            holding.hold([record], holding.wait_for(record), reminder)
+            return
+        if (name := record["type"]) not in self._waiting_types:
+            self._waiting_types.add(name)
+            log.warning("%s cannot run here yet; its jobs stay on the server", name)
+        self._holder.hold_soon(record)
 
 
 def _triggered(action: Callable[[], None]) -> Outcome:

@@ -1,12 +1,12 @@
 """Graphs of jobs, sent in the simplest shape that honours every dependency."""
 
 import uuid
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from graphlib import CycleError, TopologicalSorter
 
 from . import stages, wire
-from .client import insert_all, withheld
+from .client import Group, insert_all, withheld
 from .job import Job, unsent
 from .policy import InvalidJob, NewJob
 from .server import Record
@@ -28,7 +28,7 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Workflow:
+class Workflow(Group):
     name: str = ""
     id: str = field(default_factory=_new_id)
     ignore: tuple[str, ...] = ()  # for the steps that do not say
@@ -40,6 +40,9 @@ class Workflow:
         """Returns the workflow with one more step, which runs once its `deps` have completed."""
         ignored = self.ignore if ignore is None else tuple(ignore)
         return replace(self, steps=(*self.steps, Step(name, job, tuple(deps), ignored)))
+
+    def placed(self, place: Callable[[NewJob], NewJob]) -> "Workflow":
+        return replace(self, steps=tuple(replace(one, job=place(one.job)) for one in self.steps))
 
     def insert(self) -> list[Job]:
         """Starts the workflow. Steps get their ids only as they are reached, so these have none."""
@@ -109,12 +112,15 @@ class Workflow:
 
 
 @dataclass(frozen=True)
-class Batch:
+class Batch(Group):
     """Jobs that run side by side, and then the callbacks that a worker defines."""
 
     jobs: Sequence[NewJob]
     callback: NewJob | None = None  # by default, a job of the first job's worker
     id: str = field(default_factory=_new_id)
+
+    def placed(self, place: Callable[[NewJob], NewJob]) -> "Batch":
+        return replace(self, jobs=[*map(place, self.jobs)])
 
     def insert(self) -> list[Job]:
         if not self.jobs:

@@ -1,29 +1,28 @@
-"""A program's bodies as Go: handlers, ports, settings, and the packages that they lean on."""
+"""A program's bodies as Go: handlers, ports and settings."""
 
 import json
 from collections.abc import Collection, Mapping
-from types import MappingProxyType
 
 from oban2ojs import ir, resources
 from oban2ojs.emit import definitions
-from oban2ojs.emit.go import handlers, leftovers, source, support
+from oban2ojs.emit.go import handlers, leftovers
 from oban2ojs.emit.go.ports import Ports
 from oban2ojs.emit.go.symbols import Symbols
 from oban2ojs.emit.names import ModuleNames
 from oban2ojs.model.files import OutputFile, Owner
 from oban2ojs.model.plan import Plan
+from oban2ojs.parsing.go import parse
 
 
 def render(
     program: ir.Program,
     plan: Plan,
     package: str,
-    on_disk: Mapping[str, str] = MappingProxyType({}),
-    kept: Collection[str] = (),
+    on_disk: Mapping[str, str],
+    kept: Collection[str],
 ) -> list[OutputFile]:
     """`on_disk` has the Go files of an earlier conversion by path, and `kept` names those that
     will stay as they are, which must still build afterwards."""
-    on_disk = {path: text.replace("\r\n", "\n") for path, text in sorted(on_disk.items())}
     users = {path: text for path, text in on_disk.items() if path in kept}
     known = definitions.Definitions(program)
     ports = Ports(program, known.checks.keys())
@@ -36,7 +35,6 @@ def render(
     files += ports.render(package, on_disk, users)
     if any(map(_reads_settings, (*(file.text for file in files), *users.values()))):
         files += _settings(program, package)
-    files += support.render((file.text for file in files), users, package)
     return [*files, OutputFile(f"internal/ex/{definitions.FILE_NAME}", known.text())]
 
 
@@ -49,9 +47,9 @@ def _handlers(
 ) -> list[OutputFile]:
     workers = ModuleNames(plan.jobs)
     paths = {module: f"internal/handlers/{workers.slug(module)}_handler.go" for module in plan.jobs}
-    symbols = Symbols(program, workers, {m: edited[p] for m, p in paths.items() if p in edited})
+    symbols = Symbols(program, workers, [m for m in paths if paths[m] in edited], edited.values())
     # An import may not have the name of anything that the package declares, in whatever file.
-    taken = {name for text in edited.values() for name in source.declared(source.code(text))}
+    taken = {name for text in edited.values() for name in parse(text).declared}
     return [
         OutputFile(
             paths[module],
@@ -65,7 +63,8 @@ def _handlers(
 
 
 def _reads_settings(text: str) -> bool:
-    return "ex.Application" in text and "ex.Application" in source.code(text)
+    used = parse(text).uses_of("internal/ex") if "Application" in text else ()
+    return any(name.startswith("Application") for name in used)
 
 
 def _settings(program: ir.Program, package: str) -> list[OutputFile]:

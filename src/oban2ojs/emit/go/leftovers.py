@@ -3,39 +3,33 @@
 They move, as they were, from their own handler's file into one file of leftovers.
 """
 
-import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from oban2ojs import resources
-from oban2ojs.emit.go import literals, source
+from oban2ojs.emit.go import literals
+from oban2ojs.parsing.go import Declaration, parse
 
 PATH = "internal/handlers/leftovers.go"
 
-_METHOD = re.compile(
-    r"^(?://.*\n)*func \((?:w )?(\w+)\) (\w+)\(([^)]*)\) (\S+) \{$(?s:.*?)^\}$", re.MULTILINE
-)
-_CALL = re.compile(r"(?:\b([A-Z]\w*)\{\}\)?|\bw)\.(\w+)")
-_IMPORT = re.compile(r'^(?:import |\t)(?:(\w+) )?"([\w./-]+)"$', re.MULTILINE)
-
 
 class _Method(NamedTuple):
-    text: str
-    signature: tuple[int, str]  # the number of parameters, and the result
-    imports: dict[str, str]  # those of its file, by name
+    declaration: Declaration
+    imports: dict[str, str]  # those that it uses, by name
 
 
 def render(
     untouched: Mapping[str, str], kept: Mapping[str, str], fresh: list[str], package: str
 ) -> str | None:
     """The arguments are the texts of the handlers package: on disk, and about to be written."""
-    called = sorted({call for text in kept.values() for call in _calls(text, "") if call[0]})
+    written = (one for text in kept.values() for one in parse(text).declarations)
+    called = sorted({call for one in written for call in one.methods_called()})
     if not called:
         return None
     old = _methods(list(untouched.values()))
     new = _methods(fresh)
-    staying = source.code("\n".join([*fresh, *kept.values()]))
-    declared = set(re.findall(r"^func \((?:\w+ )?\*?(\w+)\) (\w+)", staying, re.MULTILINE))
+    staying = [parse(text) for text in (*fresh, *kept.values())]
+    declared = {key for file in staying for key in file.methods}
     moved: dict[tuple[str, str], str] = {}
     imports: dict[str, str] = {}
     while called:
@@ -43,13 +37,18 @@ def render(
         if key in declared or key in moved or key not in old:
             continue
         method = old[key]
-        calls = _calls(method.text, key[0])
-        used = _imports_of(method)
-        changed = any(c in new and c in old and new[c].signature != old[c].signature for c in calls)
+        calls = sorted(method.declaration.methods_called())
+        changed = any(
+            new[call].declaration.signature != old[call].declaration.signature
+            for call in calls
+            if call in new and call in old
+        )
+        text, used = method.declaration.text, method.imports
         if changed or any(imports.get(name, path) != path for name, path in used.items()):
-            method, calls = _as_hole(method, ".".join(key)), []
-            used = _imports_of(method) | {"ex": f"{package}/internal/ex"}
-        moved[key] = method.text
+            text, calls = _as_hole(method.declaration, ".".join(key)), []
+            used = {name: path for name, path in used.items() if name in parse(text).qualifiers}
+            used["ex"] = f"{package}/internal/ex"
+        moved[key] = text
         imports |= used
         called += calls
     if not moved:
@@ -58,33 +57,24 @@ def render(
     return resources.render(
         "go/handler_leftovers.go.j2",
         imports=literals.imports(imports.values(), package, aliases),
-        types=sorted({owner for owner, _ in moved} - source.declared(staying)),
+        types=sorted(
+            {owner for owner, _ in moved}.difference(*(file.declared for file in staying))
+        ),
         methods=[moved[key] for key in sorted(moved)],
     )
 
 
 def _methods(texts: list[str]) -> dict[tuple[str, str], _Method]:
     found = {}
-    for text in texts:
-        imports = {name or path.rpartition("/")[2]: path for name, path in _IMPORT.findall(text)}
-        for match in _METHOD.finditer(text):
-            signature = (source.parameter_count(match[3]), match[4])
-            found[match[1], match[2]] = _Method(match[0], signature, imports)
+    for file in map(parse, texts):
+        imports = {name or path.rpartition("/")[2]: path for name, path in file.imports}
+        for key, method in file.methods.items():
+            used = {name: path for name, path in imports.items() if name in method.qualifiers}
+            found[key] = _Method(method, used)
     return found
 
 
-def _calls(text: str, own_type: str) -> list[tuple[str, str]]:
-    return [(owner or own_type, name) for owner, name in _CALL.findall(source.code(text))]
-
-
-def _imports_of(method: _Method) -> dict[str, str]:
-    used = {qualifier for qualifier, _ in source.qualified_names(method.text)}
-    return {name: path for name, path in method.imports.items() if name in used}
-
-
-def _as_hole(method: _Method, name: str) -> _Method:
+def _as_hole(method: Declaration, name: str) -> str:
     """For a method that would no longer build among the new ones."""
-    head = re.match(r"(?s:.*?)^(?:func |\) ).*\{$", method.text, re.MULTILINE)
-    assert head
     what = literals.string(f"{name}, which the Elixir no longer has")
-    return method._replace(text=f"{head[0]}\n\tpanic(ex.NotPorted({what}))\n}}")
+    return f"{method.head}{{\n\tpanic(ex.NotPorted({what}))\n}}"

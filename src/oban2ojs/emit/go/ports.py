@@ -8,19 +8,18 @@ from functools import partial
 
 from oban2ojs import ir, resources
 from oban2ojs.emit import port_notes
-from oban2ojs.emit.go import comments, layout, literals, source, values
+from oban2ojs.emit.go import comments, layout, literals, values
 from oban2ojs.emit.go import syntax as go
 from oban2ojs.emit.go.symbols import PACKAGES, unused_name
 from oban2ojs.emit.names import ModuleNames
 from oban2ojs.model.files import OutputFile, Owner
 from oban2ojs.model.naming import snake
+from oban2ojs.model.progress import Place
+from oban2ojs.parsing.go import parse
 
 _FOLDER = "internal/ports/"
 # Folder names that mean something to the go command, or that Windows forbids in an import path.
 _SPECIAL_FOLDER = re.compile(r"internal|vendor|testdata|aux|con|nul|prn|com\d|lpt\d")
-_STUB = re.compile(r"^(?://.*\n)*func (\w+)\((?s:.*?)^\}$", re.MULTILINE)
-_PACKAGE = re.compile(r"^package (\w+)", re.MULTILINE)
-_IMPORT = re.compile(r'(?:(\w+) +)?"[^"\n]*/(internal/ports/\w+)"')
 
 _DECIDES = (
     "Its value decides whether the job retries: return an error, or an ex.Error, to retry. "
@@ -51,6 +50,9 @@ class Ports:
             )
             self.names[ref] = unused_name(literals.exported(port.identifier), taken[ref.module])
 
+    def place(self, ref: ir.Ref) -> Place:
+        return Place(self.folders[ref.module], self.names[ref])
+
     def render(
         self, package: str, on_disk: Mapping[str, str], kept: Mapping[str, str]
     ) -> list[OutputFile]:
@@ -61,16 +63,19 @@ class Ports:
             found.name, found.module = found.name or package_names(ref.module)[0], ref.module
             found.stubs[self.names[ref]] = _stub(self.names[ref], port)
             found.sources.add(port.span.file)
-        called = _called_ports(kept)
         for path, text in on_disk.items():
             folder = path.rpartition("/")[0]
-            clause = _PACKAGE.search(text)
-            if folder in called and clause and not path.endswith("_test.go"):
-                found = packages[folder]
-                found.name = clause[1]
-                for stub in _STUB.finditer(text) if path not in kept else ():
-                    if stub[1] in called[folder]:
-                        found.stubs.setdefault(stub[1], stub[0])
+            if not kept or not folder.startswith(_FOLDER) or path.endswith("_test.go"):
+                continue
+            file = parse(text)
+            called = _called(folder, file.package, kept)
+            if called is None or not file.package:
+                continue
+            found = packages[folder]
+            found.name = file.package
+            for stub in file.declarations if path not in kept else ():
+                if stub.is_function and stub.names[0] in called:
+                    found.stubs.setdefault(stub.names[0], stub.text)
         return [
             OutputFile(
                 f"{folder}/ports.go",
@@ -85,16 +90,14 @@ class Ports:
         ]
 
 
-def _called_ports(kept: Mapping[str, str]) -> dict[str, set[str]]:
-    """By ports folder, the names that these files may use of it."""
-    called: dict[str, set[str]] = defaultdict(set)
-    for path, text in kept.items():
-        mentioned = source.qualified_names(text)
-        for alias, folder in _IMPORT.findall(text):
-            called[folder] |= {name for qualifier, name in mentioned if alias in ("", qualifier)}
-        if path.startswith(_FOLDER) and path.count("/") > _FOLDER.count("/"):
-            called[path.rpartition("/")[0]].update(re.findall(r"\w+", source.code(text)))
-    return called
+def _called(folder: str, package: str, kept: Mapping[str, str]) -> set[str] | None:
+    """The names that these files may use of a ports package. None if they do not touch it."""
+    used = [
+        parse(text).identifiers if is_inside else parse(text).uses_of(folder, package)
+        for path, text in kept.items()
+        if (is_inside := path.rpartition("/")[0] == folder) or f"/{folder}" in text
+    ]
+    return set[str]().union(*used) if used else None
 
 
 def package_names(module: str) -> list[str]:

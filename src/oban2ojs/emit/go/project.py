@@ -6,18 +6,27 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from oban2ojs import resources
-from oban2ojs.emit.go import bodies, comments, literals, producers
+from oban2ojs.emit.go import bodies, comments, literals, producers, support
 from oban2ojs.emit.go.literals import exported, string
+from oban2ojs.emit.go.ports import Ports
 from oban2ojs.emit.go.requests import Requests, backoff_fields, literal, struct, value
-from oban2ojs.emit.policies import callback_functions, instance_fields, policy_fields, registered
+from oban2ojs.emit.guides import attributes, readme
+from oban2ojs.emit.names import ModuleNames
+from oban2ojs.emit.policies import (
+    callback_functions,
+    instance_fields,
+    policy_fields,
+    registered,
+    uses_workflows,
+)
 from oban2ojs.emit.producers import Namespace, Parameters, producer_sources
-from oban2ojs.emit.readme import readme
 from oban2ojs.ir import WorkerBody
 from oban2ojs.model.files import OutputFile, Owner
 from oban2ojs.model.plan import InstancePlan, JobType, Plan, Schedule
+from oban2ojs.model.progress import Place, Places
+from oban2ojs.parsing.go import File, parse
 from oban2ojs.survey import Survey
 
-_RUNTIME = re.compile(r"(?:(?:cli|handlers|ports|runtime|transport)/.*|readiness)(?<!_test)\.go")
 _ARG_TYPES = {
     "string": "string",
     "integer": "int",
@@ -25,7 +34,6 @@ _ARG_TYPES = {
     "list": "[]any",
     "map": "map[string]any",
 }
-_NOT_CODE = re.compile(r'//.*|`[^`]*`|"(?:\\.|[^"\\])*"')
 _PACKAGES = {
     "context": "context",
     "os": "os",
@@ -51,21 +59,34 @@ class _Field:
 def render(
     survey: Survey, package: str, on_disk: Mapping[str, str], kept: Collection[str]
 ) -> list[OutputFile]:
-    return [
+    files = [
         *bodies.render(survey.program, survey.plan, package, on_disk, kept),
-        *_fixed_files(package),
         *_generated_files(survey, package, [on_disk[path] for path in kept]),
-        readme("go", package),
     ]
+    # Workflows that it has started may still be running.
+    has_workflows = support.WORKFLOWS in on_disk or uses_workflows(survey)
+    fresh = [file.text for file in files if file.path.endswith(".go")]
+    files += support.render(fresh, {path: on_disk[path] for path in kept}, package, has_workflows)
+    return [*files, attributes("internal", files), readme("go", package)]
 
 
-def _fixed_files(package: str) -> Iterator[OutputFile]:
-    runtime = resources.read_folder("go/internal", lambda path: bool(_RUNTIME.fullmatch(path)))
-    for path, text in runtime.items():
-        yield OutputFile(f"internal/{path}", text.replace('"app/', f'"{package}/'))
-    module = resources.read("go/go.mod").replace("module app\n", f"module {package}\n")
-    yield OutputFile("go.mod", module, Owner.USER)
-    yield OutputFile("go.sum", resources.read("go/go.sum"), Owner.USER)
+def places(survey: Survey) -> Places:
+    ports, names = Ports(survey.program, ()), ModuleNames(survey.plan.jobs)
+    return Places(
+        {str(ref): ports.place(ref) for ref in survey.program.ports},
+        {
+            module: [
+                Place("internal/handlers", f"{names.pascal(module)}.{method}")
+                for method in _entry_methods(body)
+            ]
+            for module, body in survey.program.workers.items()
+        },
+    )
+
+
+def _entry_methods(body: WorkerBody) -> list[str]:
+    callbacks = map(exported, callback_functions(body).values())
+    return ["Perform", *(["Timeout"] if body.timeout else []), *callbacks]
 
 
 def _generated_files(survey: Survey, package: str, kept_code: list[str]) -> Iterator[OutputFile]:
@@ -123,7 +144,7 @@ def _generated_files(survey: Survey, package: str, kept_code: list[str]) -> Iter
 
 def _with_imports(text: str, package: str) -> str:
     """Go refuses an unused import, so the list follows from the code."""
-    used = set(re.findall(r"(?<![\w.])([a-z]+)\.[A-Z]", _NOT_CODE.sub("", text)))
+    used = File(text).qualifiers
     paths = [path.format(package) for name, path in _PACKAGES.items() if name in used]
     declaration = literals.imports(paths, package)
     clause = re.search(r"^package \w+\n", text, re.M)
@@ -202,8 +223,7 @@ def _schedule(schedule: Schedule, requests: Requests) -> str:
 def _job_type(body: WorkerBody, requests: Requests) -> str:
     handler = requests.names.pascal(body.module)
     callbacks = {event: exported(name) for event, name in callback_functions(body).items()}
-    methods = ["Perform", *(["Timeout"] if body.timeout else []), *callbacks.values()]
-    code = ", ".join(map(string, [handler, *methods]))
+    code = ", ".join(map(string, [handler, *_entry_methods(body)]))
 
     def optional(method: str) -> str:
         return f"internal.Method(handlers.{handler}{{}}, {string(method)})"
@@ -219,5 +239,5 @@ def _job_type(body: WorkerBody, requests: Requests) -> str:
 
 def _gone_policies(kept_code: Iterable[str], current: Collection[str]) -> list[str]:
     """Those that edited code still names, although their workers have left the Elixir."""
-    named = (re.findall(r"\bpolicies\.([A-Z]\w*)", _NOT_CODE.sub("", text)) for text in kept_code)
+    named = (parse(text).uses_of("internal/policies") for text in kept_code)
     return sorted({name for names in named for name in names} - {"Tables", *current})

@@ -1,32 +1,81 @@
-"""The packages that other Go files lean on: their atoms, and as much of `ex` as they use."""
+"""What the other Go files lean on: the runtime, their atoms, and as much of `ex` as they use."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cache
 
 from oban2ojs import resources
-from oban2ojs.emit.go import literals, source, values
-from oban2ojs.model.files import OutputFile
+from oban2ojs.emit.go import literals, values
+from oban2ojs.model.files import OutputFile, Owner
+from oban2ojs.parsing.go import File, parse
 
 # What a person needs to write a port, whether or not any file mentions it yet.
 _FOR_PORTS = ("Effect", "Native", "Normalize", "NotPorted", "ReadOnly", "Unchecked")
-_METHOD = re.compile(r"^func \((?:\w+ )?\*?(\w+)[^)]*\) (\w+)", re.MULTILINE)
-_IDENTIFIER = re.compile(r"(?<![\w.])[A-Za-z_]\w*|\.\w+")
+# The parts of the runtime that only some projects get.
+WORKFLOWS = "internal/runtime/stages.go"
+_FOR_WORKFLOWS = (WORKFLOWS, "internal/runtime/workflow.go", "internal/runtime/pro.go")
+_FOR_ENQUEUEING = "internal/runtime/oban.go"
+_DOCS = ("internal/handlers/doc.go", "internal/ports/doc.go")
 
 
-def render(texts: Iterable[str], kept: Mapping[str, str], package: str) -> list[OutputFile]:
-    """`texts` are the generated Go files, and `kept` the user's own, by path."""
-    mentioned = {name for text in (*texts, *kept.values()) for name in source.qualified_names(text)}
-    own_atoms = (text for path, text in kept.items() if _is_beside_atoms(path))
-    atoms = {name for qualifier, name in mentioned if qualifier == "atom"}
-    atoms.difference_update(*(source.declared(source.code(text)) for text in own_atoms))
-    wanted = {name for qualifier, name in mentioned | _tool_mentions() if qualifier == "ex"}
+def render(
+    fresh: Iterable[str], kept: Mapping[str, str], package: str, has_workflows: bool
+) -> list[OutputFile]:
+    """`fresh` are the generated Go files, and `kept` the user's own, by path."""
+    code = [parse(text) for text in (*fresh, *kept.values())]
+    runtime = _runtime_files(_uses("runtime", code), has_workflows)
+    library = _ex_files({*_uses("ex", [*code, *map(parse, runtime.values())]), *_FOR_PORTS})
     files = [
-        OutputFile(f"internal/ex/{name}", text)
-        for name, text in _ex_files({*wanted, *_FOR_PORTS}).items()
+        OutputFile(path, text.replace('"app/', f'"{package}/'), _owner(path))
+        for path, text in (runtime | library).items()
     ]
-    return [*files, _atom_file(atoms, package)]
+    own_atoms = (parse(text).declared for path, text in kept.items() if _is_beside_atoms(path))
+    atoms = _atom_file(_uses("atom", code).difference(*own_atoms), package)
+    code += map(parse, (runtime | library).values())
+    imported = {path for file in code for _, path in file.imports}
+    return [*files, atoms, *_module_files(package, imported)]
+
+
+def _owner(path: str) -> Owner:
+    return Owner.USER if path in _DOCS else Owner.TOOL
+
+
+def _uses(package: str, code: list[File]) -> set[str]:
+    return {name for file in code for name in file.uses_of(f"internal/{package}")}
+
+
+@cache
+def _templates() -> dict[str, str]:
+    texts = resources.read_folder("go/internal", lambda path: path.endswith(".go"))
+    return {f"internal/{path}": text for path, text in texts.items()}
+
+
+def _runtime_files(wanted: set[str], has_workflows: bool) -> dict[str, str]:
+    texts = {path: text for path, text in _templates().items() if "/ex/" not in path}
+
+    def is_wanted(path: str) -> bool:
+        return not wanted.isdisjoint(parse(texts[path]).declared)
+
+    if has_workflows or any(map(is_wanted, _FOR_WORKFLOWS)):
+        return texts
+    unused = _FOR_WORKFLOWS if is_wanted(_FOR_ENQUEUEING) else (*_FOR_WORKFLOWS, _FOR_ENQUEUEING)
+    return {path: text for path, text in texts.items() if path not in unused}
+
+
+def _module_files(package: str, imported: set[str]) -> list[OutputFile]:
+    """go.mod and go.sum, less the modules that no file imports."""
+
+    def is_needed(module: str) -> bool:
+        return any(f"{path}/".startswith(f"{module}/") for path in imported)
+
+    text = resources.read("go/go.mod").replace("module app\n", f"module {package}\n")
+    sections = (one.split() for one in text.split("\n\n"))
+    needed = [" ".join(one) for one in sections if one[0] != "require" or is_needed(one[1])]
+    sums = resources.read("go/go.sum").splitlines(keepends=True)
+    return [
+        OutputFile("go.mod", "\n\n".join(needed) + "\n", Owner.USER),
+        OutputFile("go.sum", "".join(one for one in sums if is_needed(one.split()[0])), Owner.USER),
+    ]
 
 
 def _is_beside_atoms(path: str) -> bool:
@@ -40,21 +89,6 @@ def _atom_file(names: set[str], package: str) -> OutputFile:
     ]
     text = resources.render("go/handler_atoms.go.j2", package=package, rows=literals.columns(rows))
     return OutputFile("internal/atom/atom.go", text)
-
-
-@cache
-def _tool_mentions() -> frozenset[tuple[str, str]]:
-    """What the runtime and the other templates mention."""
-    texts = resources.read_folder(
-        "go",
-        lambda path: (
-            path.endswith((".go", ".go.j2"))
-            # The settings' loader is among the generated files, where it is needed.
-            and not path.startswith(("internal/ex/", "handler_settings"))
-            and not path.endswith("_test.go")
-        ),
-    )
-    return frozenset(name for text in texts.values() for name in source.qualified_names(text))
 
 
 def _ex_files(wanted: set[str]) -> dict[str, str]:
@@ -72,17 +106,16 @@ def _ex_files(wanted: set[str]) -> dict[str, str]:
 @cache
 def _ex_index() -> tuple[dict[str, str], dict[str, list[str]], dict[str, set[str]]]:
     """The text of each file, the files that a name brings in, and the names in each file."""
-    texts = resources.read_folder("go/internal/ex", lambda path: path.endswith(".go"))
+    texts = {path: text for path, text in _templates().items() if "/ex/" in path}
     homes: dict[str, list[str]] = defaultdict(list)
     mentions = {}
-    for file, text in texts.items():
-        code = source.code(text)
-        mentions[file] = set(_IDENTIFIER.findall(code))
-        declared = source.declared(code)
-        for name in declared:
-            homes[name].append(file)
-        for receiver, method in _METHOD.findall(code):
-            if receiver not in declared:
+    for path, text in texts.items():
+        file = parse(text)
+        mentions[path] = {*file.identifiers, *(f".{name}" for _, name in file.selectors)}
+        for name in file.declared:
+            homes[name].append(path)
+        for owner, method in file.methods:
+            if owner not in file.declared:
                 # An exported method may be called from anywhere, even through an interface.
-                homes[receiver if method[0].isupper() else f".{method}"].append(file)
+                homes[owner if method[0].isupper() else f".{method}"].append(path)
     return texts, homes, mentions

@@ -1,15 +1,15 @@
 """The Go names and signatures of a program's functions, which every handler file must agree on."""
 
-import re
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 from oban2ojs import ir
-from oban2ojs.emit.go import literals, logs, source
+from oban2ojs.emit.go import literals, logs
 from oban2ojs.emit.go import syntax as go
 from oban2ojs.emit.go.stops import Stops, bouncing_calls
 from oban2ojs.emit.names import ModuleNames
 from oban2ojs.ir import facts
+from oban2ojs.parsing.go import parse
 from oban2ojs.stdlib import library
 
 # The packages that a handler may import, other than ports. "{}" is the project's module.
@@ -26,7 +26,7 @@ _STANDARD_METHODS = frozenset(
     {"GobDecode", "GobEncode", "MarshalJSON", "MarshalXML", "ReadByte", "ReadRune", "UnmarshalJSON"}
     | {"UnmarshalXML", "UnreadByte", "UnreadRune", "WriteByte"}
 )
-_METHOD = re.compile(r"^func \((?:\w+ )?\*?\w+\) (\w+)\(([^)]*)\) any \{", re.MULTILINE)
+_ANY = (go.ANY, "interface{}")
 
 Member = ir.Function | ir.Constant
 
@@ -52,8 +52,10 @@ class Usage:
 
 
 class Symbols:
-    def __init__(self, program: ir.Program, workers: ModuleNames, kept: Mapping[str, str]) -> None:
-        """`kept` is the text of the handlers that the user has edited, by worker."""
+    def __init__(
+        self, program: ir.Program, workers: ModuleNames, kept: Collection[str], code: Iterable[str]
+    ) -> None:
+        """`kept` are the workers whose handlers are edited, and `code` the user's files there."""
         self.workers = workers
         self.functions = {f.ref: f for body in program.workers.values() for f in body.functions}
         self.methods: dict[Member, Method] = {}
@@ -64,6 +66,9 @@ class Symbols:
         self.bounces: set[ir.Call] = set()
         self.bouncing: set[ir.Ref] = set()
         self._kept = kept
+        self._written = {
+            key: method.signature for text in code for key, method in parse(text).methods.items()
+        }
         for body in program.workers.values():
             self._name_members(body)
         self.usage = {member: self._usage(member) for member in self.methods}
@@ -88,11 +93,8 @@ class Symbols:
         method = self.methods[function]
         if method.worker not in self._kept:
             return False
-        wanted = (method.name, len(function.params) + method.takes_context)
-        return wanted not in (
-            (name, source.parameter_count(parameters))
-            for name, parameters in _METHOD.findall(self._kept[method.worker])
-        )
+        written = self._written.get((self.workers.pascal(method.worker), method.name))
+        return written not in {(len(function.params) + method.takes_context, one) for one in _ANY}
 
     def _name_members(self, body: ir.WorkerBody) -> None:
         names: dict[Member, str] = {body.perform: "Perform"}

@@ -2,11 +2,10 @@
 
 import json
 
-from oban2ojs import ir, resources
+from oban2ojs import ir
 from oban2ojs.emit import definitions
 from oban2ojs.emit.names import ModuleNames
 from oban2ojs.emit.python.handlers import handler_text
-from oban2ojs.emit.python.library_files import used_modules
 from oban2ojs.emit.python.namespace import Project, port_name
 from oban2ojs.emit.python.ports import ports_text
 from oban2ojs.model.files import OutputFile, Owner
@@ -14,7 +13,7 @@ from oban2ojs.model.plan import Plan
 
 
 def render(program: ir.Program, plan: Plan, package: str) -> list[OutputFile]:
-    """Handlers, ports, settings.json, and the modules of `ex` that they or the runtime use."""
+    """Handlers, ports, settings.json, and what `ex` must know of the application."""
     ports: dict[str, list[ir.Port]] = {}
     for port in program.ports.values():
         ports.setdefault(port.ref.module, []).append(port)
@@ -44,14 +43,12 @@ def render(program: ir.Program, plan: Plan, package: str) -> list[OutputFile]:
         for module, group in ports.items()
     ]
     settings = json.dumps(program.settings, indent=2, ensure_ascii=False) + "\n"
-    runtime = resources.read_folder("python/runtime", lambda path: path.endswith(".py"))
-    library = used_modules([*runtime.values(), *(handler.text for handler in handlers)])
-    library[definitions.FILE_NAME] = definitions.Definitions(program).text(
+    known = definitions.Definitions(program).text(
         lambda ref: f"{project.ports.slug(ref.module)}.{port_name(program.ports[ref].identifier)}"
     )
     return [
         *handlers,
         *stubs,
         OutputFile(f"{package}/settings.json", settings, Owner.USER),
-        *(OutputFile(f"{package}/ex/{name}", text) for name, text in library.items()),
+        OutputFile(f"{package}/ex/{definitions.FILE_NAME}", known),
     ]

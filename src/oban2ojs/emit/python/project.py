@@ -2,16 +2,27 @@
 
 import keyword
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 
 from oban2ojs import resources
-from oban2ojs.emit.policies import callback_functions, instance_fields, policy_fields, registered
+from oban2ojs.emit.guides import attributes, readme
+from oban2ojs.emit.names import ModuleNames
+from oban2ojs.emit.policies import (
+    callback_functions,
+    instance_fields,
+    policy_fields,
+    registered,
+    uses_workflows,
+)
 from oban2ojs.emit.producers import Namespace, Parameters, producer_sources
 from oban2ojs.emit.python import bodies, literals, producers
+from oban2ojs.emit.python.library_files import used_files
+from oban2ojs.emit.python.namespace import function_name, port_name
 from oban2ojs.emit.python.requests import Requests, keywords, value
-from oban2ojs.emit.readme import readme
 from oban2ojs.model.files import OutputFile, Owner
 from oban2ojs.model.plan import Arg, JobType
+from oban2ojs.model.progress import Place, Places
+from oban2ojs.parsing.python import mentioned_names
 from oban2ojs.survey import Survey
 
 _ARG_TYPES = {
@@ -29,25 +40,62 @@ _PACKAGES = {
 }
 
 
-def render(survey: Survey, package: str) -> list[OutputFile]:
-    return [
+def render(
+    survey: Survey, package: str, on_disk: Mapping[str, str], kept: Collection[str]
+) -> list[OutputFile]:
+    """`on_disk` has the Python of an earlier conversion by path, and `kept` names the user's."""
+    # Workflows that it has started may still be running.
+    has_workflows = f"{package}/runtime/stages.py" in on_disk or uses_workflows(survey)
+    has_workflows |= any(_mentions_workflows(on_disk[path]) for path in kept)
+    files = [
         *bodies.render(survey.program, survey.plan, package),
-        *_fixed_files(package),
-        *_generated_files(survey, package),
-        readme("python", package),
+        *_packages(package),
+        *_generated_files(survey, package, has_workflows),
     ]
+    code = [(file.path, file.text) for file in files if file.path.endswith(".py")]
+    # Edited code keeps the old handlers that it imports.
+    old_handlers = (path for path in on_disk if kept and path.startswith(f"{package}/handlers/"))
+    code += ((path, on_disk[path]) for path in {*kept, *old_handlers})
+    program = survey.program
+    is_unfinished = bool(
+        kept or program.ports or any(one.holes for one in program.workers.values())
+    )
+    library = used_files(package, code, is_unfinished)
+    files += (OutputFile(path, text) for path, text in library.items())
+    return [*files, attributes(package, files), readme("python", package)]
 
 
-def _fixed_files(package: str) -> Iterator[OutputFile]:
+def places(survey: Survey, package: str) -> Places:
+    program, names = survey.program, ModuleNames(survey.plan.jobs)
+    files = ModuleNames(ref.module for ref in program.ports)
+    return Places(
+        {
+            str(ref): Place(f"{package}.ports.{files.slug(ref.module)}", port_name(port.identifier))
+            for ref, port in program.ports.items()
+        },
+        {
+            module: [
+                Place(f"{package}.handlers.{names.slug(module)}", function_name(function))
+                for function in (body.perform, *filter(None, [body.timeout]), *body.callbacks)
+            ]
+            for module, body in program.workers.items()
+        },
+    )
+
+
+def _mentions_workflows(text: str) -> bool:
+    try:
+        return not mentioned_names(text.encode()).isdisjoint({"Batch", "Workflow", "pro"})
+    except (SyntaxError, ValueError):
+        return False
+
+
+def _packages(package: str) -> Iterator[OutputFile]:
     for folder, summary in _PACKAGES.items():
-        yield OutputFile(f"{package}/{folder}__init__.py", f'"""{summary}"""\n')
-    runtime = resources.read_folder("python/runtime", lambda path: path.endswith(".py"))
-    for path, text in runtime.items():
-        yield OutputFile(f"{package}/runtime/{path}", text)
-    yield OutputFile(f"{package}/readiness.py", resources.read("python/readiness.py"))
+        yield OutputFile(f"{package}/{folder}__init__.py", f'"""{summary}"""\n', Owner.USER)
 
 
-def _generated_files(survey: Survey, package: str) -> Iterator[OutputFile]:
+def _generated_files(survey: Survey, package: str, has_workflows: bool) -> Iterator[OutputFile]:
     plan, requests = survey.plan, Requests(survey.plan)
     schedules = registered(plan)
 
@@ -96,9 +144,15 @@ def _generated_files(survey: Survey, package: str) -> Iterator[OutputFile]:
 
     handlers = sorted(map(requests.names.slug, plan.jobs), key=_as_isort_sorts)
     bridged = survey.sources.bridged
-    text = fill("registry.py", handlers=handlers, callbacks=callback_functions, bridged=bridged)
+    text = fill(
+        "registry.py",
+        handlers=handlers,
+        callbacks=callback_functions,
+        bridged=bridged,
+        has_workflows=has_workflows,
+    )
     yield OutputFile(f"{package}/registry.py", text, sources=workers)
-    yield OutputFile(f"{package}/backoffs.py", fill("backoffs.py"))
+    yield OutputFile(f"{package}/runtime/backoffs.py", fill("backoffs.py"))
     yield OutputFile(f"{package}/__main__.py", fill("__main__.py"))
     yield OutputFile("pyproject.toml", fill("pyproject.toml"), Owner.USER)
     yield OutputFile(".gitignore", "__pycache__/\n.venv/\n*.egg-info/\n", Owner.USER)

@@ -48,22 +48,6 @@ func StringSplitAt(value, index any) any {
 	return Tuple{Text(before), Text(after)}
 }
 
-// The letters whose capital is more than one letter.
-var longCapitals = map[rune]string{
-	'ß': "SS", 'ŉ': "\u02BCN", 'ǰ': "J\u030C", 'ΐ': "\u0399\u0308\u0301", 'ΰ': "\u03A5\u0308\u0301",
-	'ﬀ': "FF", 'ﬁ': "FI", 'ﬂ': "FL", 'ﬃ': "FFI", 'ﬄ': "FFL", 'ﬅ': "ST", 'ﬆ': "ST", 'և': "ԵՒ",
-}
-
-func capital(r rune) string {
-	if long, ok := longCapitals[r]; ok {
-		return long
-	}
-	if r >= 0x1E96 && r <= 0x1E9A || r >= 0x1F50 && r <= 0x1FFC || r >= 0xFB13 && r <= 0xFB17 {
-		panic(NotPorted("the capital of " + Inspect(string(r))))
-	}
-	return string(unicode.ToUpper(r))
-}
-
 func changeCase(value any, mode []any, change func(rune) string) string {
 	chosen := optional(mode, 0, Atom("default"))
 	if chosen != Atom("default") && chosen != Atom("ascii") {
@@ -80,9 +64,6 @@ func changeCase(value any, mode []any, change func(rune) string) string {
 	return out.String()
 }
 
-// StringUpcase is String.upcase/1,2.
-func StringUpcase(value any, mode ...any) string { return changeCase(value, mode, capital) }
-
 // StringDowncase is String.downcase/1,2.
 func StringDowncase(value any, mode ...any) string {
 	return changeCase(value, mode, func(r rune) string {
@@ -91,22 +72,6 @@ func StringDowncase(value any, mode ...any) string {
 		}
 		return string(unicode.ToLower(r))
 	})
-}
-
-// StringCapitalize is String.capitalize/1.
-func StringCapitalize(value any) string {
-	first, size := utf8.DecodeRuneInString(needText(value))
-	if size == 0 {
-		return ""
-	}
-	title, rest := string(unicode.ToTitle(first)), value.(string)[size:]
-	if letters := []rune(capital(first)); len(letters) > 1 {
-		title = string(letters[0]) + StringDowncase(string(letters[1:]))
-		if first == 'ŉ' {
-			title = string(letters)
-		}
-	}
-	return title + StringDowncase(rest)
 }
 
 // StringTrimLeading is String.trim_leading/1,2.

@@ -145,3 +145,8 @@ func triggerArgs(args, tick any) any {
 func essence(template ex.Map) ex.List {
 	return ex.List{at[any](template, "type"), at[any](template, "args"), at[any](template, "options", "queue")}
 }
+
+func (job NewJob) withMoreMeta(meta object) NewJob {
+	job.meta = union(asMap(job.meta), asMap(meta))
+	return job
+}

@@ -104,20 +104,15 @@ func ObanInsertAll(ctx context.Context, arguments ...any) any {
 	if listed, ok := ex.Fetch(changesets, ex.Atom("changesets")); ok {
 		changesets = listed
 	}
-	var jobs []*Job
-	switch built := at[any](changesets, atomData).(type) {
-	case *Workflow:
-		workflow := *built
-		workflow.steps = mapped(built.steps, func(s step) step { return step{s.name, place(s.job), s.deps, s.ignore} })
-		jobs = must(workflow.Insert(ctx))
-	case *heldBatch:
-		batch := built.batch
-		batch.Jobs = mapped(batch.Jobs, place)
-		jobs = must(batch.Insert(ctx))
-	default:
-		jobs = must(InsertAll(ctx, mapped(jobsOf(changesets), place)))
+	if built, ok := at[any](changesets, atomData).(group); ok {
+		return mapped(must(built.insertPlaced(ctx, place)), (*Job).Struct)
 	}
-	return mapped(jobs, (*Job).Struct)
+	return mapped(must(InsertAll(ctx, mapped(jobsOf(changesets), place))), (*Job).Struct)
+}
+
+// A group is jobs that are inserted as one: a workflow or a batch.
+type group interface {
+	insertPlaced(ctx context.Context, place func(NewJob) NewJob) ([]*Job, error)
 }
 
 // ObanCancelJob is Oban.cancel_job/1,2.

@@ -140,3 +140,13 @@ func ignored(options object, inherited []string) []string {
 		return slices.Contains(inherited, state)
 	})
 }
+
+func (w Workflow) insertPlaced(ctx context.Context, place func(NewJob) NewJob) ([]*Job, error) {
+	w.steps = mapped(w.steps, func(s step) step { return step{s.name, place(s.job), s.deps, s.ignore} })
+	return w.Insert(ctx)
+}
+
+func (h heldBatch) insertPlaced(ctx context.Context, place func(NewJob) NewJob) ([]*Job, error) {
+	h.batch.Jobs = mapped(h.batch.Jobs, place)
+	return h.batch.Insert(ctx)
+}

@@ -18,6 +18,8 @@ const (
 	mostLooks = 150
 )
 
+var _ workflows = session{}
+
 func (s session) createChain(name string, jobs []ex.Map) error {
 	return s.create(object{"type": "chain", "name": name, "steps": mapped(jobs, asStep)})
 }

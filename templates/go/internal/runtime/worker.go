@@ -184,8 +184,13 @@ func (w *worker) handle(r record, reminder *record) error {
 		return w.attempts.end(r, outcome, reminder, false)
 	}
 	attached := r.attached()
-	if token := at[string](attached, "send"); token != "" {
-		if counts, err := w.witnessedBy(r.ID).sendCounts(token); err != nil {
+	token := at[string](attached, "send")
+	flows, hasWorkflows := any(w.witnessedBy(r.ID)).(workflows)
+	if !hasWorkflows && (token != "" || ex.HasKey(attached, "then")) {
+		return w.leave(r, reminder)
+	}
+	if token != "" {
+		if counts, err := flows.sendCounts(token); err != nil {
 			return err
 		} else if !counts {
 			return w.cancelIfUnfinished(r.ID)
@@ -193,12 +198,24 @@ func (w *worker) handle(r record, reminder *record) error {
 	}
 	switch {
 	case ex.HasKey(attached, "then"):
-		return w.attempts.end(r, ofTrigger(w.witnessedBy(r.ID).resume(at[ex.Map](attached, "then"), r)), reminder, false)
+		return w.attempts.end(r, ofTrigger(flows.resume(at[ex.Map](attached, "then"), r)), reminder, false)
 	case ex.HasKey(attached, "cron") && w.project.JobType(r.Type) != nil:
 		return w.attempts.end(r, ofTrigger(w.ticks.fire(r)), reminder, false)
 	case w.project.isReady(r.Type):
 		return w.attempts.run(r, w.project.JobType(r.Type), reminder)
-	case reminder != nil:
+	}
+	return w.leave(r, reminder)
+}
+
+// workflows is what carries a workflow on. A session has it only in a project with stages.go.
+type workflows interface {
+	sendCounts(token string) (bool, error)
+	resume(then ex.Map, fired record) error
+}
+
+// leave keeps a job that cannot run here on the server.
+func (w *worker) leave(r record, reminder *record) error {
+	if reminder != nil {
 		return w.hold(waitFor(r), reminder, r)
 	}
 	if _, told := w.waitingTypes.LoadOrStore(r.Type, true); !told {

@@ -240,8 +240,3 @@ func member(job NewJob, meta, carried object) (NewJob, error) {
 	job.unique, job.carried = nil, asMap(carried)
 	return job.withMoreMeta(meta).prepared()
 }
-
-func (job NewJob) withMoreMeta(meta object) NewJob {
-	job.meta = union(asMap(job.meta), asMap(meta))
-	return job
-}

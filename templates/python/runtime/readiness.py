@@ -9,12 +9,14 @@ from functools import cache
 from types import ModuleType
 from typing import Any
 
-from .ex import Atom, NotPorted, module
+from ..ex import Atom, NotPorted, module
 
+_PROJECT = __name__.rsplit(".", 2)[0]
+_EX = f"{_PROJECT}.ex"
 # These raise NotPorted only for rare inputs, which must not hold a whole job type back.
-_GENERATED = (f"{__package__}.ex.", f"{__package__}.runtime.")
-_PORTS = f"{__package__}.ports."
-_SETTINGS = f"{__package__}.ex.application"
+_GENERATED = (f"{_EX}.", f"{_PROJECT}.runtime.")
+_PORTS = f"{_PROJECT}.ports."
+_SETTINGS = f"{_EX}.application"
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,7 @@ def waits_for(*handlers: Any) -> list[str]:
     ]
     missing = {handler.name for handler in handlers if isinstance(handler, _Missing)}
     missing |= {label for node, _ in nodes if (label := _not_ported(node))}
+    missing |= {label for node, names in nodes if (label := _not_shipped(node, names))}
     return sorted(missing.union(_unmet_settings(nodes)))
 
 
@@ -107,7 +110,7 @@ def _home(code: Any) -> str:
 def _is_ours(value: Any) -> bool:
     if not callable(value) or not isinstance(getattr(value, "__qualname__", None), str):
         return False
-    return _home(value).startswith(f"{__package__}.") and not _home(value).startswith(_GENERATED)
+    return _home(value).startswith(f"{_PROJECT}.") and not _home(value).startswith(_GENERATED)
 
 
 @cache
@@ -127,6 +130,20 @@ def _definitions(home: str) -> dict[str, list[ast.stmt]]:
 
 def _not_ported(node: ast.AST) -> str | None:
     match node:
-        case ast.Call(ast.Name("NotPorted") | ast.Attribute(attr="NotPorted"), [what, *_]):
+        case ast.Call(named, [what, *_]) if _is_not_ported(named):
             return str(what.value) if isinstance(what, ast.Constant) else ast.unparse(what)
+        case ast.Call(named) | ast.Raise(named) if _is_not_ported(named):
+            return "unfinished code"
+    return None
+
+
+def _is_not_ported(node: ast.AST | None) -> bool:
+    return "NotPorted" in (getattr(node, "id", None), getattr(node, "attr", None))
+
+
+def _not_shipped(node: ast.AST, names: dict[str, Any]) -> str | None:
+    """The project has only the parts of `ex` that it used when it was converted."""
+    is_of_ex = isinstance(node, ast.Attribute) and _resolve(node.value, names) is sys.modules[_EX]
+    if isinstance(node, ast.Attribute) and is_of_ex and not hasattr(sys.modules[_EX], node.attr):
+        return f"ex.{node.attr}: convert again to add it"
     return None

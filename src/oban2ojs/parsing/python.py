@@ -1,4 +1,4 @@
-"""What a Python file of the output defines and imports."""
+"""What a Python file defines and imports."""
 
 import ast
 from collections.abc import Iterator
@@ -7,8 +7,22 @@ from pathlib import PurePosixPath
 
 def bound_names(source: bytes) -> set[str]:
     """What a module defines or imports at its top level, under any condition."""
+    return bound_by(ast.parse(source))
+
+
+def mentioned_names(source: bytes) -> set[str]:
+    """Every name and attribute in its code, and none from its comments or strings."""
     names: set[str] = set()
-    pending: list[ast.AST] = [ast.parse(source)]
+    for node in ast.walk(ast.parse(source)):
+        match node:
+            case ast.Name(name) | ast.Attribute(_, name) | ast.alias(name):
+                names.add(name)
+    return names
+
+
+def bound_by(statement: ast.AST) -> set[str]:
+    names: set[str] = set()
+    pending: list[ast.AST] = [statement]
     while pending:
         node = pending.pop()
         if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
@@ -17,7 +31,7 @@ def bound_names(source: bytes) -> set[str]:
             names.add(node.asname or node.name.partition(".")[0])
         elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
             names.add(node.id)
-        else:
+        elif not isinstance(node, ast.comprehension):
             pending.extend(ast.iter_child_nodes(node))
     return names
 

@@ -19,7 +19,7 @@ ALLOWED = {
     "elixir": {"model"},
     "oban": {"elixir", "model", "config"},
     "lower": {"elixir", "model", "ir", "stdlib", "passes"},
-    "link": {"lower", "elixir", "model", "ir", "stdlib"},
+    "link": {"lower", "elixir", "model", "ir", "stdlib", "passes"},
     "passes": {"model", "ir", "stdlib"},
     "mapping": {"model", "config"},
     "rules": {"model", "config", "ir", "survey", "rule"},
@@ -76,3 +76,37 @@ def test_each_library_keeps_to_its_packages():
         if name[0] in ONLY_IN and part_of(path) not in ONLY_IN[name[0]].split()
     ]
     assert strays == []
+
+
+def module_name(path):
+    parts = path.relative_to(SOURCE.parent).with_suffix("").parts
+    return ".".join(parts).removesuffix(".__init__")
+
+
+def circles(graph):
+    """The groups of modules that all reach each other."""
+    reach = {}
+    for start in graph:
+        reach[start], pending = set(), [start]
+        while pending:
+            new = graph[pending.pop()] - reach[start]
+            reach[start] |= new
+            pending += new
+    return {frozenset(other for other in reach[one] if one in reach[other]) for one in graph}
+
+
+def test_no_import_circle_has_more_than_four_files():
+    """Imports for the type checker and inside functions count too."""
+    paths = {module_name(path): path for path in SOURCE.rglob("*.py")}
+
+    def imported(parts):
+        names = (".".join(parts[:length]) for length in range(len(parts), 0, -1))
+        return next((name for name in names if name in paths), None)
+
+    graph = {name: {*map(imported, imports(path))} - {None} for name, path in paths.items()}
+    assert [sorted(circle) for circle in circles(graph) if len(circle) > 4] == []
+
+
+def test_a_circle_is_found_whole():
+    graph = {"a": {"b"}, "b": {"c"}, "c": {"a", "d"}, "d": set()}
+    assert max(circles(graph), key=len) == {"a", "b", "c"}

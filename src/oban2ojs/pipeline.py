@@ -7,7 +7,7 @@ from typing import Literal
 
 from oban2ojs.config import Config
 from oban2ojs.elixir.index import Index
-from oban2ojs.lower.program import translate
+from oban2ojs.link.program import translate
 from oban2ojs.mapping.plan import build_plan
 from oban2ojs.model.bridge import ManualStep
 from oban2ojs.model.files import OutputFile

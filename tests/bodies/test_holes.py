@@ -66,7 +66,7 @@ def test_deep_nesting_is_a_hole(code):
 @pytest.mark.parametrize(
     "code",
     [
-        "x = case args do\n" + "".join(f"{{{n}}} -> {n}\n" for n in range(1010)) + "end\n[x, x]",
+        "x = case args do\n" + "".join(f"[{n}] -> {n}\n" for n in range(1001)) + "end\n[x]",
         "[" + "1, " * 600 + "_] = args",
         '"' + "#{args} " * 600 + '"',
     ],

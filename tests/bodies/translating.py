@@ -5,14 +5,14 @@ from textwrap import dedent
 from oban2ojs.config import Config
 from oban2ojs.elixir.index import Index
 from oban2ojs.ir.facts import walk
-from oban2ojs.lower.program import translate
+from oban2ojs.link.program import translate
 from oban2ojs.model.source import SourceFile, Sources
 from oban2ojs.oban.application import read_application
 
 WORKER = "Shop.Worker"
 
 
-def program(body, use="Oban.Worker", others="", config=None):
+def program(body, use="Oban.Worker", others="", config=None, plain=()):
     """`body` is the inside of Shop.Worker, and `others` any further modules."""
     texts = {
         "lib/worker.ex": f"defmodule {WORKER} do\nuse {use}\n{dedent(body)}\nend\n",
@@ -24,7 +24,7 @@ def program(body, use="Oban.Worker", others="", config=None):
         "shop", tuple(SourceFile(path, text.encode()) for path, text in texts.items())
     )
     index = Index(sources.files)
-    return translate(index, read_application(sources, index, Config()))
+    return translate(index, read_application(sources, index, Config()), plain)
 
 
 def worker(body, **options):

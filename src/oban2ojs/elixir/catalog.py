@@ -125,11 +125,11 @@ class Catalog(ABC):
             if only is not None:
                 if (name, arity) in only:
                     return module
-            elif (name, arity) not in excluded and self._exports(module, name, arity):
+            elif (name, arity) not in excluded and self.exports(module, name, arity):
                 return module
         return None
 
-    def _exports(self, module: str, name: str, arity: int) -> bool:
+    def exports(self, module: str, name: str, arity: int) -> bool:
         word = name.encode("utf-8", "surrogateescape")
         if not any(word in self.files[path].data for path in self.homes(module)):
             return False

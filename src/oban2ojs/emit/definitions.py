@@ -4,8 +4,8 @@ import json
 from collections.abc import Callable, Mapping
 
 from oban2ojs import ir
-from oban2ojs.emit.expectations import Need, Path, expectations
 from oban2ojs.model.source import Json
+from oban2ojs.passes.expectations import Need, Path, expectations
 
 FILE_NAME = "definitions.json"
 # A port's own value is converted to these, so a plain map is never one of them in disguise.

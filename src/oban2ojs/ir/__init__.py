@@ -5,6 +5,7 @@ Control flow is in statements only, and an expression evaluates its parts from l
 Nodes compare by identity, since `1`, `1.0` and `True` are equal in Python and not in Elixir.
 """
 
+from oban2ojs.ir.beyond import *  # noqa: F403
 from oban2ojs.ir.expressions import *  # noqa: F403
 from oban2ojs.ir.patterns import *  # noqa: F403
 from oban2ojs.ir.program import *  # noqa: F403

@@ -71,7 +71,7 @@ class Atom:
 class Constant:
     """A module attribute; as an expression, a read of it. The value reads only other constants."""
 
-    name: str  # ASCII snake case, unique in its worker
+    name: str  # ASCII snake case, unique in its module
     value: Expr
 
 
@@ -223,7 +223,7 @@ class Attempt:
 
 @node
 class Call:
-    """A call of a translated function, in this worker or another. Every argument is given."""
+    """A call of a translated function, in this module or another. Every argument is given."""
 
     target: Ref
     args: tuple[Expr, ...]
@@ -285,6 +285,7 @@ class Hole:
     # whoever fills the hole. As a list, it is not among the node's children.
     inside: list[Statement] = field(default_factory=list)
     reported_for: str = ""  # the worker that has a finding of its own about it
+    called: Ref | None = None  # if it is a call that needs the BEAM
 
 
 Expr: TypeAlias = (

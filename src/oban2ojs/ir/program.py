@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+from oban2ojs.ir.beyond import Beyond
 from oban2ojs.ir.expressions import Constant, Expr, Hole, Ref, Var
 from oban2ojs.ir.node import node
 from oban2ojs.ir.statements import Block
@@ -20,7 +21,7 @@ class Function:
     """All the clauses of one function, as one body."""
 
     ref: Ref
-    identifier: str  # ASCII snake case, unique in its worker
+    identifier: str  # ASCII snake case, unique in its module
     params: tuple[Var, ...]
     body: Block
     span: Span  # from its first clause to its last
@@ -144,6 +145,8 @@ class Program:
     notes: tuple[Note, ...] = ()
     # By module. Called on demand, because it parses files that `lint` has no need of.
     structs: Callable[[], dict[str, Struct]] = dict
+    # On demand too: it follows the calls of the whole application.
+    beyond: Callable[[], Beyond] = Beyond
 
     @cached_property
     def workers(self) -> dict[str, WorkerBody]:

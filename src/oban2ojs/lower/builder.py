@@ -220,8 +220,8 @@ class Builder:
         if self.frame.depth > DEEPEST:
             raise Untranslatable(TOO_DEEP)
 
-    def hole(self, what: str, term: t.Term) -> ir.Hole:
-        return ir.Hole(what, self.index.text(term), self.index.span(term))
+    def hole(self, what: str, term: t.Term, called: ir.Ref | None = None) -> ir.Hole:
+        return ir.Hole(what, self.index.text(term), self.index.span(term), called=called)
 
     def check(self, value: ir.Expr, term: t.Term) -> None:
         self.frame.checks.check(self.frame.ref, term.at, value)
@@ -246,7 +246,7 @@ class Builder:
             self.bind({k: NIL for k, v in self.variables.items() if outer.get(k) is not v})
             if self.comments:
                 self.comments.skip(term)
-            hole = self.hole(refusal.what, term)
+            hole = self.hole(refusal.what, term, refusal.called)
             if refusal.what != TOO_DEEP:
                 hole.inside.extend(self._inside(term))
             return hole

@@ -58,7 +58,7 @@ def named(
     elif source is None and library_calls.serves(ref):
         return library_calls.lower(outside, b, ref, call, to)
     elif source is None and platform.needs_beam(ref):
-        raise Untranslatable(f"{ref}, which needs the BEAM")
+        raise Untranslatable(f"{ref}, which needs the BEAM", ref)
     args = arguments(b, call)
     return enqueueing.through_repo(b, ref, args) or outside.ports.call(
         b.scope.module, ref, args, call

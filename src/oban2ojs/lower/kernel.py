@@ -125,7 +125,7 @@ def defines(outside: Outside, call: t.Call) -> bool:
 
 
 def _receive(b: Builder, call: t.Call, to: Destination) -> NoReturn:
-    raise Untranslatable("receive, which needs the BEAM")
+    raise Untranslatable("receive, which needs the BEAM", ir.Ref("Kernel", "receive", 1))
 
 
 def _compile_time(b: Builder, call: t.Call, to: Destination) -> NoReturn:

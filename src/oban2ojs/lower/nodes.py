@@ -26,8 +26,9 @@ _RESULT_TYPES = {
 class Untranslatable(Exception):
     """The nearest enclosing expression becomes a hole."""
 
-    def __init__(self, what: str) -> None:
+    def __init__(self, what: str, called: ir.Ref | None = None) -> None:
         self.what = what
+        self.called = called
 
 
 def atom(name: str) -> ir.Expr:

@@ -23,23 +23,23 @@ _QUERIES = frozenset({
 _WRITES = frozenset(
     name + mark for name in ("delete", "insert", "insert_or_update", "update") for mark in ("", "!")
 )
-_TRANSACTIONS = frozenset({"transact", "transaction"})
+TRANSACTIONS = frozenset({"transact", "transaction"})
 _SQL = frozenset({"checkout", "query", "query!", "query_many", "query_many!", "rollback"})
-FUNCTIONS = _QUERIES | _WRITES | _TRANSACTIONS | _SQL
+FUNCTIONS = _QUERIES | _WRITES | TRANSACTIONS | _SQL
 # What Ecto calls back, and from which of a Repo's functions. A transaction may run a Multi.
 _CALLBACKS = {
     ("default_options", 1): FUNCTIONS - _SQL,
-    ("prepare_query", 3): _QUERIES | _TRANSACTIONS,
-    ("prepare_transaction", 2): _TRANSACTIONS,
+    ("prepare_query", 3): _QUERIES | TRANSACTIONS,
+    ("prepare_transaction", 2): TRANSACTIONS,
     ("get_dynamic_repo", 0): FUNCTIONS,
 }
 _REPO_USES = ("Ecto.Repo", "AshPostgres.Repo", "AshSqlite.Repo")
 _REPO_FILE = re.compile(rb"(?:use|defmodule)[\s(]+[\w.]*Repo")
 # What these dependencies override. Any other that is not read may override anything.
-_OVERRIDES = {"AshPostgres.Repo": {"insert", "insert!", *_TRANSACTIONS}, "ExAudit.Repo": _WRITES}
+_OVERRIDES = {"AshPostgres.Repo": {"insert", "insert!", *TRANSACTIONS}, "ExAudit.Repo": _WRITES}
 # Names that an HTTP client or a store is as likely to have.
-_COMMON = _WRITES | _SQL | {"all", "get", "get!", "one", "reload", "stream"}
-_REPO_WORD = re.compile(r"repo(?!rt)|replica|\bdb\b", re.IGNORECASE)
+COMMON = _WRITES | _SQL | {"all", "get", "get!", "one", "reload", "stream"}
+REPO_WORD = re.compile(r"repo(?!rt)|replica|\bdb\b", re.IGNORECASE)
 _MOST_HELPERS = 25
 
 
@@ -55,9 +55,8 @@ class Repos:
             return tuple(hook for name in every for hook in self.hooks(name, function))
         if (module, function) not in self._hooks:
             found = self._index.module(module)
-            is_repo = found is not None and _is_repo(found)
             self._hooks[module, function] = ()  # A facade may lead back to itself.
-            if found and is_repo:
+            if found and is_repo(found):
                 self._hooks[module, function] = tuple(dict.fromkeys(self._read(found, function)))
         return self._hooks[module, function]
 
@@ -65,8 +64,8 @@ class Repos:
         """For a call on a module that only the running application knows."""
         match call:
             case t.Call(t.Term() as receiver, _, args) if (
-                name not in _COMMON
-                or _REPO_WORD.search(self._index.text(receiver))
+                name not in COMMON
+                or REPO_WORD.search(self._index.text(receiver))
                 or any(isinstance(arg, t.Alias) for arg in args[:1])
             ):
                 return self.hooks(None, name)
@@ -169,6 +168,6 @@ def _uses_ecto(module: Module) -> bool:
     return any(use.module in _REPO_USES for use in module.uses)
 
 
-def _is_repo(module: Module) -> bool:
+def is_repo(module: Module) -> bool:
     """One that only has the name may be a facade, or get Ecto's functions from a dependency."""
     return _uses_ecto(module) or module.name.rpartition(".")[2] == "Repo"

@@ -13,7 +13,7 @@ _SECRET_KEY = re.compile(
     r"|encrypt|(^|_)(keys?|pass|pwd?|psk|pin|salt|pepper|auth|basic|dsn|cookie|cert|signature|seed"
     r"|sid|login|bearer|jwt|hmac|nonce|otp|creds?)(_|$)"
 )
-_SECRET_NUMBER_KEY = re.compile(r"(secret|password|token|key|pass|pwd?|pin|salt|seed|passcode)$")
+_ENDS_IN_SECRET = re.compile(r"(secret|password|token|key|pass|pwd?|pin|salt|seed|passcode)$")
 # The last word of a key that says what its text is.
 _TELLING_KEY = re.compile(
     r"(^|_)(adapter|backend|bucket|categor(y|ie)|channel|colou?r|countr(y|ie)|currenc(y|ie)"
@@ -65,7 +65,7 @@ def names_secret(keys: Sequence[str]) -> bool:
 def is_secret_number(number: int | str, keys: Sequence[str]) -> bool:
     """Fewer than four digits could keep nothing secret."""
     is_long = len(number) > 3 if isinstance(number, str) else abs(number) > 999
-    return is_long and bool(keys) and _SECRET_NUMBER_KEY.search(snake(keys[-1])) is not None
+    return is_long and bool(keys) and _ENDS_IN_SECRET.search(snake(keys[-1])) is not None
 
 
 def is_harmless(text: str, keys: Sequence[str], *, vouched: bool = False) -> bool:
@@ -94,6 +94,17 @@ def _is_word(word: str) -> bool:
         return len(word) <= 3  # v2, s3
     in_one_case = word in (word.lower(), word.upper(), word.capitalize())
     return len(word) <= _LONGEST_WORD and (in_one_case or bool(_CAMEL_CASE.fullmatch(word)))
+
+
+def is_named_secret(text: str, key: str) -> bool:
+    """For a string in code: whether the name that it is given says that it is a secret."""
+    return len(text) > 3 and _ENDS_IN_SECRET.search(snake(key)) is not None and names_secret([key])
+
+
+def generated_words(code: str) -> list[str]:
+    """Long runs of letters and digits that nobody would have made up, such as API keys."""
+    runs = re.findall(r"[A-Za-z\d]{16,}", code)
+    return [run for run in runs if len(re.findall(r"\d+", run)) > 1 and not run.isdigit()]
 
 
 def is_configuration(path: str, data: bytes) -> bool:

@@ -38,7 +38,7 @@ class _Package:
 class Ports:
     def __init__(self, program: ir.Program, checked: Collection[ir.Ref]) -> None:
         self.checked = checked  # those whose values the handlers expect something of
-        self._ports = program.ports
+        self._program = program
         slugs = ModuleNames(ref.module for ref in program.ports)
         self.folders: dict[str, str] = {}
         self.names: dict[ir.Ref, str] = {}
@@ -58,11 +58,13 @@ class Ports:
     ) -> list[OutputFile]:
         """A stub that the Elixir no longer needs stays as long as a kept file calls it."""
         packages: dict[str, _Package] = defaultdict(_Package)
-        for ref, port in self._ports.items():
+        for ref, port in self._program.ports.items():
             found = packages[self.folders[ref.module]]
             found.name, found.module = found.name or package_names(ref.module)[0], ref.module
-            found.stubs[self.names[ref]] = _stub(self.names[ref], port)
-            found.sources.add(port.span.file)
+            found.stubs[self.names[ref]] = _stub(
+                self.names[ref], port, self._program.beyond().ports[ref]
+            )
+            found.sources |= port_notes.sources(port, self._program)
         for path, text in on_disk.items():
             folder = path.rpartition("/")[0]
             if not kept or not folder.startswith(_FOLDER) or path.endswith("_test.go"):
@@ -111,10 +113,10 @@ def package_names(module: str) -> list[str]:
     return [name for name in names if name[:1].isalpha() and name not in reserved]
 
 
-def _stub(name: str, port: ir.Port) -> str:
+def _stub(name: str, port: ir.Port, behind: ir.Behind) -> str:
     label = values.string(str(port.ref))
     parts = [f"{name} stands for {' '.join(str(port.ref).split())}."]
-    for section in port_notes.sections(port):
+    for section in port_notes.sections(port, behind):
         parts += [section.prose, comments.quoted(section.elixir)]
     if port.decides_outcome:
         parts.append(comments.wrapped(_DECIDES))

@@ -5,6 +5,7 @@ import json
 from oban2ojs import ir
 from oban2ojs.emit import definitions
 from oban2ojs.emit.names import ModuleNames
+from oban2ojs.emit.port_notes import sources
 from oban2ojs.emit.python.handlers import handler_text
 from oban2ojs.emit.python.namespace import Project, port_name
 from oban2ojs.emit.python.ports import ports_text
@@ -36,9 +37,9 @@ def render(program: ir.Program, plan: Plan, package: str) -> list[OutputFile]:
     stubs = [
         OutputFile(
             f"{package}/ports/{project.ports.slug(module)}.py",
-            ports_text(module, group),
+            ports_text(module, group, program.beyond()),
             Owner.PORTS,
-            tuple(sorted({port.span.file for port in group})),
+            tuple(sorted({file for port in group for file in sources(port, program)})),
         )
         for module, group in ports.items()
     ]

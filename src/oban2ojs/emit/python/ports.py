@@ -16,12 +16,12 @@ Its value decides whether the job retries. Return `Error(reason)` wherever the E
 `{:error, reason}`: None, False and every other plain value complete the job."""
 
 
-def ports_text(module: str, ports: Sequence[ir.Port]) -> str:
+def ports_text(module: str, ports: Sequence[ir.Port], beyond: ir.Beyond) -> str:
     stubs = [
         {
             "name": port_name(port.identifier),
             "params": list(map(port_name, port.params)),
-            "docstring": literals.docstring(_description(port)),
+            "docstring": literals.docstring(_description(port, beyond.ports[port.ref])),
             "marker": literals.string(str(port.ref)),
         }
         for port in ports
@@ -32,9 +32,9 @@ def ports_text(module: str, ports: Sequence[ir.Port]) -> str:
     )
 
 
-def _description(port: ir.Port) -> str:
+def _description(port: ir.Port, behind: ir.Behind) -> str:
     paragraphs = [str(port.ref)]
-    for prose, elixir in sections(port):
+    for prose, elixir in sections(port, behind):
         paragraphs += [prose, indent(elixir, "    ")] if elixir else [prose]
     if port.decides_outcome:
         paragraphs.append(_DECIDES_OUTCOME)

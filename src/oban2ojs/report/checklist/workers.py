@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from oban2ojs.ir import Port, PortKind, WorkerBody
+from oban2ojs.ir import Effect, Footprint, Port, PortKind, WorkerBody
 from oban2ojs.model.findings import Severity
 from oban2ojs.model.oban import Worker
 from oban2ojs.model.plan import Producer, Schedule
@@ -45,7 +45,8 @@ def worker_page(worker: Worker, ties: Ties, situation: Situation) -> WorkerPage:
         items += [Item(item_key(module, key), *step) for key, step in cutover.steps().items()]
         references["Roll back"] = cutover.rollback()
 
-    queue, rating = known(job.options.queue), rate(job, body, ties)
+    reach = survey.program.beyond().workers[module]
+    queue, rating = known(job.options.queue), rate(job, body, ties, reach)
     summary = f"`{place(worker.span)}` becomes `{job.type}` on queue `{queue}`."
     if rating.risks:
         summary += f" Risks: {', '.join(rating.risks)}."
@@ -86,6 +87,7 @@ def _facts(body: WorkerBody, ties: Ties, situation: Situation) -> Iterator[tuple
             for port in ties.ports
         ],
     )
+    yield "Reaches", _reached(situation.survey.program.beyond().workers[body.module])
     inserts = [_insert(producer) for producer in ties.producers]
     started = inserts or ties.schedules or ties.enqueued_by or ties.in_workflow
     yield "Inserted at", inserts if started else ["no insert or active schedule names it"]
@@ -100,6 +102,21 @@ def _facts(body: WorkerBody, ties: Ties, situation: Situation) -> Iterator[tuple
             for one in gravest_first
         ],
     )
+
+
+def _reached(reach: Footprint) -> list[str]:
+    """Its size, and the nearest cause of each effect."""
+    if reach.functions < 2 and not reach.effects:
+        return []
+    lines = [
+        f"{count(reach.functions, 'function')} of the application, {count(reach.lines, 'line')}"
+    ]
+    for effect, (nearest, *_) in reach.effects.items():
+        if effect is Effect.LIBRARY:
+            lines.append(f"{effect.value}: {', '.join(f'`{name}`' for name in reach.libraries)}")
+        else:
+            lines.append(f"{effect.value}: `{nearest.call}` in `{nearest.caller}`")
+    return lines
 
 
 def _insert(producer: Producer) -> str:

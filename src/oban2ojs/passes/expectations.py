@@ -29,7 +29,7 @@ class Step(NamedTuple):
 class Need(NamedTuple):
     """What one pattern or read takes a value for."""
 
-    kind: Literal["struct", "atoms", "strings", "tuple"]
+    kind: Literal["struct", "atoms", "strings", "tuple", "fields"]  # `x.name` raises by itself
     keys: tuple[str, ...] = ()
     name: str = ""  # the struct, or the atom that leads the tuple
 
@@ -41,7 +41,7 @@ _EACH = Step("each")
 
 
 def expectations(program: ir.Program) -> Expectations:
-    functions = {one.ref: one for worker in program.workers.values() for one in worker.functions}
+    functions = {one.ref: one for module in program.modules.values() for one in module.functions}
     return _Trace(functions).to_ports() if program.ports else {}
 
 
@@ -95,6 +95,8 @@ class _Trace:
                 self._give(function.params, args)
             case ir.LibraryCall():
                 self._note_library_call(node)
+            case ir.Field(subject, name):
+                self._need(subject, (), Need("fields", (name,)))
 
     def _note_library_call(self, call: ir.LibraryCall) -> None:
         match call.target[:2], call.args:
@@ -104,6 +106,8 @@ class _Trace:
                 self._need(value, (), Need("atoms"))
             case ("Access" | "Map", "get" | "fetch" | "has_key?"), (value, key, *_):
                 self._need_keys(value, (), [key])
+            case ("Map", "fetch!"), (value, ir.Atom(name)):
+                self._need(value, (), Need("fields", (name,)))
             case ("Enum" | "Stream", _), (items, *others):
                 self._callbacks += ((other, items) for other in others)
 

@@ -9,8 +9,10 @@ from functools import cache, partial
 
 from oban2ojs import ir
 from oban2ojs.elixir.index import Index
-from oban2ojs.lower import library_structs, roots, spelling
-from oban2ojs.lower.reach import Contents, Reach
+from oban2ojs.link import roots
+from oban2ojs.link.beyond import follow
+from oban2ojs.link.reach import Contents, Reach
+from oban2ojs.lower import library_structs, spelling
 from oban2ojs.lower.struct_facts import struct_facts
 from oban2ojs.lower.translation import Translation
 from oban2ojs.lower.units import Unit
@@ -27,7 +29,7 @@ def translate(index: Index, app: Application, plain: Container[str] = ()) -> ir.
         for unit, worker in workers.items()
     }
     translation.finish()
-    return _Assembly(translation, starts).program()
+    return _Assembly(translation, starts).program(app)
 
 
 def _structs(index: Index, modules: dict[str, ir.Module]) -> dict[str, ir.Struct]:
@@ -63,7 +65,7 @@ class _Assembly:
             for port in held.ports:
                 self._callers[port].update({ref.module} & starts.keys())
 
-    def program(self) -> ir.Program:
+    def program(self, app: Application) -> ir.Program:
         outside = self._translation.outside
         modules = {
             name: self._worker(unit) if name in self._starts else self._plain(unit)
@@ -75,7 +77,10 @@ class _Assembly:
         ports = outside.ports.finish(self._callers, deciding)
         structs = cache(partial(_structs, self._translation.index, modules))
         notes = tuple(note for unit in outside.units.values() for note in unit.notes)
-        return ir.Program(modules, ports, outside.settings.content(), notes, structs)
+        program = ir.Program(modules, ports, outside.settings.content(), notes, structs)
+        return replace(
+            program, beyond=cache(partial(follow, self._translation.index, app, program))
+        )
 
     def _plain(self, unit: Unit) -> ir.Module:
         helpers = self._helpers(unit, ())

@@ -101,7 +101,7 @@ def other_input(analysis: Analysis, target: str, folder: Folder) -> str | None:
 
 def _origin(analysis: Analysis, target: str) -> Origin:
     survey = analysis.survey
-    # Without the folder's name to fall back on, which differs from one checkout to the next.
+    # The folder's name differs between checkouts, so it must not stand in for the application's.
     name = application_name(replace(survey.sources, name=""), list(survey.app.instances))
     return current_origin(analysis.path, survey, name or None, target)
 
@@ -112,7 +112,7 @@ def _newly_unread(
     earlier, now = earlier_origin(folder), _origin(analysis, target)
     if earlier is None:
         return analysis, ()
-    # What no longer shows was either removed or damaged.
+    # A worker or file that is gone may only have a syntax error, so parse the earlier sources.
     if {*earlier.workers, *earlier.sources} - {*now.workers, *now.sources}:
         analysis = with_files_checked(analysis, earlier.sources)
     unread = analysis.survey.app.unread_files

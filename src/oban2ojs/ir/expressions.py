@@ -270,7 +270,7 @@ class Closure:
     params: tuple[Var, ...]
     body: Block
     captures: tuple[Var, ...] = ()  # the outer variables it reads
-    # Those of them that a loop assigns again while the closure may be alive: copy them now.
+    # The captures that a loop assigns again. The closure must copy them when it is made.
     snapshot: tuple[Var, ...] = ()
 
 

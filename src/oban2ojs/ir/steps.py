@@ -1,4 +1,4 @@
-"""A pattern as a flat list of steps: tests, and bindings of the parts that they have vouched for.
+"""A pattern as a flat list of steps: tests, and bindings of the parts that passed them.
 
 `passes.patterns` makes them. The steps are in order, and each may rely on the tests before it.
 """

@@ -82,7 +82,7 @@ def of_repo_call(name: str) -> Call:
 
 
 def _made_by_a_macro(index: Index, module: Module | None, name: str) -> Call:
-    """Told by the libraries that the module uses."""
+    """Guesses the effect from the libraries that the module names in `use`."""
     used = [use.module for use in module.uses if not index.declares(use.module)] if module else []
     if "Phoenix.Endpoint" in used:
         return Call((Effect.BEAM,)) if name.startswith(_ENDPOINT) else Call()

@@ -77,7 +77,7 @@ class CallGraph:
         return vertex
 
     def _same_as(self, function: ir.Function) -> ir.Ref | None:
-        """By its place, since a handler's function may have been renamed."""
+        """The graph's function for a handler's. It is found by position, as names may differ."""
         module = self._index.module(function.ref.module)
         for source in module.functions.values() if module else ():
             if source.clauses and source.clauses[0].at[:2] == (
@@ -88,7 +88,7 @@ class CallGraph:
         return None
 
     def footprint(self, ref: ir.Ref, start: Vertex) -> ir.Footprint:
-        """`ref` is what to call `start`."""
+        """All that `start` reaches. Its own effects are listed under the name `ref`."""
         reached, unresolved = self._reach(ref, start)
         causes: dict[Effect, dict[str, ir.Cause]] = {effect: {} for effect in Effect}
         for caller, vertex in reached:

@@ -26,7 +26,7 @@ def _quoted(index: Index, clause: FunctionClause) -> str:
 
 
 def _secrets(index: Index, clause: FunctionClause) -> Iterator[str]:
-    """The project goes to another repository, and only a stub would take these there."""
+    """Strings that look like secrets. A quote must not carry them into another repository."""
     yield from secrets.generated_words(index.source(clause.at))
     bodies = clause.blocks.values()
     named = [(clause.name, last) for body in bodies for last in statements(body)[-1:]]

@@ -85,7 +85,7 @@ def _entry(translation: Translation, unit: Unit, worker: Worker, refusal: str | 
 
 
 def _may_enqueue(module: Module) -> list[Function]:
-    """Told by names alone, so that the module's other public functions cost nothing."""
+    """Looks only at the names that it calls, so other public functions need no lowering."""
     public = [f for f in module.functions.values() if f.kind == "def" and f.name not in _OBAN_CALLS]
     if not public:
         return []

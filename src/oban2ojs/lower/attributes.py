@@ -21,7 +21,7 @@ _DATA = (
     ir.Interpolation,
     ir.Binary,
 )
-# Sure to work, as they did when the application compiled, so they may run on import.
+# Calls of these worked when the application compiled, so they are safe to run on import.
 _CONSTANT_MODULES = frozenset(
     {":timer", "Date", "Kernel", "MapSet", "NaiveDateTime", "Range", "Time"}
 )

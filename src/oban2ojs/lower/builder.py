@@ -86,7 +86,7 @@ class Builder:
         return inner
 
     def fresh(self) -> Builder:
-        """For code that sees no variable, such as an attribute's."""
+        """A builder for code that sees no variable, such as an attribute's value."""
         return Builder(self.frame, self.scope)
 
     def elsewhere(
@@ -190,7 +190,7 @@ class Builder:
         return results
 
     def settle(self, earlier: list[ir.Expr], start: int) -> None:
-        """Has `earlier` values evaluated ahead of the statements from `start` on."""
+        """Keeps the order of evaluation: assigns `earlier` before the statement at `start`."""
         if start < len(self.out) and not all(map(_is_inert, self.out[start:])):
             later, self.out = self.out[start:], self.out[:start]
             earlier[:] = [value if is_pure(value) else self.hold(value) for value in earlier]

@@ -26,7 +26,7 @@ class Comments:
         return self._until(term.at, term.at.start)
 
     def inside(self, term: t.Term) -> list[ir.Comment]:
-        """Those that no part of `term` took, and one that ends its line."""
+        """The comments in `term` that are not placed yet, and one at the end of its last line."""
         found = self._until(term.at, term.at.end)
         if self._pending and self._pending[0].trailing:
             start = self._pending[0].at.start
@@ -35,11 +35,11 @@ class Comments:
         return found
 
     def skip(self, term: t.Term) -> None:
-        """For a term that is quoted, comments and all."""
+        """Drops the comments in a term that is quoted whole, since the quote shows them."""
         self._until(term.at, term.at.end)
 
     def split_off(self, term: t.Term) -> Comments:
-        """Takes out those inside `term`, which is lowered out of its turn."""
+        """Moves the comments in `term` to their own queue, for a term lowered out of order."""
         part = Comments(self._index, term.at)
         self._pending = deque(comment for comment in self._pending if comment not in part._pending)
         return part

@@ -33,7 +33,7 @@ def injected(outside: Outside, b: Builder, module: str, call: t.Call) -> ir.Expr
     elif call.name in _FACADE and len(call.args) in (1, 2) and _is_facade(b, module):
         if outside.has_one_oban or call.name == "cancel_job":
             return library_call("Oban", call.name, *b.values(call.args))
-        # With its instance's name, a call that has options would have no translation.
+        # The library takes an instance's name or options, but not both.
         if len(call.args) == 1:
             return library_call("Oban", call.name, module_atom(module), b.value(call.args[0]))
     return None

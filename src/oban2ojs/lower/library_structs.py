@@ -25,7 +25,7 @@ _DEFAULTS: dict[str, dict[str, ir.Expr]] = {
     "Time": {**_TIME, **_CALENDAR},
     "URI": dict.fromkeys(_URI, NIL),
 }
-# The library has the protocols of these.
+# The structs that the generated library can print, compare and enumerate.
 KNOWN = frozenset({*_DEFAULTS, "Date.Range", "Decimal", "File.Stream", "Regex", "Stream"})
 # `inspect` leaves out the units of a duration that are zero.
 DURATION = ir.Struct(

@@ -103,7 +103,7 @@ def _false_if_raising(test: ir.Expr) -> ir.Expr:
 
 
 def _is_true(b: Builder, term: t.Term) -> ir.Expr:
-    """In a guard, where raising and being false come to the same."""
+    """Whether part of a guard is true. There, raising counts as false."""
     match term:
         case t.Binary("and"):
             return _joined(b, term, _is_true, _is_true)

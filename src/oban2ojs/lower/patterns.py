@@ -22,7 +22,11 @@ class Patterns:
         self.conditions: list[ir.Expr] = []  # what no IR pattern can say
 
     def whole(self, term: t.Term, subject: ir.Expr, *, settled: bool = True) -> ir.Pattern:
-        """A pattern on `subject`. While that stays `settled`, a name for all of it is an alias."""
+        """A pattern on `subject`.
+
+        If nothing assigns the subject again (`settled`), a variable that binds all of it
+        becomes another name for it.
+        """
         match term:
             case t.Var(name) if settled and self.alias(name, subject):
                 return WILDCARD

@@ -154,7 +154,7 @@ class Repos:
         index = self._index
         for clause in (clause for function in functions for clause in function.clauses):
             if clause.scope.module == repo.name and not repo.at.encloses(clause.at):
-                # Injected code depends on what its macro was given.
+                # The clause came from a `use`, whose options may change what it does.
                 yield from (quote(index, use.origin) for use in repo.uses if use.expanded)
             parts = (clause.guard, *clause.blocks.values())
             for term in (term for part in parts if part for term in walk(part)):
@@ -169,5 +169,5 @@ def _uses_ecto(module: Module) -> bool:
 
 
 def is_repo(module: Module) -> bool:
-    """One that only has the name may be a facade, or get Ecto's functions from a dependency."""
+    """The name alone counts too: a module may wrap a Repo, or `use` a dependency that does."""
     return _uses_ecto(module) or module.name.rpartition(".")[2] == "Repo"

@@ -11,7 +11,7 @@ from oban2ojs.model import secrets
 from oban2ojs.model import terms as t
 from oban2ojs.model.source import Json
 
-# Says nothing of the Elixir, which may hold a secret.
+# The text does not quote the Elixir, which may hold a secret.
 UNKNOWN: Json = {"$unknown": "not copied from the Elixir configuration"}
 _RAISES: Json = {"$unknown": "a case that the Elixir configuration refuses"}
 _CONVERSIONS = {

@@ -21,7 +21,10 @@ _SAYS_NOTHING = ir.Struct((), None, False, (), {})
 
 
 def struct_facts(index: Index, modules: Mapping[str, ir.Module]) -> dict[str, ir.Struct]:
-    """The structs that handlers name, and all with rules, which a port could hand over."""
+    """The structs that handlers name, and those with their own rules for JSON or `inspect`.
+
+    A port may return one of those, though no handler names it.
+    """
     names = {*_named_by(modules), *protocols.implementers(index, "Inspect")}
     names |= {name for name, _, _ in protocols.derived_from_outside(index)}
     facts: dict[str, ir.Struct] = {}

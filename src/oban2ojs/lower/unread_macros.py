@@ -27,7 +27,7 @@ _HARMLESS = frozenset({
     "Phoenix.Component", "Phoenix.HTML", "Phoenix.Swoosh", "Phoenix.VerifiedRoutes", "Publicist",
     "Retry", "Retry.Annotation", "Scrivener", "Supervisor", "Swoosh.Mailer", "Task", "Tesla",
     "Timex", "TypedEctoSchema", "TypedStruct",
-    # The macros of those that stand in a module's body.
+    # Their macros that are called in a module's body.
     "adapter", "args_schema", "attr", "defmemo", "defmemop", "embed_templates", "embedded_schema",
     "plug", "schema", "slot", "typed_embedded_schema", "typed_schema", "typedstruct",
 })  # fmt: skip
@@ -130,7 +130,7 @@ class _Search:
             yield from self._code(code, scope, macro.module)
 
     def _code(self, code: t.Term, scope: Scope, author: str) -> Iterator[Unread]:
-        """What leaves no trace in the module once it is read."""
+        """Finds hooks and macro calls in the source, since the module as read omits them."""
         for term in _statements(code):
             match term:
                 case t.Attribute("before_compile", t.Term() as hook) | t.Call(
@@ -160,7 +160,7 @@ class _Search:
         return scope.resolve(named) or " ".join(self._index.text(named).split())
 
     def _blocks(self, at: t.Place) -> Mapping[str, t.Term]:
-        """Those of the call that is written there. The reader keeps none that holds a `def`."""
+        """The blocks of the call at `at`, from the file: the reader drops those with a `def`."""
         parsed = self._index.parsed(at.file)
         pending: list[t.Term] = [parsed.body] if parsed else []
         while pending:

@@ -80,7 +80,8 @@ class _With:
         """What follows a step that did not match."""
         inner = self._outer.nested()
         if self.has_brief_else():
-            inner.comments = None  # It is lowered ahead of the code above it.
+            # The `else` is lowered before the body, so it would take the body's comments.
+            inner.comments = None
         matching.match_value(inner, value, self._else_arms(inner), self.unmatched)
         return tuple(inner.out)
 

@@ -22,12 +22,12 @@ _TRACING = {
     "NewRelic.Tracer": ("trace",),
     "OpenTelemetryDecorator": ("trace", "with_span"),
 }
-# The policy is read from these, so a handler may never call their translation.
+# These decide the job's policy, so a wrapper matters even if the handler never calls them.
 _POLICY = (("backoff", 1), ("timeout", 1), ("new", 1), ("new", 2))
 
 
 class Wrappers:
-    """Those of one module."""
+    """The decorators and macros that may wrap the functions of one module."""
 
     def __init__(self, index: Index, module: Module, notes: dict[Note, None]) -> None:
         self._index = index

@@ -58,7 +58,7 @@ def _pushes_in_loop(start: ir.Assign, loop: ir.Loop) -> set[ir.Expr]:
     values = [node.value for node in nodes if isinstance(node, ir.Assign) and node.var is acc]
     pushes = {value for value in values if _pushed_onto(value) is acc}
     only_grows = all(value in pushes or value is acc for value in values)
-    # Each of those assignments names it twice.
+    # `acc = [x | acc]` mentions `acc` twice, so any further mention is another use.
     return pushes if only_grows and nodes.count(acc) == 2 * len(values) else set()
 
 
@@ -86,7 +86,7 @@ def _changes(function: ir.Function, place: int, nodes: list[Node]) -> _Changes |
         return None
     if sum(node in names or node in tails for node in nodes) != expected:
         return None
-    # A tail is never built, so not even the last round may read one, and the list keeps its name.
+    # Walking in place makes no tails, so no code may read one or reuse the list's name.
     everywhere = [node for node in walk(function.body) if isinstance(node, ir.Var)]
     is_read = any(everywhere.count(var) != 1 + given.count(var) for var in tails)
     namesakes = {var for var in everywhere if var.name == param.name} - names - tails.keys()

@@ -31,7 +31,7 @@ class Known:
                         self._values[subjects[0]] = node.value
 
     def is_needed(self, var: ir.Var, besides: int = 0) -> bool:
-        """Whether code reads it, apart from that many reads."""
+        """Whether the variable is matched on, or read more than `besides` times."""
         return var.uses > besides or var in self.matched
 
     def origin(self, value: ir.Expr) -> ir.Expr:

@@ -96,7 +96,7 @@ class _Liveness:
 
     def _write(self, var: ir.Var, future: _Future) -> None:
         if var.mutable:
-            # Go would assign to the wrong one, so it keeps its name to itself from Declare on.
+            # If another variable took its name after Declare, Go would assign to that one.
             future.read.add(var)
             self._written.append(var)
         else:

@@ -114,7 +114,7 @@ def _entries(entries: list[_Entry], whole: s.Part, reading: Reading) -> Iterator
 
 
 def _map(pattern: ir.MapPattern, part: s.Part, reading: Reading) -> Iterator[s.Step]:
-    """Every key is vouched for before it is read, unless a comparison or an error does that."""
+    """Tests that each key is there, unless comparing or reading its value will show that."""
     keys = tuple(
         key
         for key, inner in pattern.entries

@@ -19,7 +19,7 @@ class Folder:
         if root.exists() and not root.is_dir():
             raise Refusal(f"{root} is a file, and the output needs a folder")
         self.root = root
-        # One that another run creates meanwhile stays empty for this run.
+        # If another run creates the folder meanwhile, this run still sees it as empty.
         self._absent = not root.exists()
         self._contents: dict[str, bytes | None] = {}
         self.manifest = manifest.load(root) if self.read(manifest.NAME) is not None else None

@@ -16,7 +16,7 @@ def place_stubs(file: OutputFile, folder: Folder) -> OutputFile | None:
         for path in folder.siblings(file.path)
         if not folder.untouched(path) and not path.endswith("_test.go")
     ]
-    # A stranger in the stubs' own place is for the caller to judge.
+    # If a file that the tool never wrote has the stubs' path, the caller reports the conflict.
     if not kept or (file.path in kept and file.path not in folder.entries):
         return file
     missing = frozenset(file.stubs).difference(

@@ -1,4 +1,7 @@
-"""Keeps what the user wrote for one port from ever answering for another."""
+"""Keeps each port's name from one conversion to the next.
+
+If a name passed to another port, handlers would call code that the user wrote for the first.
+"""
 
 from dataclasses import replace
 

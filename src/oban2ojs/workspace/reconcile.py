@@ -156,7 +156,10 @@ class _Run:
         return merged.text
 
     def _made_from(self, old: Entry, new: Entry) -> str | None:
-        """Another release translates the same Elixir differently, which puts no handler behind."""
+        """The translation that an edited handler is up to date with.
+
+        A new release may translate the same Elixir differently. That alone needs no review.
+        """
         earlier = self._folder.manifest
         upgraded = earlier is not None and earlier.tool != self._record.tool
         was_current = old.translation == old.latest_translation

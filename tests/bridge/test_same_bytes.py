@@ -132,8 +132,10 @@ def test_the_bridge_keeps_tenants_and_spellings_apart_as_producers_do(tmp_path):
             f"instance='Depot.{name}'), {{'queue': '{queue}'}}))\n"
             for name, queue in calls
         )
-        connected(project, "python")
-        run(sys.executable, "-c", code, cwd=project, env={"OJS_URL": double.url})
+        # Only a project whose code names `merge` gets it.
+        (project / "inserts.py").write_text(code)
+        connected(convert(app, "python", project), "python")
+        run(sys.executable, "inserts.py", cwd=project, env={"OJS_URL": double.url})
         assert sum(job["type"] == "depot.bill" for job in double.jobs.values()) == len(calls)
         produced = sent(double)
 

@@ -79,7 +79,7 @@ defmodule MyApp.OJS.Server do
 
   def requeue(id) do
     error = %{
-      "code" => "not_for_oban",
+      "code" => "unsupported",
       "message" => "left for an OJS worker",
       "retryable" => true
     }

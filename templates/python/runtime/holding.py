@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 _SHORTEST_WAIT, _LONGEST_WAIT = 5, 300
 _MOST_IN_REMINDER = 500
 _GATHER_SECONDS = 0.25
-_NOT_KNOWN = {"code": "not_known", "message": "left for another worker", "retryable": True}
+_NOT_KNOWN = {"code": "unsupported", "message": "left for another worker", "retryable": True}
 
 
 class Holder:

@@ -91,7 +91,7 @@ func (s session) requeue(id, startedAt string) error {
 	if !ok || err != nil {
 		return err
 	}
-	notKnown := object{"code": "not_known", "message": "left for another worker", "retryable": true}
+	notKnown := object{"code": "unsupported", "message": "left for another worker", "retryable": true}
 	return s.Nack(s.ctx, encode(object{"job_id": id, "error": notKnown, "requeue": true}))
 }
 

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from oban2ojs.emit.expectations import Step, expectations
+from oban2ojs.passes.expectations import Step, expectations
 from tests.bodies.translating import program
 from tests.support.projects import write_app
 from tests.support.running import LANGUAGES, Project

@@ -2,11 +2,14 @@
 
 import pytest
 
+from oban2ojs import ir
 from oban2ojs.emit.port_notes import sections
 from tests.bodies.translating import WORKER, program
 
 FILTER = "def prepare_query(_, query, opts), do: {where(query, org_id: ^opts[:org]), opts}"
 QUERY = 'from(c in "carts", where: c.stale)'
+# So that only a hook can put the Repo's code in a stub.
+NOTHING_BEHIND = ir.Behind((), ir.Footprint(), (), ())
 
 
 def repo(code, name="Shop.Repo"):
@@ -19,7 +22,7 @@ def ports(code, others, head=""):
 
 
 def stub(port):
-    return "\n".join(text for section in sections(port) for text in section)
+    return "\n".join(text for section in sections(port, NOTHING_BEHIND) for text in section)
 
 
 @pytest.mark.parametrize(

@@ -48,8 +48,8 @@ def test_it_is_made_from_the_application(app):
     assert re.findall(r"^## \d\. (.*)", text, re.MULTILINE) == phases.split()
     assert re.findall("^### (.*)", text, re.MULTILINE) == [
         "Shop.Ping",
-        "Shop.Sweep",
         "Shop.Receipt",
+        "Shop.Sweep",
     ]
     assert re.findall("Write `(.*?)`", text) == ["Shop.Orders.get/1", "Shop.Mailer.receipt/1"]
     assert 'w1["Shop.Ping"]\n  w2["Shop.Receipt"]\n  w2 --> w1\n' in text

@@ -1,6 +1,6 @@
 import pytest
 
-from oban2ojs.workspace.python_source import bound_names
+from oban2ojs.parsing.python import bound_names
 from oban2ojs.workspace.python_stubs import add_stubs
 
 GENERATED = b'''"""Ports."""

@@ -37,7 +37,7 @@ class Vertex:
     open_calls: dict[tuple[str, int], None] = field(default_factory=dict)
     named: set[str] = field(default_factory=set)
 
-    def note(self, called: str, call: effects.Call) -> None:
+    def record(self, called: str, call: effects.Call) -> None:
         self.causes |= dict.fromkeys((effect, called) for effect in call.effects)
         self.libraries.update(filter(None, [call.library]))
 
@@ -160,9 +160,9 @@ class CallGraph:
             case ir.LibraryCall(target, args):
                 vertex.settings.update(_setting(target, args))
                 if library.entry(target).effect == "enqueue":
-                    vertex.note(str(target), effects.Call((Effect.ENQUEUE,)))
+                    vertex.record(str(target), effects.Call((Effect.ENQUEUE,)))
             case ir.Hole(called=ir.Ref() as called):
-                vertex.note(str(called), effects.of_call(self._index, called))
+                vertex.record(str(called), effects.of_call(self._index, called))
 
     def _port(self, port: ir.Port, vertex: Vertex, callers: list[Function | None]) -> None:
         called = port.stands_for or port.ref
@@ -172,7 +172,7 @@ class CallGraph:
             refs = (ir.Ref(hook.repo, name, int(n)) for name, _, n in signatures if n.isdigit())
             vertex.calls |= dict.fromkeys(filter(None, map(self.find, refs)))
         if port.kind is ir.PortKind.QUERY:
-            vertex.note("a query", effects.Call((Effect.DATABASE,)))
+            vertex.record("a query", effects.Call((Effect.DATABASE,)))
         elif port.kind is ir.PortKind.DYNAMIC:
             name = called.name.removeprefix("call_")
             modules = [one for f in callers if f for one in receivers(self._index, f, name)]
@@ -189,7 +189,7 @@ class CallGraph:
         elif name in repos.FUNCTIONS and (
             name not in repos.COMMON or repos.REPO_WORD.search(written)
         ):
-            vertex.note(f"{name}/{arity} of a Repo", effects.of_repo_call(name))
+            vertex.record(f"{name}/{arity} of a Repo", effects.of_repo_call(name))
         elif name not in ("struct", "struct!") and not name.startswith("__"):
             vertex.open_calls[name, arity] = None
 
@@ -197,7 +197,7 @@ class CallGraph:
         if target := self.find(called):
             vertex.calls[target] = None
         elif not (vertex.source and effects.is_inert_import(self._index, vertex.source, called)):
-            vertex.note(str(called), effects.of_call(self._index, called))
+            vertex.record(str(called), effects.of_call(self._index, called))
 
 
 def _spelt_out_calls(node: Node) -> Iterator[ir.Ref]:

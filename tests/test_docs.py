@@ -8,8 +8,10 @@ from pathlib import Path
 
 import pytest
 
+from oban2ojs import ir, pipeline
+from oban2ojs.ir.facts import walk
 from tests.support.paths import EXAMPLES, ROOT
-from tests.support.projects import convert, run
+from tests.support.projects import convert, run, write_app
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -51,6 +53,24 @@ def test_the_readme_shows_real_output(tmp_path):
     assert " ".join(before.split()) in " ".join(source.split())
     project = convert(EXAMPLES / "shop", "python", tmp_path)
     assert after in (project / "jobs/handlers/shop_workers_receipt.py").read_text()
+
+
+def test_the_walk_through_the_architecture_is_real(tmp_path):
+    page = ROOT / "docs/architecture.md"
+    app = write_app(tmp_path / "app", {"lib/refund.ex": blocks(page, "elixir")[0]})
+    analysis = pipeline.analyse(app)
+    program = analysis.survey.program
+    nodes = walk(program.workers["Shop.Refund"].perform.body)
+    named = [word for word in re.findall(r"\w+", blocks(page, "text")[1]) if hasattr(ir, word)]
+    leaves = ir.Var | ir.Atom | ir.Literal
+    assert named == [type(node).__name__ for node in nodes if not isinstance(node, leaves)]
+    (port,) = program.beyond().ports.values()
+    assert [*port.footprint.effects] == [
+        ir.Effect.DATABASE, ir.Effect.TRANSACTION, ir.Effect.LIBRARY,
+    ]  # fmt: skip
+    for target in ("python", "go"):
+        files = pipeline.generate(analysis, target, "jobs").files
+        assert any(blocks(page, target)[0] in file.text for file in files)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -64,7 +64,7 @@ def test_the_walk_through_the_architecture_is_real(tmp_path):
     named = [word for word in re.findall(r"\w+", blocks(page, "text")[1]) if hasattr(ir, word)]
     leaves = ir.Var | ir.Atom | ir.Literal
     assert named == [type(node).__name__ for node in nodes if not isinstance(node, leaves)]
-    (port,) = program.beyond().ports.values()
+    (port,) = program.behind_ports().values()
     assert [*port.footprint.effects] == [
         ir.Effect.DATABASE, ir.Effect.TRANSACTION, ir.Effect.LIBRARY,
     ]  # fmt: skip

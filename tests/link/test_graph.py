@@ -19,7 +19,7 @@ end
 def reach(code, others="", **options):
     """What a worker reaches through `Shop.Orders.run(id)`, whose body is `code`."""
     module = f"defmodule Shop.Orders do\n{code}\nend\n{LOUD}{others}"
-    return performing("Shop.Orders.run(args)", others=module, **options).beyond().workers[WORKER]
+    return performing("Shop.Orders.run(args)", others=module, **options).worker_footprints()[WORKER]
 
 
 @pytest.mark.parametrize(
@@ -110,14 +110,14 @@ def test_an_effect_is_reached_exactly_where_a_path_leads_to_it(seed):
     reached = {0}
     for _ in calls:
         reached |= {to for one in reached for to in calls[one]}
-    found = performing("M0.f(args)", others=others).beyond().ports[ir.Ref("M0", "f", 1)].footprint
+    found = performing("M0.f(args)", others=others).behind_ports()[ir.Ref("M0", "f", 1)].footprint
     assert (found.functions, Effect.BEAM in found.effects) == (len(reached), loud in reached)
 
 
 def test_following_calls_leaves_the_handlers_own_ports_and_settings_alone():
     others = "defmodule A do\ndef f(_), do: B.g(Application.get_env(:shop, :size))\nend"
     program = performing("A.f(args)", others=others, config="config :shop, size: 1")
-    assert program.beyond().workers[WORKER].settings == (":shop, :size",)
+    assert program.worker_footprints()[WORKER].settings == (":shop, :size",)
     assert (list(map(str, program.ports)), program.settings) == (["A.f/1"], {})
 
 

@@ -57,7 +57,7 @@ def sections(port: ir.Port, behind: ir.Behind) -> list[Section]:
 
 def sources(port: ir.Port, program: ir.Program) -> set[str]:
     """The Elixir files that its stub quotes."""
-    definitions = program.beyond().ports[port.ref].definitions
+    definitions = program.behind_ports()[port.ref].definitions
     return {port.span.file, *(definition.span.file for definition in definitions)}
 
 

@@ -49,8 +49,3 @@ class Behind(NamedTuple):
     footprint: Footprint
     reads: tuple[str, ...]  # the fields of its value that callers read, as Elixir patterns
     rescued: tuple[str, ...]  # exception modules; `_` stands for any
-
-
-class Beyond(NamedTuple):
-    ports: Mapping[Ref, Behind] = {}
-    workers: Mapping[str, Footprint] = {}

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from oban2ojs.ir.beyond import Beyond
+from oban2ojs.ir.beyond import Behind, Footprint
 from oban2ojs.ir.expressions import Constant, Expr, Hole, Ref, Var
 from oban2ojs.ir.node import node
 from oban2ojs.ir.statements import Block
@@ -145,8 +145,9 @@ class Program:
     notes: tuple[Note, ...] = ()
     # By module. Called on demand, because it parses files that `lint` has no need of.
     structs: Callable[[], dict[str, Struct]] = dict
-    # On demand too: it follows the calls of the whole application.
-    beyond: Callable[[], Beyond] = Beyond
+    # On demand too: they follow the calls of the whole application.
+    behind_ports: Callable[[], dict[Ref, Behind]] = dict
+    worker_footprints: Callable[[], dict[str, Footprint]] = dict
 
     @cached_property
     def workers(self) -> dict[str, WorkerBody]:

@@ -14,7 +14,7 @@ from oban2ojs.passes.expectations import expectations
 _MOST_DEFINITIONS = 4
 
 
-def follow(index: Index, app: Application, program: ir.Program) -> ir.Beyond:
+def behind_ports(index: Index, app: Application, program: ir.Program) -> dict[ir.Ref, ir.Behind]:
     graph = CallGraph(index, app)
     functions = [one for module in program.modules.values() for one in module.functions]
     callers: dict[ir.Ref, dict[ir.Function, None]] = defaultdict(dict)
@@ -34,7 +34,12 @@ def follow(index: Index, app: Application, program: ir.Program) -> ir.Beyond:
             reads=usage.fields_read(needs.get(ref, {})),
             rescued=tuple(sorted(rescued.get(ref, ()))),
         )
-    return ir.Beyond(ports, {worker.module: _of_worker(graph, worker) for worker in app.workers})
+    return ports
+
+
+def worker_footprints(index: Index, app: Application) -> dict[str, ir.Footprint]:
+    graph = CallGraph(index, app)
+    return {worker.module: _of_worker(graph, worker) for worker in app.workers}
 
 
 def _of_worker(graph: CallGraph, worker: Worker) -> ir.Footprint:

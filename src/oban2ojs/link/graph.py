@@ -4,7 +4,7 @@ Each function is lowered as a handler's would be, which resolves aliases, import
 captures and defaults. Its IR then shows what it calls.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from oban2ojs import ir
@@ -49,6 +49,7 @@ class CallGraph:
         self._translation = Translation(index, app, follows=index.declares)
         self._configured: dict[tuple[str, ...], set[str]] = {}
         self._vertices: dict[ir.Ref, Vertex] = {}
+        self._callers: dict[ir.Function, Vertex] = {}
 
     def find(self, called: ir.Ref) -> ir.Ref | None:
         """The function that such a call runs, if the source defines it."""
@@ -69,22 +70,26 @@ class CallGraph:
                 self._read(node, vertex)
         return self._vertices[ref]
 
-    def port_vertex(self, port: ir.Port, callers: Iterable[ir.Function]) -> Vertex:
+    def port_vertex(self, port: ir.Port, callers: Collection[ir.Function]) -> Vertex:
         """A vertex that only makes a port's call, as these functions do."""
-        found = [self.vertex(ref) for ref in filter(None, map(self._same_as, callers))]
+        for caller in callers:
+            if caller not in self._callers:
+                named = filter(None, map(_module_of, _with_insides(caller.body)))
+                self._callers[caller] = Vertex(self._source(caller), named=set(named))
+        found = [self._callers[caller] for caller in callers]
         vertex = Vertex(named={name for one in found for name in one.named})
-        self._port(port, vertex, [one.source for one in found])
+        self._port(port, vertex, [one.source for one in found if one.source])
         return vertex
 
-    def _same_as(self, function: ir.Function) -> ir.Ref | None:
-        """The graph's function for a handler's. It is found by position, as names may differ."""
+    def _source(self, function: ir.Function) -> Function | None:
+        """The Elixir of a handler's function. It is found by position, as names may differ."""
         module = self._index.module(function.ref.module)
         for source in module.functions.values() if module else ():
             if source.clauses and source.clauses[0].at[:2] == (
                 function.span.file,
                 function.span.start,
             ):
-                return self.find(ir.Ref(function.ref.module, source.name, source.arity))
+                return source
         return None
 
     def footprint(self, ref: ir.Ref, start: Vertex) -> ir.Footprint:
@@ -149,8 +154,8 @@ class CallGraph:
     def _read(self, node: Node, vertex: Vertex) -> None:
         vertex.calls |= dict.fromkeys(filter(None, map(self.find, _spelt_out_calls(node))))
         match node:
-            case ir.Atom(name) if name.startswith("Elixir."):
-                vertex.named.add(name.removeprefix("Elixir."))
+            case ir.Atom() if module := _module_of(node):
+                vertex.named.add(module)
             case ir.Call(target):
                 vertex.calls[target] = None
             case ir.PortCall(target, args):
@@ -198,6 +203,12 @@ class CallGraph:
             vertex.calls[target] = None
         elif not (vertex.source and effects.is_inert_import(self._index, vertex.source, called)):
             vertex.record(str(called), effects.of_call(self._index, called))
+
+
+def _module_of(node: Node) -> str | None:
+    if isinstance(node, ir.Atom) and node.name.startswith("Elixir."):
+        return node.name.removeprefix("Elixir.")
+    return None
 
 
 def _spelt_out_calls(node: Node) -> Iterator[ir.Ref]:

@@ -9,8 +9,7 @@ from functools import cache, partial
 
 from oban2ojs import ir
 from oban2ojs.elixir.index import Index
-from oban2ojs.link import roots
-from oban2ojs.link.beyond import follow
+from oban2ojs.link import beyond, roots
 from oban2ojs.link.reach import Contents, Reach
 from oban2ojs.lower import library_structs, spelling
 from oban2ojs.lower.struct_facts import struct_facts
@@ -75,11 +74,14 @@ class _Assembly:
             ref for start in self._starts.values() for ref in (start.perform, *start.callbacks)
         )
         ports = outside.ports.finish(self._callers, deciding)
-        structs = cache(partial(_structs, self._translation.index, modules))
+        index = self._translation.index
+        structs = cache(partial(_structs, index, modules))
         notes = tuple(note for unit in outside.units.values() for note in unit.notes)
         program = ir.Program(modules, ports, outside.settings.content(), notes, structs)
         return replace(
-            program, beyond=cache(partial(follow, self._translation.index, app, program))
+            program,
+            behind_ports=cache(partial(beyond.behind_ports, index, app, program)),
+            worker_footprints=cache(partial(beyond.worker_footprints, index, app)),
         )
 
     def _plain(self, unit: Unit) -> ir.Module:

@@ -78,32 +78,43 @@ class Project:
 
     def uses(self, module: Module, code: ast.AST) -> set[Symbol]:
         """What some code of the module names, and each import on the way to that."""
-        nodes = list(ast.walk(code))
-        inner = dict(pair for node in nodes for pair in module.imported(node))
-        own = module_name(module.path)
-        found: set[Symbol] = set()
-
-        def resolve(node: ast.AST) -> Symbol | None:
-            match node:
-                case ast.Name(name) if name in inner:
-                    symbol = inner[name]
-                case ast.Name(name) if name in module.definitions:
-                    found.add(Symbol(own, name))
-                    return None
-                case ast.Name(name) if name in module.imports:
-                    found.add(Symbol(own, name))
-                    symbol = module.imports[name]
-                case ast.Attribute(left, name) if (owner := resolve(left)) and not owner.name:
-                    symbol = Symbol(owner.module, name)
-                case _:
-                    return None
-            found.update(trail := self.trail(symbol))
-            return trail[-1]
-
-        for node in nodes:
-            if isinstance(node, ast.Name | ast.Attribute):
-                resolve(node)
-            elif isinstance(node, ast.Import):
+        chains, imports = _chains_and_imports(code)
+        inner = dict(pair for node in imports for pair in module.imported(node))
+        found = {step for symbol in inner.values() for step in self.trail(symbol)}
+        for node in imports:
+            if isinstance(node, ast.Import):
                 found.update(Symbol(alias.name) for alias in node.names)
-        found.update(step for symbol in inner.values() for step in self.trail(symbol))
+        for name, *attributes in chains:
+            if name not in inner and (name in module.definitions or name in module.imports):
+                found.add(Symbol(module_name(module.path), name))
+            outer = None if name in module.definitions else module.imports.get(name)
+            if symbol := inner.get(name, outer):
+                found.update(self._through(symbol, attributes))
         return found
+
+    def _through(self, symbol: Symbol, attributes: list[str]) -> list[Symbol]:
+        """The trails of `symbol.a.b`, for as long as each part is a module."""
+        trail = self.trail(symbol)
+        for name in attributes:
+            if trail[-1].name:
+                break
+            trail += self.trail(Symbol(trail[-1].module, name))
+        return trail
+
+
+def _chains_and_imports(code: ast.AST) -> tuple[set[tuple[str, ...]], list[ast.stmt]]:
+    """Each `a` or `a.b.c` in some code, once, and its imports."""
+    chains: set[tuple[str, ...]] = set()
+    imports: list[ast.stmt] = []
+    pending = [code]
+    for node in pending:
+        attributes: tuple[str, ...] = ()
+        while isinstance(node, ast.Attribute):
+            attributes, node = (node.attr, *attributes), node.value
+        if isinstance(node, ast.Name):
+            chains.add((node.id, *attributes))
+        elif isinstance(node, ast.Import | ast.ImportFrom):
+            imports.append(node)
+        elif not isinstance(node, ast.Constant):
+            pending += ast.iter_child_nodes(node)
+    return chains, imports

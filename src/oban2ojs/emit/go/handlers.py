@@ -4,13 +4,12 @@ from collections import Counter
 from collections.abc import Set
 
 from oban2ojs import ir, resources
-from oban2ojs.emit.go import comments, layout, literals, schemas, scopes
+from oban2ojs.emit.go import comments, layout, literals, mentions, schemas, scopes
 from oban2ojs.emit.go import syntax as go
 from oban2ojs.emit.go.ports import Ports, package_names
 from oban2ojs.emit.go.statements import Translator
 from oban2ojs.emit.go.symbols import PACKAGES, Member, Symbols, job_parameter, unused_name
 from oban2ojs.emit.go.tidy import tidy
-from oban2ojs.parsing.go import File
 
 
 def render(
@@ -37,7 +36,7 @@ def render(
 
     folders = {alias: f"{package}/{ports.folders[module]}" for module, alias in aliases.items()}
     paths = folders | {name: path.format(package) for name, path in PACKAGES.items()}
-    used = File("\n".join(declarations)).qualifiers
+    used = mentions.qualifiers("\n".join(declarations))
     name = symbols.workers.pascal(body.module)
     summary = comments.wrapped(f"{name} runs {job_type} jobs, as {body.module} did.")
     return resources.render(

@@ -62,7 +62,7 @@ class Ports:
             found = packages[self.folders[ref.module]]
             found.name, found.module = found.name or package_names(ref.module)[0], ref.module
             found.stubs[self.names[ref]] = _stub(
-                self.names[ref], port, self._program.beyond().ports[ref]
+                self.names[ref], port, self._program.behind_ports()[ref]
             )
             found.sources |= port_notes.sources(port, self._program)
         for path, text in on_disk.items():

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from oban2ojs import resources
-from oban2ojs.emit.go import bodies, comments, literals, producers, support
+from oban2ojs.emit.go import bodies, comments, literals, mentions, producers, support
 from oban2ojs.emit.go.literals import exported, string
 from oban2ojs.emit.go.ports import Ports
 from oban2ojs.emit.go.requests import Requests, backoff_fields, literal, struct, value
@@ -24,7 +24,7 @@ from oban2ojs.ir import WorkerBody
 from oban2ojs.model.files import OutputFile, Owner
 from oban2ojs.model.plan import InstancePlan, JobType, Plan, Schedule
 from oban2ojs.model.progress import Place, Places
-from oban2ojs.parsing.go import File, parse
+from oban2ojs.parsing.go import parse
 from oban2ojs.survey import Survey
 
 _ARG_TYPES = {
@@ -144,7 +144,7 @@ def _generated_files(survey: Survey, package: str, kept_code: list[str]) -> Iter
 
 def _with_imports(text: str, package: str) -> str:
     """Go refuses an unused import, so the list follows from the code."""
-    used = File(text).qualifiers
+    used = mentions.qualifiers(text)
     paths = [path.format(package) for name, path in _PACKAGES.items() if name in used]
     declaration = literals.imports(paths, package)
     clause = re.search(r"^package \w+\n", text, re.M)

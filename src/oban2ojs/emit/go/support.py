@@ -1,13 +1,13 @@
 """What the other Go files lean on: the runtime, their atoms, and as much of `ex` as they use."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from functools import cache
 
 from oban2ojs import resources
-from oban2ojs.emit.go import literals, values
+from oban2ojs.emit.go import literals, mentions, values
 from oban2ojs.model.files import OutputFile, Owner
-from oban2ojs.parsing.go import File, parse
+from oban2ojs.parsing.go import parse
 
 # What a person needs to write a port, whether or not any file mentions it yet.
 _FOR_PORTS = ("Effect", "Native", "Normalize", "NotPorted", "ReadOnly", "Unchecked")
@@ -19,29 +19,31 @@ _DOCS = ("internal/handlers/doc.go", "internal/ports/doc.go")
 
 
 def render(
-    fresh: Iterable[str], kept: Mapping[str, str], package: str, has_workflows: bool
+    fresh: Collection[str], kept: Mapping[str, str], package: str, has_workflows: bool
 ) -> list[OutputFile]:
     """`fresh` are the generated Go files, and `kept` the user's own, by path."""
-    code = [parse(text) for text in (*fresh, *kept.values())]
-    runtime = _runtime_files(_uses("runtime", code), has_workflows)
-    library = _ex_files({*_uses("ex", [*code, *map(parse, runtime.values())]), *_FOR_PORTS})
+
+    def uses(folder: str, *more: str) -> set[str]:
+        ours = (mentions.uses_of(folder, text) for text in (*fresh, *more))
+        theirs = (parse(text).uses_of(f"internal/{folder}") for text in kept.values())
+        return set[str]().union(*ours, *theirs)
+
+    runtime = _runtime_files(uses("runtime"), has_workflows)
+    library = _ex_files({*uses("ex", *runtime.values()), *_FOR_PORTS})
     files = [
         OutputFile(path, text.replace('"app/', f'"{package}/'), _owner(path))
         for path, text in (runtime | library).items()
     ]
     own_atoms = (parse(text).declared for path, text in kept.items() if _is_beside_atoms(path))
-    atoms = _atom_file(_uses("atom", code).difference(*own_atoms), package)
-    code += map(parse, (runtime | library).values())
-    imported = {path for file in code for _, path in file.imports}
+    atoms = _atom_file(uses("atom").difference(*own_atoms), package)
+    # The generated files reach other modules only through the runtime and the library.
+    importers = map(parse, (*kept.values(), *runtime.values(), *library.values()))
+    imported = {path for file in importers for _, path in file.imports}
     return [*files, atoms, *_module_files(package, imported)]
 
 
 def _owner(path: str) -> Owner:
     return Owner.USER if path in _DOCS else Owner.TOOL
-
-
-def _uses(package: str, code: list[File]) -> set[str]:
-    return {name for file in code for name in file.uses_of(f"internal/{package}")}
 
 
 @cache
@@ -93,13 +95,13 @@ def _atom_file(names: set[str], package: str) -> OutputFile:
 
 def _ex_files(wanted: set[str]) -> dict[str, str]:
     """The files that declare these names, and those that they need in turn."""
-    texts, homes, mentions = _ex_index()
+    texts, homes, named = _ex_index()
     pending = {file for name in wanted for file in homes.get(name, ())}
     shipped: set[str] = set()
     while pending:
         file = pending.pop()
         shipped.add(file)
-        pending |= {other for name in mentions[file] for other in homes.get(name, ())} - shipped
+        pending |= {other for name in named[file] for other in homes.get(name, ())} - shipped
     return {file: texts[file] for file in sorted(shipped)}
 
 
@@ -108,14 +110,14 @@ def _ex_index() -> tuple[dict[str, str], dict[str, list[str]], dict[str, set[str
     """The text of each file, the files that a name brings in, and the names in each file."""
     texts = {path: text for path, text in _templates().items() if "/ex/" in path}
     homes: dict[str, list[str]] = defaultdict(list)
-    mentions = {}
+    named = {}
     for path, text in texts.items():
         file = parse(text)
-        mentions[path] = {*file.identifiers, *(f".{name}" for _, name in file.selectors)}
+        named[path] = {*file.identifiers, *(f".{name}" for _, name in file.selectors)}
         for name in file.declared:
             homes[name].append(path)
         for owner, method in file.methods:
             if owner not in file.declared:
                 # An exported method may be called from anywhere, even through an interface.
                 homes[owner if method[0].isupper() else f".{method}"].append(path)
-    return texts, homes, mentions
+    return texts, homes, named

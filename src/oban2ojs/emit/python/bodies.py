@@ -37,7 +37,7 @@ def render(program: ir.Program, plan: Plan, package: str) -> list[OutputFile]:
     stubs = [
         OutputFile(
             f"{package}/ports/{project.ports.slug(module)}.py",
-            ports_text(module, group, program.beyond()),
+            ports_text(module, group, program.behind_ports()),
             Owner.PORTS,
             tuple(sorted({file for port in group for file in sources(port, program)})),
         )

@@ -1,6 +1,6 @@
 """One Elixir module's ports file: a stub for each function that the user must write."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from textwrap import indent
 
 from oban2ojs import ir, resources
@@ -16,12 +16,12 @@ Its value decides whether the job retries. Return `Error(reason)` wherever the E
 `{:error, reason}`: None, False and every other plain value complete the job."""
 
 
-def ports_text(module: str, ports: Sequence[ir.Port], beyond: ir.Beyond) -> str:
+def ports_text(module: str, ports: Sequence[ir.Port], behind: Mapping[ir.Ref, ir.Behind]) -> str:
     stubs = [
         {
             "name": port_name(port.identifier),
             "params": list(map(port_name, port.params)),
-            "docstring": literals.docstring(_description(port, beyond.ports[port.ref])),
+            "docstring": literals.docstring(_description(port, behind[port.ref])),
             "marker": literals.string(str(port.ref)),
         }
         for port in ports

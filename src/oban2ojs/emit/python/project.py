@@ -52,7 +52,10 @@ def render(
         *_packages(package),
         *_generated_files(survey, package, has_workflows),
     ]
-    code = [(file.path, file.text) for file in files if file.path.endswith(".py")]
+    # These are large or many, and name only what every project gets.
+    plain = (f"{package}/policies.py", f"{package}/enqueue.py", "tests/")
+    python = (file for file in files if file.path.endswith(".py"))
+    code = [(file.path, file.text) for file in python if not file.path.startswith(plain)]
     # Edited code keeps the old handlers that it imports.
     old_handlers = (path for path in on_disk if kept and path.startswith(f"{package}/handlers/"))
     code += ((path, on_disk[path]) for path in {*kept, *old_handlers})

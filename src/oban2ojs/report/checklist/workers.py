@@ -45,7 +45,7 @@ def worker_page(worker: Worker, ties: Ties, situation: Situation) -> WorkerPage:
         items += [Item(item_key(module, key), *step) for key, step in cutover.steps().items()]
         references["Roll back"] = cutover.rollback()
 
-    reach = survey.program.beyond().workers[module]
+    reach = survey.program.worker_footprints()[module]
     queue, rating = known(job.options.queue), rate(job, body, ties, reach)
     summary = f"`{place(worker.span)}` becomes `{job.type}` on queue `{queue}`."
     if rating.risks:
@@ -87,7 +87,7 @@ def _facts(body: WorkerBody, ties: Ties, situation: Situation) -> Iterator[tuple
             for port in ties.ports
         ],
     )
-    yield "Reaches", _reached(situation.survey.program.beyond().workers[body.module])
+    yield "Reaches", _reached(situation.survey.program.worker_footprints()[body.module])
     inserts = [_insert(producer) for producer in ties.producers]
     started = inserts or ties.schedules or ties.enqueued_by or ties.in_workflow
     yield "Inserted at", inserts if started else ["no insert or active schedule names it"]

@@ -1,0 +1,28 @@
+"""What freshly printed Go takes from other packages.
+
+A syntax tree of a large project costs a gigabyte, and our own text needs none: it is valid, and
+never splits a name from its package. Go that a user may have edited goes to `parsing.go`.
+"""
+
+import re
+
+_TOKENS = re.compile(
+    r"""//.* | "(?:\\.|[^"\\])*" | `[^`]*` | '(?:\\.|[^'\\])*'
+    | \.\.\. | \.\w+ | (\w+)\.(\w+) | \w+""",
+    re.VERBOSE,
+)
+
+
+def qualified_names(text: str) -> set[tuple[str, str]]:
+    """Each `package.Name` outside comments and strings. A variable's field looks the same."""
+    return {pair for pair in _TOKENS.findall(text) if pair[1][:1].isupper()}
+
+
+def qualifiers(text: str) -> set[str]:
+    return {qualifier for qualifier, _ in qualified_names(text)}
+
+
+def uses_of(package: str, text: str) -> set[str]:
+    """The names that a file takes from `internal/PACKAGE`."""
+    found = qualified_names(text) if f'/internal/{package}"' in text else ()
+    return {name for qualifier, name in found if qualifier == package}

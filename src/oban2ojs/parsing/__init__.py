@@ -1,1 +1,1 @@
-"""Parses the Python and Go of a generated project, whether the tool or the user wrote it."""
+"""Parses the Python and Go of a generated project, with the user's edits."""

@@ -1,7 +1,7 @@
 """What freshly printed Go takes from other packages.
 
-A syntax tree of a large project costs a gigabyte, and our own text needs none: it is valid, and
-never splits a name from its package. Go that a user may have edited goes to `parsing.go`.
+Syntax trees for thousands of workers take too much memory. Our own text needs none, because it
+is valid and keeps each name beside its package. Go that a user may have edited is parsed instead.
 """
 
 import re

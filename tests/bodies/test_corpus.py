@@ -4,9 +4,7 @@ import pytest
 
 from oban2ojs import ir
 from oban2ojs.elixir.index import Index
-from oban2ojs.lower import functions
-from oban2ojs.lower.translation import Translation, Unit
-from oban2ojs.model.oban import JobOptions, Worker
+from oban2ojs.lower.translation import Translation
 from oban2ojs.pipeline import analyse
 from tests.support.projects import CORPUS_APPS, corpus_app, scan
 from tests.support.running import Project
@@ -48,16 +46,15 @@ def test_most_workers_have_no_hole_and_need_no_library_function_ported():
 
 @pytest.mark.parametrize("name", CORPUS_APPS)
 def test_every_function_of_an_application_can_be_lowered(name):
-    """Far more Elixir than the workers hold, with every module taken for a worker."""
-    index = Index(analyse(corpus_app(name)).survey.sources.files)
-    translation = Translation(index)
-    for path in index.files:
-        for module in index.modules_in(path):
-            span = index.span(module.at)
-            unit = Unit(translation, Worker(module.name, span, span, JobOptions()), module)
-            translation.units[module.name] = unit
-            for function in module.functions.values():
-                unit.request(function)
-    assert translation.waiting
-    while translation.waiting:
-        assert functions.lower(translation.waiting.popleft()).body
+    """Far more Elixir than the workers hold. The call graph may be led to any of it."""
+    survey = analyse(corpus_app(name)).survey
+    index = Index(survey.sources.files)
+    translation = Translation(index, survey.app, follows=index.declares)
+    modules = filter(None, (index.module(m.name) for p in index.files for m in index.modules_in(p)))
+    requested = {
+        translation.outside.unit(module.name).request(function)
+        for module in modules
+        for function in module.functions.values()
+    }
+    translation.finish()
+    assert requested and all(translation.functions[ref].body for ref in requested)

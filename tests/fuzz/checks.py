@@ -127,6 +127,6 @@ def _check_go(project, vet):
     if vet:
         run("go", "vet", "-trimpath", "-gcflags=jobs/...=-N -l", *everything, cwd=project)
     else:
-        fields = "-json=ImportPath,Dir,GoFiles,TestGoFiles,XTestGoFiles"
-        packages = run("go", "list", fields, *everything, cwd=project).stdout
+        fields = "-json=ImportPath,Dir,GoFiles,TestGoFiles,XTestGoFiles,Standard,DepOnly"
+        packages = run("go", "list", "-deps", fields, *everything, cwd=project).stdout
         run("go", "run", Path(__file__).with_name("typecheck.go"), stdin=packages)

@@ -24,6 +24,14 @@ def test_mutants_convert_and_compile(tmp_path):
     assert min(counts["with a python handler"], counts["with a go handler"]) > 120
 
 
+def test_the_type_checker_follows_imports_of_other_modules(tmp_path):
+    body = 'def perform(job), do: String.upcase(job.args["name"])'
+    text = f"defmodule WN1 do\n  use Oban.Worker\n  {body}\nend\n"
+    _, faults = fuzz({1: text}, tmp_path, vet=False)
+    assert not faults, describe(faults)
+    assert "golang.org/x/text" in (tmp_path / "go/go.mod").read_text()
+
+
 @pytest.mark.parametrize(
     ("suffix", "damage", "symptom"),
     [

@@ -19,6 +19,7 @@ import (
 type listed struct {
 	ImportPath, Dir                    string
 	GoFiles, TestGoFiles, XTestGoFiles []string
+	Standard, DepOnly                  bool
 }
 
 type project struct {
@@ -66,7 +67,12 @@ func main() {
 		if err := input.Decode(&one); err != nil {
 			panic(err)
 		}
-		p.listed[one.ImportPath] = one
+		if one.DepOnly {
+			one.TestGoFiles, one.XTestGoFiles = nil, nil
+		}
+		if !one.Standard {
+			p.listed[one.ImportPath] = one
+		}
 	}
 	for path, one := range p.listed {
 		p.Import(path)

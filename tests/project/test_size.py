@@ -1,10 +1,12 @@
 """A project gets the parts of the runtime that it uses. With `-s`, this prints their size."""
 
+import sys
+
 import pytest
 
 from oban2ojs import pipeline
 from oban2ojs.model.files import Owner
-from tests.support.projects import write_app
+from tests.support.projects import convert, run, write_app
 from tests.workspace.shop import Shop
 
 EMPTY = "defmodule Empty do\n  use Oban.Worker\n  def perform(_job), do: :ok\nend\n"
@@ -12,6 +14,17 @@ BATCH = """
 defmodule Many do
   use Oban.Pro.Worker
   def process(_job), do: [new(%{})] |> Oban.Pro.Batch.new() |> Oban.insert_all()
+end
+"""
+STARTER = """
+defmodule Starter do
+  alias Oban.Pro.Workflow
+
+  def start(ids) do
+    ids
+    |> Enum.reduce(Workflow.new(), &Workflow.add(&2, &1, Empty.new(%{id: &1})))
+    |> Oban.insert_all()
+  end
 end
 """
 SUFFIXES = {"python": ".py", "go": ".go"}
@@ -35,6 +48,13 @@ def test_an_empty_worker_gets_no_workflows(tmp_path, target, most):
     print(f"{target}: {lines} lines")
     assert lines <= most
     assert runtime(file.path for file in files).isdisjoint({*FOR_WORKFLOWS, "oban"})
+
+
+def test_code_outside_the_project_can_build_the_applications_workflows(tmp_path):
+    app = write_app(tmp_path / "app", {"lib/worker.ex": EMPTY, "lib/starter.ex": STARTER})
+    project = convert(app, "python", tmp_path / "out")
+    assert "as a step" in (project / "jobs/producers.py").read_text()
+    run(sys.executable, "-c", "from jobs.runtime import Batch, Workflow", cwd=project)
 
 
 @pytest.mark.parametrize("target", SUFFIXES)

@@ -13,12 +13,12 @@ _FOR_HANDLERS = (
     "Atom", "Cancel", "Discard", "Error", "NotPorted", "Ok", "Snooze", "Struct", "Term", "effect",
     "error", "module",
 )  # fmt: skip
-# The runtime exports these only to a project that names them.
+# The runtime exports these only to a project that names them, or that has workflows.
 _ON_DEMAND = ("Batch", "Workflow", "merge")
 
 
 def used_files(
-    package: str, code: Iterable[tuple[str, str]], is_unfinished: bool
+    package: str, code: Iterable[tuple[str, str]], is_unfinished: bool, has_workflows: bool
 ) -> dict[str, str]:
     """The library's files by path. `code` has the path and text of the project's other Python.
 
@@ -38,7 +38,8 @@ def used_files(
         return library  # There is no telling what a file that does not parse needs.
     ex, runtime = f"{package}.ex", f"{package}.runtime"
     live.add(Symbol(ex, name) for name in (live.names(ex) if is_unfinished else _FOR_HANDLERS))
-    live.add(Symbol(runtime, name) for name in live.names(runtime) if name not in _ON_DEMAND)
+    left_out = () if has_workflows else _ON_DEMAND
+    live.add(Symbol(runtime, name) for name in live.names(runtime) if name not in left_out)
     return {
         path: _cut(module, library[path], live.symbols)
         for path in library

@@ -63,7 +63,7 @@ def render(
     is_unfinished = bool(
         kept or program.ports or any(one.holes for one in program.workers.values())
     )
-    library = used_files(package, code, is_unfinished)
+    library = used_files(package, code, is_unfinished, has_workflows)
     files += (OutputFile(path, text) for path, text in library.items())
     return [*files, attributes(package, files), readme("python", package)]
 

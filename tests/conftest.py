@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-PROGRAMS = {"bash", "elixir", "elixirc", "git", "go", "gofmt", "mix"}
+PROGRAMS = {"bash", "elixir", "elixirc", "git", "go", "gofmt", "mix", "openssl"}
 _PASSED = "oban2ojs/passed"
 
 

@@ -22,6 +22,7 @@ class Config:
     store_results: bool = False  # `{:ok, value}` is stored on the server
     public_settings: tuple[str, ...] = ()  # those whose text may be copied into the output
     harmless_macros: tuple[str, ...] = ()  # modules and decorators that change no function
+    ports: tuple[str, ...] = ()  # the workers and functions that stay in Elixir
     # What the source does not decide.
     env: dict[str, str | bool] = field(default_factory=dict)  # False: the variable is not set
     values: dict[str, Any] = field(default_factory=dict)  # by the expression's source text
@@ -90,6 +91,7 @@ _TOP_LEVEL = {
     "harmless_macros": _TEXTS,
     "priorities": _list_of("ten integers from -100 to 100", _integer("", -100, 100), [10]),
     "lint": _TABLE,
+    "functions": _TABLE,
     **dict.fromkeys(_ENTRIES, _TABLE),
 }
 _WORKER = {
@@ -99,6 +101,12 @@ _WORKER = {
     "timeout_ms": _POSITIVE,
     "backoff": _list_of("a list of seconds", _integer("", 0), range(1, 2**31)),
     "store_result": _BOOLEAN,
+}
+_FUNCTIONS = {
+    "port": _list_of(
+        'a list such as ["Shop.Worker", "Shop.Worker.total/1"]',
+        _matching("", r"(?:[A-Z][\w.]*|:\w+)(?:\.\w+[?!]?/\d{1,3})?"),
+    )
 }
 _LINT = {
     "disable": _TEXTS,
@@ -123,6 +131,9 @@ def parse_config(text: str) -> Config:
     for module, options in document.get("workers", {}).items():
         _check_keys(options, _WORKER, f'workers."{module}".')
     overrides = tuple(_overrides(document.pop("lint", {}), text))
+    functions = document.pop("functions", {})
+    _check_keys(functions, _FUNCTIONS, "functions.")
+    document["ports"] = functions.get("port", [])
     lists: dict[str, Any] = {
         key: tuple(value) for key, value in document.items() if isinstance(value, list)
     }

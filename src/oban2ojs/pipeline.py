@@ -94,7 +94,7 @@ def generate(
     if target == "elixir":
         from oban2ojs.emit.elixir.project import render
 
-        bridge = render(survey.sources, survey.app, survey.plan)
+        bridge = render(survey)
         return Output(tuple(bridge.files), tuple(bridge.notes))
     if target == "python":
         from oban2ojs.emit.python import project as python_project

@@ -19,6 +19,8 @@ defmodule MyApp.OJS do
     * `:url`, `:token` - the server. They default to `OJS_URL` and `OJS_TOKEN`.
     * `:ssl` - more TLS options, such as `cacertfile: path` for a private authority.
 
+  `MyApp.OJS.Calls` answers the calls that handlers on OJS make of this application.
+
   Routes do not apply while Oban is in a testing mode.
   """
 

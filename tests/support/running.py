@@ -28,16 +28,25 @@ class Project:
             file.write_bytes(before)
             self._command = None
 
-    def cli(self, *arguments, env=None):
+    @property
+    def command(self):
         self._command = self._command or command_line(self.folder, self.target)
-        return run(*self._command, *arguments, cwd=self.folder, env=env, check=False)
+        return self._command
+
+    def cli(self, *arguments, env=None):
+        return run(*self.command, *arguments, cwd=self.folder, env=env, check=False)
 
     def run(self, job_type, args=None, env=None):
         done = self.cli("run", job_type, json.dumps(args or {}), env=env)
         assert done.returncode == 0, done.stderr
         return json.loads(done.stdout.splitlines()[-1])
 
+    def status(self, env=None):
+        rows = json.loads(self.cli("status", "--format", "json", env=env).stdout)["job_types"]
+        return {row["type"]: row for row in rows}
+
     def waiting(self, env=None):
         """What each job type that is not ready waits for."""
-        rows = json.loads(self.cli("status", "--format", "json", env=env).stdout)["job_types"]
-        return {row["type"]: row["waits_for"] for row in rows if not row["ready"]}
+        return {
+            name: row["waits_for"] for name, row in self.status(env).items() if not row["ready"]
+        }

@@ -12,6 +12,7 @@ class Supplied:
         self.expressions: dict[str, v.Value] = {}  # by source text, without its white space
         self.public_settings: tuple[str, ...] = ()
         self.harmless_macros: tuple[str, ...] = ()
+        self.ports: tuple[str, ...] = ()  # the workers and functions that stay in Elixir
         self.config_files: Mapping[str, bool] = {}  # whether each is loaded
         self._written: list[str] = []
 

@@ -18,17 +18,15 @@ class Definitions:
     def __init__(self, program: ir.Program) -> None:
         self._structs = program.structs()
         expected = expectations(program)
-        checks = (
-            (port, self._checks(port, expected.get(port.ref, {})))
-            for port in program.ports.values()
-        )
-        self.checks = {port.ref: found for port, found in checks if found}
+        self._ports = {
+            ref: self._checks(port, expected.get(ref, {})) for ref, port in program.ports.items()
+        }
 
-    def text(self, name_of: Callable[[ir.Ref], str] = str) -> str:
+    def text(self, name_of: Callable[[ir.Ref], str]) -> str:
         """`name_of` gives the name under which the target's library looks a port up."""
         sections: dict[str, Mapping[str, Json]] = {
             "structs": {name: _struct(struct) for name, struct in self._structs.items()},
-            "ports": {name_of(ref): {"port": str(ref), **one} for ref, one in self.checks.items()},
+            "ports": {name_of(ref): {"port": str(ref), **one} for ref, one in self._ports.items()},
         }
         # One line for each, so that a diff shows which changed.
         printed = (

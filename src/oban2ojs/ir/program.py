@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from oban2ojs.ir.beyond import Behind, Footprint
 from oban2ojs.ir.expressions import Constant, Expr, Hole, Ref, Var
+from oban2ojs.ir.homes import Offers, Runs, Ties
 from oban2ojs.ir.node import node
 from oban2ojs.ir.statements import Block
 from oban2ojs.model.findings import Note
@@ -78,11 +79,18 @@ class WorkerBody(Module):
     ports: tuple[str, ...]  # sorted Port labels
     holes: tuple[Hole, ...]
     enqueues: tuple[str, ...]
+    runs: Runs
+    # What Elixir calls to run it whole: its callback, then any `timeout/1`. Empty if it cannot.
+    whole: tuple[Ref, ...]
+
+    @property
+    def entries(self) -> tuple[Function, ...]:
+        """What the runtime calls."""
+        return (self.perform, *filter(None, [self.timeout]), *self.callbacks)
 
     @property
     def functions(self) -> tuple[Function, ...]:
-        timeout = (self.timeout,) if self.timeout else ()
-        return (self.perform, *timeout, *self.callbacks, *self.producers, *self.helpers)
+        return (*self.entries, *self.producers, *self.helpers)
 
 
 class PortKind(enum.Enum):
@@ -119,6 +127,7 @@ class Port:
     raises: bool = False  # it is a `!` function, which raises where others return an error
     hooks: tuple[RepoHook, ...] = ()  # `ref` then carries their fingerprint
     stands_for: Ref | None = None  # `ref` without that
+    is_imported: bool = False  # a call of it names no module
 
     @property
     def label(self) -> str:
@@ -148,6 +157,8 @@ class Program:
     # On demand too: they follow the calls of the whole application.
     behind_ports: Callable[[], dict[Ref, Behind]] = dict
     worker_footprints: Callable[[], dict[str, Footprint]] = dict
+    ties: Callable[[], dict[str, Ties]] = dict
+    offers: Callable[[], Offers] = Offers
 
     @cached_property
     def workers(self) -> dict[str, WorkerBody]:

@@ -4,7 +4,7 @@ Each function is lowered as a handler's would be, which resolves aliases, import
 captures and defaults. Its IR then shows what it calls.
 """
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from oban2ojs import ir
@@ -17,6 +17,7 @@ from oban2ojs.link.receivers import configured_modules, receivers
 from oban2ojs.lower import repos
 from oban2ojs.lower.nodes import module_named
 from oban2ojs.lower.translation import Translation
+from oban2ojs.model import terms as t
 from oban2ojs.model.oban import Application
 from oban2ojs.stdlib import library
 
@@ -81,6 +82,23 @@ class CallGraph:
         self._port(port, vertex, [one.source for one in found if one.source])
         return vertex
 
+    def modules_named(
+        self, nodes: Collection[Node], ports: Mapping[ir.Ref, ir.Port], at: t.Place
+    ) -> tuple[set[str], bool]:
+        """The modules that a handler's nodes name, by themselves or through settings and ports.
+
+        Also whether one of those ports reads the database, where any name may be stored.
+        """
+        start = Vertex(named=set(filter(None, map(_module_of, nodes))))
+        for node in nodes:
+            if isinstance(node, ir.LibraryCall | ir.PortCall):
+                start.settings.update(_setting(node.target, node.args))
+            if isinstance(node, ir.PortCall):
+                self._port(ports[node.target], start, [])
+        reached = [vertex for _, vertex in self._reach(ir.Ref("", "", 0), start)[0]]
+        reads_rows = any(effect is Effect.DATABASE for one in reached for effect, _ in one.causes)
+        return {name for vertex in reached for name in self._named(vertex, at)}, reads_rows
+
     def _source(self, function: ir.Function) -> Function | None:
         """The Elixir of a handler's function. It is found by position, as names may differ."""
         module = self._index.module(function.ref.module)
@@ -136,13 +154,14 @@ class CallGraph:
             reached += [(one, self.vertex(one)) for one in dict.fromkeys(new)]
             seen.update(new)
 
-    def _named(self, vertex: Vertex) -> set[str]:
+    def _named(self, vertex: Vertex, at: t.Place | None = None) -> set[str]:
+        """`at` is where a vertex that is no function reads its settings."""
         named = set(vertex.named)
+        at = vertex.source.clauses[0].at if vertex.source and vertex.settings else at
         for keys in vertex.settings:
-            if vertex.source and len(keys) == 2 and "_" not in keys:
+            if at and len(keys) == 2 and "_" not in keys:
                 if keys not in self._configured:
                     app, key = (one[1:] if one[0] == ":" else f"Elixir.{one}" for one in keys)
-                    at = vertex.source.clauses[0].at
                     self._configured[keys] = configured_modules(self._index, app, key, at)
                 named |= self._configured[keys]
         return named

@@ -9,9 +9,10 @@ from functools import cache, partial
 
 from oban2ojs import ir
 from oban2ojs.elixir.index import Index
-from oban2ojs.link import beyond, roots
+from oban2ojs.link import beyond, roots, ties
 from oban2ojs.link.reach import Contents, Reach
 from oban2ojs.lower import library_structs, spelling
+from oban2ojs.lower.query_parts import Query
 from oban2ojs.lower.struct_facts import struct_facts
 from oban2ojs.lower.translation import Translation
 from oban2ojs.lower.units import Unit
@@ -35,6 +36,14 @@ def _structs(index: Index, modules: dict[str, ir.Module]) -> dict[str, ir.Struct
     facts = struct_facts(index, modules)
     has_durations = index.words.files_with("Duration") and not index.declares("Duration")
     return facts | {"Duration": library_structs.DURATION} if has_durations else facts
+
+
+def _offers(
+    index: Index, app: Application, program: ir.Program, queries: dict[ir.Ref, Query]
+) -> ir.Offers:
+    from oban2ojs.link.offers import offers  # on demand, since only the bridge needs it
+
+    return offers(index, app, program, queries)
 
 
 class _Assembly:
@@ -78,11 +87,13 @@ class _Assembly:
         structs = cache(partial(_structs, index, modules))
         notes = tuple(note for unit in outside.units.values() for note in unit.notes)
         program = ir.Program(modules, ports, outside.settings.content(), notes, structs)
-        return replace(
+        program = replace(
             program,
             behind_ports=cache(partial(beyond.behind_ports, index, app, program)),
             worker_footprints=cache(partial(beyond.worker_footprints, index, app)),
+            offers=cache(partial(_offers, index, app, program, outside.queries)),
         )
+        return replace(program, ties=cache(partial(ties.ties, program)))
 
     def _plain(self, unit: Unit) -> ir.Module:
         helpers = self._helpers(unit, ())
@@ -96,7 +107,8 @@ class _Assembly:
         fixed = {ref: ref.name for ref in start.entries} | {start.perform: "perform"}
         names = _identifiers(fixed, [*producers, *helpers])
         done = {ref: self._finished(ref, name, ref == start.perform) for ref, name in names.items()}
-        on_run = self._reach.reached(start.entries).values()
+        reached = self._reach.reached(start.entries)
+        on_run, whole = reached.values(), roots.whole(self._translation.index, unit)
         ports = {port for held in on_run for port in held.ports}
         for port in ports:
             self._callers[port].add(unit.name)
@@ -114,7 +126,21 @@ class _Assembly:
             ports=tuple(sorted({described(port).label for port in ports})),
             holes=_holes(on_run),
             enqueues=tuple(sorted({worker for held in on_run for worker in held.workers})),
+            runs=self._runs(unit, reached, bool(whole)),
+            whole=whole,
         )
+
+    def _runs(self, unit: Unit, reached: dict[ir.Ref, Contents], can_run_whole: bool) -> ir.Runs:
+        assert unit.worker is not None
+        has_holes = any(held.holes for held in reached.values())
+        if unit.worker.encrypted or unit.worker.is_grouped or (has_holes and not can_run_whole):
+            return ir.Runs.BLOCKED
+        units = (self._translation.outside.units[name] for name in {ref.module for ref in reached})
+        lacks_settings = any(
+            note.code == "setting_needs_value" for one in units for note in one.notes
+        )
+        has_ports = any(held.ports for held in reached.values())
+        return ir.Runs.WITH_ELIXIR if has_holes or has_ports or lacks_settings else ir.Runs.ALONE
 
     def _helpers(self, unit: Unit, roots: Container[ir.Ref]) -> list[ir.Ref]:
         """The module's other functions that are reached, in the order of the source."""

@@ -65,6 +65,21 @@ class Reach:
         return ports
 
 
+def on_run(program: ir.Program) -> Iterator[tuple[str, dict[ir.Ref, ir.Function]]]:
+    """Each worker that has ports, with the functions that running one of its jobs can reach."""
+    functions = {one.ref: one for module in program.modules.values() for one in module.functions}
+    for module, worker in program.workers.items():
+        found: dict[ir.Ref, ir.Function] = {}
+        pending = list(worker.entries) if worker.ports else []
+        while pending:
+            if (function := pending.pop()).ref not in found:
+                found[function.ref] = function
+                calls = (node for node in walk(function.body) if isinstance(node, ir.Call))
+                pending += (functions[call.target] for call in calls)
+        if found:
+            yield module, found
+
+
 def _contents(function: ir.Function) -> Contents:
     found = Contents()
     origins: dict[ir.Var, list[ir.Expr]] = defaultdict(list)

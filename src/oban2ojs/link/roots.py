@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from functools import partial
 
@@ -13,6 +14,7 @@ from oban2ojs.lower import args_schema, functions
 from oban2ojs.lower.nodes import Untranslatable
 from oban2ojs.lower.translation import Translation
 from oban2ojs.lower.units import Unit
+from oban2ojs.lower.unread_macros import unread_macros
 from oban2ojs.model import terms as t
 from oban2ojs.model.oban import Worker
 
@@ -23,6 +25,7 @@ _BATCH_CALLBACKS = [
 _OBAN_CALLS = frozenset({"perform", "process", "timeout", "backoff", "new", *_BATCH_CALLBACKS})
 _ENQUEUEING = frozenset({"insert", "insert!", "insert_all", "new", "new_batch"})
 _THE_JOB = (0,)
+_PRO_GRAPHS = re.compile(rb"\b(?:Batch|Workflow)\.|\bfetch_recorded\b")
 
 
 @dataclass(slots=True)
@@ -76,12 +79,45 @@ def _entry(translation: Translation, unit: Unit, worker: Worker, refusal: str | 
         assert unit.module and worker.callback
         source = unit.module.function(*worker.callback)
         assert source is not None
-        if source.arity == 1 and unit.args_schema is None:
+        if (
+            _is_kept(translation.index, worker)
+            and source.clauses
+            and whole(translation.index, unit)
+        ):
+            adapt = functions.kept_entry
+        elif source.arity == 1 and unit.args_schema is None:
             return unit.request(source, _THE_JOB)
-        lower = partial(functions.lower_adapted, translation.outside, source, worker.callback[1])
+        else:
+            adapt = functions.lower_adapted
+        lower = partial(adapt, translation.outside, source, worker.callback[1])
     ref = unit.reserve("perform", 1, with_job=True)
     translation.add(unit, ref, source, lower)
     return ref
+
+
+def whole(index: Index, unit: Unit) -> tuple[ir.Ref, ...]:
+    """What Elixir calls to run a worker whole. Nothing where that takes Oban Pro's own code."""
+    module, worker = unit.module, unit.worker
+    assert worker is not None
+    if ".Pro." in worker.uses and not _is_plain_pro(index, module, worker):
+        return ()
+    callback = worker.callback or ("perform", 1)
+    if module and not module.function(*callback) and not unread_macros(index, module):
+        return ()
+    timeout = [("timeout", 1)] if module and ("timeout", 1) in module.functions else []
+    return tuple(ir.Ref(unit.name, *signature) for signature in (callback, *timeout))
+
+
+def _is_plain_pro(index: Index, module: Module | None, worker: Worker) -> bool:
+    if not (module and worker.callback and worker.uses == "Oban.Pro.Worker"):
+        return False
+    needs_pro = worker.encrypted or worker.structured or worker.batch_callbacks
+    return not needs_pro and not index.search(module.at, _PRO_GRAPHS)
+
+
+def _is_kept(index: Index, worker: Worker) -> bool:
+    names = {worker.module, str(ir.Ref(worker.module, *worker.callback or ("perform", 1)))}
+    return not names.isdisjoint(index.supplied.ports)
 
 
 def _may_enqueue(module: Module) -> list[Function]:

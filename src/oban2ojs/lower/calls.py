@@ -51,7 +51,7 @@ def named(
             raise Untranslatable(f"the macro {ref}")
         if function.kind.startswith("defguard"):
             return _inline_guard(b, function, call)
-        if outside.is_translated(module):
+        if outside.is_translated(module) and not outside.is_kept(ref):
             return translated(outside, b, function, arguments(b, call))
     elif injected := enqueueing.injected(outside, b, module, call):
         return injected

@@ -58,6 +58,16 @@ def lower_adapted(outside: Outside, source: Function, arity: int, frame: Frame) 
     return ir.Function(frame.ref, "", (job,), body, _span(b.index, source), public=True)
 
 
+def kept_entry(outside: Outside, source: Function, arity: int, frame: Frame) -> ir.Function:
+    """An entry that only calls the worker's own, as a port."""
+    job = ir.Var("job", ir.Type.JOB)
+    args: list[ir.Expr] = [ir.JobField(job, "args"), ir.JobStruct(job)]
+    ref, place = ir.Ref(source.module, source.name, arity), t.Term(at=source.clauses[0].at)
+    call = outside.ports.call(None, ref, args[-arity:], place, ("args", "job")[-arity:])
+    body, _ = without_dead_code((ir.Return(call),), (job,))
+    return ir.Function(frame.ref, "", (job,), body, _span(frame.index, source), public=True)
+
+
 def untranslated_entry(what: str, frame: Frame) -> ir.Function:
     span = frame.unit.span
     body = (ir.Return(ir.Hole(what, "", span)),)

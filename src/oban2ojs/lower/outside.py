@@ -9,6 +9,7 @@ from collections.abc import Callable
 from oban2ojs import ir
 from oban2ojs.elixir.index import Index
 from oban2ojs.lower.ports import Ports
+from oban2ojs.lower.query_parts import Query
 from oban2ojs.lower.repos import Repos
 from oban2ojs.lower.settings import Settings
 from oban2ojs.lower.units import Request, Unit
@@ -28,6 +29,7 @@ class Outside:
         self.predates_months = () < version < (2, 24)
         self.repos = Repos(index)
         self.ports = Ports(index, self.repos)
+        self.queries: dict[ir.Ref, Query] = {}
         self.settings = Settings(index)
         self.units: dict[str, Unit] = {}
         self.waiting: dict[ir.Ref, Request] = {}
@@ -37,6 +39,10 @@ class Outside:
     def is_translated(self, module: str) -> bool:
         """Whether a call into this module becomes a Call. Otherwise it becomes a port."""
         return module in self.workers or self._follows(module)
+
+    def is_kept(self, function: ir.Ref) -> bool:
+        """Whether `oban2ojs.toml` makes a port of this function."""
+        return str(function) in self._index.supplied.ports
 
     def unit(self, name: str) -> Unit:
         """`name` is a worker, or a module of the application."""

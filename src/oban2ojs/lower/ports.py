@@ -38,6 +38,7 @@ class Ports:
         self._shapes: dict[ir.Ref, dict[str, None]] = {}
         self._actions: dict[ir.Ref, str] = {}
         self._raising: set[ir.Ref] = set()  # queries that a `!` function runs
+        self._imported: set[ir.Ref] = set()
 
     def call(
         self,
@@ -52,6 +53,8 @@ class Ports:
         if marked not in self._ports:
             port = self._described(ref, names or [spelling.describe(arg) for arg in args], term)
             self._ports[marked] = replace(port, ref=marked, hooks=hooks, stands_for=ref)
+        if isinstance(term, t.Call) and term.receiver is None:
+            self._imported.add(marked)
         return ir.PortCall(marked, tuple(args), undefined=ref.module == caller)
 
     def _described(self, ref: ir.Ref, names: Sequence[str], term: t.Term) -> ir.Port:
@@ -138,6 +141,7 @@ class Ports:
                 shapes=tuple(self._shapes.get(port.ref, ())),
                 decides_outcome=port.ref in deciding,
                 raises=port.ref.name.endswith("!") or port.ref in self._raising,
+                is_imported=port.ref in self._imported,
             )
             for port in used
         }

@@ -27,7 +27,7 @@ def defer(b: Builder, name: str, assignment: t.Binary) -> bool:
     """Keeps `name = query` back, so that it joins the call that runs it."""
     if not is_query(b, assignment.right):
         return False
-    query = Cutter(b).query(assignment.right, assignment)
+    query = Cutter(b, assignment.right).query(assignment)
     query.inputs = [given._replace(value=b.hold(given.value, given.name)) for given in query.inputs]
     b.bind({name: query})
     return True
@@ -73,14 +73,15 @@ def _own_function(index: Index, scope: Scope, term: t.Term) -> Function | None:
 class Cutter:
     """Tells the parts of a query that Ecto reads from those that Elixir evaluates."""
 
-    def __init__(self, b: Builder) -> None:
+    def __init__(self, b: Builder, term: t.Term) -> None:
         self._b = b
-        self._query = Query()
+        self._query = Query(term, b.scope)
         self._evaluated: dict[str, t.Term] = {}
+        self._texts: dict[t.Term, str] = {}  # of each term that an input replaces
         self._quoted: set[Function] = set()
 
-    def query(self, term: t.Term, written: t.Term | None = None) -> Query:
-        b, query = self._b, self._query
+    def query(self, written: t.Term | None = None) -> Query:
+        b, query, term = self._b, self._query, self._query.term
         if isinstance(term, t.Call) and not is_query(b, term):
             if isinstance(term.receiver, t.Var) and term.receiver.name in b.variables:
                 self._argument(term.receiver)
@@ -90,10 +91,14 @@ class Cutter:
             self._argument(term)
         query.quotes.append(quote(b.index, (written or term).at))
         values = b.values(self._evaluated.values())
+        places: dict[str, int] = {}
         for (text, part), value in zip(self._evaluated.items(), values, strict=True):
             name = part.name if isinstance(part, t.Var | t.Attribute) else spelling.describe(value)
-            if not any(given.value is value and is_pure(value) for given in query.inputs):
+            same = (at for at, given in enumerate(query.inputs) if given.value is value)
+            places[text] = next(same, len(query.inputs)) if is_pure(value) else len(query.inputs)
+            if places[text] == len(query.inputs):
                 query.inputs.append(Input(spelling.identifier(name), text, value))
+        query.parts |= {part: places[text] for part, text in self._texts.items()}
         return query
 
     def _argument(self, term: t.Term, *, source: bool = False) -> None:
@@ -109,7 +114,7 @@ class Cutter:
                     for part in children(term):
                         self._argument(part)
                 case t.Var(name) if isinstance(earlier := b.variables.get(name), Query):
-                    self._continue(earlier)
+                    self._continue(earlier, term)
                 case t.Call() if is_form(b.index, b.scope, term):
                     self._form(term)
                 case t.Call(_, _, args) if is_query(b, term) or (source and self._is_theirs(term)):
@@ -118,7 +123,8 @@ class Cutter:
                     for arg in args:
                         self._argument(arg, source=arg is args[0] and term.piped)
                 case _:
-                    self._evaluated.setdefault(" ".join(b.index.text(term).split()), term)
+                    self._texts[term] = " ".join(b.index.text(term).split())
+                    self._evaluated.setdefault(self._texts[term], term)
 
     def _is_theirs(self, call: t.Call) -> bool:
         """Whether it calls the application, which would have to be ported in any case."""
@@ -130,12 +136,13 @@ class Cutter:
             case t.Alias(name) | t.String((str(name),)) if not self._query.subject:
                 self._query.subject = spelling.last_part(name)
 
-    def _continue(self, earlier: Query) -> None:
+    def _continue(self, earlier: Query, variable: t.Term) -> None:
         query = self._query
         query.subject = query.subject or earlier.subject
         query.quotes += [text for text in earlier.quotes if text not in query.quotes]
         query.inputs += [given for given in earlier.inputs if given not in query.inputs]
         query.helpers += earlier.helpers
+        query.parts[variable] = earlier, tuple(map(query.inputs.index, earlier.inputs))
 
     def _form(self, call: t.Call) -> None:
         first, *rest = call.args
@@ -162,6 +169,8 @@ class Cutter:
                     pass
                 case t.Var() | t.Attribute():
                     self._argument(term)
+                    # Without a pin, Ecto reads it as it compiles.
+                    self._texts.pop(term, None)
                 case t.Call() if is_query(self._b, term):
                     self._argument(term)
                 case _:

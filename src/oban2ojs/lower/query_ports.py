@@ -13,12 +13,12 @@ from oban2ojs.model import terms as t
 def cut(outside: Outside, b: Builder, call: t.Call) -> ir.Expr | None:
     """The port for a call that builds a query, or runs one."""
     if is_form(b.index, b.scope, call):
-        return _built(outside, b, Cutter(b).query(call), call)
+        return _built(outside, b, Cutter(b, call).query(), call)
     if not any(is_query(b, arg) for arg in call.args):
         return None
     hooks = _hooks(outside, b, call)
     if hooks or (call.receiver and _is_repo(b, call.receiver)):
-        return _port(outside, b, call.name.rstrip("!?"), Cutter(b).query(call), call, hooks)
+        return _port(outside, b, call.name.rstrip("!?"), Cutter(b, call).query(), call, hooks)
     return None
 
 
@@ -65,7 +65,9 @@ def _port(
     source = "\n\n".join(dict.fromkeys(["\n".join(query.quotes), *query.helpers]))
     args = [given.value for given in query.inputs]
     doc = "\n".join(meanings)
-    return outside.ports.query(b.unit.name, (name, action), names, args, term, source, doc, hooks)
+    call = outside.ports.query(b.unit.name, (name, action), names, args, term, source, doc, hooks)
+    outside.queries.setdefault(call.target, query)
+    return call
 
 
 def _is_repo(b: Builder, receiver: t.Term) -> bool:

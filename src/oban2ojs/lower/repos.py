@@ -51,7 +51,7 @@ class Repos:
     def hooks(self, module: str | None, function: str) -> tuple[ir.RepoHook, ...]:
         """What runs when a Repo's function is called. With no `module`, that of every Repo."""
         if module is None:
-            every = self._every_repo if function in FUNCTIONS else ()
+            every = self.every_repo if function in FUNCTIONS else ()
             return tuple(hook for name in every for hook in self.hooks(name, function))
         if (module, function) not in self._hooks:
             found = self._index.module(module)
@@ -79,7 +79,7 @@ class Repos:
         return None
 
     @cached_property
-    def _every_repo(self) -> list[str]:
+    def every_repo(self) -> list[str]:
         index = self._index
         files = (file for file in index.files.values() if b"Repo" in file.data)
         paths = [file.path for file in files if _REPO_FILE.search(file.data)]

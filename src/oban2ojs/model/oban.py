@@ -76,9 +76,13 @@ class Worker:
     recorded: bool = False
     encrypted: bool = False
     structured: bool = False  # `arg_keys` is its `args_schema`
-    batch_callbacks: tuple[
-        str, ...
-    ] = ()  # as in "batch_completed", or the older "handle_completed"
+    # As in "batch_completed", or the older "handle_completed".
+    batch_callbacks: tuple[str, ...] = ()
+
+    @property
+    def is_grouped(self) -> bool:
+        """Whether Oban Pro decides which of its jobs run when."""
+        return self.uses.endswith((".Chunk", ".Chain"))
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,7 @@
 """Puts together everything that an application does with Oban."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from oban2ojs.config import Config
@@ -30,6 +30,7 @@ def read_application(sources: Sources, index: Index, config: Config) -> Applicat
     index.supplied.give(config.env, config.values)
     index.supplied.public_settings = config.public_settings
     index.supplied.harmless_macros = config.harmless_macros
+    index.supplied.ports = config.ports
     index.supplied.config_files = config.config_files
     declarations = Declarations(index)
     version = project.oban_version(sources)
@@ -145,6 +146,7 @@ def _unused_settings(
         ("workers", "worker", config.workers.keys() - workers),
         ("inserts", "worker", named_workers - workers),
         ("inserts", "insert", config.inserts.keys() - used_inserts),
+        ("functions", "module or function", _unknown_functions(index, config.ports)),
         ("limits", "configured queue", config.limits.keys() - queues),
         ("values", "expression", index.supplied.absent_from(index.files.values())),
     ]
@@ -152,3 +154,13 @@ def _unused_settings(
         for name in sorted(names):
             message = f"`{name}` under [{table}] names no {kind} of this application"
             yield Note("unused_setting", config.span_of(name), message)
+
+
+def _unknown_functions(index: Index, names: Iterable[str]) -> set[str]:
+    def is_known(name: str) -> bool:
+        path, _, arity = name.partition("/")
+        owner, _, function = path.rpartition(".")
+        module = index.module(owner if arity else name)
+        return module is not None and (not arity or bool(module.function(function, int(arity))))
+
+    return {name for name in names if not is_known(name)}

@@ -48,6 +48,7 @@ def _worker(worker: Worker, survey: Survey) -> dict[str, object]:
             "priority": options.priority,
         },
         "options": job.wire,
+        "runs": body.runs,
         "ports": body.ports,
         "holes": len(body.holes),
         "enqueues": body.enqueues,

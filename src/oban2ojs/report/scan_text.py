@@ -14,7 +14,7 @@ def render(survey: Survey, findings: Sequence[Finding], colour: bool) -> str:
     style, plan = Style(colour), survey.plan
     tables: dict[str, tuple[Sequence[str], Sequence[Sequence[str]]]] = {
         "Workers": (
-            ("Module", "Queue", "Attempts", "Priority", "Ports", "Holes", "Where"),
+            ("Module", "Queue", "Attempts", "Priority", "Ports", "Holes", "Runs", "Where"),
             _worker_rows(survey),
         ),
         "Inserts": (
@@ -86,7 +86,8 @@ def _worker_rows(survey: Survey) -> list[tuple[str, ...]]:
         options, body = worker.options, survey.program.workers[worker.module]
         values = (options.queue, options.max_attempts, options.priority)
         counts = (len(body.ports), len(body.holes))
-        rows.append((worker.module, *map(known, (*values, *counts)), place(worker.span)))
+        runs = body.runs.replace("_e", " E")
+        rows.append((worker.module, *map(known, (*values, *counts)), runs, place(worker.span)))
     return rows
 
 

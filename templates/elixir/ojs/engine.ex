@@ -9,7 +9,7 @@ defmodule MyApp.OJS.Engine do
   alias MyApp.OJS.{Cancel, Copy, Errand, Handover, Link}
   alias MyApp.OJS.{Loan, Moved, Policies, Recheck}
   alias MyApp.OJS.{Relay, Rounds, Routes, Rows}
-  alias MyApp.OJS.Unique
+  alias MyApp.OJS.{Calls, Unique}
 
   @other_names %{
     Oban.Engine => [Oban.Queue.Engine],
@@ -31,6 +31,7 @@ defmodule MyApp.OJS.Engine do
   defmacro __using__(wraps: engine) do
     inner = compiled(Macro.expand(engine, __CALLER__))
     behaviour = compiled(Oban.Engine)
+    calls = compiled(Calls)
 
     callbacks =
       for {name, arity} <- behaviour.behaviour_info(:callbacks),
@@ -50,6 +51,12 @@ defmodule MyApp.OJS.Engine do
       @doc false
       def wraps, do: unquote(inner)
 
+      # On a node that runs no queue, Oban calls nothing here as it starts.
+      @on_load :__watch__
+
+      @doc false
+      def __watch__, do: unquote(calls).watch()
+
       unquote_splicing(callbacks)
     end
   end
@@ -63,7 +70,10 @@ defmodule MyApp.OJS.Engine do
   @doc false
   def call(:init, inner, conf, [opts]) do
     # Oban also calls this to check options.
-    if opts[:queue] && !opts[:validate], do: Rounds.start(conf)
+    if opts[:queue] && !opts[:validate] do
+      Calls.watch()
+      Rounds.start(conf)
+    end
 
     forward(:init, inner, conf, [opts])
   end

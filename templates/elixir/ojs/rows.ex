@@ -18,12 +18,14 @@ defmodule MyApp.OJS.Rows do
   @page 500
 
   @doc "The running Oban instances, one for each table of jobs."
-  def instances do
+  def instances, do: Enum.uniq_by(configs(), &{&1.repo, &1.prefix})
+
+  @doc "The configuration of every running instance. Those with the bridge's engine come first."
+  def configs do
     Oban.Registry
     |> Registry.select([{{:_, :_, :"$1"}, [], [:"$1"]}])
     |> Enum.filter(&match?(%{__struct__: Oban.Config}, &1))
     |> Enum.sort_by(&(not wrapped?(&1)))
-    |> Enum.uniq_by(&{&1.repo, &1.prefix})
   end
 
   def wrapped?(conf), do: function_exported?(conf.engine, :wraps, 0)

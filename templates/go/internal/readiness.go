@@ -25,10 +25,14 @@ var source embed.FS
 // A declaration is a function, method or variable, known by a name such as
 // "ports/shoporders.Get" or "handlers.ShopReceipt.Perform".
 type declaration struct {
-	uses      []string
-	notPorted []string
-	gated     bool
-	atoms     []string
+	uses       []string
+	notPorted  []string
+	gated      bool
+	readOnly   bool
+	onlyPanics bool             // it has no statement but its gate and a panic
+	parameters int              // or -1 for a variable
+	viaPort    map[string][]int // the functions that it gives to ex.Port, with the number of arguments
+	atoms      []string
 	// The application and the key of each setting that it reads. One that is computed is empty.
 	settings [][]string
 }
@@ -41,31 +45,80 @@ func Method(handler any, name string) runtime.Handler {
 	return func(*runtime.Job) any { panic(ex.NotPorted(name)) }
 }
 
-// WaitsFor lists the unwritten ports, the holes and the settings with no value that a handler's
-// methods can reach.
-func WaitsFor(handler string, methods ...string) func() []string {
-	return func() []string {
-		labels := map[string]bool{}
+// Needs lists the ports, the holes and the settings with no value that a handler's methods can reach.
+func Needs(handler string, methods ...string) func() runtime.Needs {
+	return sync.OnceValue(func() (needs runtime.Needs) {
 		for _, method := range methods {
 			if name := methodName(handler, method); declarations()[name] == nil {
-				labels[name] = true
+				needs.Unfinished = append(needs.Unfinished, name)
 			}
 		}
 		var all declaration
-		for _, found := range reachable(handler, methods, true) {
-			all.notPorted = append(all.notPorted, found.notPorted...)
+		for name, found := range reachable(handler, methods, true) {
 			all.atoms = append(all.atoms, found.atoms...)
 			all.settings = append(all.settings, found.settings...)
+			found.addTo(&needs, name)
 		}
-		for _, label := range append(all.notPorted, all.unmetSettings()...) {
-			labels[label] = true
+		needs.Settings = all.unmetSettings()
+		if problem, isUnread := needs.Settings["settings.json"]; isUnread {
+			needs.Settings, needs.Unfinished = nil, append(needs.Unfinished, problem)
 		}
-		return slices.Sorted(maps.Keys(labels))
+		for _, list := range []*[]string{&needs.Translated, &needs.Written, &needs.Stubs, &needs.Holes, &needs.Unfinished, &needs.Bypassed} {
+			slices.Sort(*list)
+			*list = slices.Compact(*list)
+		}
+		return needs
+	})
+}
+
+func (d declaration) addTo(needs *runtime.Needs, name string) {
+	label := ex.PortLabel(name)
+	switch {
+	case !isPort(name):
+		needs.Holes = append(needs.Holes, d.notPorted...)
+		if d.parameters >= 0 {
+			needs.Translated = append(needs.Translated, name[strings.LastIndex(name, ".")+1:])
+		}
+	case d.isStubOf(label):
+		needs.Stubs = append(needs.Stubs, label)
+	case label != "" && d.notPorted == nil:
+		needs.Written = append(needs.Written, label)
+	default:
+		needs.Unfinished = append(needs.Unfinished, d.notPorted...)
+	}
+	if d.readOnly && label != "" {
+		needs.ReadOnly = append(needs.ReadOnly, label)
+	}
+	for _, used := range d.uses {
+		given, port := d.viaPort[used], declarations()[used]
+		if port == nil {
+			continue
+		}
+		if port.isStubOf(ex.PortLabel(used)) && d.mentions(used) > len(given) {
+			needs.Bypassed = append(needs.Bypassed, ex.PortLabel(used))
+		}
+		// The compiler cannot see this through ex.Port.
+		if port.parameters >= 0 && slices.ContainsFunc(given, func(count int) bool { return count != port.parameters }) {
+			needs.Unfinished = append(needs.Unfinished, used+", which has another number of parameters than it is given")
+		}
 	}
 }
 
+func (d declaration) isStubOf(label string) bool {
+	return d.onlyPanics && d.gated && slices.Equal(d.notPorted, []string{label})
+}
+
+func (d declaration) mentions(name string) (count int) {
+	for _, used := range d.uses {
+		if used == name {
+			count++
+		}
+	}
+	return count
+}
+
 // unmetSettings takes a computed application or key for any atom that the code names.
-func (d declaration) unmetSettings() []string {
+func (d declaration) unmetSettings() map[string]string {
 	if len(d.settings) == 0 {
 		return nil
 	}
@@ -186,7 +239,9 @@ func (s scope) declare(file *ast.File, all map[string]*declaration) {
 				}
 			}
 			if node.Body != nil {
-				all[owner+"."+node.Name.Name] = inner.read(node.Body)
+				found := inner.read(node.Body)
+				found.onlyPanics, found.parameters = len(node.Body.List) == 2, node.Type.Params.NumFields()
+				all[owner+"."+node.Name.Name] = found
 			}
 		case *ast.GenDecl:
 			for _, spec := range node.Specs {
@@ -214,7 +269,7 @@ func (s scope) owner(node ast.Expr) string {
 }
 
 func (s scope) read(root ast.Node) *declaration {
-	found := &declaration{}
+	found := &declaration{parameters: -1, viaPort: map[string][]int{}}
 	ast.Inspect(root, func(node ast.Node) bool {
 		if name := s.atom(node); name != "" {
 			found.atoms = append(found.atoms, name)
@@ -275,8 +330,21 @@ func (s scope) noteCall(call *ast.CallExpr, found *declaration) {
 		found.settings = append(found.settings, read)
 	}
 	switch s.selected(function) {
-	case "ex.Effect", "ex.ReadOnly":
+	case "ex.Effect":
 		found.gated = true
+	case "ex.ReadOnly":
+		found.gated, found.readOnly = true, true
+	case "ex.Port":
+		name := ""
+		switch port := call.Args[min(1, len(call.Args)-1)].(type) {
+		case *ast.Ident:
+			name = s.folder + "." + port.Name
+		case *ast.SelectorExpr:
+			name = s.selected(port)
+		}
+		if !call.Ellipsis.IsValid() {
+			found.viaPort[name] = append(found.viaPort[name], len(call.Args)-1)
+		}
 	case "ex.NotPorted":
 		label := "unfinished code"
 		if literal, ok := call.Args[0].(*ast.BasicLit); ok {

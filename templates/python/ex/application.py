@@ -4,6 +4,7 @@ from collections.abc import Collection
 from functools import cache
 from pathlib import Path
 
+from . import foreign
 from .errors import NotPorted, Raised, argument_error, require
 from .guards import is_atom
 from .inspection import inspect
@@ -29,25 +30,42 @@ def _settings(path: Path) -> dict[str, dict[str, Term]]:
 
 def _read(application: str, name: str) -> Term:
     try:
+        return _written(application, name)
+    except _NoValue as problem:
+        try:
+            return foreign.application.setting(application, name)
+        except LookupError:
+            raise NotPorted(*problem.args) from None
+
+
+class _NoValue(NotPorted):
+    pass
+
+
+def _written(application: str, name: str) -> Term:
+    try:
         return decode(_settings(SETTINGS_FILE).get(application, {}).get(name, MISSING))
     except Unusable as problem:
-        raise NotPorted(f"the setting {application}.{name}, which {problem}") from None
+        raise _NoValue(f"the setting {application}.{name}, which {problem}") from None
 
 
-def unmet(applications: Collection[str], names: Collection[str] | None) -> list[str]:
-    """What stands in the way of reading these settings, or all of these applications' settings."""
+def unmet(applications: Collection[str], names: Collection[str] | None) -> dict[str, str]:
+    """What stands in the way of reading these settings, or all of these applications' settings.
+
+    The keys are the names under which the application offers them.
+    """
     try:
         settings = _settings(SETTINGS_FILE)
     except NotPorted as problem:
-        return [str(problem)]
-    problems = []
+        return {SETTINGS_FILE.name: str(problem)}
+    problems = {}
     for application in settings.keys() & set(applications):
         for name in settings[application]:
             try:
                 if names is None or name in names:
-                    _read(application, name)
+                    _written(application, name)
             except NotPorted as problem:
-                problems.append(str(problem))
+                problems[f"setting {application}.{name}"] = str(problem)
     return problems
 
 

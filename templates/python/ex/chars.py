@@ -2,10 +2,11 @@
 
 from decimal import Decimal
 
+from . import foreign
 from .errors import EXCEPTION, NotPorted, argument_error, failure, protocol_error
 from .guards import is_atom, is_integer
 from .iso import CALENDAR_STRUCTS, calendar_text
-from .values import Atom, Struct, Term, atom_name, binary, raw
+from .values import MISSING, Atom, Struct, Term, atom_name, binary, raw
 
 DEFAULT_PORTS = {"ftp": 21, "sftp": 22, "tftp": 69, "http": 80, "https": 443, "ldap": 389} | {
     "ws": 80,
@@ -69,6 +70,8 @@ def _encoded(item: Term) -> bytes:
         return b"".join(map(_encoded, item))
     if isinstance(item, str | bytes):
         return raw(item)
+    if isinstance(item, foreign.Tail):
+        return _encoded(item.value)
     if not is_integer(item):
         raise argument_error("cannot convert the given list to a string.")
     # A bad code point is reported with bad bytes, once every item has proved to be of a right type.
@@ -81,21 +84,23 @@ def _chardata(items: list[Term]) -> Term:
     return joined
 
 
-def check_protocol(protocol: str, value: Term) -> None:
-    """Refuses a struct for which the application may have implemented `protocol` itself."""
-    if isinstance(value, Struct) and value.name not in _OPAQUE_STRUCTS and EXCEPTION not in value:
+def by_protocol(protocol: str, question: str, value: Term, description: str = "") -> Term:
+    """For a value that the library has no text for. The application may have implemented it."""
+    if not isinstance(value, Struct) or value.name in _OPAQUE_STRUCTS or EXCEPTION in value:
+        raise protocol_error(protocol, value, description)
+    if (answer := foreign.application.protocol(question, value)) is MISSING:
         raise NotPorted(f"{protocol} for {value.name}")
+    return answer
 
 
-def _struct_text(value: Struct) -> str:
+def _struct_text(value: Struct) -> Term:
     if value.name in CALENDAR_STRUCTS:
         return calendar_text(value, " ")
     if value.name == "Decimal":
         return str(to_decimal(value))
     if value.name == "URI":
         return uri_text(value)
-    check_protocol("String.Chars", value)
-    raise protocol_error("String.Chars", value)
+    return by_protocol("String.Chars", "to_string", value)
 
 
 def to_string(value: Term) -> Term:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 
 from .errors import NotPorted, argument_error, protocol_error, require
+from .foreign import ENUMERABLE, Handle
 from .guards import is_integer
 from .inspection import inspect
 from .iso import date_of_day
@@ -48,7 +49,9 @@ def iterate(value: Term) -> Iterable[Term]:
     if isinstance(value, list):
         return value
     if isinstance(value, Struct):
-        return _iterate_struct(value)
+        return value[ENUMERABLE].items(value) if ENUMERABLE in value else _iterate_struct(value)
+    if isinstance(value, Handle):
+        return value.items(value)
     if isinstance(value, dict):
         return [pair(name, item) for name, item in entries(value)]
     raise protocol_error("Enumerable", value)

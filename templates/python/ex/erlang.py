@@ -5,6 +5,7 @@ import unicodedata
 from .arithmetic import rounded
 from .chars import float_text, text
 from .errors import NotPorted, Raised, argument_error, failure
+from .foreign import Tail
 from .guards import is_binary, is_float, is_integer
 from .inspection import inspect
 from .kernel import byte_size
@@ -16,6 +17,8 @@ _UTF8 = (Atom.utf8, Atom.unicode)
 def iodata(data: Term) -> bytes:
     if is_binary(data):
         return raw(data)
+    if isinstance(data, Tail):
+        return iodata(data.value)
     if not isinstance(data, list):
         raise argument_error()
     return b"".join(

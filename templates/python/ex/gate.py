@@ -2,18 +2,32 @@
 
 import ctypes
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import partial, wraps
-from typing import ParamSpec, overload
+from inspect import signature
+from typing import ParamSpec, Protocol, overload
 
+from .definitions import PORTS
 from .errors import Interrupted, ShadowStop
 from .returns import checked
 from .values import Term
 
 _Parameters = ParamSpec("_Parameters")
+
+
+class Elixir(Protocol):
+    """The run's process in the application. `runtime.calls` provides it."""
+
+    def call(self, name: str, arguments: Sequence[Term], *, is_effect: bool) -> Term: ...
+
+    def read(self, label: str, arguments: Sequence[Term], written: Callable[[], Term]) -> Term: ...
+
+    def is_in_callback(self) -> bool: ...
+
+    def stop(self) -> None: ...
 
 
 @dataclass
@@ -23,6 +37,7 @@ class Run:
     log_metadata: dict[Term, Term] = field(default_factory=dict)
     traced: BaseException | None = None  # the exception whose stack trace was last formatted
     stopped: bool = False  # it has timed out or been cancelled
+    elixir: Elixir | None = None
     # The threads in which its deep recursion goes on, the innermost last.
     _threads: list[int] = field(default_factory=list)
     _lock: threading.Lock = field(default_factory=threading.Lock)
@@ -31,6 +46,8 @@ class Run:
         """Call before interrupting the handler's thread, which may be waiting for another."""
         with self._lock:
             self.stopped = True
+            if self.elixir:
+                self.elixir.stop()
             for thread in self._threads[-1:]:
                 ctypes.pythonapi.PyThreadState_SetAsyncExc(
                     ctypes.c_ulong(thread), ctypes.py_object(Interrupted)
@@ -94,6 +111,14 @@ def _is_stub(function: Callable[..., object]) -> bool:
     return code is not None and code.co_names in (("NotPorted",), ("ex", "NotPorted"))
 
 
+def _only_raises(function: Callable[..., object], label: str) -> bool:
+    """Whether it is a stub as it was generated: its one constant is its label."""
+    if not _is_stub(function):
+        return False
+    constants = set(function.__code__.co_consts) - {function.__doc__, None}
+    return constants == {label} and function.__code__.co_nlocals == function.__code__.co_argcount
+
+
 @overload
 def port(function: Callable[_Parameters, object], /) -> Callable[_Parameters, Term]: ...
 
@@ -107,20 +132,35 @@ def port(
 def port(function: Callable[..., object] | None = None, *, read_only: bool = False) -> Term:
     """Marks one of the application's own functions, and normalizes and checks what it returns.
 
-    A shadow run stops at the port unless it is `read_only`.
+    A shadow run stops at the port unless it is `read_only`. While the function is still a stub,
+    the application answers for it, if it can be called.
     """
     if function is None:
         return partial(port, read_only=read_only)
     name = f"{function.__module__.rpartition('.')[2]}.{function.__name__}"
-    enter = _stop_shadow if _is_stub(function) else effect
+    label = PORTS.get(name, {}).get("port", name)
+    enter, is_unwritten = (
+        _stop_shadow if _is_stub(function) else effect,
+        _only_raises(function, label),
+    )
+
+    def written(*arguments: Term, **named: Term) -> Term:
+        value = function(*arguments, **named)
+        stop_if_done()
+        return checked(name, value)
 
     @wraps(function)
     def guarded(*arguments: Term, **named: Term) -> Term:
         stop_if_done()
         if not read_only:
             enter(name)
-        value = function(*arguments, **named)
-        stop_if_done()
-        return checked(name, value)
+        elixir = current_run().elixir
+        if not elixir or not (is_unwritten or read_only):
+            return written(*arguments, **named)
+        given = signature(function).bind(*arguments, **named).args if named else arguments
+        if is_unwritten:
+            return elixir.call(label, given, is_effect=not read_only)
+        return elixir.read(label, given, partial(written, *arguments, **named))
 
+    vars(guarded).update(label=label, is_unwritten=is_unwritten, read_only=read_only)
     return guarded

@@ -4,13 +4,14 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from . import foreign
 from .chars import float_text, to_decimal
 from .definitions import STRUCTS
 from .errors import EXCEPTION, NotPorted
 from .guards import is_atom, is_integer, is_keyword, need_options
 from .iso import calendar_text
 from .order import entries
-from .values import Atom, Struct, Term, atom_name, raw
+from .values import MISSING, Atom, Struct, Term, atom_name, raw
 
 _ALIAS = re.compile(r"Elixir(\.[A-Z]\w*)*", re.ASCII)
 _IDENTIFIER = re.compile(r"[^\W\d][\w@]*[?!]?")
@@ -146,6 +147,9 @@ class _Printer:
             return "~r/" + re.sub(r"(?<!\\)/", r"\/", value[Atom.source]) + f"/{value[Atom.opts]}"
         if name == "Decimal":
             return f'Decimal.new("{to_decimal(value)}")'
+        limit = Atom.infinity if self.limit == float("inf") else self.limit
+        if (shown := foreign.application.protocol("inspect", value, limit)) is not MISSING:
+            return str(shown)
         fields = {field: item for field, item in value.fields.items() if field is not EXCEPTION}
         if name == "URI" and fields.get(Atom.authority) is None:
             fields.pop(Atom.authority, None)

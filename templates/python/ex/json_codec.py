@@ -4,7 +4,7 @@ import json
 import math
 import re
 
-from .chars import check_protocol, float_text, text, to_decimal
+from .chars import by_protocol, float_text, text, to_decimal
 from .definitions import STRUCTS
 from .errors import NotPorted, Raised, failure, protocol_error
 from .inspection import inspect
@@ -18,6 +18,7 @@ _SPACE = re.compile(rb"[ \t\r\n]*")
 _STRING_BODY = re.compile(rb'(?:[^"\\\x00-\x1f]+|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+')
 # Each accepts the start of a token too, so that an error is placed at the first wrong byte.
 _NUMBER = re.compile(rb"-?(?:(?:0|[1-9]\d*)(?:\.(?!\d)|(?:\.\d+)?(?:[eE][+-]?\d*)?))?")
+_NO_ENCODER = "Jason.Encoder protocol must always be explicitly implemented"
 _WORDS = {b"true": True, b"false": False, b"null": None}
 
 
@@ -71,12 +72,12 @@ def encode(value: Term, canonical: bool, indent: str | None = None) -> str:
         pairs = [(Atom(name), _field(value, name)) for name in kept]
     elif isinstance(value, dict) and not isinstance(value, Struct):
         pairs = list(entries(value))
+    elif kept is None:
+        written: str = by_protocol("Jason.Encoder", "json", value, _NO_ENCODER)
+        is_final = not canonical and indent is None
+        return written if is_final else encode(from_json(raw(written)), canonical, indent)
     else:
-        if kept is None:
-            check_protocol("Jason.Encoder", value)
-        raise protocol_error(
-            "Jason.Encoder", value, "Jason.Encoder protocol must always be explicitly implemented"
-        )
+        raise protocol_error("Jason.Encoder", value, _NO_ENCODER)
     members = [(_key(name), encode(item, canonical, inner)) for name, item in pairs]
     if canonical:
         members = sorted(dict(members).items(), key=lambda member: raw(member[0]))

@@ -1,5 +1,6 @@
 """`raise`, and the message of each exception."""
 
+from . import foreign
 from .errors import EXCEPTION, Raised, argument_error, require
 from .guards import is_atom, is_binary, is_exception, is_keyword
 from .inspection import inspect
@@ -87,6 +88,8 @@ def _json_problem(data: Term, position: int, token: Term) -> str:
 def message(exception: Term) -> Term:
     """`Exception.message/1`"""
     require(is_exception(exception))
+    if (worded := foreign.application.protocol("message", exception)) is not MISSING:
+        return worded
     match exception.name, exception:
         case _, {Atom.message: str() | bytes() as written}:
             return written

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import cmp_to_key, partial
 
 from .errors import NotPorted
+from .foreign import Handle, Tail
 from .values import Atom, Term, atom_name, raw, unkey
 
 _NUMBER, _ATOM, _FUNCTION, _TUPLE, _MAP, _LIST, _BINARY, _FOREIGN = range(8)
@@ -57,6 +58,10 @@ def compare(left: Term, right: Term, strict: bool = False) -> int:
         return _sign(len(left), len(right)) or _compare_items(left, right, strict)
     if rank == _MAP:
         return _sign(len(left), len(right)) or _compare_maps(left, right, strict)
+    if isinstance(left, Handle) and isinstance(right, Handle):
+        return _sign(left.number, right.number)
+    if isinstance(left, Tail) and isinstance(right, Tail):
+        return compare(left.value, right.value, strict)
     if left == right:
         return 0
     raise NotPorted("the order of two functions or Python objects")

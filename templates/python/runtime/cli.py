@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 
 from .. import ex
-from . import cron
+from . import cron, status
 from .client import insert
 from .execution import run
 from .policy import InvalidJob
@@ -41,7 +41,8 @@ def main(project: Project, argv: Sequence[str] | None = None) -> int:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog=f"python -m {__name__.rsplit('.', 2)[0]}",
-        epilog="The server's address comes from OJS_URL, and its token from OJS_TOKEN.",
+        epilog="The server's address comes from OJS_URL, and its token from OJS_TOKEN. "
+        "OJS_CALLS_ADDRESS and OJS_CALLS_TOKEN name the Elixir application that answers for ports.",
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
@@ -69,6 +70,9 @@ def _parser() -> argparse.ArgumentParser:
     command = commands.add_parser("run", help="run one handler here, with no server")
     _add_job_arguments(command)
     command.add_argument("--attempt", type=int, default=1, metavar="N", help="1 is the first")
+    command.add_argument(
+        "--compare", action="store_true", help="also ask Elixir for each written read-only port"
+    )
     command.set_defaults(command=_run)
 
     command = commands.add_parser("status", help="show what each job type still waits for")
@@ -128,7 +132,14 @@ def _enqueue(project: Project, options: argparse.Namespace) -> int:
 def _run(project: Project, options: argparse.Namespace) -> int:
     if options.attempt < 1:
         raise _Refusal("--attempt starts at 1")
-    outcome = run(*_job(project, options), options.attempt, options.instance)
+    job_type, args = _job(project, options)
+    if options.compare and not job_type.calls:
+        raise _Refusal("--compare needs OJS_CALLS_ADDRESS and OJS_CALLS_TOKEN, and a port")
+    compared: list[Record] | None = [] if options.compare else None
+    outcome = run(job_type, args, options.attempt, options.instance, compared)
+    for call in compared or ():
+        for remark in call.get("differences") or [call.get("skipped", "the same")]:
+            print(f"{call['port']} with {call['args']}: {remark}")
     if outcome.kind == "failed" and outcome.cause:
         logging.getLogger(__name__).error("the handler crashed", exc_info=outcome.cause)
     line: Record = {"outcome": outcome.kind}
@@ -138,6 +149,8 @@ def _run(project: Project, options: argparse.Namespace) -> int:
         line["seconds"] = outcome.seconds
     if outcome.reason:
         line["reason"] = outcome.reason
+    if compared is not None:
+        line["compared"] = compared
     if outcome.enqueued:
         line["enqueued"] = [
             {
@@ -153,17 +166,6 @@ def _run(project: Project, options: argparse.Namespace) -> int:
 
 
 def _status(project: Project, options: argparse.Namespace) -> int:
-    waiting = {job_type.policy.type: list(job_type.waits_for()) for job_type in project.job_types}
-    if options.format == "json":
-        rows = [
-            {"type": name, "ready": not missing, "waits_for": missing}
-            for name, missing in sorted(waiting.items())
-        ]
-        print(json.dumps({"job_types": rows}))
-        return 0
-    for name, missing in sorted(waiting.items()):
-        print(f"{name}: {'waits for' if missing else 'ready'}")
-        for item in missing:
-            print(f"    {item}")
-    print(f"{sum(not missing for missing in waiting.values())} of {len(waiting)} job types can run")
+    found = status.report(project)
+    print(json.dumps(found) if options.format == "json" else "\n".join(status.lines(found)))
     return 0

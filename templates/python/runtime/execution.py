@@ -30,7 +30,13 @@ WATCH_SECONDS = 3.0
 _PRODUCER = str(uuid.uuid4())
 
 
-def run(job_type: JobType, args: object, attempt: int = 1, instance: str | None = None) -> Outcome:
+def run(
+    job_type: JobType,
+    args: object,
+    attempt: int = 1,
+    instance: str | None = None,
+    compared: list[dict[str, object]] | None = None,
+) -> Outcome:
     """Runs a handler with no server. Jobs that it inserts are listed and not sent."""
     job = replace(
         unsent(wire.placed(job_type.policy.new(plain(args), instance=instance))),
@@ -40,7 +46,7 @@ def run(job_type: JobType, args: object, attempt: int = 1, instance: str | None 
         attempted_at=now(),
     )
     enqueued: list[Job] = []
-    return replace(execute(job_type, scope.Scope(job, enqueued)), enqueued=enqueued)
+    return replace(execute(job_type, scope.Scope(job, enqueued, compared)), enqueued=enqueued)
 
 
 def execute(
@@ -52,7 +58,8 @@ def execute(
     by = _attempted_by(running.job, job_type.policy.tables)
     running.job = replace(running.job, conf=running.job.instance.conf(), attempted_by=by)
     with scope.entered(running, shadow) as this_run:
-        outcome = _watch(job_type, running, is_cancelled)
+        watch = functools.partial(_watch, running=running, is_cancelled=is_cancelled)
+        outcome = job_type.calls.run(running, watch) if job_type.calls else watch(job_type)
     # A port that has lost its mark may have had an effect unseen.
     if outcome.kind == "not_ported" and not this_run.had_effect and not job_type.ungated():
         return replace(outcome, may_wait=True)

@@ -1,12 +1,13 @@
 """Oban's functions for translated code. They take and return Elixir values."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from .. import ex
 from ..ex import Atom
+from ..ex.gate import current_run
 from . import client
 from .instances import name_of
 from .job import Job
@@ -26,12 +27,16 @@ def new(policy: Policy, args: Any, options: Any = ()) -> Any:
         Atom.errors: [ex.pair(Atom(name), (message, [])) for name, message in errors],
         Atom.changes: {Atom.args: args, Atom.worker: job.policy.worker},
         Atom.data: job,
+        # Elixir makes a changeset of its own from these, if it is given this one.
+        Atom("__given__"): [policy.worker or "Oban.Job", args, list(options)],
     }
     return ex.Struct("Ecto.Changeset", fields)
 
 
 def insert(*arguments: Any) -> Any:
     changeset, _ = _subject(arguments)
+    if ask := _in_elixir("insert", not _is_changeset(changeset)):
+        return ask(arguments)
     if _is_changeset(changeset) and not changeset[_VALID]:
         return ex.Error(changeset)
     return ex.Ok(insert_or_raise(*arguments))
@@ -39,6 +44,8 @@ def insert(*arguments: Any) -> Any:
 
 def insert_or_raise(*arguments: Any) -> Any:
     changeset, place = _subject(arguments)
+    if ask := _in_elixir("insert!", not _is_changeset(changeset)):
+        return ask(arguments)
     new_job = place(job_of(changeset))
     job = client.insert(new_job)
     if job.conflict or job.instance.is_pro:
@@ -60,16 +67,22 @@ def _defaults_priority(tables: Tables) -> bool:
 def insert_all(*arguments: Any) -> Any:
     subject, place = _subject(arguments)
     if isinstance(group := ex.lookup(subject, Atom.data), client.Group):
+        if ask := _in_elixir("insert_all", is_elixirs=False):
+            return ask(arguments)
         return [job.struct() for job in group.placed(place).insert()]
-    if ex.has_key(subject, Atom.changesets):
-        subject = subject[Atom.changesets]
-    jobs = client.insert_all(place(job_of(one)) for one in ex.iterate(subject))
+    listed = subject[Atom.changesets] if ex.has_key(subject, Atom.changesets) else subject
+    changesets = list(ex.iterate(listed))
+    if ask := _in_elixir("insert_all", not all(map(_is_changeset, changesets))):
+        return ask([changesets if one is subject else one for one in arguments])
+    jobs = client.insert_all(place(job_of(one)) for one in changesets)
     return [job.struct() for job in jobs]
 
 
 def cancel_job(*arguments: Any) -> Any:
     job = arguments[-1]
     job_id = Job.cast(job).id if isinstance(job, Job | dict) else job
+    if ex.is_integer(job_id) and (ask := _in_elixir("cancel_job", is_elixirs=True)):
+        return ask([*arguments[:-1], job_id])
     if ex.is_integer(job_id):
         raise ex.NotPorted(f"cancelling job {job_id}, whose id is Oban's and not an OJS id")
     if job_id is None and job is not None:
@@ -78,6 +91,14 @@ def cancel_job(*arguments: Any) -> Any:
         raise ex.function_clause_error("Oban.cancel_job/2")
     client.cancel_job(job_id)
     return Atom.ok
+
+
+def _in_elixir(function: str, is_elixirs: bool) -> Callable[[Sequence[Any]], Any] | None:
+    """Oban itself takes what Elixir has made, and all that may be part of its transaction."""
+    elixir = current_run().elixir
+    if not elixir or not (is_elixirs or elixir.is_in_callback()):
+        return None
+    return lambda given: elixir.call(f"Oban.{function}/{len(given)}", given, is_effect=True)
 
 
 def job_of(changeset: Any) -> NewJob:

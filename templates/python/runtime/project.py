@@ -7,7 +7,9 @@ from functools import cached_property
 from typing import Protocol
 
 from .job import Job
+from .outcome import Outcome
 from .policy import NewJob, Policy, Tables
+from .scope import Scope
 from .server import Record
 
 REBOOT = "@reboot"
@@ -16,16 +18,62 @@ Handler = Callable[[Job], object]
 
 
 @dataclass(frozen=True)
+class Needs:
+    """What a job type's handlers can reach."""
+
+    translated: Sequence[str] = ()  # the handlers' own functions
+    written: Sequence[str] = ()  # ports, as in `Shop.Orders.get/1`
+    read_only: Sequence[str] = ()  # those of the written ports that change nothing
+    stubs: Sequence[str] = ()
+    holes: Sequence[str] = ()  # in the handlers
+    unfinished: Sequence[str] = ()  # any other code that stops as not ported
+    settings: Mapping[str, str] = field(default_factory=dict)  # why each of these has no value
+
+    @property
+    def left(self) -> list[str]:
+        return sorted({*self.stubs, *self.holes, *self.unfinished, *self.settings.values()})
+
+
+@dataclass(frozen=True)
+class Standing:
+    needs: Needs
+    waits_for: list[str]
+    in_elixir: Sequence[str] = ()  # the ports and settings that the application answers
+    whole: Sequence[str] = ()  # why its worker's own Elixir runs instead, if it does
+
+
+class Calls(Protocol):
+    """A job type's way into the Elixir application: see the package `calls`."""
+
+    def standing(self) -> Standing: ...
+
+    def is_ready(self) -> bool: ...
+
+    def run(self, running: Scope, watch: Callable[["JobType"], Outcome]) -> Outcome: ...
+
+
+@dataclass(frozen=True)
 class JobType:
     policy: Policy
     perform: Handler
     timeout: Handler | None = None  # gives milliseconds, or `:infinity`
-    waits_for: Callable[[], Sequence[str]] = tuple  # the unwritten ports and holes it reaches
+    needs: Callable[[], Needs] = Needs
     callbacks: Mapping[str, Handler] = field(default_factory=dict)
     ungated: Callable[[], Sequence[str]] = tuple  # ports that would not stop a shadow run
+    calls: Calls | None = None
+
+    def standing(self) -> Standing:
+        return self.calls.standing() if self.calls else Standing(needs := self.needs(), needs.left)
+
+    def waits_for(self) -> list[str]:
+        return self.standing().waits_for
+
+    @property
+    def is_ready(self) -> bool:
+        return self.calls.is_ready() if self.calls else self._lacks_nothing
 
     @cached_property
-    def is_ready(self) -> bool:
+    def _lacks_nothing(self) -> bool:
         return not self.waits_for()
 
 

@@ -10,11 +10,13 @@ from types import ModuleType
 from typing import Any
 
 from ..ex import Atom, NotPorted, module
+from .project import Needs
 
 _PROJECT = __name__.rsplit(".", 2)[0]
 _EX = f"{_PROJECT}.ex"
 # These raise NotPorted only for rare inputs, which must not hold a whole job type back.
 _GENERATED = (f"{_EX}.", f"{_PROJECT}.runtime.")
+_HANDLERS = f"{_PROJECT}.handlers."
 _PORTS = f"{_PROJECT}.ports."
 _SETTINGS = f"{_EX}.application"
 
@@ -32,27 +34,41 @@ def function(handler: ModuleType, name: str) -> Any:
     return getattr(handler, name, _Missing(f"{handler.__name__}.{name}"))
 
 
-def waits_for(*handlers: Any) -> list[str]:
-    """The unwritten ports, the holes and the settings with no value that the handlers can reach."""
+def needs(*handlers: Any) -> Needs:
+    reached = _reachable(handlers)
+    ports = [code for code in reached if hasattr(code, "is_unwritten")]
+    stubs = [port for port in ports if port.is_unwritten]
+    written = [port for port in ports if not any(map(_not_ported, ast.walk(_tree(port))))]
     nodes = [
         (node, vars(sys.modules[code.__module__]))
-        for code in _reachable(handlers)
+        for code in reached.difference(stubs)
         for node in ast.walk(_tree(code))
     ]
-    missing = {handler.name for handler in handlers if isinstance(handler, _Missing)}
-    missing |= {label for node, _ in nodes if (label := _not_ported(node))}
-    missing |= {label for node, names in nodes if (label := _not_shipped(node, names))}
-    return sorted(missing.union(_unmet_settings(nodes)))
+    stops = {(label, names["__name__"]) for node, names in nodes if (label := _not_ported(node))}
+    holes = {label for label, home in stops if home.startswith(_HANDLERS)}
+    unfinished = {handler.name for handler in handlers if isinstance(handler, _Missing)}
+    unfinished |= {label for node, names in nodes if (label := _not_shipped(node, names))}
+    settings = dict(_unmet_settings(nodes))
+    unfinished.update(filter(None, [settings.pop("settings.json", None)]))
+    return Needs(
+        translated=sorted({code.__name__ for code in reached if _home(code).startswith(_HANDLERS)}),
+        written=sorted(port.label for port in written),
+        read_only=[port.label for port in written if port.read_only],
+        stubs=sorted(port.label for port in stubs),
+        holes=sorted(holes),
+        unfinished=sorted(unfinished | {label for label, _ in stops} - holes),
+        settings=dict(sorted(settings.items())),
+    )
 
 
-def _unmet_settings(nodes: list[tuple[ast.AST, dict[str, Any]]]) -> Iterator[str]:
+def _unmet_settings(nodes: list[tuple[ast.AST, dict[str, Any]]]) -> Iterator[tuple[str, str]]:
     """Where an application or a key is computed, it may be any atom that the code names."""
     anywhere = {atom for node, names in nodes if (atom := _atom(node, names))}
     for node, names in nodes:
         if isinstance(node, ast.Call) and _home(_resolve(node.func, names)) == f"{_SETTINGS}.":
             given = (_atom(argument, names) for argument in node.args[:2])
             applications, keys, *_ = [*({one} if one else anywhere for one in given), None, None]
-            yield from sys.modules[_SETTINGS].unmet(applications or anywhere, keys)
+            yield from sys.modules[_SETTINGS].unmet(applications or anywhere, keys).items()
 
 
 def _atom(node: ast.AST, names: dict[str, Any]) -> str | None:

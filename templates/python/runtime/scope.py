@@ -20,6 +20,7 @@ class Scope:
     job: Job
     # In a run without a server, the jobs that would have been inserted. Otherwise None.
     enqueued: list[Job] | None = None
+    compared: list[dict[str, object]] | None = None  # in `run --compare`, each call of a port
     cancelled: bool = False
     # Set when the handler has returned, or should be stopped.
     over: threading.Event = field(default_factory=threading.Event)

@@ -61,6 +61,6 @@ def _blocked(worker: Worker) -> str | None:
     """Options that the source leaves open block nothing here, since a row has them all."""
     if worker.encrypted:
         return "its args are encrypted, and OJS would hold them in clear"
-    if worker.uses.endswith(("Chunk", "Chain")):
+    if worker.is_grouped:
         return f"{worker.uses} decides which of its jobs run when"
     return None

@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from oban2ojs import resources
-from oban2ojs.emit.elixir import edits, mixfile, policies
+from oban2ojs.emit.elixir import edits, listed, mixfile, policies
 from oban2ojs.emit.elixir.edits import Edit
 from oban2ojs.emit.elixir.engines import Engines
 from oban2ojs.model.bridge import MARKER, BridgeHome, ManualStep, bridge_home
 from oban2ojs.model.files import OutputFile
 from oban2ojs.model.naming import snake
 from oban2ojs.model.oban import Application
-from oban2ojs.model.plan import Plan
-from oban2ojs.model.source import SourceFile, Sources, Span
+from oban2ojs.model.source import SourceFile, Span
+from oban2ojs.survey import Survey
 
 _HEADER = f"{MARKER}. Convert again instead of editing this file.\n"
 _PLACEHOLDERS = re.compile(r"MyApp\.OJS|:my_app")
@@ -26,14 +26,18 @@ class Bridge:
     notes: list[ManualStep]
 
 
-def render(sources: Sources, app: Application, plan: Plan) -> Bridge:
+def render(survey: Survey) -> Bridge:
+    sources, app = survey.sources, survey.app
     home = bridge_home(app)
     files = {file.path: file for file in sources.files}
     project = mixfile.find(sources, home.otp_app)
     anywhere = Span((project or sources.files[0]).path, 1)
     engines = Engines(files, home.module)
 
-    modules = _plain_modules(home) | {"ojs/policies.ex": policies.render(app, plan, home.module)}
+    modules = _plain_modules(home) | {
+        "ojs/calls/listed.ex": listed.render(survey.program.offers(), home.module),
+        "ojs/policies.ex": policies.render(app, survey.plan, home.module),
+    }
     steps: list[Edit | ManualStep]
     if mixfile.lacks_engines(project, app.oban_version):
         message = "the bridge needs Oban 2.6 or later; upgrade, then convert again to switch it on"

@@ -24,8 +24,7 @@ def render(
     """`on_disk` has the Go files of an earlier conversion by path, and `kept` names those that
     will stay as they are, which must still build afterwards."""
     users = {path: text for path, text in on_disk.items() if path in kept}
-    known = definitions.Definitions(program)
-    ports = Ports(program, known.checks.keys())
+    ports = Ports(program)
     files = _handlers(program, plan, package, ports, _in_handlers(users))
     untouched = _in_handlers({path: text for path, text in on_disk.items() if path not in kept})
     fresh = [file.text for file in files if file.path not in kept]
@@ -35,7 +34,8 @@ def render(
     files += ports.render(package, on_disk, users)
     if any(map(_reads_settings, (*(file.text for file in files), *users.values()))):
         files += _settings(program, package)
-    return [*files, OutputFile(f"internal/ex/{definitions.FILE_NAME}", known.text())]
+    known = definitions.Definitions(program).text(ports.qualified)
+    return [*files, OutputFile(f"internal/ex/{definitions.FILE_NAME}", known)]
 
 
 def _in_handlers(texts: Mapping[str, str]) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """IR expressions as Go expressions."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from inspect import cleandoc
 
 from oban2ojs import ir
@@ -34,14 +34,11 @@ class Expressions(ABC):
         worker: str,
         symbols: Symbols,
         ports: Mapping[ir.Ref, str],
-        checked: Collection[ir.Ref],
     ) -> None:
-        """`ports` has the qualified Go name of each port that the worker calls, and `checked`
-        those whose values must have a certain form."""
+        """`ports` has the qualified Go name of each port that the worker calls."""
         self.worker = worker
         self.symbols = symbols
         self.ports = ports
-        self.checked = checked
         self.receiver = go.Variable("w", symbols.workers.pascal(worker), FIXED)
         self.context = go.Variable("ctx", "context.Context", FIXED)
         self.bound: dict[ir.Var, go.Expr] = {}
@@ -85,10 +82,8 @@ class Expressions(ABC):
                 return self._function_call(node)
             case ir.Constant():
                 return self._call(node, ())
-            case ir.PortCall(target) if target in self.checked:
-                return go.call("ex.Checked", values.string(str(target)), self.port_call(node))
             case ir.PortCall():
-                return go.call("ex.Normalize", self.port_call(node), pure=True)
+                return self._port_call(node)
             case ir.Field():
                 return go.call("ex.Field", self.value(node.subject), values.string(node.name))
             case ir.Interpolation():
@@ -147,9 +142,9 @@ class Expressions(ABC):
             return go.call("ex.TailCall", later, pure=True)
         return go.call("ex.Trampoline", call) if node.target in self.symbols.bouncing else call
 
-    def port_call(self, node: ir.PortCall) -> go.Expr:
-        """Its value is whatever Go value the user's function returns."""
-        call = go.call(self.ports[node.target], self.context, *self.each(node.args))
+    def _port_call(self, node: ir.PortCall) -> go.Expr:
+        port = go.Name(self.ports[node.target])
+        call = go.call("ex.Port", self.context, port, *self.each(node.args))
         call.gives = pipelines.result_name(node.target.name.rstrip("!"))
         return call
 

@@ -26,11 +26,10 @@ def render(
     qualified = {ref: f"{aliases[ref.module]}.{ports.names[ref]}" for ref in called}
     reserved = {*PACKAGES, *aliases.values(), "ctx", "w"}
     declarations = [
-        _method(member, Translator(body.module, symbols, qualified, ports.checked), reserved)
-        for member in members
+        _method(member, Translator(body.module, symbols, qualified), reserved) for member in members
     ]
     if body.args_schema:
-        value = Translator(body.module, symbols, qualified, ports.checked).value
+        value = Translator(body.module, symbols, qualified).value
         args_type = symbols.args_type(body.module)
         declarations[:0] = schemas.declarations(args_type, body.args_schema, value)
 

@@ -8,7 +8,7 @@ from oban2ojs.emit.go import syntax as go
 # What a statement may take of a line, leaving room for its indentation and for `name := `.
 _LONGEST_STATEMENT = 80
 _SHORTEST_STAGE = 32
-_WRAPPERS = ("ex.Checked", "ex.Normalize", "ex.Stoppable", "ex.Trampoline")
+_WRAPPERS = ("ex.Stoppable", "ex.Trampoline")
 _FETCHES = re.compile(
     r"(?:get|list|fetch|find|load|build|create|parse|to)_(?!by_|or_)"
     r"([a-z0-9_]+?)(?:_(?:by|for|from|in|or|with)_.*)?"

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -36,8 +36,7 @@ class _Package:
 
 
 class Ports:
-    def __init__(self, program: ir.Program, checked: Collection[ir.Ref]) -> None:
-        self.checked = checked  # those whose values the handlers expect something of
+    def __init__(self, program: ir.Program) -> None:
         self._program = program
         slugs = ModuleNames(ref.module for ref in program.ports)
         self.folders: dict[str, str] = {}
@@ -52,6 +51,10 @@ class Ports:
 
     def place(self, ref: ir.Ref) -> Place:
         return Place(self.folders[ref.module], self.names[ref])
+
+    def qualified(self, ref: ir.Ref) -> str:
+        """The name by which the generated project knows the port's function."""
+        return f"{self.folders[ref.module].removeprefix('internal/')}.{self.names[ref]}"
 
     def render(
         self, package: str, on_disk: Mapping[str, str], kept: Mapping[str, str]

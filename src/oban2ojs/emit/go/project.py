@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from oban2ojs import resources
+from oban2ojs.emit import homes
 from oban2ojs.emit.go import bodies, comments, literals, mentions, producers, support
 from oban2ojs.emit.go.literals import exported, string
 from oban2ojs.emit.go.ports import Ports
@@ -43,7 +44,7 @@ _PACKAGES = {
     "internal": "{}/internal",
     **{
         name: f"{{}}/internal/{name}"
-        for name in ("cli", "ex", "handlers", "policies", "registry", "runtime")
+        for name in ("calls", "cli", "ex", "handlers", "policies", "registry", "runtime")
     },
 }
 
@@ -59,10 +60,13 @@ class _Field:
 def render(
     survey: Survey, package: str, on_disk: Mapping[str, str], kept: Collection[str]
 ) -> list[OutputFile]:
+    has_calls = homes.has_calls(survey.program, bool(kept))
     files = [
         *bodies.render(survey.program, survey.plan, package, on_disk, kept),
-        *_generated_files(survey, package, [on_disk[path] for path in kept]),
+        *_generated_files(survey, package, [on_disk[path] for path in kept], has_calls),
     ]
+    if has_calls:
+        files.append(OutputFile(f"internal/calls/{homes.FILE_NAME}", homes.text(survey.program)))
     # Workflows that it has started may still be running.
     has_workflows = support.WORKFLOWS in on_disk or uses_workflows(survey)
     fresh = [file.text for file in files if file.path.endswith(".go")]
@@ -71,7 +75,7 @@ def render(
 
 
 def places(survey: Survey) -> Places:
-    ports, names = Ports(survey.program, ()), ModuleNames(survey.plan.jobs)
+    ports, names = Ports(survey.program), ModuleNames(survey.plan.jobs)
     return Places(
         {str(ref): ports.place(ref) for ref in survey.program.ports},
         {
@@ -89,13 +93,16 @@ def _entry_methods(body: WorkerBody) -> list[str]:
     return ["Perform", *(["Timeout"] if body.timeout else []), *callbacks]
 
 
-def _generated_files(survey: Survey, package: str, kept_code: list[str]) -> Iterator[OutputFile]:
+def _generated_files(
+    survey: Survey, package: str, kept_code: list[str], has_calls: bool
+) -> Iterator[OutputFile]:
     plan, requests, workers = survey.plan, Requests(survey.plan), survey.program.workers
 
     def fill(template: str, **values: object) -> str:
         text = resources.render(
             f"go/{template}.go.j2",
             package=package,
+            has_calls=has_calls,
             plan=plan,
             pascal=requests.names.pascal,
             policy=requests.policy,
@@ -230,7 +237,7 @@ def _job_type(body: WorkerBody, requests: Requests) -> str:
 
     fields = {"Policy": requests.policy(body.module), "Perform": f"handlers.{handler}{{}}.Perform"}
     fields |= {"Timeout": optional("Timeout")} if body.timeout else {}
-    fields |= {"WaitsFor": f"internal.WaitsFor({code})", "Ungated": f"internal.Ungated({code})"}
+    fields |= {"Needs": f"internal.Needs({code})", "Ungated": f"internal.Ungated({code})"}
     if callbacks:
         pairs = ((string(event), optional(method)) for event, method in callbacks.items())
         fields["Callbacks"] = literal("map[string]runtime.Handler", pairs)

@@ -12,13 +12,11 @@ from oban2ojs.ir import facts
 class Translator(Expressions):
     """Translates one method."""
 
-    _normalized = False  # whether the runtime normalizes what the innermost function returns
     _result = go.ANY  # the result type of the innermost function
     _parameters: tuple[go.Variable, ...] = ()  # those that a tail call assigns
     _rebound: frozenset[str] = frozenset()  # names that the current block binds more than once
 
     def method(self, function: ir.Function, result: str) -> go.Func:
-        self._normalized = function in self.symbols.entry_points
         if not function.loops:
             func = self.function(function.params, function.body, result)
             func.body[:0] = self._look(function)
@@ -48,10 +46,8 @@ class Translator(Expressions):
                 self.preamble.append(go.Define([self.declare(var, original.type)], original))
             if isinstance(held := self.bound[var], go.Variable):
                 held.origin = None
-        outer, self._normalized = self._normalized, False
         func = self.function(node.params, node.body, go.ANY)
         func.body[:0] = self._look(node)
-        self._normalized = outer
         self.bound.update(originals)
         return _forwarded(func, self.receiver) or func
 
@@ -149,8 +145,6 @@ class Translator(Expressions):
             return [go.panic(self.not_ported(node.what, node.source))]
         if log := self._slog(node):
             return [go.Simple("", log), go.Simple("return", values.atom("ok"))]
-        if self._normalized and isinstance(node, ir.PortCall) and node.target not in self.checked:
-            return [go.Simple("return", self._staged(self.port_call(node)))]
         value = self._staged(self.value(node))
         return [go.Simple("return", truthy(value) if self._result == go.BOOL else value)]
 

@@ -10,7 +10,7 @@ from oban2ojs.model.files import OutputFile, Owner
 from oban2ojs.parsing.go import parse
 
 # What a person needs to write a port, whether or not any file mentions it yet.
-_FOR_PORTS = ("Effect", "Native", "Normalize", "NotPorted", "ReadOnly", "Unchecked")
+_FOR_PORTS = ("Effect", "Native", "Normalize", "NotPorted", "Port", "ReadOnly", "Unchecked")
 # The parts of the runtime that only some projects get.
 WORKFLOWS = "internal/runtime/stages.go"
 _FOR_WORKFLOWS = (WORKFLOWS, "internal/runtime/workflow.go", "internal/runtime/pro.go")
@@ -29,6 +29,8 @@ def render(
         return set[str]().union(*ours, *theirs)
 
     runtime = _runtime_files(uses("runtime"), has_workflows)
+    if not any(f'"{package}/internal/calls"' in text for text in fresh):
+        runtime = {path: text for path, text in runtime.items() if "/calls/" not in path}
     library = _ex_files({*uses("ex", *runtime.values()), *_FOR_PORTS})
     files = [
         OutputFile(path, text.replace('"app/', f'"{package}/'), _owner(path))

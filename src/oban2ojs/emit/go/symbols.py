@@ -59,8 +59,6 @@ class Symbols:
         self.workers = workers
         self.functions = {f.ref: f for body in program.workers.values() for f in body.functions}
         self.methods: dict[Member, Method] = {}
-        # Functions that only the runtime calls.
-        self.entry_points: set[ir.Function] = set()
         self.stops = Stops(self.functions)
         # Calls that are returned to be made by `ex.Trampoline`, and the functions that hold them.
         self.bounces: set[ir.Call] = set()
@@ -151,12 +149,6 @@ class Symbols:
                 callers[callee].append(member)
                 if self.methods[callee].worker != self.methods[member].worker:
                     shared.add(callee)
-        self.entry_points = {
-            function
-            for body in program.workers.values()
-            for function in (body.perform, *body.callbacks)
-            if not callers[function]
-        }
         pending = [m for m, usage in self.usage.items() if usage.needs_context or m in shared]
         reached = set(pending)
         while pending:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 
 from oban2ojs import resources
+from oban2ojs.emit import homes
 from oban2ojs.emit.guides import attributes, readme
 from oban2ojs.emit.names import ModuleNames
 from oban2ojs.emit.policies import (
@@ -47,11 +48,15 @@ def render(
     # Workflows that it has started may still be running.
     has_workflows = f"{package}/runtime/stages.py" in on_disk or uses_workflows(survey)
     has_workflows |= any(_mentions_workflows(on_disk[path]) for path in kept)
+    has_calls = homes.has_calls(survey.program, bool(kept))
     files = [
         *bodies.render(survey.program, survey.plan, package),
         *_packages(package),
-        *_generated_files(survey, package, has_workflows),
+        *_generated_files(survey, package, has_workflows, has_calls),
     ]
+    if has_calls:
+        path = f"{package}/runtime/calls/{homes.FILE_NAME}"
+        files.append(OutputFile(path, homes.text(survey.program)))
     # These are large or many, and name only what every project gets.
     plain = (f"{package}/policies.py", f"{package}/enqueue.py", "tests/")
     python = (file for file in files if file.path.endswith(".py"))
@@ -79,7 +84,7 @@ def places(survey: Survey, package: str) -> Places:
         {
             module: [
                 Place(f"{package}.handlers.{names.slug(module)}", function_name(function))
-                for function in (body.perform, *filter(None, [body.timeout]), *body.callbacks)
+                for function in body.entries
             ]
             for module, body in program.workers.items()
         },
@@ -98,7 +103,9 @@ def _packages(package: str) -> Iterator[OutputFile]:
         yield OutputFile(f"{package}/{folder}__init__.py", f'"""{summary}"""\n', Owner.USER)
 
 
-def _generated_files(survey: Survey, package: str, has_workflows: bool) -> Iterator[OutputFile]:
+def _generated_files(
+    survey: Survey, package: str, has_workflows: bool, has_calls: bool
+) -> Iterator[OutputFile]:
     plan, requests = survey.plan, Requests(survey.plan)
     schedules = registered(plan)
 
@@ -106,6 +113,7 @@ def _generated_files(survey: Survey, package: str, has_workflows: bool) -> Itera
         return resources.render(
             f"python/{template}.j2",
             package=package,
+            has_calls=has_calls,
             plan=plan,
             bodies=survey.program.workers,
             slug=requests.names.slug,

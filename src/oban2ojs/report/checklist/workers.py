@@ -72,7 +72,7 @@ def port_name(port: Port) -> str:
 def _unroutable(worker: Worker, ties: Ties) -> str | None:
     if worker.encrypted:
         return "encrypted jobs"
-    if worker.uses.endswith((".Chunk", ".Chain")):
+    if worker.is_grouped:
         return "chunked and chained jobs"
     return "the jobs of a workflow or batch" if ties.in_workflow else None
 

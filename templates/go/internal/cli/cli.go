@@ -2,8 +2,8 @@
 package cli
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
@@ -27,11 +27,13 @@ const usage = `Commands:
   cron [--remove NAME]...              register the schedules whose jobs are ready; --remove deletes
                                        one that was handed over and has left the crontab
   enqueue TYPE JSON [--delay SECONDS]  enqueue one job with its policy
-  run TYPE JSON [--attempt N]          run one handler here, with no server
+  run TYPE JSON [--attempt N]          run one handler here, with no server;
+                [--compare]            --compare also asks Elixir for each written read-only port
   status [--format text|json]          show what each job type still waits for
 
 If the application has several Oban instances, enqueue and run take --instance NAME.
 The server's address comes from OJS_URL, and its token from OJS_TOKEN.
+OJS_CALLS_ADDRESS and OJS_CALLS_TOKEN name the Elixir application that answers for ports.
 `
 
 var errRefusedEntry = errors.New("some schedules were not registered")
@@ -181,7 +183,7 @@ func run(project *runtime.Project, arguments []string) error {
 	var flags flag.FlagSet
 	var options []runtime.Option
 	instanceFlag(project, &flags, &options)
-	attempt := flags.Int("attempt", 1, "")
+	attempt, compare := flags.Int("attempt", 1, ""), flags.Bool("compare", false, "")
 	jobType, args, err := parseJob(project, &flags, arguments)
 	if err != nil {
 		return err
@@ -189,7 +191,13 @@ func run(project *runtime.Project, arguments []string) error {
 	if *attempt < 1 {
 		return errors.New("--attempt starts at 1")
 	}
-	outcome := runtime.Run(context.Background(), jobType, args, *attempt, options...)
+	ctx, compared := context.Background(), []runtime.Compared{}
+	if *compare && jobType.Calls == nil {
+		return errors.New("--compare needs OJS_CALLS_ADDRESS and OJS_CALLS_TOKEN, and a port")
+	} else if *compare {
+		ctx = runtime.Comparing(ctx, &compared)
+	}
+	outcome := runtime.Run(ctx, jobType, args, *attempt, options...)
 	if outcome.Kind == runtime.Failed {
 		fmt.Fprint(os.Stderr, outcome.Stack)
 	}
@@ -203,6 +211,9 @@ func run(project *runtime.Project, arguments []string) error {
 	}
 	if outcome.Reason != "" {
 		line["reason"] = strings.ToValidUTF8(outcome.Reason, "?")
+	}
+	if *compare {
+		line["compared"] = printCompared(compared)
 	}
 	var enqueued []ex.Map
 	for _, job := range outcome.Enqueued {
@@ -219,38 +230,21 @@ func run(project *runtime.Project, arguments []string) error {
 	return err
 }
 
-func status(project *runtime.Project, arguments []string) error {
-	var flags flag.FlagSet
-	format := flags.String("format", "text", "")
-	if _, err := parse(&flags, arguments, 0); err != nil {
-		return err
-	}
-	type row struct {
-		Type     string   `json:"type"`
-		Ready    bool     `json:"ready"`
-		WaitsFor []string `json:"waits_for"`
-	}
-	rows := []row{}
-	for _, jobType := range project.JobTypes {
-		missing := append([]string{}, jobType.Missing()...)
-		rows = append(rows, row{jobType.Policy.Type, len(missing) == 0, missing})
-	}
-	slices.SortFunc(rows, func(a, b row) int { return strings.Compare(a.Type, b.Type) })
-
-	if *format == "json" {
-		return json.NewEncoder(os.Stdout).Encode(map[string]any{"job_types": rows})
-	} else if *format != "text" {
-		return errors.New("--format is text or json")
-	}
-	ready := 0
-	for _, row := range rows {
-		if row.Ready {
-			ready++
-			fmt.Printf("%s: ready\n", row.Type)
+func printCompared(calls []runtime.Compared) (rows []map[string]any) {
+	for _, call := range calls {
+		row, remarks := map[string]any{"port": call.Port, "args": call.Args}, call.Differences
+		if call.Skipped != "" {
+			row["skipped"] = call.Skipped
 		} else {
-			fmt.Printf("%s: waits for\n    %s\n", row.Type, strings.Join(row.WaitsFor, "\n    "))
+			row["differences"] = remarks
 		}
+		if len(remarks) == 0 {
+			remarks = []string{cmp.Or(call.Skipped, "the same")}
+		}
+		for _, remark := range remarks {
+			fmt.Printf("%s with %s: %s\n", call.Port, call.Args, remark)
+		}
+		rows = append(rows, row)
 	}
-	fmt.Printf("%d of %d job types can run\n", ready, len(rows))
-	return nil
+	return rows
 }

@@ -56,15 +56,16 @@ func readSetting(application, name string) (value any, problem string) {
 	return decodeSetting(written), ""
 }
 
-func unmetSettings(isRead func(application, name string) bool) (problems []string) {
+func unmetSettings(isRead func(application, name string) bool) map[string]string {
 	all, problem := allSettings()
 	if problem != "" {
-		return []string{problem}
+		return map[string]string{"settings.json": problem}
 	}
+	problems := map[string]string{}
 	for application, settings := range all.All() {
 		for name := range settings.(Map).All() {
 			if _, problem := readSetting(Text(application), Text(name)); problem != "" && isRead(Text(application), Text(name)) {
-				problems = append(problems, problem)
+				problems["setting "+Text(application)+"."+Text(name)] = problem
 			}
 		}
 	}
@@ -74,8 +75,10 @@ func unmetSettings(isRead func(application, name string) bool) (problems []strin
 // ApplicationGetEnv is Application.get_env/2,3.
 func ApplicationGetEnv(application, key any, fallback ...any) any {
 	found, problem := readSetting(settingName(application), settingName(key))
-	if problem != "" {
+	if problem != "" && Application == nil {
 		panic(NotPorted(problem))
+	} else if problem != "" {
+		found = Application.Setting(settingName(application), settingName(key))
 	}
 	if found == Missing {
 		return optional(fallback, 0, nil)

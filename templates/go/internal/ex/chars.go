@@ -35,19 +35,22 @@ func Text(value any) string {
 	case "URI":
 		return uriText(value.(Map))
 	}
-	checkProtocol("String.Chars", value)
-	panic(protocolError("String.Chars", value, ""))
+	return byProtocol("String.Chars", "to_string", value, "")
 }
 
-// checkProtocol refuses a struct for which the application may have implemented protocol itself.
-func checkProtocol(protocol string, value any) {
+// byProtocol is for a value that the library has no text for. The application may have implemented it.
+func byProtocol(protocol, question string, value any, description string) string {
 	switch name := StructName(value); name {
 	case "", "MapSet", "Range", "Regex", "Stream", "Date.Range", "File.Stat", "URI":
 	default:
-		if !IsException(value) {
-			panic(NotPorted(protocol + " for " + name))
+		if IsException(value) {
+			break
+		} else if answer, ok := askApplication(question, value.(Map)); ok {
+			return answer
 		}
+		panic(NotPorted(protocol + " for " + name))
 	}
+	panic(protocolError(protocol, value, description))
 }
 
 // floatText gives the shortest digits that read back, with an exponent when that is shorter: 1.0e5.
@@ -126,6 +129,8 @@ func appendChardata(out []byte, items List) []byte {
 			out = append(out, item.(string)...)
 		case IsList(item):
 			out = appendChardata(out, item.(List))
+		case is[Tail](item):
+			out = appendChardata(out, List{item.(Tail).value})
 		case isCodepoint(item):
 			out = utf8.AppendRune(out, rune(item.(int)))
 		case IsInteger(item):

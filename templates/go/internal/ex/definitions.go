@@ -13,7 +13,7 @@ var definitionsJSON []byte
 // its ports.
 var definitions = sync.OnceValue(func() (all struct {
 	Structs map[string]structDefinition
-	Ports   map[string]portDefinition
+	Ports   map[string]portDefinition // by a name such as "ports/shop_orders.Get"
 }) {
 	if err := json.Unmarshal(definitionsJSON, &all); err != nil {
 		panic(err)
@@ -32,6 +32,7 @@ type structDefinition struct {
 }
 
 type portDefinition struct {
+	Port string // as in Shop.Orders.get/1
 	// Errors is "raised" or "raised or returned" for a ! function.
 	Errors string
 	Places []expectedPlace
@@ -47,6 +48,9 @@ type expectedPlace struct {
 	Others  bool              // values other than maps are expected too
 }
 
-// UnmetSettings tells what stands in the way of reading some settings. UseSettings replaces it, so
-// that a project with no settings needs none of their code.
-var UnmetSettings = func(isRead func(application, name string) bool) []string { return nil }
+// PortLabel gives the Elixir name of the port that a function such as "ports/shop_orders.Get" is.
+func PortLabel(function string) string { return definitions().Ports[function].Port }
+
+// UnmetSettings tells what stands in the way of reading some settings, by the names under which the
+// application offers them. UseSettings replaces it, so that a project with none needs none of their code.
+var UnmetSettings = func(isRead func(application, name string) bool) map[string]string { return nil }

@@ -47,9 +47,15 @@ func Iterate(value any) iter.Seq[any] {
 	if list, ok := value.(List); ok {
 		return slices.Values(list)
 	}
+	if handle, ok := value.(Handle); ok {
+		return handle.Items(value)
+	}
 	m, ok := value.(Map)
 	if !ok {
 		panic(protocolError("Enumerable", value, ""))
+	}
+	if handle, ok := m.at(Enumerable).(Handle); ok {
+		return handle.Items(value)
 	}
 	switch name := StructName(m); name {
 	case "":

@@ -11,6 +11,9 @@ func IOIodataToBinary(data any) string {
 	if text, ok := data.(string); ok {
 		return text
 	}
+	if tail, ok := data.(Tail); ok {
+		return IOIodataToBinary(tail.value)
+	}
 	if !IsList(data) {
 		panic(argumentError())
 	}

@@ -13,6 +13,9 @@ type NotPorted string
 // WrongValue is the panic of a port's value that would send its handler down the wrong branch.
 type WrongValue string
 
+// CallFailed is the panic of a call into Elixir that was refused, or whose answer was lost.
+type CallFailed string
+
 // ShadowStop is the panic that ends a shadow run before it changes the outside world.
 type ShadowStop string
 
@@ -33,12 +36,12 @@ func (r *Raised) Error() string {
 }
 
 // Caught turns the result of recover into what catch sees, and nil into nil.
-// It panics again with NotPorted, WrongValue, ShadowStop and Interrupted.
+// It panics again with NotPorted, WrongValue, CallFailed, ShadowStop and Interrupted.
 func Caught(recovered any) *Raised {
 	switch recovered := recovered.(type) {
 	case nil:
 		return nil
-	case NotPorted, WrongValue, ShadowStop, Interrupted:
+	case NotPorted, WrongValue, CallFailed, ShadowStop, Interrupted:
 		panic(recovered)
 	case *Raised:
 		return recovered

@@ -12,6 +12,7 @@ type run struct {
 	shadow      bool
 	mutex       sync.Mutex
 	logMetadata Map
+	elixir      Elixir
 	effects     int
 	lastEffect  runtime.Frame // where Effect was last called
 }

@@ -81,7 +81,8 @@ func IsException(value any, module ...any) bool {
 
 // IsFunction is is_function/1,2.
 func IsFunction(value any, arity ...any) bool {
-	isFunc := reflect.ValueOf(value).Kind() == reflect.Func
+	count := Arity(value)
+	isFunc := count >= 0
 	switch {
 	case len(arity) == 0:
 		return isFunc
@@ -90,7 +91,17 @@ func IsFunction(value any, arity ...any) bool {
 	case Less(arity[0], 0):
 		panic(badArgument(2, "out of range"))
 	}
-	return isFunc && arity[0] == reflect.TypeOf(value).NumIn()
+	return isFunc && arity[0] == count
+}
+
+// Arity gives the number of a function's parameters, or -1 for any other value.
+func Arity(value any) int {
+	if handle, ok := value.(Handle); ok {
+		return handle.Arity()
+	} else if reflect.ValueOf(value).Kind() == reflect.Func {
+		return reflect.TypeOf(value).NumIn()
+	}
+	return -1
 }
 
 // IsKeyword is Keyword.keyword?/1.

@@ -63,6 +63,8 @@ func (p printer) show(value any) string {
 		return floatText(value)
 	case List:
 		return p.list(value)
+	case Handle:
+		return value.String()
 	case Map:
 		if IsStruct(value) {
 			return p.structure(value)
@@ -176,6 +178,9 @@ func (p printer) structure(value Map) string {
 		if value.at("authority") == nil {
 			value = value.Delete(Atom("authority"))
 		}
+	}
+	if shown, ok := askApplication("inspect", value, p.limit); ok {
+		return shown
 	}
 	return p.fields(name, value.Delete(atomStruct).Delete(atomException))
 }

@@ -64,6 +64,12 @@ func (e encoder) encode(value any) string {
 		return quoteJSON(calendarText(value.(Map), "T"))
 	case name == "Decimal":
 		return quoteJSON(decimalText(value.(Map), false))
+	case (name != "" || !IsMap(value)) && definitions().Structs[name].Encoded == nil:
+		written := byProtocol("Jason.Encoder", "json", value, noEncoder)
+		if !e.canonical && e.newline == "" {
+			return written
+		}
+		return e.encode(decodeJSON(written))
 	}
 	byName := map[string]string{}
 	for _, member := range jsonMembers(value) {
@@ -84,19 +90,17 @@ func (e encoder) encode(value any) string {
 	return enclose("{}", parts)
 }
 
+const noEncoder = "Jason.Encoder protocol must always be explicitly implemented"
+
 // jsonMembers returns the pairs of a map, or those that a struct's derived encoder keeps.
 func jsonMembers(value any) (members List) {
 	name := StructName(value)
 	if name == "" && IsMap(value) {
 		return value.(Map).pairs()
 	}
-	encoded := definitions().Structs[name].Encoded
-	kept, isDerived := encoded.([]any)
-	if encoded == nil {
-		checkProtocol("Jason.Encoder", value)
-	}
+	kept, isDerived := definitions().Structs[name].Encoded.([]any)
 	if !isDerived {
-		panic(protocolError("Jason.Encoder", value, "Jason.Encoder protocol must always be explicitly implemented"))
+		panic(protocolError("Jason.Encoder", value, noEncoder))
 	}
 	for _, field := range kept {
 		item := Lookup(value, Atom(field.(string)))

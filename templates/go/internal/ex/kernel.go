@@ -260,6 +260,9 @@ func Call(function any, arguments ...any) any {
 	if !IsFunction(function, len(arguments)) {
 		panic(failure("BadArityError", "function", function, "args", arguments))
 	}
+	if handle, ok := function.(Handle); ok {
+		return handle.Call(arguments)
+	}
 	in := make([]reflect.Value, len(arguments))
 	for i := range arguments {
 		in[i] = reflect.ValueOf(&arguments[i]).Elem()

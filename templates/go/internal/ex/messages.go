@@ -63,6 +63,9 @@ func Raise(reason any, attributes ...any) *Raised {
 func Message(exception any) string {
 	require(IsException(exception))
 	e, name := exception.(Map), StructName(exception)
+	if worded, ok := askApplication("message", e); ok {
+		return worded
+	}
 	if written, ok := e.at("message").(string); ok {
 		return written
 	}

@@ -45,7 +45,7 @@ func Normalize(value any) any {
 		return nil
 	}
 	switch value := value.(type) {
-	case nil, bool, int, string, Atom:
+	case nil, bool, int, string, Atom, Handle:
 		return value
 	case Secret:
 		return value.read()

@@ -68,6 +68,11 @@ func compare(left, right any, strict bool) int {
 	case rankMap:
 		return compareMaps(left.(Map), right.(Map), strict)
 	}
+	if is[Handle](left) && is[Handle](right) {
+		return cmp.Compare(left.(Handle).Number(), right.(Handle).Number())
+	} else if is[Tail](left) && is[Tail](right) {
+		return compare(left.(Tail).value, right.(Tail).value, strict)
+	}
 	panic(NotPorted("comparing two functions or Go values"))
 }
 

@@ -5,19 +5,33 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 )
 
-// Unchecked wraps a port's value where the Elixir really returned what Checked would refuse.
+// Unchecked wraps a port's value where the Elixir really returned what Port would refuse.
 type Unchecked struct{ Value any }
 
-// Checked is Normalize for a port of which the handlers expect a certain form. It stops the job at
-// a value that would fail to match without a word, and so take the wrong branch.
+// Checked does to a value what Port does, for code that has called the port of this Elixir name itself.
 func Checked(port string, returned any) any {
+	return portsByLabel()[port].checked(returned)
+}
+
+var portsByLabel = sync.OnceValue(func() map[string]portDefinition {
+	all := map[string]portDefinition{}
+	for _, port := range definitions().Ports {
+		all[port.Port] = port
+	}
+	return all
+})
+
+// checked normalizes a port's value. It stops the job at one that would fail to match without a
+// word, and so take the wrong branch.
+func (expected portDefinition) checked(returned any) any {
 	value := Normalize(returned)
 	if is[Unchecked](returned) {
 		return value
 	}
-	expected := definitions().Ports[port]
+	port := expected.Port
 	if err, ok := returned.(error); ok && value != nil && expected.Errors != "" {
 		if raised, ok := err.(*Raised); ok {
 			panic(raised)
@@ -36,7 +50,7 @@ func Checked(port string, returned any) any {
 			}
 		}
 	}
-	if StructName(value) == "Stream" {
+	if len(expected.Places) > 0 && StructName(value) == "Stream" && !HasKey(value, Enumerable) {
 		return newStream(func(yield func(any) bool) {
 			for item := range Iterate(value) {
 				if check(List{item}); !yield(item) {

@@ -57,17 +57,27 @@ func Run(ctx context.Context, jobType *JobType, args any, attempt int, options .
 }
 
 func execute(ctx context.Context, jobType *JobType, running *scope) Outcome {
+	ctx, running.cancel = context.WithCancelCause(context.WithValue(ctx, scopeKey{}, running))
+	defer running.cancel(nil)
+	ctx = ex.Running(ctx, running.shadow)
+	if jobType.Calls == nil {
+		return perform(ctx, jobType, running)
+	}
+	run := func(jobType *JobType) Outcome { return perform(ctx, jobType, running) }
+	return jobType.Calls.Run(ctx, running.job.ID, at[any](running.job.carried, "row"), run)
+}
+
+func perform(ctx context.Context, jobType *JobType, running *scope) Outcome {
+	// Go cannot kill a goroutine. A handler that is given up on learns of it from its context.
+	defer running.cancel(nil)
 	handler := jobType.Perform
 	if callback := at[string](running.job.carried, "callback"); callback != "" {
 		if handler = jobType.Callbacks[callback]; handler == nil {
 			handler = func(*Job) any { panic(ex.NotPorted("the batch callback " + callback)) }
 		}
 	}
-	ctx, running.cancel = context.WithCancelCause(context.WithValue(ctx, scopeKey{}, running))
-	// Go cannot kill a goroutine. A handler that is given up on learns of it from its context.
-	defer running.cancel(nil)
 	job := *running.job
-	job.ctx = ex.Running(ctx, running.shadow)
+	job.ctx = ctx
 	job.Conf, job.AttemptedBy = job.instance.conf(), attemptedBy(&job, jobType.Policy.tables)
 
 	ended, limits := make(chan Outcome, 1), make(chan int, 1)
@@ -130,7 +140,7 @@ func (s *scope) await(ctx context.Context, ended <-chan Outcome, limits <-chan i
 				s.cancel(errCancelled)
 			}
 		case <-ctx.Done():
-			return Outcome{Kind: Cancelled, Reason: context.Cause(ctx).Error(), ErrorType: performError}
+			return Outcome{Kind: Cancelled, Reason: context.Cause(ctx).Error(), ErrorType: performError, wasStopped: true}
 		}
 	}
 }
@@ -160,4 +170,24 @@ func timeoutMS(jobType *JobType, job *Job) (int, bool) {
 		panic(ex.CaseClauseError(given))
 	}
 	return limit, ok
+}
+
+// Compared is one call of a written read-only port, beside the application's answer to it.
+type Compared struct {
+	Port, Args  string
+	Skipped     string // why Elixir was not asked
+	Differences []string
+}
+
+type comparedKey struct{}
+
+// Comparing returns a context in which Run also asks Elixir for each written read-only port.
+func Comparing(ctx context.Context, calls *[]Compared) context.Context {
+	return context.WithValue(ctx, comparedKey{}, calls)
+}
+
+// ComparedIn returns what Comparing was given, or nil.
+func ComparedIn(ctx context.Context) *[]Compared {
+	calls, _ := ctx.Value(comparedKey{}).(*[]Compared)
+	return calls
 }

@@ -5,6 +5,7 @@ package runtime
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -29,12 +30,17 @@ func ObanNew(policy *Policy, args any, options ...any) any {
 		errors = append(errors, ex.Pair(ex.Atom(p.field), ex.Tuple{p.message, ex.List{}}))
 	}
 	changes := ex.NewMap(ex.Atom("args"), args, ex.Atom("worker"), job.policy.Worker)
-	return ex.NewStruct("Ecto.Changeset", atomValid, len(errors) == 0, atomErrors, errors, "changes", changes, atomData, &job)
+	// Elixir makes a changeset of its own from these, if it is given this one.
+	asGiven := ex.List{cmp.Or(policy.Worker, "Oban.Job"), args, given}
+	return ex.NewStruct("Ecto.Changeset", atomValid, len(errors) == 0, atomErrors, errors, "changes", changes, atomData, &job, "__given__", asGiven)
 }
 
 // ObanInsert is Oban.insert/1,2,3.
 func ObanInsert(ctx context.Context, arguments ...any) any {
 	changeset, _ := subject(arguments)
+	if value, ok := inElixir(ctx, "insert", arguments, isElixirs(changeset)); ok {
+		return value
+	}
 	if at[*NewJob](changeset, atomData) != nil && !at[bool](changeset, atomValid) {
 		return ex.Error{Reason: changeset}
 	}
@@ -44,6 +50,9 @@ func ObanInsert(ctx context.Context, arguments ...any) any {
 // ObanInsertOrRaise is Oban.insert!/1,2,3.
 func ObanInsertOrRaise(ctx context.Context, arguments ...any) any {
 	changeset, place := subject(arguments)
+	if value, ok := inElixir(ctx, "insert!", arguments, isElixirs(changeset)); ok {
+		return value
+	}
 	newJob := place(jobOf(changeset))
 	job := must(Insert(ctx, newJob))
 	if job.Conflict || job.instance.isPro() {
@@ -105,7 +114,15 @@ func ObanInsertAll(ctx context.Context, arguments ...any) any {
 		changesets = listed
 	}
 	if built, ok := at[any](changesets, atomData).(group); ok {
+		if value, ok := inElixir(ctx, "insert_all", arguments, false); ok {
+			return value
+		}
 		return mapped(must(built.insertPlaced(ctx, place)), (*Job).Struct)
+	}
+	changesets, arguments = ex.ToList(changesets), slices.Clone(arguments)
+	arguments[position(arguments)] = changesets
+	if value, ok := inElixir(ctx, "insert_all", arguments, slices.ContainsFunc(changesets.(ex.List), isElixirs)); ok {
+		return value
 	}
 	return mapped(must(InsertAll(ctx, mapped(jobsOf(changesets), place))), (*Job).Struct)
 }
@@ -124,6 +141,9 @@ func ObanCancelJob(ctx context.Context, arguments ...any) any {
 		}
 	}
 	if ex.IsInteger(id) {
+		if value, ok := inElixir(ctx, "cancel_job", append(slices.Clone(arguments[:len(arguments)-1]), id), true); ok {
+			return value
+		}
 		panic(ex.NotPorted("cancelling job " + ex.Text(id) + ", whose id is Oban's and not an OJS id"))
 	}
 	if !ex.IsBinary(id) {
@@ -132,6 +152,17 @@ func ObanCancelJob(ctx context.Context, arguments ...any) any {
 	raise(CancelJob(ctx, ex.Text(id)))
 	return ex.Atom("ok")
 }
+
+// inElixir has Oban itself take what Elixir has made, and all that may be part of its transaction.
+func inElixir(ctx context.Context, function string, arguments []any, isElixirs bool) (any, bool) {
+	elixir := ex.ElixirOf(ctx)
+	if elixir == nil || !isElixirs && !elixir.IsInCallback() {
+		return nil, false
+	}
+	return elixir.Call(fmt.Sprintf("Oban.%s/%d", function, len(arguments)), arguments, true), true
+}
+
+func isElixirs(changeset any) bool { return at[*NewJob](changeset, atomData) == nil }
 
 // jobOf returns the job in a changeset, and raises if it is invalid.
 func jobOf(changeset any) NewJob {
@@ -156,8 +187,8 @@ func jobsOf(changesets any) (jobs []NewJob) {
 // subject returns what is inserted, and a function that gives a job the call's instance and `prefix:`.
 func subject(arguments []any) (any, func(NewJob) NewJob) {
 	var instance, prefix string
-	if first := arguments[0]; len(arguments) > 1 && (ex.IsAtom(first) || ex.IsTuple(first) || ex.IsBinary(first)) {
-		instance, arguments = nameOf(first), arguments[1:]
+	if position(arguments) == 1 {
+		instance, arguments = nameOf(arguments[0]), arguments[1:]
 	}
 	if options := optional(arguments[1:]); ex.IsKeyword(options) && ex.Truthy(keyword(options)["prefix"]) {
 		prefix = ex.Text(keyword(options)["prefix"])
@@ -166,6 +197,14 @@ func subject(arguments []any) (any, func(NewJob) NewJob) {
 		job.instance, job.prefix = instance, prefix
 		return job
 	}
+}
+
+// position returns the place of what is inserted, which may follow the name of an instance.
+func position(arguments []any) int {
+	if first := arguments[0]; len(arguments) > 1 && (ex.IsAtom(first) || ex.IsTuple(first) || ex.IsBinary(first)) {
+		return 1
+	}
+	return 0
 }
 
 func optional(options []any) any {

@@ -29,10 +29,11 @@ type Outcome struct {
 	Seconds   int    // of a snooze
 	Enqueued  []*Job // after a run without a server, the jobs that the handler would have inserted
 
-	ok       *ex.Ok
-	cause    any    // what the handler panicked with
-	recorded string // the failure as Oban records it, where that is more than its type and reason
-	mayWait  bool   // it met unported code before any effect, so it can start afresh
+	ok         *ex.Ok
+	cause      any    // what the handler panicked with
+	recorded   string // the failure as Oban records it, where that is more than its type and reason
+	wasStopped bool
+	mayWait    bool // it met unported code before any effect, so it can start afresh
 }
 
 var died = Outcome{Kind: Failed, Reason: "its worker died, or lost the server for longer than the lease", ErrorType: crashError}
@@ -89,6 +90,8 @@ func ofPanic(recovered any) Outcome {
 		outcome.Reason, outcome.ErrorType = "the handler's goroutine exited", crashError
 	case ex.NotPorted:
 		outcome.Kind, outcome.Reason, outcome.ErrorType = NotPorted, string(recovered), "NotPorted"
+	case ex.CallFailed:
+		outcome.ErrorType = "CallFailed"
 	case *ex.Raised:
 		outcome.ErrorType, outcome.recorded = ex.StructName(recovered.Value), "** "+outcome.Reason
 		if recovered.Kind != "error" {
@@ -102,8 +105,19 @@ func ofPanic(recovered any) Outcome {
 	return outcome
 }
 
+// Waiting is the outcome of an attempt that could not start, so that its job waits.
+func Waiting(reason string) Outcome {
+	return Outcome{Kind: NotPorted, Reason: reason, ErrorType: "NotPorted", mayWait: true}
+}
+
+// Cause is what the handler panicked with, if it did.
+func (o Outcome) Cause() any { return o.cause }
+
+// WasStopped reports whether the handler was given up on: it timed out, or its job was cancelled.
+func (o Outcome) WasStopped() bool { return o.wasStopped }
+
 func ofTimeout(worker string, limitMS int) Outcome {
-	return Outcome{Kind: Failed, Reason: fmt.Sprintf("%s timed out after %dms", worker, limitMS), ErrorType: timeoutError}
+	return Outcome{Kind: Failed, Reason: fmt.Sprintf("%s timed out after %dms", worker, limitMS), ErrorType: timeoutError, wasStopped: true}
 }
 
 func ofError(err error) Outcome {

@@ -2,6 +2,8 @@ package runtime
 
 import (
 	"cmp"
+	"context"
+	"maps"
 	"slices"
 	"sync"
 )
@@ -13,19 +15,61 @@ type Handler = func(*Job) any
 type JobType struct {
 	Policy    *Policy
 	Perform   Handler
-	Timeout   Handler         // gives milliseconds, or :infinity
-	WaitsFor  func() []string // the unwritten ports and holes that it reaches
+	Timeout   Handler // gives milliseconds, or :infinity
+	Needs     func() Needs
 	Ungated   func() []string // the ports that would not stop a shadow run
 	Callbacks map[string]Handler
+	Calls     Calls // nil unless the Elixir application can be called
 }
 
-// Missing lists what must be written before the job type can run.
-func (t *JobType) Missing() []string {
-	if t.WaitsFor == nil {
-		return nil
-	}
-	return t.WaitsFor()
+// Needs is what a job type's handlers can reach.
+type Needs struct {
+	Translated []string // the handlers' own functions
+	Written    []string // ports, as in Shop.Orders.get/1
+	ReadOnly   []string // the ports that change nothing, written or not
+	Stubs      []string
+	Holes      []string          // in the handlers
+	Unfinished []string          // any other code that stops as not ported
+	Settings   map[string]string // why each of these has no value
+	Bypassed   []string          // the stubs that some code calls without ex.Port
 }
+
+// Left lists what must be written before the job type can run alone.
+func (n Needs) Left() []string {
+	left := slices.Concat(n.Stubs, n.Holes, n.Unfinished, slices.Collect(maps.Values(n.Settings)))
+	slices.Sort(left)
+	return slices.Compact(left)
+}
+
+// Standing is how a job type can run now.
+type Standing struct {
+	Needs    Needs
+	WaitsFor []string
+	InElixir []string // the ports and settings that the application answers
+	Whole    []string // why its worker's own Elixir runs instead, if it does
+}
+
+// Calls is a job type's way into the Elixir application: see the package calls.
+type Calls interface {
+	Standing() Standing
+	IsReady() bool
+	// Run has run do the attempt, unless it cannot start. row is the job's id in Oban, or nil.
+	Run(ctx context.Context, id, row any, run func(*JobType) Outcome) Outcome
+}
+
+// Standing may ask the Elixir application.
+func (t *JobType) Standing() Standing {
+	if t.Calls != nil {
+		return t.Calls.Standing()
+	} else if t.Needs == nil {
+		return Standing{}
+	}
+	needs := t.Needs()
+	return Standing{Needs: needs, WaitsFor: needs.Left()}
+}
+
+// WaitsFor lists what keeps the job type from running.
+func (t *JobType) WaitsFor() []string { return t.Standing().WaitsFor }
 
 func (t *JobType) ungated() []string {
 	if t.Ungated == nil {
@@ -75,13 +119,17 @@ func (p *Project) JobType(name string) *JobType {
 }
 
 func (p *Project) isReady(name string) bool {
-	ready, known := p.readiness.Load(name)
+	isReady, known := p.readiness.Load(name)
 	if !known {
 		jobType := p.JobType(name)
-		ready = jobType != nil && len(jobType.Missing()) == 0
-		p.readiness.Store(name, ready)
+		if jobType != nil && jobType.Calls != nil {
+			isReady = jobType.Calls.IsReady
+		} else {
+			isReady = sync.OnceValue(func() bool { return jobType != nil && len(jobType.WaitsFor()) == 0 })
+		}
+		p.readiness.Store(name, isReady)
 	}
-	return ready == true
+	return isReady.(func() bool)()
 }
 
 // Limits returns the queues to serve: those named, even if paused, or else all that are not.

@@ -196,7 +196,7 @@ defmodule Oban do
   end
 
   def config, do: Oban.Registry |> Registry.lookup(Oban) |> hd() |> elem(1)
-  def whereis(_name), do: nil
+  def whereis(name), do: Process.whereis(name)
 
   def insert(_name \\ Oban, changeset), do: call(:insert_job, [changeset, []])
   def insert!(changeset), do: elem(insert(changeset), 1)

@@ -1,0 +1,46 @@
+defmodule MyApp.OJS.Calls.Structs do
+  @moduledoc "Gives the structs that a project builds by itself the form that they have on this node."
+
+  alias MyApp.OJS.Rows
+
+  @doc "The modules whose structs and atoms a project's library can make."
+  def modules do
+    [Calendar.ISO, Date, Date.Range, DateTime, Decimal, File.Stat, Jason.DecodeError] ++
+      [NaiveDateTime, Oban.Config, Oban.Job, Oban.Worker, Range, Time, URI] ++
+      (Application.spec(:elixir, :modules) || [])
+  end
+
+  @doc "Atoms that a project sends, and that some versions of Oban or Elixir do not have."
+  def atoms do
+    ~w(cancelled_at conflict? discarded_at dispatch_cooldown get_dynamic_repo insert_trigger)a ++
+      ~w(disabled replace shutdown_grace_period testing unique unsaved_error version)a ++
+      [Oban.Engines.Basic, Oban.Pro.Engines.Smart]
+  end
+
+  def restore(%{__enumerable__: _handle} = struct), do: Map.delete(struct, :__enumerable__)
+  def restore(%{__struct__: MapSet, map: members}), do: MapSet.new(Map.keys(members))
+  def restore(%{__struct__: Regex, opts: opts, source: source}), do: Regex.compile!(source, opts)
+
+  def restore(%{__struct__: Oban.Job} = job) when not is_map_key(job, :__meta__) do
+    with %{__meta__: meta} = job <- filled(job), do: %{job | __meta__: %{meta | state: :loaded}}
+  end
+
+  def restore(%{__struct__: Oban.Config} = conf) when not is_map_key(conf, :plugins) do
+    configs = Rows.configs()
+
+    case with([] <- Enum.filter(configs, &(&1.name == Map.get(conf, :name))), do: configs) do
+      [running] -> Map.merge(running, Map.take(conf, [:prefix, :repo]))
+      _several -> throw({:refused, "the job does not say which Oban instance it belongs to"})
+    end
+  end
+
+  def restore(%{__exception__: true, __struct__: module} = exception) when is_atom(module) do
+    if function_exported?(module, :__struct__, 0),
+      do: Map.merge(module.__struct__(), exception),
+      else: exception
+  end
+
+  def restore(other), do: other
+
+  defp filled(fields), do: struct(fields.__struct__, Map.from_struct(fields))
+end

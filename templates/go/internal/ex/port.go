@@ -1,0 +1,53 @@
+package ex
+
+import (
+	"context"
+	"reflect"
+	"runtime"
+	"strings"
+	"sync"
+)
+
+// Elixir is a run's process in the application. The package calls provides it.
+type Elixir interface {
+	// Port answers for the port of this Elixir name, or has written do so.
+	Port(label string, arguments []any, written func() any) any
+	Call(name string, arguments []any, isEffect bool) any
+	IsInCallback() bool
+}
+
+// UseElixir gives a run its process in the application, before its handler starts.
+func UseElixir(ctx context.Context, elixir Elixir) { currentRun(ctx).elixir = elixir }
+
+// ElixirOf returns what UseElixir was given, or nil.
+func ElixirOf(ctx context.Context) Elixir { return currentRun(ctx).elixir }
+
+// Port calls a port with ctx and the arguments, and normalizes and checks its value. While the port
+// is still a stub, the application answers for it, if it can be called.
+func Port(ctx context.Context, port any, arguments ...any) any {
+	function := reflect.ValueOf(port)
+	expected := definitionOf(function)
+	written := func() any {
+		in := []reflect.Value{reflect.ValueOf(ctx)}
+		for i := range arguments {
+			in = append(in, reflect.ValueOf(&arguments[i]).Elem())
+		}
+		return expected.checked(function.Call(in)[0].Interface())
+	}
+	if elixir := ElixirOf(ctx); elixir != nil {
+		return elixir.Port(expected.Port, arguments, written)
+	}
+	return written()
+}
+
+var portsByAddress sync.Map
+
+func definitionOf(function reflect.Value) portDefinition {
+	found, known := portsByAddress.Load(function.Pointer())
+	if !known {
+		_, name, _ := strings.Cut(runtime.FuncForPC(function.Pointer()).Name(), "/internal/")
+		found = definitions().Ports[name]
+		portsByAddress.Store(function.Pointer(), found)
+	}
+	return found.(portDefinition)
+}

@@ -80,7 +80,7 @@ def test_elixir_gives_each_value_back_and_survives_the_rest(node):
     assert sum(map(is_refused, broken)) > len(broken) / 2
     node.eval(":erlang.system_info(:atom_count)")
     atoms = node.eval(":erlang.system_info(:atom_count)")
-    assert any([is_refused(data) for data in messages(3, 100)[1]])
+    assert sum(map(is_refused, messages(3, 100)[1])) > 250
     assert node.eval(":erlang.system_info(:atom_count)") == atoms
     assert node.logged() == ""
 

@@ -114,6 +114,10 @@ def _summary(conversion: Conversion) -> list[str]:
         "Without it, both sides fire each schedule.",
         f"  {_command(analysis, 'convert', '--target', 'elixir')}",
     ]
+    calls = (
+        "Until then the application answers for them, if it has the bridge and both sides have "
+        "OJS_CALLS_ADDRESS and OJS_CALLS_TOKEN."
+    )
     start = "python -m " if conversion.target == "python" else "go run ./cmd/"
     return [
         f"Converted {count(len(plan.jobs), 'worker')}, {count(len(plan.producers), 'insert')} "
@@ -121,6 +125,7 @@ def _summary(conversion: Conversion) -> list[str]:
         files,
         f"The handlers call {count(len(program.ports), 'port')} that you supply, "
         f"and have {count(holes, 'hole')}.",
+        *([calls] if program.ports or holes else ()),
         f"MIGRATION_REPORT.md has {tally(analysis.findings)}.",
         *(bridge_first if schedules and not analysis.survey.sources.bridged else ()),
         "",

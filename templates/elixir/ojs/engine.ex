@@ -53,9 +53,7 @@ defmodule MyApp.OJS.Engine do
 
       # On a node that runs no queue, Oban calls nothing here as it starts.
       @on_load :__watch__
-
-      @doc false
-      def __watch__, do: unquote(calls).watch()
+      defp __watch__, do: unquote(calls).watch()
 
       unquote_splicing(callbacks)
     end

@@ -115,8 +115,9 @@ def _only_raises(function: Callable[..., object], label: str) -> bool:
     """Whether it is a stub as it was generated: its one constant is its label."""
     if not _is_stub(function):
         return False
-    constants = set(function.__code__.co_consts) - {function.__doc__, None}
-    return constants == {label} and function.__code__.co_nlocals == function.__code__.co_argcount
+    code = function.__code__
+    is_plain = set(code.co_consts) <= {function.__doc__, label, None}
+    return is_plain and label in code.co_consts and code.co_nlocals == code.co_argcount
 
 
 @overload

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 
+from oban2ojs.ir import Runs
 from oban2ojs.model.bridge import bridge_home
 from oban2ojs.model.findings import Severity
 from oban2ojs.model.oban import INLINE_ENGINE, WRAPPED_BY_HAND, Instance
@@ -39,8 +40,8 @@ def phases(
         ),
         Phase(
             "Handlers",
-            "A port is a function that a handler calls and that you write. "
-            "Those that hold up the most workers come first.",
+            "A port is a function that a handler calls. The application answers for it until you "
+            f"write it. Those that most workers need come first.{_next_port(situation, ties)}",
             (*_ports(situation, ties), _handlers_ready(situation, workers)),
         ),
         Phase(
@@ -95,6 +96,12 @@ def _infrastructure(situation: Situation) -> Iterator[Item]:
         (convert,),
         project.progress.bridged == situation.survey.sources.bridged if project.progress else None,
     )
+    if any(one.runs is Runs.WITH_ELIXIR for one in situation.survey.program.workers.values()):
+        yield Item(
+            "calls",
+            "Set `OJS_CALLS_ADDRESS` and `OJS_CALLS_TOKEN` for both sides, so that the application "
+            "answers for ports that are not written",
+        )
     if queues:
         limits = ", ".join(f"`{one.name}` {one.limit}{' (paused)' * one.paused}" for one in queues)
         yield Item("capacity", f"Size the worker for these jobs at once, per process: {limits}")
@@ -125,15 +132,28 @@ def _ports(situation: Situation, ties: Mapping[str, Ties]) -> Iterator[Item]:
         yield Item(
             item_key("port", str(port.ref)),
             f"Write {port_name(port)}, for {users}{only}; called at `{place(port.span)}`",
-            verified=str(port.ref) not in progress.unwritten_ports if progress else None,
+            verified=situation.is_written(port) if progress else None,
         )
+
+
+def _next_port(situation: Situation, ties: Mapping[str, Ties]) -> str:
+    """The same choice as the project's `status` makes."""
+    needed, freed = Counter[str](), Counter[str]()
+    for module, one in ties.items():
+        left = [str(port.ref) for port in one.ports if not situation.is_written(port)]
+        needed.update(left)
+        freed.update(left if len(left) == 1 and not situation.has_holes(module) else ())
+    best = min(needed, key=lambda port: (-freed[port], -needed[port], port), default=None)
+    if best is None or not freed[best]:
+        return ""
+    return f" `{best}` frees the most: it is the last port of {count(freed[best], 'worker')}."
 
 
 def _handlers_ready(situation: Situation, workers: Sequence[WorkerPage]) -> Item:
     ready, project = sum(worker.ready for worker in workers), situation.project
     return Item(
         "handlers",
-        f"Have every handler ready ({ready} of {len(workers)})",
+        f"Have every handler run with no Elixir ({ready} of {len(workers)})",
         (Snippet("sh", f"cd {shlex.quote(project.folder)} && {project.command('status')}"),),
         ready == len(workers) if project.progress else None,
     )

@@ -51,6 +51,14 @@ class Situation:
     findings: Sequence[Finding]
     project: Project
 
+    def is_written(self, port: Port) -> bool:
+        progress = self.project.progress
+        return progress is not None and str(port.ref) not in progress.unwritten_ports
+
+    def has_holes(self, worker: str) -> bool:
+        handlers = self.project.progress.handlers if self.project.progress else {}
+        return bool((handlers.get(worker) or self.survey.program.workers[worker]).holes)
+
 
 def ties_by_worker(situation: Situation) -> dict[str, Ties]:
     survey = situation.survey

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from oban2ojs import ir
 from oban2ojs.ir import Effect, Footprint, Port, PortKind, WorkerBody
 from oban2ojs.model.findings import Severity
 from oban2ojs.model.oban import Worker
@@ -78,13 +79,22 @@ def _unroutable(worker: Worker, ties: Ties) -> str | None:
 
 
 def _facts(body: WorkerBody, ties: Ties, situation: Situation) -> Iterator[tuple[str, list[str]]]:
-    progress = situation.project.progress
+    yield "Runs", [_how_it_runs(body, ties, situation)]
+    functions = (*body.entries, *body.helpers)
+    yield "Translated", [", ".join(f"`{one.ref.name}/{one.ref.arity}`" for one in functions)]
     yield (
         "Ports",
         [
-            port_name(port)
-            + (", written" if progress and str(port.ref) not in progress.unwritten_ports else "")
+            port_name(port) + (", written" if situation.is_written(port) else ", in Elixir")
             for port in ties.ports
+        ],
+    )
+    shared = situation.survey.program.ties().get(body.module, ir.Ties()).shared
+    yield (
+        "Write together",
+        [
+            f"{', '.join(f'`{ref}`' for ref in ports)}: they share {state}"
+            for state, ports in shared
         ],
     )
     yield "Reaches", _reached(situation.survey.program.worker_footprints()[body.module])
@@ -102,6 +112,21 @@ def _facts(body: WorkerBody, ties: Ties, situation: Situation) -> Iterator[tuple
             for one in gravest_first
         ],
     )
+
+
+def _how_it_runs(body: WorkerBody, ties: Ties, situation: Situation) -> str:
+    if body.runs is not ir.Runs.WITH_ELIXIR:
+        return "alone" if body.runs is ir.Runs.ALONE else "not until its findings are dealt with"
+    program = situation.survey.program
+    if situation.has_holes(body.module):
+        return "whole in Elixir, until its holes are filled"
+    left = [port for port in ties.ports if not situation.is_written(port)]
+    reasons = program.ties().get(body.module, ir.Ties()).whole
+    for port in left if body.whole else ():
+        offer = program.offers().ports[port.ref]
+        if why := offer.reason if isinstance(offer, ir.NotCallable) else reasons.get(port.ref):
+            return f"whole in Elixir, since `{port.ref}` {why}"
+    return "with calls into Elixir" if left else "alone, once its settings have values"
 
 
 def _reached(reach: Footprint) -> list[str]:

@@ -130,12 +130,6 @@ defmodule Lab.Edges do
     {:ok, length(Lab.echo(Enum.reduce(1..depth, [], fn _, inner -> [inner] end)))}
   end
 
-  def perform(%{args: %{"sleep_first" => milliseconds}}) do
-    File.write!(System.fetch_env!("STARTED"), "")
-    Process.sleep(milliseconds)
-    Lab.note("after sleeping")
-  end
-
   def perform(%{args: %{"in_transaction" => what, "for" => milliseconds}}) do
     Repo.transaction(fn ->
       Repo.insert("a")
@@ -170,6 +164,16 @@ end
 defmodule Lab.Plain do
   use Oban.Worker
   def perform(%{args: %{"id" => id}}), do: {:ok, Lab.total([id, Lab.account().id])}
+end
+
+defmodule Lab.Sleeper do
+  use Oban.Worker
+
+  def perform(_job) do
+    IO.puts("sleeping")
+    Process.sleep(1500)
+    Lab.note("after sleeping")
+  end
 end
 
 defmodule Lab.Alone do
@@ -213,4 +217,14 @@ defmodule Lab.WithMacro do
   use Oban.Worker
   require Record
   def perform(_job), do: {:ok, Record.is_record(Lab.echo({:a, 1}))}
+end
+
+defmodule Lab.Billing do
+  use Oban.Worker
+  alias Lab.Repo
+
+  def perform(_job) do
+    Lab.put_tenant("acme")
+    Repo.transaction(fn -> Repo.insert("#{Lab.tenant()} #{Lab.total([1, 2])}") end)
+  end
 end

@@ -41,7 +41,8 @@ def ties(code):
         ("Store.get(1)\nStore.atomically(fn -> Store.double(1) end)", []),
         ("rows = Enum.map([1], &Store.get/1)\nStore.atomically(fn -> rows end)", []),
         (
-            "Ecto.Multi.new() |> Ecto.Multi.run(:a, fn _, _ -> Store.get(1) end) |> Store.atomically()",
+            "Ecto.Multi.run(Ecto.Multi.new(), :a, fn _, _ -> Store.get(1) end)"
+            " |> Store.atomically()",
             [["atomically", "get"]],
         ),
         ("Store.as(1)\nStore.double(Store.tenant())", [["as", "tenant"]]),

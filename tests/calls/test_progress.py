@@ -30,7 +30,7 @@ def test_a_written_port_wins_and_status_shows_it(project, node):
         assert (row["ready"], row["runs"]) == (True, "with_elixir")
         text = project.cli("status", env=node.env).stdout
         assert "  written: Lab.total/1\n  in Elixir: Lab.account/0\n" in text
-        assert "write Lab.account/0 next: it frees 1 of the 3 that need it\n" in text
+        assert "write Lab.note/1 next: it frees 1 of the 4 that need it\n" in text
 
 
 def test_a_job_type_with_every_port_written_needs_no_application(project, node):
@@ -41,15 +41,11 @@ def test_a_job_type_with_every_port_written_needs_no_application(project, node):
         assert project.run("lab.plain", {"id": 1}, away)["result"] == 1000
 
 
-@pytest.mark.parametrize(
-    ("port", "state"),
-    [("Lab.Repo.insert/1", "a transaction"), ("Lab.put_tenant/1", "the state of their process")],
-)
-def test_state_has_one_home(project, node, port, state):
+@pytest.mark.parametrize("port", ["Lab.Repo.insert/1", "Lab.put_tenant/1"])
+def test_state_has_one_home(project, node, port):
     with having(project, [port]):
-        assert any(
-            f"{state} with the written" in one for one in project.waiting(node.env)["lab.billing"]
-        )
+        reasons = project.waiting(node.env)["lab.billing"]
+        assert any("the state of their process with the written" in one for one in reasons)
         assert project.run("lab.billing", {}, node.env)["outcome"] == "not_ported"
     assert node.notes() == []
 
@@ -133,7 +129,7 @@ def test_the_checklist_says_the_same(lab, tmp_path):
     with having(project, ["Lab.total/1"]):
         oban2ojs("checklist", lab.root, "--project", project.folder, "--out", tmp_path / "list.md")
     text = (tmp_path / "list.md").read_text()
-    assert "`Lab.account/0` frees the most" in text
+    assert "`Lab.note/1` frees the most" in text
     for part in (
         "`Lab.total/1`, written",
         "`Lab.account/0`, in Elixir",

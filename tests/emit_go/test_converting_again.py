@@ -57,6 +57,6 @@ def test_edits_survive_changes_to_the_elixir(tmp_path):
     assert outcome("later")["outcome"] == "not_ported"
     assert outcome("caller")["outcome"] == "not_ported"
     assert outcome("edited")["outcome"] == "not_ported"
-    assert "old.Run(ctx)" in (project / HANDLERS / "leftovers.go").read_text()
+    assert "ex.Port(ctx, old.Run)" in (project / HANDLERS / "leftovers.go").read_text()
     assert "atom.OnlyHere" in edited.read_text()
     assert "func Run(" in (project / "internal/ports/shop_gone/ports.go").read_text()

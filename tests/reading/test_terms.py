@@ -73,8 +73,11 @@ def test_a_piped_call_has_its_own_line_and_covers_the_pipe():
     assert index.text(call).startswith("a\n")
 
 
-@pytest.mark.parametrize("head", ["(b or c) and d", "(b = c)", "-1", "+b", "[b]"])
-@pytest.mark.parametrize("last", ["x = M.f(x) # why", ":ok\n", "a.b", "@a", "f(x)"])
+LIKE_OPERATORS = ["order", "invalid?(b)", "android", "whenever", "notin"]
+
+
+@pytest.mark.parametrize("head", ["(b or c) and d", "(b = c)", "-1", "+b", "[b]", *LIKE_OPERATORS])
+@pytest.mark.parametrize("last", ["x = M.f(x) # why", ":ok\n", "a.b", "@a", "f(x)", "{:a, x}\n"])
 def test_a_clause_does_not_take_the_last_line_of_the_one_before(last, head):
     case = parse(f"case x do\n a ->\n  log(1)\n  {last}\n {head} ->\n  2\nend")
     first, second = case.blocks["do"].clauses

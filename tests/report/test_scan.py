@@ -64,7 +64,7 @@ def test_the_table_has_a_row_for_everything(analysis):
         line.split()
         for line in scan_text.render(analysis.survey, analysis.findings, False).split("\n")
     ]
-    assert ["Shop.Receipt", "order_mail", "5", "2", "2", "0", "lib/example.ex:6"] in rows
+    assert "Shop.Receipt order_mail 5 2 2 0 with Elixir lib/example.ex:6" in map(" ".join, rows)
     assert ["lib/example.ex:27", "?"] in rows
     assert ["3", "workers,", "5", "inserts,", "1", "cron", "entry."] in rows
 

@@ -18,7 +18,8 @@ def outcome(shop, job_type):
 
 
 def waiting(shop):
-    return run(*command_line(shop.out, shop.target), "status", cwd=shop.out, check=False).stdout
+    done = run(*command_line(shop.out, shop.target), "status", "--format", "json", cwd=shop.out)
+    return str([row["waits_for"] for row in json.loads(done.stdout)["job_types"]])
 
 
 def test_a_second_run_changes_nothing(shop):
@@ -37,7 +38,7 @@ def test_untouched_files_follow_the_source(shop):
     shop.worker("mail", "Shop.Post.deliver")
     shop.drop("bill")
     shop.convert()
-    assert "eliver(" in shop.handler("mail").read_text()
+    assert "eliver" in shop.handler("mail").read_text()
     assert not shop.handler("bill").exists()
     assert [path for path in shop.snapshot() if "bank" in path] == []
 

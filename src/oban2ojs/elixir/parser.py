@@ -17,6 +17,7 @@ _CONFLICT_MARKER = re.compile(rb"^(?:<{7}|>{7})(?: |\r?$)", re.MULTILINE)
 _HEREDOC_DELIMITER = re.compile(rb'^[ \t]*("""|\'\'\')|("""|\'\'\')[ \t]*\r?$', re.MULTILINE)
 _RAW_SIGIL = re.compile(rb'~[A-Z][A-Z0-9]*(?!"""|\'\'\')([(\[{<"\'/|])')
 _OPENING_LINE = re.compile(rb"\n([ \t]*+)(?:[(\[]|[+-](?![\s>+-]))")
+_STARTS_AS_OPERATOR = re.compile(rb"(?<=\s)(?=(?:and|in|not|or|when)[\w\x80-\xff]).")
 _JOINS = ("call", "access_call", "binary_operator")
 _CLOSERS = {b"(": b")", b"[": b"]", b"{": b"}", b"<": b">"}
 _BACKSLASHES_THEN_CLOSER = re.compile(rb"\\\\[)\]}>\"'/|]")
@@ -93,13 +94,15 @@ def is_wide(data: bytes) -> bool:
 
 
 def _parse(data: bytes) -> Tree:
-    """Parses around two faults in the grammar, both of which lose code without an error.
+    """Parses around three faults in the grammar, which change the code without an error.
 
     It reads on past the end of `~S(a\\\\)`, taking the second backslash to escape the delimiter.
-    And it may join a line that opens with `(`, `[` or a sign to the one before. The parser is shown
-    a patched copy; terms take their text from the real bytes, at the same offsets.
+    It may join a line that opens with `(`, `[` or a sign to the one before, and may read the name
+    `order` as `or der`. The parser is shown a patched copy; terms take their text from the real
+    bytes, at the same offsets.
     """
     parser = Parser(_language())
+    data = _STARTS_AS_OPERATOR.sub(b"x", data)
     endings = _backslashes_ending_raw_sigils(data)
     patches = dict.fromkeys(endings.values(), b"__")
     tree = parser.parse(_patched(data, patches))

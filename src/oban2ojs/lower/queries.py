@@ -173,6 +173,9 @@ class Cutter:
                     self._texts.pop(term, None)
                 case t.Call() if is_query(self._b, term):
                     self._argument(term)
+                case t.Call(None, "values", (t.Var() as rows, *types)):
+                    self._argument(rows)  # Ecto evaluates this one without a pin.
+                    pending += types
                 case _:
                     pending += children(term)[::-1]
 

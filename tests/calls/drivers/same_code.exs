@@ -14,12 +14,16 @@ defmodule Same do
   defp called(call), do: call
 
   # The printer has one spelling for each of these.
-  defp plain({:def, _, [{name, _, nil} | rest]}), do: {:def, [], [{name, [], []} | rest]}
-  defp plain({:defp, _, [{name, _, nil} | rest]}), do: {:defp, [], [{name, [], []} | rest]}
+  defp plain({kind, _, [{name, _, nil} | rest]}) when kind in [:def, :defp],
+    do: plain({kind, [], [{name, [], []} | rest]})
+
   defp plain({:when, _, [{name, _, nil}, guard]}), do: {:when, [], [{name, [], nil}, guard]}
   defp plain({:-, _, [number]}) when is_number(number), do: -number
   defp plain({:sigil_S, _, [{:<<>>, _, [text]}, []]}), do: text
-  defp plain({:sigil_c, _, [{:<<>>, _, [text]}, []]}), do: to_charlist(unescaped(text))
+
+  defp plain({:sigil_c, _, [{:<<>>, _, [text]}, []]}) when is_binary(text),
+    do: to_charlist(unescaped(text))
+
   defp plain({{:., _, [List, :to_charlist]}, _, _}), do: :interpolated_charlist
   defp plain({:sigil_c, _, _}), do: :interpolated_charlist
 

@@ -80,13 +80,34 @@ defmodule MyApp.OJS.Calls.Encoder do
   defp map(map, handles, room) do
     {keys, values} = :lists.unzip(:maps.to_list(map))
 
-    if keys != [] and Enum.all?(keys, &is_atom/1) do
-      names = Enum.map(keys, &name/1)
-      {data, handles} = Enum.map_reduce(values, handles, &field(&1, &2, room - 1))
-      {[<<?r, IO.iodata_length(names)::32>>, names | data], handles}
-    else
-      items(?m, Enum.flat_map(:maps.to_list(map), &Tuple.to_list/1), handles, room)
+    case remembered_block(Map.get(map, :__struct__), keys) do
+      nil -> items(?m, Enum.flat_map(:maps.to_list(map), &Tuple.to_list/1), handles, room)
+      block -> fields(values, handles, room - 1, block)
     end
+  end
+
+  # Rows come by the hundred, all with the same keys.
+  defp remembered_block(module, keys) when is_atom(module) do
+    case Process.get({__MODULE__, module}) do
+      {^keys, block} -> block
+      _other -> tap(block(keys), &Process.put({__MODULE__, module}, {keys, &1}))
+    end
+  end
+
+  defp remembered_block(_other, keys), do: block(keys)
+
+  defp block(keys) do
+    if keys != [] and Enum.all?(keys, &is_atom/1) do
+      names = IO.iodata_to_binary(Enum.map(keys, &name/1))
+      <<?r, byte_size(names)::32, names::binary>>
+    end
+  end
+
+  defp fields([], handles, _room, done), do: {done, handles}
+
+  defp fields([value | rest], handles, room, done) do
+    {data, handles} = field(value, handles, room)
+    fields(rest, handles, room, [done | data])
   end
 
   defp field({__MODULE__, enumerable}, handles, _room), do: handle(enumerable, -1, "", handles)

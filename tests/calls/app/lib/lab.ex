@@ -23,6 +23,7 @@ defmodule Lab do
   def size(binary), do: byte_size(binary)
   def matches?(regex, text), do: Regex.match?(regex, text)
   def account, do: %Lab.Account{id: 7, name: "Ada", secret: "hunter2"}
+  def rows(count), do: for(id <- 1..count, do: %{account() | id: id})
   def money, do: %Lab.Money{cents: 1250}
   def page, do: %Lab.Page{entries: [1, 2, 3]}
   def describe_job(job), do: {job.__struct__, job.args, job.attempt, job.conf.name}

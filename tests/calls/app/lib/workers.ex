@@ -148,6 +148,9 @@ defmodule Lab.Edges do
     Enum.each(1..count, fn number ->
       case what do
         "numbers" -> Lab.echo(number)
+        "structs" -> Lab.echo(%Lab.Account{id: number, name: "Ada", secret: "hunter2"})
+        "texts" -> Lab.echo(String.duplicate("x", 20_000))
+        "rows" -> Lab.rows(100)
         "handles" -> Lab.reference()
         "closures" -> Lab.run(fn -> number end)
       end

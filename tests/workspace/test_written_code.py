@@ -133,3 +133,27 @@ def test_an_edited_go_module_gains_what_a_handler_comes_to_need(tmp_path):
 def test_the_users_own_version_of_a_module_stays():
     edited = b"module jobs\r\nrequire (\r\n\tgolang.org/x/text v0.40.0 // indirect\r\n)\r\n"
     assert with_requirements("go.mod", edited, b"require golang.org/x/text v0.34.0\n") == edited
+
+
+@pytest.mark.toolchain
+@pytest.mark.parametrize(
+    ("code", "id", "ending"),
+    [
+        ("func Charge(_ context.Context, id int64) int64 { return id }", 7, 7),
+        ("func Charge(_ context.Context, ids ...any) any { return len(ids) }", None, 1),
+        ("func Charge(_ context.Context, id string) any { return id }", 7, "takes string"),
+        (f"func Charge{GO_FUNC % 'return context.Canceled'}", 7, "the port Shop.Bank.charge!/1"),
+        (f"var Charge = func{GO_FUNC % 'return context.Canceled'}", 7, "port Shop.Bank.charge!/1"),
+    ],
+)
+def test_a_go_port_is_checked_however_it_is_declared(tmp_path, code, id, ending):
+    shop = Shop(tmp_path, "go")
+    worker = 'def perform(job), do: {:ok, Shop.Bank.charge!(job.args["id"])}'
+    write_app(
+        shop.app, {"lib/bill.ex": f"defmodule Shop.Bill do\nuse Oban.Worker\n{worker}\nend\n"}
+    )
+    shop.convert()
+    shop.ports("bank")[0].write_text(GO_HEAD + code.replace("Charge", "ChargeOrRaise") + "\n")
+    shop.convert()
+    ran = json.loads(cli(shop, "run", "shop.bill", json.dumps({"id": id})).splitlines()[-1])
+    assert ending in ran["reason"] if isinstance(ending, str) else ran["result"] == ending

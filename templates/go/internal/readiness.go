@@ -29,8 +29,9 @@ type declaration struct {
 	notPorted  []string
 	gated      bool
 	readOnly   bool
-	onlyPanics bool             // it has no statement but its gate and a panic
-	parameters int              // or -1 for a variable
+	onlyPanics bool // it has no statement but its gate and a panic
+	parameters int  // or -1 for a variable
+	isVariadic bool
 	viaPort    map[string][]int // the functions that it gives to ex.Port, with the number of arguments
 	atoms      []string
 	// The application and the key of each setting that it reads. One that is computed is empty.
@@ -98,7 +99,7 @@ func (d declaration) addTo(needs *runtime.Needs, name string) {
 			needs.Bypassed = append(needs.Bypassed, ex.PortLabel(used))
 		}
 		// The compiler cannot see this through ex.Port.
-		if port.parameters >= 0 && slices.ContainsFunc(given, func(count int) bool { return count != port.parameters }) {
+		if port.parameters >= 0 && !port.isVariadic && slices.ContainsFunc(given, func(count int) bool { return count != port.parameters }) {
 			needs.Unfinished = append(needs.Unfinished, used+", which has another number of parameters than it is given")
 		}
 	}
@@ -241,6 +242,9 @@ func (s scope) declare(file *ast.File, all map[string]*declaration) {
 			if node.Body != nil {
 				found := inner.read(node.Body)
 				found.onlyPanics, found.parameters = len(node.Body.List) == 2, node.Type.Params.NumFields()
+				for _, field := range node.Type.Params.List {
+					_, found.isVariadic = field.Type.(*ast.Ellipsis)
+				}
 				all[owner+"."+node.Name.Name] = found
 			}
 		case *ast.GenDecl:

@@ -24,7 +24,7 @@ def render(
     """`on_disk` has the Go files of an earlier conversion by path, and `kept` names those that
     will stay as they are, which must still build afterwards."""
     users = {path: text for path, text in on_disk.items() if path in kept}
-    ports = Ports(program)
+    ports = Ports(program, users)
     files = _handlers(program, plan, package, ports, _in_handlers(users))
     untouched = _in_handlers({path: text for path, text in on_disk.items() if path not in kept})
     fresh = [file.text for file in files if file.path not in kept]

@@ -1,7 +1,7 @@
 """IR expressions as Go expressions."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from inspect import cleandoc
 
 from oban2ojs import ir
@@ -34,11 +34,14 @@ class Expressions(ABC):
         worker: str,
         symbols: Symbols,
         ports: Mapping[ir.Ref, str],
+        variables: Collection[ir.Ref],
     ) -> None:
-        """`ports` has the qualified Go name of each port that the worker calls."""
+        """`ports` has the qualified Go name of each port that the worker calls, and `variables`
+        those that the user has declared with `var`."""
         self.worker = worker
         self.symbols = symbols
         self.ports = ports
+        self.variables = variables
         self.receiver = go.Variable("w", symbols.workers.pascal(worker), FIXED)
         self.context = go.Variable("ctx", "context.Context", FIXED)
         self.bound: dict[ir.Var, go.Expr] = {}
@@ -143,8 +146,13 @@ class Expressions(ABC):
         return go.call("ex.Trampoline", call) if node.target in self.symbols.bouncing else call
 
     def _port_call(self, node: ir.PortCall) -> go.Expr:
-        port = go.Name(self.ports[node.target])
-        call = go.call("ex.Port", self.context, port, *self.each(node.args))
+        port, args = self.ports[node.target], self.each(node.args)
+        if node.target in self.variables:
+            # ex.Port knows a function by its name, which a variable's value does not have.
+            direct = go.call(port, self.context, *args)
+            call = go.call("ex.Checked", values.string(str(node.target)), direct)
+        else:
+            call = go.call("ex.Port", self.context, go.Name(port), *args)
         call.gives = pipelines.result_name(node.target.name.rstrip("!"))
         return call
 

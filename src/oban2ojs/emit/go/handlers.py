@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Set
+from functools import partial
 
 from oban2ojs import ir, resources
 from oban2ojs.emit.go import comments, layout, literals, mentions, schemas, scopes
@@ -25,11 +26,10 @@ def render(
     called = {ref for member in members for ref in symbols.usage[member].ports}
     qualified = {ref: f"{aliases[ref.module]}.{ports.names[ref]}" for ref in called}
     reserved = {*PACKAGES, *aliases.values(), "ctx", "w"}
-    declarations = [
-        _method(member, Translator(body.module, symbols, qualified), reserved) for member in members
-    ]
+    translator = partial(Translator, body.module, symbols, qualified, ports.variables)
+    declarations = [_method(member, translator(), reserved) for member in members]
     if body.args_schema:
-        value = Translator(body.module, symbols, qualified).value
+        value = translator().value
         args_type = symbols.args_type(body.module)
         declarations[:0] = schemas.declarations(args_type, body.args_schema, value)
 

@@ -36,7 +36,7 @@ class _Package:
 
 
 class Ports:
-    def __init__(self, program: ir.Program) -> None:
+    def __init__(self, program: ir.Program, kept: Mapping[str, str]) -> None:
         self._program = program
         slugs = ModuleNames(ref.module for ref in program.ports)
         self.folders: dict[str, str] = {}
@@ -48,6 +48,15 @@ class Ports:
                 _FOLDER + slug + "_ports" * bool(_SPECIAL_FOLDER.fullmatch(slug))
             )
             self.names[ref] = unused_name(literals.exported(port.identifier), taken[ref.module])
+        declared = {
+            Place(path.rpartition("/")[0], name)
+            for path, text in kept.items()
+            if path.startswith(_FOLDER)
+            for one in parse(text).declarations
+            if not (one.is_function or one.owner)
+            for name in one.names
+        }
+        self.variables = {ref for ref in program.ports if self.place(ref) in declared}
 
     def place(self, ref: ir.Ref) -> Place:
         return Place(self.folders[ref.module], self.names[ref])

@@ -75,7 +75,7 @@ def render(
 
 
 def places(survey: Survey) -> Places:
-    ports, names = Ports(survey.program), ModuleNames(survey.plan.jobs)
+    ports, names = Ports(survey.program, {}), ModuleNames(survey.plan.jobs)
     return Places(
         {str(ref): ports.place(ref) for ref in survey.program.ports},
         {

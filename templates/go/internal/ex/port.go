@@ -29,8 +29,8 @@ func Port(ctx context.Context, port any, arguments ...any) any {
 	expected := definitionOf(function)
 	written := func() any {
 		in := []reflect.Value{reflect.ValueOf(ctx)}
-		for i := range arguments {
-			in = append(in, reflect.ValueOf(&arguments[i]).Elem())
+		for _, argument := range arguments {
+			in = append(in, expected.fitted(argument, parameter(function.Type(), len(in))))
 		}
 		return expected.checked(function.Call(in)[0].Interface())
 	}
@@ -38,6 +38,27 @@ func Port(ctx context.Context, port any, arguments ...any) any {
 		return elixir.Port(expected.Port, arguments, written)
 	}
 	return written()
+}
+
+func parameter(function reflect.Type, place int) reflect.Type {
+	if last := function.NumIn() - 1; function.IsVariadic() && place >= last {
+		return function.In(last).Elem()
+	}
+	return function.In(place)
+}
+
+// fitted gives an argument as its parameter takes it, since a written port may name a type.
+func (expected portDefinition) fitted(argument any, wanted reflect.Type) reflect.Value {
+	value := reflect.ValueOf(argument)
+	switch {
+	case argument == nil && wanted.Kind() == reflect.Interface:
+		return reflect.Zero(wanted)
+	case argument != nil && value.Type().AssignableTo(wanted):
+		return value
+	case is[int](argument) && wanted.Kind() == reflect.Int64:
+		return value.Convert(wanted)
+	}
+	panic(WrongValue("the port " + expected.Port + " takes " + wanted.String() + ", which an argument is not"))
 }
 
 var portsByAddress sync.Map

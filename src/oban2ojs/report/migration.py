@@ -37,8 +37,9 @@ def _summary(survey: Survey, findings: Sequence[Finding]) -> Iterator[str]:
     yield "\n".join(f"- {line}" for line in lines)
     yield (
         "A port is a function that a worker calls and that you supply. A hole is Elixir that was\n"
-        "not translated. This report describes the code as generated, which has not been run; the\n"
-        "project's `status` command shows what is left after your edits."
+        "not translated. The running application can stand in for both: see README.md. This\n"
+        "report describes the code as generated, which has not been run; the project's `status`\n"
+        "command shows what is left after your edits."
     )
 
 

@@ -42,7 +42,7 @@ RULE = Rule(
         A Repo's `prepare_query`, `default_options` or overridden functions run around every call,
         often to keep a query to one tenant or to hide deleted rows. A port that runs only the query
         as the worker wrote it would read or delete other rows. Each stub quotes that code. When it
-        changes, the port gets a new stub, and the job type waits for it.
+        changes, the port gets a new stub. Calls that the application answers go through the hooks.
     """,
     advice="Make each port do what the code in its stub does, as well as the query.",
     fires="""

@@ -8,8 +8,8 @@ RULE = Rule(
     explanation="""
         Text from the configuration is copied into the project only where it is plainly harmless,
         and a value that only the running application knows cannot be copied at all. A job type that
-        reads such a setting is not ready until it has a value. A producer or a schedule that puts
-        it in a job refuses to send that job.
+        reads such a setting is not ready until it has a value, unless the application answers
+        calls. A producer or a schedule that puts it in a job refuses to send that job.
     """,
     advice="""
         Set the environment variable that the finding names, or fill in settings.json. If the text

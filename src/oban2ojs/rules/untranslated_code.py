@@ -23,7 +23,8 @@ RULE = Rule(
     summary="Part of a worker has no translation",
     explanation="""
         The generated handler quotes this Elixir beside a hole that fails as `not_ported`. Until
-        the hole is filled the job type is not ready, and the generated worker does not serve it.
+        the hole is filled, the worker's own Elixir runs its jobs if the application answers calls.
+        Otherwise the job type is not ready, and the generated worker does not serve it.
     """,
     advice="Replace the `NotPorted` marker in the handler with code that does the same.",
     fires="""

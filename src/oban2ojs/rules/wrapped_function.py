@@ -8,8 +8,8 @@ RULE = Rule(
     explanation="""
         A decorator, a compile-time hook or a dependency's `use` can put code around `perform/1`
         and the functions that it calls, such as a check that cancels the job. That code is not
-        in the handler. Each function that it can touch starts with a hole, so the job type is not
-        ready.
+        in the handler. Each function that it can touch starts with a hole, so the job type runs
+        whole in Elixir, or is not ready if the application answers no calls.
     """,
     advice="""
         Write what the wrapper does in the handler, and delete its `NotPorted` lines. If it changes

@@ -8,7 +8,9 @@ from oban2ojs import ir, pipeline
 from oban2ojs.config import parse_config
 from oban2ojs.model.findings import Refusal
 from tests.bodies.translating import WORKER, performing, program
+from tests.calls.lab import free_port
 from tests.support.projects import CORPUS_APPS, corpus_app, scan, write_app
+from tests.support.running import Project
 
 STORE = """
 defmodule Shop.Store do
@@ -178,3 +180,14 @@ def test_nearly_every_public_worker_can_run():
     runs = [one["runs"] for name in CORPUS_APPS for one in scan(corpus_app(name))["workers"]]
     print({kind: runs.count(kind) for kind in ir.Runs})
     assert runs.count("blocked") <= 0.03 * len(runs)
+
+
+@pytest.mark.live
+@pytest.mark.parametrize("target", ["python", "go"])
+@pytest.mark.parametrize("name", CORPUS_APPS)
+def test_a_public_project_lacks_nothing_but_its_application(tmp_path, name, target):
+    away = {"OJS_CALLS_ADDRESS": f"127.0.0.1:{free_port()}", "OJS_CALLS_TOKEN": "x" * 32}
+    waiting = Project(corpus_app(name), target, tmp_path / "out").waiting(away)
+    reasons = [one for reasons in waiting.values() for one in reasons]
+    assert reasons
+    assert [one for one in reasons if "which cannot be reached" not in one] == []

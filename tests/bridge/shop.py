@@ -52,6 +52,12 @@ func effect(text string) any {
 }
 """
 READ_ONLY = ("Shop.Orders.get/1", "Shop.Effects.runner/0")
+PRELUDE = """
+import Ecto.Query, warn: false
+alias Shop.{Orders, Repo}, warn: false
+alias BRIDGE, warn: false
+alias Shop.Workers.{Charge, Digest, Probe, Receipt, Reminder, Single, Tick}, warn: false
+"""
 
 
 def need_oban():
@@ -112,7 +118,7 @@ class Shop:
 
     def environment(self, url):
         return {
-            "BRIDGE": self.bridge,
+            "PRELUDE": PRELUDE.replace("BRIDGE", self.bridge),
             "DATABASE_URL": f"{os.environ['OBAN_DATABASE_URL'].rpartition('/')[0]}/{self.name}",
             "EFFECTS": str(self.effects_file),
             "OJS_URL": url,

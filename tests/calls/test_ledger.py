@@ -10,7 +10,8 @@ import pytest
 
 from tests.bridge.console import Console
 from tests.bridge.shop import need_oban, substitute
-from tests.calls.lab import HERE, free_port, is_listening
+from tests.bridge.standalone import ELIXIR
+from tests.calls.lab import free_port, is_listening
 from tests.scenarios.harness import FINISHED, Stack, connected, new_key, until
 from tests.support.paths import EXAMPLES
 from tests.support.projects import convert, oban2ojs, run
@@ -72,7 +73,7 @@ class Ledger:
 
     def start(self, route):
         database = f"{os.environ['OBAN_DATABASE_URL'].rpartition('/')[0]}/{self.name}"
-        command = ["mix", "run", "--no-start", HERE / "ledger.exs"]
+        command = ["mix", "run", "--no-start", ELIXIR / "console.exs"]
         self._console = Console(
             command, self.root, self.calls | {"DATABASE_URL": database}, self.log
         )

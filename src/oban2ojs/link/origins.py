@@ -12,9 +12,10 @@ class Origins:
         """`functions` are all that one worker can reach."""
         self._functions = functions
         self._given: dict[Node, list[Node]] = defaultdict(list)
-        self.nodes = [node for one in functions.values() for node in walk(one.body)]
+        self.nodes = list[Node]()
         for function in functions.values():
             for node in walk(function.body):
+                self.nodes.append(node)
                 for variable, value in self._bindings(node, function):
                     self._given[variable].append(value)
 

@@ -79,11 +79,9 @@ def _entry(translation: Translation, unit: Unit, worker: Worker, refusal: str | 
         assert unit.module and worker.callback
         source = unit.module.function(*worker.callback)
         assert source is not None
-        if (
-            _is_kept(translation.index, worker)
-            and source.clauses
-            and whole(translation.index, unit)
-        ):
+        is_kept = translation.outside.is_kept
+        stays = is_kept(unit.name) or is_kept(ir.Ref(unit.name, *worker.callback))
+        if stays and source.clauses and whole(translation.index, unit):
             adapt = functions.kept_entry
         elif source.arity == 1 and unit.args_schema is None:
             return unit.request(source, _THE_JOB)
@@ -113,11 +111,6 @@ def _is_plain_pro(index: Index, module: Module | None, worker: Worker) -> bool:
         return False
     needs_pro = worker.encrypted or worker.structured or worker.batch_callbacks
     return not needs_pro and not index.search(module.at, _PRO_GRAPHS)
-
-
-def _is_kept(index: Index, worker: Worker) -> bool:
-    names = {worker.module, str(ir.Ref(worker.module, *worker.callback or ("perform", 1)))}
-    return not names.isdisjoint(index.supplied.ports)
 
 
 def _may_enqueue(module: Module) -> list[Function]:

@@ -40,9 +40,9 @@ class Outside:
         """Whether a call into this module becomes a Call. Otherwise it becomes a port."""
         return module in self.workers or self._follows(module)
 
-    def is_kept(self, function: ir.Ref) -> bool:
-        """Whether `oban2ojs.toml` makes a port of this function."""
-        return str(function) in self._index.supplied.ports
+    def is_kept(self, name: ir.Ref | str) -> bool:
+        """Whether `oban2ojs.toml` makes a port of this function or worker."""
+        return str(name) in self._index.supplied.ports
 
     def unit(self, name: str) -> Unit:
         """`name` is a worker, or a module of the application."""

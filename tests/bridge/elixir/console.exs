@@ -3,19 +3,15 @@ Logger.configure_backend(:console, device: :standard_error)
 Logger.configure(level: :info)
 {:ok, _apps} = Application.ensure_all_started(:ecto_sql)
 {:ok, _apps} = Application.ensure_all_started(:postgrex)
-Ecto.Adapters.Postgres.storage_up(Shop.Repo.config())
+app = Mix.Project.config()[:app]
+[repo] = Application.fetch_env!(app, :ecto_repos)
+Ecto.Adapters.Postgres.storage_up(repo.config())
 
-{:ok, _, _} =
-  Ecto.Migrator.with_repo(Shop.Repo, &Ecto.Migrator.run(&1, :up, all: true, log: false))
+{:ok, _, _} = Ecto.Migrator.with_repo(repo, &Ecto.Migrator.run(&1, :up, all: true, log: false))
 
-{:ok, _apps} = Application.ensure_all_started(Mix.Project.config()[:app])
+{:ok, _apps} = Application.ensure_all_started(app)
 
-prelude = """
-import Ecto.Query, warn: false
-alias Shop.{Orders, Repo}, warn: false
-alias #{System.fetch_env!("BRIDGE")}, warn: false
-alias Shop.Workers.{Charge, Digest, Probe, Receipt, Reminder, Single, Tick}, warn: false
-"""
+prelude = System.get_env("PRELUDE", "")
 
 for line <- IO.stream(:stdio, :line) do
   reply =

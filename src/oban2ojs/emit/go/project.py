@@ -70,7 +70,8 @@ def render(
     # Workflows that it has started may still be running.
     has_workflows = support.WORKFLOWS in on_disk or uses_workflows(survey)
     fresh = [file.text for file in files if file.path.endswith(".go")]
-    files += support.render(fresh, {path: on_disk[path] for path in kept}, package, has_workflows)
+    users = {path: on_disk[path] for path in kept}
+    files += support.render(fresh, users, package, has_workflows, has_calls)
     return [*files, attributes("internal", files), readme("go", package)]
 
 

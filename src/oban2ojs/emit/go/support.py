@@ -19,7 +19,11 @@ _DOCS = ("internal/handlers/doc.go", "internal/ports/doc.go")
 
 
 def render(
-    fresh: Collection[str], kept: Mapping[str, str], package: str, has_workflows: bool
+    fresh: Collection[str],
+    kept: Mapping[str, str],
+    package: str,
+    has_workflows: bool,
+    has_calls: bool,
 ) -> list[OutputFile]:
     """`fresh` are the generated Go files, and `kept` the user's own, by path."""
 
@@ -29,7 +33,7 @@ def render(
         return set[str]().union(*ours, *theirs)
 
     runtime = _runtime_files(uses("runtime"), has_workflows)
-    if not any(f'"{package}/internal/calls"' in text for text in fresh):
+    if not has_calls:
         runtime = {path: text for path, text in runtime.items() if "/calls/" not in path}
     library = _ex_files({*uses("ex", *runtime.values()), *_FOR_PORTS})
     files = [

@@ -10,7 +10,7 @@ from oban2ojs.model.findings import Refusal
 from tests.bodies.translating import WORKER, performing, program
 from tests.calls.lab import free_port
 from tests.support.projects import CORPUS_APPS, corpus_app, scan, write_app
-from tests.support.running import Project
+from tests.support.running import LANGUAGES, Project
 
 STORE = """
 defmodule Shop.Store do
@@ -191,3 +191,56 @@ def test_a_public_project_lacks_nothing_but_its_application(tmp_path, name, targ
     reasons = [one for reasons in waiting.values() for one in reasons]
     assert reasons
     assert [one for one in reasons if "which cannot be reached" not in one] == []
+
+
+STARTING = """
+defmodule Shop.Events do
+  def attach, do: :telemetry.attach("a", [:oban, :job, EVENT], HANDLER, nil)
+  def handle(_event, _times, meta, _config), do: Process.put(:tenant, meta.job.args["tenant"])
+  def log(_event, _times, meta, _config), do: IO.inspect(meta)
+  def tenant, do: Process.get(:tenant)
+  def plain, do: :ok
+end
+
+defmodule Shop.Reads do
+  use Oban.Worker
+  def perform(_job), do: {Shop.Events.plain(), Shop.Events.tenant()}
+end
+
+defmodule Shop.Plain do
+  use Oban.Worker
+  def perform(_job), do: Shop.Events.plain()
+end
+"""
+
+
+def starting(folder, event, handler):
+    source = STARTING.replace("EVENT", event).replace("HANDLER", handler)
+    return write_app(folder, {"lib/shop.ex": source})
+
+
+@pytest.mark.parametrize(
+    ("event", "handler", "runs"),
+    [
+        (":start", "&handle/4", "blocked"),
+        (":start", "&__MODULE__.handle/4", "blocked"),
+        (":start", "fn _, _, meta, _ -> Process.put(:tenant, meta) end", "blocked"),
+        (":start", "&log/4", "with_elixir"),
+        (":stop", "&handle/4", "with_elixir"),
+    ],
+)
+def test_state_that_is_set_as_oban_starts_a_job_blocks_its_readers(tmp_path, event, handler, runs):
+    found = {
+        one["module"]: one["runs"] for one in scan(starting(tmp_path, event, handler))["workers"]
+    }
+    assert found == {"Shop.Reads": runs, "Shop.Plain": "with_elixir"}
+
+
+@pytest.mark.parametrize("target", LANGUAGES)
+def test_and_the_project_refuses_them(tmp_path, target):
+    away = {"OJS_CALLS_ADDRESS": f"127.0.0.1:{free_port()}", "OJS_CALLS_TOKEN": "x" * 32}
+    app = starting(tmp_path / "app", ":start", "&handle/4")
+    waiting = Project(app, target, tmp_path / "out").waiting(away)
+    refusal = "Shop.Events.tenant/0, which may read state that Shop.Events.handle/4 sets"
+    assert waiting["shop.reads"][0].startswith(refusal)
+    assert len(waiting["shop.plain"]) == 1

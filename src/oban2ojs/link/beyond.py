@@ -39,10 +39,10 @@ def behind_ports(index: Index, app: Application, program: ir.Program) -> dict[ir
 
 def worker_footprints(index: Index, app: Application) -> dict[str, ir.Footprint]:
     graph = CallGraph(index, app)
-    return {worker.module: _of_worker(graph, worker) for worker in app.workers}
+    return {worker.module: of_worker(graph, worker) for worker in app.workers}
 
 
-def _of_worker(graph: CallGraph, worker: Worker) -> ir.Footprint:
+def of_worker(graph: CallGraph, worker: Worker) -> ir.Footprint:
     entry = graph.find(ir.Ref(worker.module, *worker.callback)) if worker.callback else None
     return graph.footprint(entry, graph.vertex(entry)) if entry else ir.Footprint()
 

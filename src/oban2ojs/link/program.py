@@ -9,7 +9,7 @@ from functools import cache, partial
 
 from oban2ojs import ir
 from oban2ojs.elixir.index import Index
-from oban2ojs.link import beyond, roots, ties
+from oban2ojs.link import beyond, job_start, roots, ties
 from oban2ojs.link.reach import Contents, Reach
 from oban2ojs.lower import library_structs, spelling
 from oban2ojs.lower.query_parts import Query
@@ -74,16 +74,18 @@ class _Assembly:
                 self._callers[port].update({ref.module} & starts.keys())
 
     def program(self, app: Application) -> ir.Program:
-        outside = self._translation.outside
+        index, outside = self._translation.index, self._translation.outside
+        at_start = job_start.dependants(index, app)
         modules = {
-            name: self._worker(unit) if name in self._starts else self._plain(unit)
+            name: self._worker(unit, name in at_start)
+            if name in self._starts
+            else self._plain(unit)
             for name, unit in outside.units.items()
         }
         deciding = self._reach.deciding_ports(
             ref for start in self._starts.values() for ref in (start.perform, *start.callbacks)
         )
         ports = outside.ports.finish(self._callers, deciding)
-        index = self._translation.index
         structs = cache(partial(_structs, index, modules))
         notes = tuple(note for unit in outside.units.values() for note in unit.notes)
         program = ir.Program(modules, ports, outside.settings.content(), notes, structs)
@@ -93,7 +95,7 @@ class _Assembly:
             worker_footprints=cache(partial(beyond.worker_footprints, index, app)),
             offers=cache(partial(_offers, index, app, program, outside.queries)),
         )
-        return replace(program, ties=cache(partial(ties.ties, program)))
+        return replace(program, ties=cache(partial(ties.ties, program, at_start)))
 
     def _plain(self, unit: Unit) -> ir.Module:
         helpers = self._helpers(unit, ())
@@ -101,14 +103,15 @@ class _Assembly:
         done = tuple(self._finished(ref, names[ref]) for ref in helpers)
         return ir.Module(unit.name, _doc(unit), done, self._constants(unit, helpers))
 
-    def _worker(self, unit: Unit) -> ir.WorkerBody:
+    def _worker(self, unit: Unit, lacks_state: bool) -> ir.WorkerBody:
         start, producers = self._starts[unit.name], self._producers[unit.name]
         helpers = self._helpers(unit, (*start.entries, *producers))
         fixed = {ref: ref.name for ref in start.entries} | {start.perform: "perform"}
         names = _identifiers(fixed, [*producers, *helpers])
         done = {ref: self._finished(ref, name, ref == start.perform) for ref, name in names.items()}
         reached = self._reach.reached(start.entries)
-        on_run, whole = reached.values(), roots.whole(self._translation.index, unit)
+        on_run = reached.values()
+        whole = () if lacks_state else roots.whole(self._translation.index, unit)
         ports = {port for held in on_run for port in held.ports}
         for port in ports:
             self._callers[port].add(unit.name)
@@ -126,7 +129,7 @@ class _Assembly:
             ports=tuple(sorted({described(port).label for port in ports})),
             holes=_holes(on_run),
             enqueues=tuple(sorted({worker for held in on_run for worker in held.workers})),
-            runs=self._runs(unit, reached, bool(whole)),
+            runs=ir.Runs.BLOCKED if lacks_state else self._runs(unit, reached, bool(whole)),
             whole=whole,
         )
 

@@ -1,6 +1,7 @@
 """State that must have one home: a transaction, a process's dictionary, the local disk."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
 
 from oban2ojs import ir
 from oban2ojs.ir import Effect
@@ -18,11 +19,28 @@ _OUTLIVES = (
 )  # fmt: skip
 
 
-def ties(program: ir.Program) -> dict[str, ir.Ties]:
+class StartState(NamedTuple):
+    """State that a telemetry handler sets as Oban starts a job."""
+
+    handler: ir.Ref
+    readers: tuple[Effect, ...]
+
+
+def state_readers(footprints: Iterable[ir.Footprint]) -> tuple[Effect, ...]:
+    """The effects of code that may read what this code sets in its process, if it sets any."""
+    causes = (cause for one in footprints for cause in one.effects.get(Effect.PROCESS_STATE, ()))
+    names = {cause.call.rpartition(".")[2] for cause in causes}
+    if not any(name.startswith(_SETS_STATE) for name in names):
+        return ()
+    # A dynamic Repo decides where every query goes.
+    return (Effect.PROCESS_STATE, *[Effect.DATABASE] * ("put_dynamic_repo/1" in names))
+
+
+def ties(program: ir.Program, at_start: Mapping[str, StartState]) -> dict[str, ir.Ties]:
     """For each worker that has any."""
     footprints = {ref: one.footprint for ref, one in program.behind_ports().items()}
     found = {
-        module: _Worker(Origins(functions), footprints).ties()
+        module: _Worker(Origins(functions), footprints).ties(at_start.get(module))
         for module, functions in on_run(program)
     }
     return {module: one for module, one in found.items() if any(one)}
@@ -34,10 +52,13 @@ class _Worker:
         self._footprints = footprints
         self._calls = [node for node in origins.nodes if isinstance(node, ir.PortCall)]
 
-    def ties(self) -> ir.Ties:
+    def ties(self, at_start: StartState | None) -> ir.Ties:
         whole = dict.fromkeys(self._on_disk(), "shares files with the handler") | dict.fromkeys(
             self._keeping_closures(), "may call its closure after the job has ended"
         )
+        if at_start:
+            why = f"may read state that {at_start.handler} sets only when Oban starts a job"
+            whole |= dict.fromkeys(self._reading(at_start.readers), why)
         groups = {
             ir.Shared(state, tuple(sorted(ports)))
             for state, ports in (
@@ -59,18 +80,10 @@ class _Worker:
                 yield {call.target, *(one for one in inside if self._causes(one, *_IN_TRANSACTION))}
 
     def _with_process_state(self) -> set[ir.Ref]:
-        """Nothing is shared unless one of the ports sets it."""
-        ports = {call.target for call in self._calls}
-        names = {
-            cause.rpartition(".")[2]
-            for port in ports
-            for cause in self._causes(port, Effect.PROCESS_STATE)
-        }
-        if not any(name.startswith(_SETS_STATE) for name in names):
-            return set()
-        # A dynamic Repo decides where every query goes.
-        readers = [Effect.PROCESS_STATE, *[Effect.DATABASE] * ("put_dynamic_repo/1" in names)]
-        return {port for port in ports if self._causes(port, *readers)}
+        return self._reading(state_readers(self._footprints[call.target] for call in self._calls))
+
+    def _reading(self, readers: tuple[Effect, ...]) -> set[ir.Ref]:
+        return {call.target for call in self._calls if self._causes(call.target, *readers)}
 
     def _keeping_closures(self) -> set[ir.Ref]:
         return {

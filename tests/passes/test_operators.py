@@ -25,7 +25,7 @@ def test_an_equality_that_is_chosen_gives_elixirs_answer(target, equal):
     dice, chosen = random.Random(13), 0
     for _ in range(2000):
         name, other, known = dice.choice(["==", "==="]), dice.choice(VALUES), dice.choice(VALUES)
-        kind = dice.choice([ir.Type.ANY, operators.describe(ir.Literal(other)).type])
+        kind = dice.choice([ir.Kind.ANY, operators.describe(ir.Literal(other)).type])
         if way := operators.equality(target, name, kind, operators.describe(ir.Literal(known))):
             answer = other is known if way == "identical" else equal(other, known)
             assert answer == in_elixir(name, other, known), (other, name, known)
@@ -34,6 +34,6 @@ def test_an_equality_that_is_chosen_gives_elixirs_answer(target, equal):
 
 
 def test_arithmetic_is_native_only_where_it_cannot_overflow():
-    assert operators.is_native(PYTHON, "+", ir.Type.INTEGER, ir.Type.INTEGER)
-    assert not operators.is_native(GO, "+", ir.Type.INTEGER, ir.Type.INTEGER)
-    assert not operators.is_native(PYTHON, "+", ir.Type.INTEGER, ir.Type.ANY)
+    assert operators.is_native(PYTHON, "+", ir.Kind.INTEGER, ir.Kind.INTEGER)
+    assert not operators.is_native(GO, "+", ir.Kind.INTEGER, ir.Kind.INTEGER)
+    assert not operators.is_native(PYTHON, "+", ir.Kind.INTEGER, ir.Kind.ANY)

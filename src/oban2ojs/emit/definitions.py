@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Mapping
 
 from oban2ojs import ir
+from oban2ojs.ir.type_data import encode
 from oban2ojs.model.source import Json
 from oban2ojs.passes.expectations import Need, Path, expectations
 
@@ -39,6 +40,9 @@ class Definitions:
 
     def _checks(self, port: ir.Port, needs: Mapping[Path, set[Need]]) -> dict[str, Json]:
         checks: dict[str, Json] = {}
+        if not (signature := port.signature).is_untyped:
+            checks["params"] = list(map(encode, signature.params))
+            checks |= {"result": encode(signature.result), "use": signature.use.name.lower()}
         if port.raises:
             may_return = Need("tuple", (), "error") in needs.get((), ()) or ":error" in port.spec
             checks["errors"] = "raised or returned" if may_return else "raised"

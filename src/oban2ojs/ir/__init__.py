@@ -8,6 +8,7 @@ Nodes compare by identity, since `1`, `1.0` and `True` are equal in Python and n
 from oban2ojs.ir.beyond import *  # noqa: F403
 from oban2ojs.ir.expressions import *  # noqa: F403
 from oban2ojs.ir.homes import *  # noqa: F403
+from oban2ojs.ir.models import *  # noqa: F403
 from oban2ojs.ir.patterns import *  # noqa: F403
 from oban2ojs.ir.program import *  # noqa: F403
 from oban2ojs.ir.statements import *  # noqa: F403

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from oban2ojs import ir
-from oban2ojs.ir.facts import Node, children, type_of
+from oban2ojs.ir.facts import Node, children, kind_of
 
 _BIND_NOTHING = frozenset(ir.Expr.__args__) | {ir.Return, ir.Evaluate, ir.Raise}
 
@@ -38,7 +38,7 @@ def bindings(nodes: Iterable[Node]) -> Iterator[Binding]:
                 continue
             case ir.Loop(var, source):
                 # A list that is walked as it stands gives its item type to the variable.
-                yield Binding(var, var if type_of(source) is ir.Type.LIST else None)
+                yield Binding(var, var if kind_of(source) is ir.Kind.LIST else None)
             case ir.Rescue(_, ir.Var() as var):
                 yield Binding(var, None)
             case ir.Catch(kind, var):

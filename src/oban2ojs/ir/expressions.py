@@ -7,6 +7,7 @@ import typing
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
+from oban2ojs.ir import types as ty
 from oban2ojs.ir.node import node
 from oban2ojs.model.source import Span
 
@@ -14,8 +15,8 @@ if TYPE_CHECKING:
     from oban2ojs.ir.statements import Block, Statement
 
 
-class Type(enum.Enum):
-    """What a value is certain to be, if evaluating it does not raise."""
+class Kind(enum.Enum):
+    """What the form of an expression alone shows its value to be. Inference gives it a type."""
 
     ANY = "any"
     BOOLEAN = "boolean"
@@ -50,25 +51,55 @@ class Var:
     """
 
     name: str  # ASCII snake case, the author's where there is one
-    type: Type = Type.ANY
+    kind: Kind = Kind.ANY
     uses: int = 0  # reads; being the subject of a Match or Destructure is not one
     captured: bool = False  # read inside a closure that it was bound outside of
     mutable: bool = False  # introduced by Declare, then assigned any number of times
     synthetic: bool = False  # named by the translation
+    type: ty.Type = ty.ANY  # of every value that it is given
+
+
+if TYPE_CHECKING:
+    # mypy would count a keyword-only field among the positions of a class pattern.
+    class Typed:
+        type: ty.Type
+
+else:
+
+    @node
+    class Typed:
+        """An expression. Its type is ANY until `passes.inference` has run."""
+
+        type: ty.Type = field(default=ty.ANY, kw_only=True)
 
 
 @node
-class Literal:
+class Narrowed(Typed):
+    """A read of a variable that the tests on the way here have given a narrower type."""
+
+    var: Var
+
+
+@node
+class Checked(Typed):
+    """A value that nothing proves to have this type. If it has not, the job fails."""
+
+    value: Expr
+    source: str  # for the error, as in "the result of Shop.Repo.get/2"
+
+
+@node
+class Literal(Typed):
     value: bool | int | float | str | bytes | None  # bytes: a binary that is not UTF-8
 
 
 @node
-class Atom:
+class Atom(Typed):
     name: str  # a module is "Elixir.Shop.Orders"; nil, true and false are Literals
 
 
 @node
-class Constant:
+class Constant(Typed):
     """A module attribute; as an expression, a read of it. The value reads only other constants."""
 
     name: str  # ASCII snake case, unique in its module
@@ -76,31 +107,31 @@ class Constant:
 
 
 @node
-class Interpolation:
+class Interpolation(Typed):
     parts: tuple[str | Expr, ...]  # each expression goes through `to_string`
 
 
 @node
-class ListOf:
+class ListOf(Typed):
     items: tuple[Expr, ...]  # a keyword list holds pairs, each led by an Atom
     tail: Expr | None = None  # `[a, b | tail]`
     in_place: bool = False  # nothing else can see the tail, so it may be changed into the result
 
 
 @node
-class Shortened:
+class Shortened(Typed):
     """As an argument of a TailCall: that parameter's list less its first items, in place."""
 
     count: int
 
 
 @node
-class TupleOf:
+class TupleOf(Typed):
     items: tuple[Expr, ...]
 
 
 @node
-class MapOf:
+class MapOf(Typed):
     """A map, or a struct with all its fields filled in. Of two equal keys the later wins."""
 
     entries: tuple[tuple[Expr, Expr], ...]
@@ -108,7 +139,7 @@ class MapOf:
 
 
 @node
-class MapUpdate:
+class MapUpdate(Typed):
     """`%{base | key: value}`, which raises if a key is missing."""
 
     base: Expr
@@ -116,7 +147,7 @@ class MapUpdate:
 
 
 @node
-class ExceptionOf:
+class ExceptionOf(Typed):
     """An exception struct. Fields that are left out are nil, or the module's default message."""
 
     module: str  # "ArgumentError", "CaseClauseError", "Shop.PaymentError"
@@ -133,12 +164,12 @@ class Segment(NamedTuple):
 
 
 @node
-class BinaryOf:
+class BinaryOf(Typed):
     parts: tuple[tuple[Expr, Segment], ...]
 
 
 @node
-class Field:
+class Field(Typed):
     """`subject.name`, which raises if the atom key is missing."""
 
     subject: Expr
@@ -146,7 +177,7 @@ class Field:
 
 
 @node
-class JobField:
+class JobField(Typed):
     """A field of `%Oban.Job{}`, read from a variable of type JOB."""
 
     job: Var
@@ -154,21 +185,21 @@ class JobField:
 
 
 @node
-class JobStruct:
+class JobStruct(Typed):
     """The job as an ordinary `%Oban.Job{}` value, for code that may be given anything."""
 
     job: Var
 
 
 @node
-class CastJob:
+class CastJob(Typed):
     """The job with its args cast to the worker's `args_schema`. Raises if they do not fit."""
 
     job: Var
 
 
 @node
-class Binary:
+class Binary(Typed):
     """An operator with Elixir's meaning: the library's `Kernel.<operator>/2`."""
 
     operator: str  # + - * / ** == != === !== < <= > >= <> ++ -- in =~
@@ -177,7 +208,7 @@ class Binary:
 
 
 @node
-class Logic:
+class Logic(Typed):
     """The target's own short-circuit operator. Both sides are BOOLEAN."""
 
     operator: typing.Literal["and", "or"]
@@ -186,12 +217,12 @@ class Logic:
 
 
 @node
-class Not:
+class Not(Typed):
     operand: Expr  # BOOLEAN
 
 
 @node
-class Truthy:
+class Truthy(Typed):
     """False for nil and false, true for all else. With `strict`, a non-boolean raises."""
 
     operand: Expr
@@ -199,7 +230,7 @@ class Truthy:
 
 
 @node
-class Default:
+class Default(Typed):
     """`value || fallback`, where the fallback is pure and so may be evaluated at once."""
 
     value: Expr
@@ -207,7 +238,7 @@ class Default:
 
 
 @node
-class OrElse:
+class OrElse(Typed):
     """`value || fallback`, where the fallback is evaluated only if it is needed."""
 
     value: Expr
@@ -215,14 +246,14 @@ class OrElse:
 
 
 @node
-class Attempt:
+class Attempt(Typed):
     """A guard that may raise, and is false if it does. Other guards stand bare."""
 
     test: Expr  # BOOLEAN
 
 
 @node
-class Call:
+class Call(Typed):
     """A call of a translated function, in this module or another. Every argument is given."""
 
     target: Ref
@@ -230,23 +261,23 @@ class Call:
 
 
 @node
-class LibraryCall:
+class LibraryCall(Typed):
     """A call of an entry in the library table. `x[key]` is `Access.get/2`."""
 
     target: Ref
     args: tuple[Expr, ...]
-    type: Type = Type.ANY
+    kind: Kind = Kind.ANY
 
 
 @node
-class PortCall:
+class PortCall(Typed):
     target: Ref
     args: tuple[Expr, ...]
     undefined: bool = False  # a local call of a name that nothing in sight defines
 
 
 @node
-class Apply:
+class Apply(Typed):
     """`function.(args)`."""
 
     function: Expr
@@ -254,7 +285,7 @@ class Apply:
 
 
 @node
-class NewJob:
+class NewJob(Typed):
     """Oban's own `Worker.new(args, options)`. An overridden `new/2` is a Call that ends here."""
 
     worker: str | None  # None is `Oban.Job.new`, whose options name the worker
@@ -264,7 +295,7 @@ class NewJob:
 
 
 @dataclass(eq=False)
-class Closure:
+class Closure(Typed):
     """An anonymous function. Unless its body is one Return, it is the whole value of an Assign."""
 
     params: tuple[Var, ...]
@@ -275,7 +306,7 @@ class Closure:
 
 
 @node
-class Hole:
+class Hole(Typed):
     """Code that was not translated. Evaluating it raises NotPorted."""
 
     what: str  # one line, such as "receive"
@@ -292,5 +323,5 @@ Expr: TypeAlias = (
     Var | Literal | Atom | Constant | Interpolation | ListOf | TupleOf | MapOf | MapUpdate
     | ExceptionOf | BinaryOf | Field | JobField | JobStruct | CastJob | Binary | Logic | Not
     | Truthy | Default | Attempt | Call | LibraryCall | PortCall | Apply | NewJob | Closure | Hole
-    | OrElse | Shortened  # only after the passes that make them
+    | OrElse | Shortened | Narrowed | Checked  # only after the passes that make them
 )  # fmt: skip

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import TypeAlias, cast
 
 from oban2ojs import ir
-from oban2ojs.ir import Type
+from oban2ojs.ir import Kind
 
 Node: TypeAlias = ir.Expr | ir.Pattern | ir.Statement | ir.Clause | ir.Rescue | ir.Catch
 
@@ -21,30 +21,30 @@ TYPE_TESTS = frozenset(
 
 BLOCK_FIELDS = ("body", "then", "otherwise", "after")
 
-_NUMBERS = (Type.INTEGER, Type.FLOAT)
-_LITERAL_TYPES: dict[type, Type] = {
-    bool: Type.BOOLEAN,
-    int: Type.INTEGER,
-    float: Type.FLOAT,
-    str: Type.STRING,
+_NUMBERS = (Kind.INTEGER, Kind.FLOAT)
+_LITERAL_KINDS: dict[type, Kind] = {
+    bool: Kind.BOOLEAN,
+    int: Kind.INTEGER,
+    float: Kind.FLOAT,
+    str: Kind.STRING,
 }
-_NODE_TYPES: dict[type, Type] = {
-    ir.Atom: Type.ATOM,
-    ir.Interpolation: Type.STRING,
-    ir.ListOf: Type.LIST,
-    ir.TupleOf: Type.TUPLE,
-    ir.Logic: Type.BOOLEAN,
-    ir.Not: Type.BOOLEAN,
-    ir.Truthy: Type.BOOLEAN,
-    ir.Attempt: Type.BOOLEAN,
-    ir.Closure: Type.FUNCTION,
-    ir.CastJob: Type.JOB,
+_NODE_KINDS: dict[type, Kind] = {
+    ir.Atom: Kind.ATOM,
+    ir.Interpolation: Kind.STRING,
+    ir.ListOf: Kind.LIST,
+    ir.TupleOf: Kind.TUPLE,
+    ir.Logic: Kind.BOOLEAN,
+    ir.Not: Kind.BOOLEAN,
+    ir.Truthy: Kind.BOOLEAN,
+    ir.Attempt: Kind.BOOLEAN,
+    ir.Closure: Kind.FUNCTION,
+    ir.CastJob: Kind.JOB,
 }
-_JOB_FIELD_TYPES = {
-    "attempt": Type.INTEGER,
-    "max_attempts": Type.INTEGER,
-    "queue": Type.STRING,
-    "worker": Type.STRING,
+_JOB_FIELD_KINDS = {
+    "attempt": Kind.INTEGER,
+    "max_attempts": Kind.INTEGER,
+    "queue": Kind.STRING,
+    "worker": Kind.STRING,
 }
 NODES = frozenset((*ir.Expr.__args__, *ir.Pattern.__args__, *ir.Statement.__args__)) | {
     ir.Clause,
@@ -53,36 +53,38 @@ NODES = frozenset((*ir.Expr.__args__, *ir.Pattern.__args__, *ir.Statement.__args
 }
 
 
-def type_of(value: ir.Expr) -> Type:
+def kind_of(value: ir.Expr) -> Kind:
     match value:
         case ir.Var() | ir.LibraryCall():
-            return value.type
+            return value.kind
         case ir.Literal():
-            return _LITERAL_TYPES.get(type(value.value), Type.ANY)
-        case ir.Constant():
-            return type_of(value.value)
+            return _LITERAL_KINDS.get(type(value.value), Kind.ANY)
+        case ir.Narrowed(var):
+            return var.kind
+        case ir.Constant() | ir.Checked():
+            return kind_of(value.value)
         case ir.JobField():
-            return _JOB_FIELD_TYPES.get(value.name, Type.ANY)
+            return _JOB_FIELD_KINDS.get(value.name, Kind.ANY)
         case ir.MapOf(struct=None):
-            return Type.MAP
+            return Kind.MAP
         case ir.Binary():
-            return _operator_type(value)
-    return _NODE_TYPES.get(type(value), Type.ANY)
+            return _operator_kind(value)
+    return _NODE_KINDS.get(type(value), Kind.ANY)
 
 
-def _operator_type(value: ir.Binary) -> Type:
+def _operator_kind(value: ir.Binary) -> Kind:
     if value.operator in COMPARISONS or value.operator in ("in", "=~"):
-        return Type.BOOLEAN
+        return Kind.BOOLEAN
     if value.operator == "/":
-        return Type.FLOAT
+        return Kind.FLOAT
     if value.operator == "--":
-        return Type.LIST
-    left, right = type_of(value.left), type_of(value.right)
+        return Kind.LIST
+    left, right = kind_of(value.left), kind_of(value.right)
     if value.operator in ("+", "-", "*") and left in _NUMBERS and right in _NUMBERS:
-        return Type.INTEGER if left is right is Type.INTEGER else Type.FLOAT
-    if (value.operator, right) == ("++", Type.LIST):
-        return Type.LIST
-    return Type.STRING if value.operator == "<>" and left is right is Type.STRING else Type.ANY
+        return Kind.INTEGER if left is right is Kind.INTEGER else Kind.FLOAT
+    if (value.operator, right) == ("++", Kind.LIST):
+        return Kind.LIST
+    return Kind.STRING if value.operator == "<>" and left is right is Kind.STRING else Kind.ANY
 
 
 def is_pure(value: ir.Expr) -> bool:
@@ -90,9 +92,9 @@ def is_pure(value: ir.Expr) -> bool:
     match value:
         case ir.Var() | ir.Literal() | ir.Atom() | ir.Constant() | ir.Closure() | ir.Attempt():
             return True
-        case ir.JobField() | ir.JobStruct():
+        case ir.JobField() | ir.JobStruct() | ir.Narrowed():
             return True
-        case ir.ListOf(tail=tail) if tail is not None and type_of(tail) is not Type.LIST:
+        case ir.ListOf(tail=tail) if tail is not None and kind_of(tail) is not Kind.LIST:
             return False
         case ir.Truthy(strict=True):
             return False
@@ -100,7 +102,7 @@ def is_pure(value: ir.Expr) -> bool:
             pass
         case ir.Logic() | ir.Not() | ir.Truthy() | ir.Default():
             pass
-        case ir.Binary(operator="in") if type_of(value.right) is Type.LIST:
+        case ir.Binary(operator="in") if kind_of(value.right) is Kind.LIST:
             pass
         case ir.Binary() if value.operator in COMPARISONS:
             pass
@@ -127,7 +129,7 @@ def is_leaf(pattern: ir.Pattern) -> bool:
 
 def is_predicate(function: ir.Function) -> bool:
     """Whether it returns nothing but true and false."""
-    return all(type_of(value) is Type.BOOLEAN for value in returned(function.body))
+    return all(kind_of(value) is Kind.BOOLEAN for value in returned(function.body))
 
 
 def leaves(block: ir.Block) -> bool:

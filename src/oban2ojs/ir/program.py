@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import enum
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+from oban2ojs.ir import types as ty
 from oban2ojs.ir.beyond import Behind, Footprint
 from oban2ojs.ir.expressions import Constant, Expr, Hole, Ref, Var
 from oban2ojs.ir.homes import Offers, Runs, Ties
+from oban2ojs.ir.models import Model, Signature, Use
 from oban2ojs.ir.node import node
 from oban2ojs.ir.statements import Block
 from oban2ojs.model.findings import Note
@@ -32,6 +34,14 @@ class Function:
     loops: bool = False  # holds a TailCall
     recursive: bool = False  # reaches itself through a Call, so the stack may grow deep
     owned: tuple[int, ...] = ()  # the parameters whose lists it changes in place, so copies first
+    result: ty.Type = ty.ANY
+    use: Use = Use.VALUE
+    is_untyped: bool = False  # see Signature
+
+    @property
+    def signature(self) -> Signature:
+        params = tuple(param.type for param in self.params)
+        return Signature(params, self.result, self.use, self.is_untyped)
 
 
 @node
@@ -128,6 +138,11 @@ class Port:
     hooks: tuple[RepoHook, ...] = ()  # `ref` then carries their fingerprint
     stands_for: Ref | None = None  # `ref` without that
     is_imported: bool = False  # a call of it names no module
+    typed: Signature | None = None  # once inferred
+
+    @property
+    def signature(self) -> Signature:
+        return self.typed or Signature((ty.ANY,) * len(self.params))
 
     @property
     def label(self) -> str:
@@ -159,6 +174,9 @@ class Program:
     worker_footprints: Callable[[], dict[str, Footprint]] = dict
     ties: Callable[[], dict[str, Ties]] = dict
     offers: Callable[[], Offers] = Offers
+    # The same program with its types. The signatures that it is given are kept.
+    typed: Callable[[Mapping[Ref, Signature]], Program] | None = None
+    models: dict[str, Model] = field(default_factory=dict)  # every Struct that a type names
 
     @cached_property
     def workers(self) -> dict[str, WorkerBody]:

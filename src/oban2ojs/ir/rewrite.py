@@ -5,9 +5,11 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from oban2ojs import ir
+from oban2ojs.ir import types as ty
 from oban2ojs.ir.facts import NODES, Node
 
 _Parent = TypeVar("_Parent", bound="Node | ir.Function")
+_Value = TypeVar("_Value", bound=ir.Expr)
 _OPPOSITES = {"==": "!=", "===": "!==", "<": ">=", ">": "<="}
 _OPPOSITES |= {opposite: operator for operator, opposite in _OPPOSITES.items()}
 
@@ -30,6 +32,12 @@ def map_children(node: _Parent, change: Callable[[Any], Node]) -> _Parent:
 def rewrite(node: _Parent, change: Callable[[Any], Node]) -> _Parent:
     """Puts everything inside the node through `change`, from the leaves up."""
     return map_children(node, lambda child: change(rewrite(child, change)))
+
+
+def with_type(value: _Value, type: ty.Type) -> _Value:
+    """Gives a type to an expression that was just made."""
+    value.type = type
+    return value
 
 
 def negation(test: ir.Expr) -> ir.Expr:

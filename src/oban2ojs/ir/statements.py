@@ -5,6 +5,7 @@ from __future__ import annotations
 import typing
 from typing import TypeAlias
 
+from oban2ojs.ir import types as ty
 from oban2ojs.ir.expressions import Expr, JobField, Var
 from oban2ojs.ir.node import node
 from oban2ojs.ir.patterns import Pattern
@@ -67,6 +68,7 @@ class Clause:
     patterns: tuple[Pattern, ...]  # one per subject
     guard: Expr | None  # BOOLEAN, and does not raise
     body: Block
+    types: tuple[ty.Type, ...] = ()  # once inferred: what the clauses above leave of each subject
 
 
 @node
@@ -80,6 +82,7 @@ class Match:
     clauses: tuple[Clause, ...]
     otherwise: Block = ()
     value: Expr | None = None  # if given, assigned to the only subject first, as by Assign
+    is_total: bool = False  # by their types, what reaches the last clause matches it
 
 
 @node
@@ -92,6 +95,8 @@ class Destructure:
     otherwise: Block
     value: Expr | None = None  # as in Match
     any_error: bool = False  # `otherwise` raises what nothing can rescue, so any error will do
+    type: ty.Type = ty.ANY  # of the subject
+    is_total: bool = False  # by its type, the subject matches and the guard holds
 
 
 @node

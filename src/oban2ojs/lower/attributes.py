@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from oban2ojs import ir
 from oban2ojs.elixir import values
-from oban2ojs.ir.facts import Node, type_of, walk
+from oban2ojs.ir.facts import Node, kind_of, walk
 from oban2ojs.lower import spelling
 from oban2ojs.lower.builder import Builder
 from oban2ojs.lower.nodes import Untranslatable
@@ -77,7 +77,7 @@ def pinned(b: Builder, term: t.Attribute) -> ir.Expr | None:
     if values.is_known(folded):
         fits = bool(called & {"Application", "System"}) and not _holds_map(folded)
     else:
-        is_scalar = type_of(value) in (ir.Type.INTEGER, ir.Type.STRING, ir.Type.BOOLEAN)
+        is_scalar = kind_of(value) in (ir.Kind.INTEGER, ir.Kind.STRING, ir.Kind.BOOLEAN)
         fits = is_scalar or ("System" in called and called <= _SCALAR_MODULES)
     return read_ahead(b, term) if fits else None
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from oban2ojs import ir
-from oban2ojs.ir.facts import type_of
+from oban2ojs.ir.facts import kind_of
 from oban2ojs.ir.rewrite import negation
 from oban2ojs.lower import matching, operators, queries, spelling
 from oban2ojs.lower.builder import Builder
@@ -75,7 +75,7 @@ def _name(b: Builder, name: str, value: ir.Expr) -> ir.Expr:
     if isinstance(value, ir.Var) and value.synthetic and value.name == var.name:
         value.synthetic = False  # It was made to be this variable.
     elif not isinstance(value, ir.JobStruct):
-        var.type = type_of(value)
+        var.kind = kind_of(value)
         b.emit(ir.Assign(var, value))
         b.frame.assigned[var] = b.frame.origin(value)
         value = var
@@ -128,7 +128,7 @@ def case(b: Builder, call: t.Call, to: Destination) -> None:
 def matches(b: Builder, call: t.Call, to: Destination) -> ir.Expr:
     pattern, guard = split_guard(call.args[0])
     value = b.value(call.args[1])
-    found = ir.Var(to.name_or("matches"), ir.Type.BOOLEAN, mutable=True, synthetic=True)
+    found = ir.Var(to.name_or("matches"), ir.Kind.BOOLEAN, mutable=True, synthetic=True)
     if to.use is Use.RETURN:
         arm = matching.Arm(b.nested(), (pattern,), guard, lambda inner: inner.finish(TRUE, to))
         matching.match_value(b, value, [arm], lambda _: (ir.Return(FALSE),))

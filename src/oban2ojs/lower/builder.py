@@ -16,7 +16,7 @@ from oban2ojs.elixir.index import Index
 from oban2ojs.elixir.modules import Function
 from oban2ojs.elixir.scope import Bound, Scope
 from oban2ojs.elixir.walk import children, walk
-from oban2ojs.ir.facts import is_pure, type_of
+from oban2ojs.ir.facts import is_pure, kind_of
 from oban2ojs.lower import spelling
 from oban2ojs.lower.checks import Checks
 from oban2ojs.lower.comments import Comments
@@ -202,7 +202,7 @@ class Builder:
             value, ir.Var | ir.Literal | ir.Atom | ir.Constant | ir.JobField | ir.JobStruct
         ):
             return value
-        var = ir.Var(name or spelling.describe(value), type_of(value), synthetic=True)
+        var = ir.Var(name or spelling.describe(value), kind_of(value), synthetic=True)
         self.emit(ir.Assign(var, value))
         return var
 

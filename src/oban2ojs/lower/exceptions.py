@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from oban2ojs import ir
 from oban2ojs.elixir.walk import keywords
-from oban2ojs.ir.facts import type_of
+from oban2ojs.ir.facts import kind_of
 from oban2ojs.lower import calls, matching, spelling, structs
 from oban2ojs.lower.builder import Builder
 from oban2ojs.lower.destination import DISCARD, RETURN, Destination, Use
@@ -36,7 +36,7 @@ def raise_error(outside: Outside, b: Builder, call: t.Call, to: Destination) -> 
         error = b.value(args[0], "error")
         if named := module_named(error):
             error = _exception(outside, b, named, None, call)
-        elif type_of(error) is ir.Type.STRING:
+        elif kind_of(error) is ir.Kind.STRING:
             error = ir.ExceptionOf("RuntimeError", (("message", error),))
     assert error is not None
     b.emit(ir.Raise(error))
@@ -106,7 +106,7 @@ def _with_else(b: Builder, blocks: Mapping[str, t.Term], to: Destination) -> ir.
     """`else` runs only if nothing was raised, and the handlers do not cover it."""
     inner = b.nested()
     result = ir.Var("result", mutable=True, synthetic=True)
-    succeeded = ir.Var("succeeded", ir.Type.BOOLEAN, mutable=True, synthetic=True)
+    succeeded = ir.Var("succeeded", ir.Kind.BOOLEAN, mutable=True, synthetic=True)
     held = Destination(Use.ASSIGN, var=result)
     body = (*_guarded(inner, blocks, held), ir.Assign(succeeded, TRUE))
     inner.emit(ir.Declare(result), ir.Declare(succeeded), ir.Assign(succeeded, FALSE))

@@ -33,17 +33,17 @@ def lower(request: Request, frame: Frame) -> ir.Function:
     )
     subjects: list[ir.Var | ir.JobStruct] = list(params)
     for position in request.with_job:
-        params[position].type = ir.Type.JOB
+        params[position].kind = ir.Kind.JOB
         subjects[position] = ir.JobStruct(params[position])
     return _function(frame, source, params, subjects)
 
 
 def lower_adapted(outside: Outside, source: Function, arity: int, frame: Frame) -> ir.Function:
     """An entry that takes more than the job, or takes it cast to an `args_schema`."""
-    job = given = ir.Var("job", ir.Type.JOB)
+    job = given = ir.Var("job", ir.Kind.JOB)
     preamble: list[ir.Statement] = []
     if frame.unit.args_schema is not None:
-        given = ir.Var("job", ir.Type.JOB)
+        given = ir.Var("job", ir.Kind.JOB)
         preamble.append(ir.Assign(given, ir.CastJob(job)))
     args: list[matching.Subject | ir.JobStruct] = [ir.JobStruct(given)]
     if arity == 2:
@@ -60,7 +60,7 @@ def lower_adapted(outside: Outside, source: Function, arity: int, frame: Frame) 
 
 def kept_entry(outside: Outside, source: Function, arity: int, frame: Frame) -> ir.Function:
     """An entry that only calls the worker's own, as a port."""
-    job = ir.Var("job", ir.Type.JOB)
+    job = ir.Var("job", ir.Kind.JOB)
     args: list[ir.Expr] = [ir.JobField(job, "args"), ir.JobStruct(job)]
     ref, place = ir.Ref(source.module, source.name, arity), t.Term(at=source.clauses[0].at)
     call = outside.ports.call(None, ref, args[-arity:], place, ("args", "job")[-arity:])
@@ -71,7 +71,7 @@ def kept_entry(outside: Outside, source: Function, arity: int, frame: Frame) -> 
 def untranslated_entry(what: str, frame: Frame) -> ir.Function:
     span = frame.unit.span
     body = (ir.Return(ir.Hole(what, "", span)),)
-    return ir.Function(frame.ref, "", (ir.Var("job", ir.Type.JOB),), body, span, public=True)
+    return ir.Function(frame.ref, "", (ir.Var("job", ir.Kind.JOB),), body, span, public=True)
 
 
 def _function(

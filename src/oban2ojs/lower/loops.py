@@ -75,7 +75,7 @@ def _is_one_expression(function: t.Fn) -> bool:
 
 
 def _collector(b: Builder, to: Destination) -> Destination:
-    var = ir.Var(to.name_or("results"), ir.Type.LIST, synthetic=True)
+    var = ir.Var(to.name_or("results"), ir.Kind.LIST, synthetic=True)
     b.emit(ir.Collect(var))
     return Destination(Use.APPEND, var=var)
 

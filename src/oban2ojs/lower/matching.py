@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from oban2ojs import ir
-from oban2ojs.ir.facts import is_irrefutable, leaves, type_of
+from oban2ojs.ir.facts import is_irrefutable, kind_of, leaves
 from oban2ojs.ir.rewrite import negation
 from oban2ojs.lower import jobs, operators, spelling
 from oban2ojs.lower.builder import Builder
@@ -59,7 +59,7 @@ def match_value(
     if holder is None and isinstance(value, ir.Var | ir.JobField | ir.JobStruct):
         dispatch(b, [value], options, otherwise(value))
         return value
-    holder = holder or ir.Var(_holder_name(value, options), type_of(value), synthetic=True)
+    holder = holder or ir.Var(_holder_name(value, options), kind_of(value), synthetic=True)
     dispatch(b, [holder], options, otherwise(holder), value)
     return holder
 

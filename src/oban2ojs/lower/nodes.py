@@ -15,11 +15,11 @@ BLANK_LINE = ir.Comment("")
 
 _KEYWORD_ATOMS = {"nil": NIL, "true": TRUE, "false": FALSE}
 _RESULT_TYPES = {
-    "bool": ir.Type.BOOLEAN,
-    "int": ir.Type.INTEGER,
-    "float": ir.Type.FLOAT,
-    "string": ir.Type.STRING,
-    "list": ir.Type.LIST,
+    "bool": ir.Kind.BOOLEAN,
+    "int": ir.Kind.INTEGER,
+    "float": ir.Kind.FLOAT,
+    "string": ir.Kind.STRING,
+    "list": ir.Kind.LIST,
 }
 
 
@@ -67,7 +67,7 @@ def library_call(module: str, name: str, *args: ir.Expr) -> ir.Expr:
     entry = library.find(*ref)
     if entry is None:
         raise Untranslatable(str(ref))
-    return ir.LibraryCall(ref, args, _RESULT_TYPES.get(entry.result, ir.Type.ANY))
+    return ir.LibraryCall(ref, args, _RESULT_TYPES.get(entry.result, ir.Kind.ANY))
 
 
 def failure(module: str, /, **fields: ir.Expr) -> ir.Block:

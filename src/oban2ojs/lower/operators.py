@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Literal
 
 from oban2ojs import ir
-from oban2ojs.ir.facts import is_pure, type_of
+from oban2ojs.ir.facts import is_pure, kind_of
 from oban2ojs.ir.rewrite import negation
 from oban2ojs.lower.builder import Builder
 from oban2ojs.lower.destination import Destination, Use
@@ -54,7 +54,7 @@ def unary(b: Builder, term: t.Unary) -> ir.Expr:
     if term.operator == "not" and b.in_guard:
         return negation(_boolean(b, term.operand))
     operand = b.value(term.operand)
-    if term.operator == "not" and type_of(operand) is ir.Type.BOOLEAN:
+    if term.operator == "not" and kind_of(operand) is ir.Kind.BOOLEAN:
         return negation(operand)
     return library_call("Kernel", term.operator, operand)
 
@@ -70,7 +70,7 @@ def condition(b: Builder, term: t.Term) -> ir.Expr:
 
 
 def truthy(value: ir.Expr) -> ir.Expr:
-    if type_of(value) is ir.Type.BOOLEAN:
+    if kind_of(value) is ir.Kind.BOOLEAN:
         return value
     if isinstance(value, ir.Literal | ir.Atom):
         return FALSE if isinstance(value, ir.Literal) and value.value is None else TRUE
@@ -110,7 +110,7 @@ def _is_true(b: Builder, term: t.Term) -> ir.Expr:
         case t.Binary("or"):
             return _joined(b, term, _boolean, _is_true)
     value = b.value(term)
-    return value if type_of(value) is ir.Type.BOOLEAN else ir.Binary("===", value, TRUE)
+    return value if kind_of(value) is ir.Kind.BOOLEAN else ir.Binary("===", value, TRUE)
 
 
 def _boolean(b: Builder, term: t.Term) -> ir.Expr:
@@ -118,7 +118,7 @@ def _boolean(b: Builder, term: t.Term) -> ir.Expr:
     if isinstance(term, t.Binary) and term.operator in ("and", "or"):
         return _joined(b, term, _boolean, _boolean)
     value = b.value(term)
-    return value if type_of(value) is ir.Type.BOOLEAN else ir.Truthy(value, strict=True)
+    return value if kind_of(value) is ir.Kind.BOOLEAN else ir.Truthy(value, strict=True)
 
 
 def _joined(
@@ -134,7 +134,7 @@ def _joined(
         right = lower_right(inner, term.right)
     if not inner.out:
         return logic(operator, left, right)
-    holds = ir.Var("holds", ir.Type.BOOLEAN, mutable=True, synthetic=True)
+    holds = ir.Var("holds", ir.Kind.BOOLEAN, mutable=True, synthetic=True)
     undecided = holds if operator == "and" else ir.Not(holds)
     b.emit(
         ir.Declare(holds),
@@ -158,9 +158,9 @@ def _short_circuit(b: Builder, term: t.Binary, to: Destination) -> ir.Expr | Non
     left = _boolean(b, term.left) if strict else b.value(term.left, to.name)
     inner = b.nested()
     right = inner.value(term.right, to.name)
-    is_boolean = type_of(left) is ir.Type.BOOLEAN
+    is_boolean = kind_of(left) is ir.Kind.BOOLEAN
     if not inner.out and to.use is not Use.DISCARD:
-        if is_boolean and type_of(right) is ir.Type.BOOLEAN:
+        if is_boolean and kind_of(right) is ir.Kind.BOOLEAN:
             return logic(operator, left, right)
         if term.operator == "||" and is_pure(right):
             return ir.Default(left, right)
@@ -187,7 +187,7 @@ def _short_circuit(b: Builder, term: t.Binary, to: Destination) -> ir.Expr | Non
 def _is_chain_so_far(term: t.Binary, left: ir.Var) -> bool:
     """Whether `left` was made for the `a && b` of `a && b && c`, so that it can take `c` too."""
     is_chain = isinstance(term.left, t.Binary) and term.left.operator in ("&&", "||")
-    return is_chain and left.mutable and left.type is ir.Type.ANY
+    return is_chain and left.mutable and left.kind is ir.Kind.ANY
 
 
 def branch(b: Builder, test: ir.Expr, then: ir.Block, otherwise: ir.Block) -> None:

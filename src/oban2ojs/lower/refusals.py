@@ -11,7 +11,7 @@ from collections.abc import Container, Iterator
 from oban2ojs import ir
 from oban2ojs.elixir.encoders import encoded_fields, lacks_encoder
 from oban2ojs.elixir.index import Index
-from oban2ojs.ir.facts import type_of
+from oban2ojs.ir.facts import kind_of
 from oban2ojs.lower import library_structs, regexes
 from oban2ojs.lower.nodes import module_named
 from oban2ojs.lower.value_flow import Flow
@@ -30,7 +30,7 @@ _SPECIAL_DECIMAL = re.compile(r"[+-]?(nan|inf|infinity|[\d.]+e[+-]?\d{5,})", re.
 _AUTHORITY = re.compile(r"(?:[a-zA-Z][\w+.-]*:)?//([^/?#]*)")
 _USUAL_HOST = re.compile(r"([^@]+@)?[\w.-]+(:[0-9]+)?", re.ASCII)
 _ODD_PATH = re.compile(r"//|(?:^|/)\.\.?$")
-_NOT_LISTS = frozenset(ir.Type) - {ir.Type.ANY, ir.Type.LIST}
+_NOT_LISTS = frozenset(ir.Kind) - {ir.Kind.ANY, ir.Kind.LIST}
 
 
 def reason(node: ir.Expr, flow: Flow, index: Index) -> str | None:
@@ -52,7 +52,7 @@ class _Check:
                 for part in parts:
                     yield from () if isinstance(part, str) else self._protocol("String.Chars", part)
             case ir.ListOf(_, tail) | ir.Binary("++", ir.ListOf((_, *_)), tail) if tail:
-                if any(type_of(one) in _NOT_LISTS for one in (tail, *self._values(tail))):
+                if any(kind_of(one) in _NOT_LISTS for one in (tail, *self._values(tail))):
                     yield "an improper list"
             case ir.Field(subject, name):
                 for module in filter(None, map(module_named, self._values(subject))):
@@ -140,7 +140,7 @@ class _Check:
                     others = self._other_atoms(value, _OPTION_VALUES[name].split())
                     yield from (f"{name}: {other}" for other in others)
                     if name == "keys" and any(
-                        type_of(one) is ir.Type.FUNCTION for one in self._values(value)
+                        kind_of(one) is ir.Kind.FUNCTION for one in self._values(value)
                     ):
                         yield "a function for its keys"
 

@@ -165,6 +165,8 @@ class _Trace:
                 yield from ((one, path) for one in returned(self._functions[target].body))
             case ir.Apply(function):
                 yield from self._results(function, path)
+            case ir.Narrowed(inner_value) | ir.Checked(inner_value):
+                yield inner_value, path
             case ir.Default(one, other):
                 yield from ((one, path), (other, path))
             case ir.Field(subject, name):

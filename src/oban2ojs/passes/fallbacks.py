@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from oban2ojs import ir
 from oban2ojs.ir.bindings import bindings
-from oban2ojs.ir.facts import BLOCK_FIELDS, Node, children, is_pure, type_of, walk
+from oban2ojs.ir.facts import BLOCK_FIELDS, Node, children, is_pure, kind_of, walk
 from oban2ojs.ir.rewrite import map_children
 from oban2ojs.passes.known import Known, is_plain_key
 
@@ -45,7 +45,7 @@ def is_harmless(known: Known, first: ir.Expr, fallback: ir.Expr) -> bool:
                 return True
             match first:
                 case ir.LibraryCall(fallback.target, [ir.Var() as earlier, ir.Literal(str())]):
-                    return earlier is subject and type_of(key) is ir.Type.STRING
+                    return earlier is subject and kind_of(key) is ir.Kind.STRING
                 case ir.LibraryCall(("Map", "get", _), [ir.Var() as earlier, *_]):
                     return earlier is subject and fallback.target.module == "Map"
     return is_pure(fallback)

@@ -3,17 +3,17 @@
 from functools import reduce
 
 from oban2ojs import ir
-from oban2ojs.ir.facts import COMPARISONS, Node, is_pure, type_of
+from oban2ojs.ir.facts import COMPARISONS, Node, is_pure, kind_of
 from oban2ojs.ir.rewrite import rewrite
 from oban2ojs.stdlib import library
 
 # For each kind of parameter: the test that a value is one, and the type that needs no test.
 _CHECKS = {
-    "list": ("is_list", ir.Type.LIST),
-    "map": ("is_map", ir.Type.MAP),
-    "tuple": ("is_tuple", ir.Type.TUPLE),
-    "binary": ("is_binary", ir.Type.STRING),
-    "int": ("is_integer", ir.Type.INTEGER),
+    "list": ("is_list", ir.Kind.LIST),
+    "map": ("is_map", ir.Kind.MAP),
+    "tuple": ("is_tuple", ir.Kind.TUPLE),
+    "binary": ("is_binary", ir.Kind.STRING),
+    "int": ("is_integer", ir.Kind.INTEGER),
 }
 
 
@@ -59,7 +59,7 @@ def tested_integers(test: ir.Expr) -> list[ir.Expr]:
         if isinstance(part, ir.LibraryCall)
         and part.target == ("Kernel", "is_integer", 1)
         and isinstance(part.args[0], ir.Var)
-        and part.args[0].type is ir.Type.ANY
+        and part.args[0].kind is ir.Kind.ANY
     ]
 
 
@@ -107,10 +107,10 @@ def _protect(value: ir.Expr, tests: list[ir.Expr]) -> bool:
             return False
     check, certain = _CHECKS[kinds[0]]
     target = ir.Ref("Kernel", check, 1)
-    is_known = type_of(subject) is certain or any(
+    is_known = kind_of(subject) is certain or any(
         isinstance(test, ir.LibraryCall) and (test.target, test.args) == (target, (subject,))
         for test in tests
     )
     if not is_known:
-        tests.append(ir.LibraryCall(target, (subject,), ir.Type.BOOLEAN))
+        tests.append(ir.LibraryCall(target, (subject,), ir.Kind.BOOLEAN))
     return True

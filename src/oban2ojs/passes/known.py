@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 
 from oban2ojs import ir
-from oban2ojs.ir.facts import Node, is_predicate, type_of, walk
+from oban2ojs.ir.facts import Node, is_predicate, kind_of, walk
 from oban2ojs.stdlib import library
 
 
@@ -58,7 +58,7 @@ class Known:
     def is_boolean(self, value: ir.Expr) -> bool:
         if isinstance(known := self.origin(value), ir.Call):
             return is_predicate(self._functions[known.target])
-        return type_of(value) is ir.Type.BOOLEAN
+        return kind_of(value) is ir.Kind.BOOLEAN
 
     def is_text(self, value: ir.Expr) -> bool:
         """Whether it is certainly a binary that is UTF-8."""

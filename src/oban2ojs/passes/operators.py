@@ -3,10 +3,10 @@
 from typing import Literal, NamedTuple
 
 from oban2ojs import ir
-from oban2ojs.ir import Type
-from oban2ojs.ir.facts import type_of
+from oban2ojs.ir import Kind
+from oban2ojs.ir.facts import kind_of
 
-_NUMBERS = (Type.INTEGER, Type.FLOAT)
+_NUMBERS = (Kind.INTEGER, Kind.FLOAT)
 _ORDERINGS = ("<", "<=", ">", ">=")
 
 
@@ -22,7 +22,7 @@ class Target(NamedTuple):
 class Operand(NamedTuple):
     """What a target knows of a value, which depends on how it holds that value."""
 
-    type: Type = Type.ANY
+    type: Kind = Kind.ANY
     is_constant: bool = False  # a literal or an atom
     is_empty: bool = False  # `[]` or `%{}`
     is_zero_or_one: bool = False
@@ -38,39 +38,39 @@ def negated(operator: str) -> str | None:
     return "=" + operator[1:] if operator in ("!=", "!==") else None
 
 
-def is_native(target: Target, operator: str, left: Type, right: Type) -> bool:
+def is_native(target: Target, operator: str, left: Kind, right: Kind) -> bool:
     """For arithmetic and for the orderings."""
     if operator in ("+", "-", "*"):
-        return target.has_big_integers and left is right is Type.INTEGER
+        return target.has_big_integers and left is right is Kind.INTEGER
     if operator not in _ORDERINGS:
         return False
-    if left is right is Type.STRING:
+    if left is right is Kind.STRING:
         return target.orders_by_bytes
     if target.mixes_numbers:
         return left in _NUMBERS and right in _NUMBERS
-    return left is right is Type.INTEGER
+    return left is right is Kind.INTEGER
 
 
-def equality(target: Target, operator: str, other: Type, known: Operand) -> Equality | None:
+def equality(target: Target, operator: str, other: Kind, known: Operand) -> Equality | None:
     """How to compare a value of the type `other` with `known`, for `==` or `===`."""
-    if known.is_nil or (known.is_constant and known.type in (Type.ATOM, Type.BOOLEAN)):
+    if known.is_nil or (known.is_constant and known.type in (Kind.ATOM, Kind.BOOLEAN)):
         return "identical"
     if known.is_empty:
         return "equal" if target.compares_collections else None
     if known.type not in _NUMBERS:
-        is_exact = known.type is Type.STRING or other is known.type is Type.ATOM
+        is_exact = known.type is Kind.STRING or other is known.type is Kind.ATOM
         return "equal" if is_exact else None
     if target.mixes_numbers:
         # Its 1 equals 1.0, as `==` wants, but also true.
         is_exact = operator == "==" and known.is_constant and not known.is_zero_or_one
         return "equal" if is_exact or other is known.type else None
     is_exact = operator == "===" and known.is_constant
-    return "equal" if is_exact or other is known.type is Type.INTEGER else None
+    return "equal" if is_exact or other is known.type is Kind.INTEGER else None
 
 
 def describe(value: ir.Expr) -> Operand:
     """For a target that holds a value as the IR gives it."""
-    kind = type_of(value)
+    kind = kind_of(value)
     match value:
         case ir.Literal(constant):
             return Operand(kind, True, is_zero_or_one=constant in (0, 1), is_nil=constant is None)

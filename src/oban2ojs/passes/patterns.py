@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from oban2ojs import ir
 from oban2ojs.ir import steps as s
-from oban2ojs.ir.facts import is_irrefutable, type_of, walk
+from oban2ojs.ir.facts import is_irrefutable, kind_of, walk
 
 _Entry = tuple[ir.Expr, ir.Pattern]
 
@@ -98,7 +98,7 @@ def _items(items: tuple[ir.Pattern, ...], whole: s.Part, reading: Reading) -> It
 def _list(pattern: ir.ListPattern, part: s.Part, reading: Reading) -> Iterator[s.Step]:
     items, tail = pattern.items, pattern.tail
     values = tuple(item.value for item in items if isinstance(item, ir.Equals))
-    is_texts = [type_of(value) for value in values] == [ir.Type.STRING] * len(items)
+    is_texts = [kind_of(value) for value in values] == [ir.Kind.STRING] * len(items)
     if reading.compares_lists and is_texts and not tail:
         yield s.IsSame(part, ir.ListOf(values))
         return
@@ -130,7 +130,7 @@ def _map(pattern: ir.MapPattern, part: s.Part, reading: Reading) -> Iterator[s.S
 
 
 def _raises_if_missing(key: ir.Expr, pattern: ir.Pattern, reading: Reading) -> bool:
-    if reading.raises_for is None or type_of(key) not in (ir.Type.STRING, ir.Type.ATOM):
+    if reading.raises_for is None or kind_of(key) not in (ir.Kind.STRING, ir.Kind.ATOM):
         return False
     if isinstance(pattern, ir.Capture) and not pattern.pattern:
         return reading.raises_for(pattern.var)

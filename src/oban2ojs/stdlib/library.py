@@ -23,7 +23,7 @@ The traits are the result's kind, if it is fixed; its `Effect`, if it has one; a
     slices       does that for each argument but the first
     same_items   returns items of its first argument, as a collection
     one_item     returns one item of its first argument
-    safe=TYPE    cannot raise if every argument has this `ir.Type`
+    safe=TYPE    cannot raise if every argument has this `ir.Kind`
     context      takes the job's context first in Go
     py=, go=     the target's name, where the usual spelling will not do
 

@@ -57,7 +57,7 @@ class Expressions(ABC):
 
     def declare(self, var: ir.Var, type: str = go.ANY) -> go.Variable:
         name = literals.unexported(var.name)
-        variable = go.Variable(name, JOB if var.type is ir.Type.JOB else type, var.name)
+        variable = go.Variable(name, JOB if var.kind is ir.Kind.JOB else type, var.name)
         self.bound[var] = variable
         return variable
 
@@ -73,6 +73,8 @@ class Expressions(ABC):
                 return (
                     self.closure(self.unnamed[node]) if node in self.unnamed else self.bound[node]
                 )
+            case ir.Narrowed(inner) | ir.Checked(inner):
+                return self.value(inner)
             case ir.Literal(value=str(text)):
                 return values.concatenation(values.pieces(text))
             case ir.Literal():
@@ -318,4 +320,4 @@ def _may_be_tag(first: ir.Expr) -> bool:
     """Whether a pair that starts with this could be one of those that `ex` holds as a struct."""
     if isinstance(first, ir.Atom | ir.Literal):
         return False
-    return facts.type_of(first) in (ir.Type.ANY, ir.Type.ATOM)
+    return facts.kind_of(first) in (ir.Kind.ANY, ir.Kind.ATOM)

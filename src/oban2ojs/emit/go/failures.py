@@ -44,7 +44,7 @@ def _shorthand(scope: "Translator", node: ir.ExceptionOf) -> go.Expr | None:
 
 
 def _is_string(node: ir.Expr) -> bool:
-    return facts.type_of(node) is ir.Type.STRING
+    return facts.kind_of(node) is ir.Kind.STRING
 
 
 def attempt(scope: "Translator", node: ir.Try) -> go.Block:

@@ -92,7 +92,7 @@ def _method(member: Member, scope: Translator, reserved: set[str]) -> str:
         func.body.insert(0, go.Define([context], from_job))
     tidy(func)
     # Read later, the job as it came would keep the cast job from taking over its name.
-    casts_job = sum(var.type is ir.Type.JOB for var in scope.bound) > 1
+    casts_job = sum(var.kind is ir.Kind.JOB for var in scope.bound) > 1
     if not method.takes_context and not casts_job:
         _inline_context(func, context)
     scopes.assign_names(func, reserved)

@@ -55,4 +55,4 @@ def keyword_entries(node: ir.Expr) -> list[tuple[str, ir.Expr]] | None:
 def _is_string(node: ir.Expr) -> bool:
     if isinstance(node, ir.Binary) and node.operator == "<>":
         return True
-    return facts.type_of(node) is ir.Type.STRING
+    return facts.kind_of(node) is ir.Kind.STRING

@@ -20,11 +20,11 @@ _GO = native.Target(
     has_big_integers=False, mixes_numbers=False, orders_by_bytes=True, compares_collections=False
 )
 _HELD = {
-    go.BOOL: ir.Type.BOOLEAN,
-    go.INT: ir.Type.INTEGER,
-    "float64": ir.Type.FLOAT,
-    go.STRING: ir.Type.STRING,
-    go.ATOM: ir.Type.ATOM,
+    go.BOOL: ir.Kind.BOOLEAN,
+    go.INT: ir.Kind.INTEGER,
+    "float64": ir.Kind.FLOAT,
+    go.STRING: ir.Kind.STRING,
+    go.ATOM: ir.Kind.ATOM,
 }
 # Up to this many constants, `x in [a, b]` reads better as `x == a || x == b`.
 _SHORT_LIST = 3
@@ -68,13 +68,13 @@ def binary(operator: str, left: go.Expr, right: go.Expr) -> go.Expr:
 
 
 def _held(value: go.Expr) -> native.Operand:
-    kind = _HELD.get(value.type, ir.Type.ANY)
+    kind = _HELD.get(value.type, ir.Kind.ANY)
     return native.Operand(kind, go.is_constant(value), is_nil=value is go.NIL)
 
 
 def _equality(operator: str, left: go.Expr, right: go.Expr) -> go.Expr | None:
     for other, known in ((left, right), (right, left)):
-        if go.is_constant(known) and native.equality(_GO, operator, ir.Type.ANY, _held(known)):
+        if go.is_constant(known) and native.equality(_GO, operator, ir.Kind.ANY, _held(known)):
             return logic.is_exactly(other, known)
     # Go compares two variables only if they have one type.
     if left.type == right.type and native.equality(_GO, operator, _held(left).type, _held(right)):

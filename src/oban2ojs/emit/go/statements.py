@@ -92,7 +92,7 @@ class Translator(Expressions):
             case ir.Comment():
                 return [go.Comment(node.text.removeprefix(" "))]
             case ir.Declare(var=var):
-                type = go.BOOL if var.type is ir.Type.BOOLEAN else go.ANY
+                type = go.BOOL if var.kind is ir.Kind.BOOLEAN else go.ANY
                 return [go.Define([self.declare(var, type)], None)]
             case ir.Assign(var=var, value=ir.Closure(snapshot=()) as closure) if (
                 var.synthetic and var.uses == 1 and not var.mutable

@@ -148,7 +148,7 @@ def _source(node: facts.Node) -> ir.Expr | None:
         case ir.Loop(_, source) if not _is_written_out(source):
             return source
         case ir.LibraryCall((module, _, _), (source, *others)) if module in _WALKERS:
-            if ir.Type.FUNCTION in map(facts.type_of, others) and not _is_written_out(source):
+            if ir.Kind.FUNCTION in map(facts.kind_of, others) and not _is_written_out(source):
                 return source
     return None
 

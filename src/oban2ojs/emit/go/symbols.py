@@ -172,7 +172,7 @@ class Symbols:
 def job_parameter(member: Member) -> ir.Var | None:
     """The job that a function is given, which carries the context."""
     params = member.params if isinstance(member, ir.Function) else ()
-    return next((param for param in params if param.type is ir.Type.JOB), None)
+    return next((param for param in params if param.kind is ir.Kind.JOB), None)
 
 
 def unused_name(name: str, taken: set[str]) -> str:

@@ -2,9 +2,9 @@
 
 from oban2ojs import ir
 from oban2ojs.ir.bindings import Binding
-from oban2ojs.ir.facts import Node, children, type_of
+from oban2ojs.ir.facts import Node, children, kind_of
 
-_SCALARS = (ir.Type.BOOLEAN, ir.Type.INTEGER, ir.Type.FLOAT, ir.Type.ATOM)
+_SCALARS = (ir.Kind.BOOLEAN, ir.Kind.INTEGER, ir.Kind.FLOAT, ir.Kind.ATOM)
 
 
 def is_loose(group: list[Binding]) -> bool:
@@ -32,14 +32,14 @@ def _is_untyped(value: ir.Expr | ir.Pattern | None) -> bool:
         case None | ir.Call() | ir.PortCall() | ir.Field() | ir.Apply() | ir.Hole():
             return True
         case ir.Binary(operator="+" | "-" | "*") | ir.LibraryCall(("Access" | "Map", "get", _)):
-            return type_of(value) is ir.Type.ANY
+            return kind_of(value) is ir.Kind.ANY
     return False
 
 
-def _scalar_kind(value: ir.Expr | ir.Pattern | None) -> ir.Type | None:
+def _scalar_kind(value: ir.Expr | ir.Pattern | None) -> ir.Kind | None:
     match value:
         case ir.Literal(str()) | ir.Interpolation():
-            return ir.Type.STRING
+            return ir.Kind.STRING
         case ir.Literal() | ir.Atom() | ir.Binary() | ir.Logic() | ir.Not() | ir.Truthy():
-            return type_of(value) if type_of(value) in _SCALARS else None
+            return kind_of(value) if kind_of(value) in _SCALARS else None
     return None

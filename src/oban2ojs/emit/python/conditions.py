@@ -8,7 +8,7 @@ from oban2ojs.emit.python.operators import Operand, operation
 from oban2ojs.emit.python.scope import Place, Scope
 from oban2ojs.emit.python.syntax import Expr, Suite, call
 from oban2ojs.ir import steps as s
-from oban2ojs.ir.facts import type_of, walk
+from oban2ojs.ir.facts import kind_of, walk
 from oban2ojs.passes.known import is_plain_key
 from oban2ojs.passes.patterns import Reading, steps
 
@@ -63,7 +63,7 @@ class Conditions:
                 size = py.Comparison(
                     call("len", subject), "==" if is_exact else ">=", py.number(length)
                 )
-                is_list = place.value and type_of(place.value) is ir.Type.LIST
+                is_list = place.value and kind_of(place.value) is ir.Kind.LIST
                 return [size] if is_list else [call(ex("is_list"), subject), size]
             case s.IsStruct(_, module, keys):
                 wanted = expressions(scope, keys)
@@ -116,7 +116,7 @@ class Conditions:
     def _lookup(self, entry: s.Entry, wanted: ir.Expr) -> Expr:
         """The value under a key, or something that is not `wanted` if there is none."""
         whole, key = self._place(entry.whole), expression(self.scope, entry.key)
-        never_nil = type_of(wanted) is not ir.Type.ANY
+        never_nil = kind_of(wanted) is not ir.Kind.ANY
         if never_nil and is_plain_key(entry.key) and self.scope.known.is_dict(whole.value):
             return py.method(whole.code, "get", key)
         return call(self.scope.file.ex("lookup"), whole.code, key)

@@ -8,7 +8,7 @@ from oban2ojs.emit.python import literals
 from oban2ojs.emit.python import syntax as py
 from oban2ojs.emit.python.scope import Scope
 from oban2ojs.emit.python.syntax import Expr, call
-from oban2ojs.ir.facts import type_of
+from oban2ojs.ir.facts import kind_of
 from oban2ojs.model.naming import pascal
 from oban2ojs.passes.known import is_plain_key
 
@@ -64,7 +64,7 @@ def tuple_of(scope: Scope, items: Sequence[ir.Expr], codes: list[Expr]) -> Expr:
     if len(items) == 2:
         first = scope.known.origin(items[0])
         is_constant = isinstance(first, ir.Literal | ir.Atom) and not tagged(first)
-        if not is_constant and type_of(first) in (ir.Type.ANY, ir.Type.ATOM):
+        if not is_constant and kind_of(first) in (ir.Kind.ANY, ir.Kind.ATOM):
             return call(scope.file.ex("pair"), *codes)
     return py.Tuple(codes)
 
@@ -98,7 +98,7 @@ def struct_builder(scope: Scope, module: str, fields: Sequence[str]) -> str:
 
 def stored_key(scope: Scope, key: ir.Expr, code: Expr) -> Expr:
     """The key in the form in which a dict holds it."""
-    is_plain = is_plain_key(key) or type_of(key) in (ir.Type.STRING, ir.Type.INTEGER, ir.Type.ATOM)
+    is_plain = is_plain_key(key) or kind_of(key) in (ir.Kind.STRING, ir.Kind.INTEGER, ir.Kind.ATOM)
     return code if is_plain else call(scope.file.ex("key"), code)
 
 

@@ -18,13 +18,13 @@ from oban2ojs.emit.python.operators import Operand, operation, within
 from oban2ojs.emit.python.references import callee, clause_owner, not_ported, without_defaults
 from oban2ojs.emit.python.scope import Scope
 from oban2ojs.emit.python.syntax import Expr, call
-from oban2ojs.ir.facts import type_of
+from oban2ojs.ir.facts import kind_of
 from oban2ojs.model.naming import snake
 from oban2ojs.passes.fallbacks import is_harmless
 from oban2ojs.passes.guards import bounds, tested_integers
 from oban2ojs.stdlib import library
 
-_MAY_COUNT = (ir.Type.INTEGER, ir.Type.ANY)
+_MAY_COUNT = (ir.Kind.INTEGER, ir.Kind.ANY)
 _JOB_ATTRIBUTES = frozenset(
     ("args", "meta", "attempt", "max_attempts", "id", "queue", "priority", "worker", "tags")
 )
@@ -43,6 +43,8 @@ def expression(scope: Scope, value: ir.Expr) -> Expr:
     match value:
         case ir.Var():
             return scope.read(value)
+        case ir.Narrowed(inner) | ir.Checked(inner):
+            return expression(scope, inner)
         case ir.Literal(str(text)):
             return strings.joined([text])
         case ir.Literal():
@@ -127,7 +129,7 @@ def exception(scope: Scope, value: ir.ExceptionOf) -> Expr:
     match value.fields:
         case ():
             arguments = []
-        case [("message", message)] if type_of(message) is ir.Type.STRING:
+        case [("message", message)] if kind_of(message) is ir.Kind.STRING:
             arguments = [expression(scope, message)]
             if value.module == "RuntimeError":
                 return call(file.ex("error"), *arguments)
@@ -146,7 +148,7 @@ def _interpolation(scope: Scope, parts: Sequence[str | ir.Expr]) -> Expr:
             pieces.append(part.value)
         else:
             code = expression(scope, part)
-            is_plain = type_of(part) is ir.Type.INTEGER and strings.fits_in_field(code)
+            is_plain = kind_of(part) is ir.Kind.INTEGER and strings.fits_in_field(code)
             pieces.append(
                 code if is_plain or scope.known.is_text(part) else call(scope.file.ex("text"), code)
             )
@@ -166,7 +168,7 @@ def _list(scope: Scope, value: ir.ListOf) -> Expr:
     if value.tail is None:
         return py.List(items)
     rest = expression(scope, value.tail)
-    if type_of(value.tail) is ir.Type.LIST:
+    if kind_of(value.tail) is ir.Kind.LIST:
         return py.List([*items, py.Unpacked(rest)])
     if len(items) == 1:
         return call(scope.file.ex("push" if value.in_place else "cons"), items[0], rest)
@@ -216,9 +218,9 @@ def _binary(scope: Scope, value: ir.Binary) -> Expr:
         parts = strings.concatenated(value)
         if all(map(scope.known.is_text, parts)):
             return _interpolation(scope, strings.pieces(parts))
-    if value.operator == "++" and type_of(value.left) is type_of(value.right) is ir.Type.LIST:
+    if value.operator == "++" and kind_of(value.left) is kind_of(value.right) is ir.Kind.LIST:
         return py.List([*_spread(scope, value.left), *_spread(scope, value.right)])
-    is_plain = isinstance(value.left, ir.Var | ir.JobField) and type_of(value.left) in _MAY_COUNT
+    is_plain = isinstance(value.left, ir.Var | ir.JobField) and kind_of(value.left) in _MAY_COUNT
     if value.operator == "in" and is_plain and (ends := bounds(value.right)):
         return within(scope, operand(scope, value.left), *expressions(scope, ends))
     return operation(scope, value.operator, operand(scope, value.left), operand(scope, value.right))
@@ -300,11 +302,11 @@ def _idiom(scope: Scope, value: ir.LibraryCall) -> Expr | None:
         case ("Kernel", "is_struct"), [subject, ir.Atom(name)] if name.startswith("Elixir."):
             module = py.string(name.removeprefix("Elixir."))
             return call(scope.file.ex("is_struct_of"), expression(scope, subject), module)
-        case ("Kernel", "length") | ("Enum", "count"), [items] if type_of(items) is ir.Type.LIST:
+        case ("Kernel", "length") | ("Enum", "count"), [items] if kind_of(items) is ir.Kind.LIST:
             return call("len", expression(scope, items))
         case ("Kernel", "map_size"), [subject] if scope.known.is_dict(subject):
             return call("len", expression(scope, subject))
-        case ("Kernel", "-"), [number] if type_of(number) is ir.Type.INTEGER:
+        case ("Kernel", "-"), [number] if kind_of(number) is ir.Kind.INTEGER:
             return py.Negative(expression(scope, number))
         case ("Access" | "Map", "get"), [subject, key, *_] if scope.has_get(subject, key):
             target, *arguments = expressions(scope, value.args)
@@ -339,7 +341,7 @@ def _comprehension(scope: Scope, name: str, source: ir.Expr, function: ir.Closur
 def iteration(scope: Scope, source: ir.Expr) -> Expr:
     """What a `for` walks."""
     code = expression(scope, source)
-    is_list = type_of(source) is ir.Type.LIST and code != py.List([])  # which has no item type
+    is_list = kind_of(source) is ir.Kind.LIST and code != py.List([])  # which has no item type
     return code if is_list else call(scope.file.ex("iterate"), code)
 
 

@@ -10,7 +10,7 @@ from oban2ojs.emit.python.namespace import Namespace, Project, function_name, le
 from oban2ojs.emit.python.scope import Scope
 from oban2ojs.emit.python.statements import function_body
 from oban2ojs.emit.python.syntax import Expr, Suite, call
-from oban2ojs.ir.facts import Node, is_pure, type_of, walk
+from oban2ojs.ir.facts import Node, is_pure, kind_of, walk
 from oban2ojs.passes.fallbacks import with_fallbacks_folded
 from oban2ojs.passes.guards import with_safe_guards
 from oban2ojs.passes.in_place import with_lists_in_place
@@ -71,14 +71,14 @@ def _is_safe_at_import(file: Namespace, node: Node) -> bool:
         case ir.Binary(operator, left, right) if library.entry(("Kernel", operator, 2)).safe_with:
             return _cannot_raise(ir.Ref("Kernel", operator, 2), (left, right))
         case ir.Interpolation(parts):
-            printable = (ir.Type.STRING, ir.Type.INTEGER, ir.Type.ATOM)
-            return all(isinstance(part, str) or type_of(part) in printable for part in parts)
+            printable = (ir.Kind.STRING, ir.Kind.INTEGER, ir.Kind.ATOM)
+            return all(isinstance(part, str) or kind_of(part) in printable for part in parts)
     return isinstance(node, ir.Expr) and is_pure(node)
 
 
 def _cannot_raise(target: ir.Ref, args: tuple[ir.Expr, ...]) -> bool:
     wanted = library.entry(target).safe_with
-    return wanted is not None and all(type_of(arg).value == wanted for arg in args)
+    return wanted is not None and all(kind_of(arg).value == wanted for arg in args)
 
 
 def _function(file: Namespace, function: ir.Function, is_callback: bool) -> Suite:
@@ -109,4 +109,4 @@ def _function(file: Namespace, function: ir.Function, is_callback: bool) -> Suit
 
 
 def _annotation(file: Namespace, param: ir.Var) -> Expr:
-    return file.member("runtime", "Job") if param.type is ir.Type.JOB else file.ex("Term")
+    return file.member("runtime", "Job") if param.kind is ir.Kind.JOB else file.ex("Term")

@@ -6,7 +6,7 @@ from oban2ojs import ir
 from oban2ojs.emit.python import syntax as py
 from oban2ojs.emit.python.scope import Scope
 from oban2ojs.emit.python.syntax import Expr, call
-from oban2ojs.ir.facts import COMPARISONS, type_of
+from oban2ojs.ir.facts import COMPARISONS, kind_of
 from oban2ojs.passes import operators as native
 from oban2ojs.stdlib import library
 
@@ -22,10 +22,10 @@ class Operand(NamedTuple):
     is_integer: bool = False  # by a test that has passed
 
     @property
-    def type(self) -> ir.Type:
+    def type(self) -> ir.Kind:
         if self.is_integer:
-            return ir.Type.INTEGER
-        return type_of(self.value) if self.value else ir.Type.ANY
+            return ir.Kind.INTEGER
+        return kind_of(self.value) if self.value else ir.Kind.ANY
 
 
 def library_function(scope: Scope, target: ir.Ref) -> Expr:
@@ -56,7 +56,7 @@ def _native(scope: Scope, operator: str, left: Operand, right: Operand) -> Expr 
         return None
     if operator not in ("==", "==="):
         return py.Comparison(left.code, operator, right.code) if is_native else None
-    if left.type is ir.Type.BOOLEAN and right.code == py.TRUE:
+    if left.type is ir.Kind.BOOLEAN and right.code == py.TRUE:
         return left.code
     test = _equality(scope, operator, left, right) or _equality(scope, operator, right, left)
     return py.Comparison(left.code, test, right.code) if test else None
@@ -66,7 +66,7 @@ def _equality(scope: Scope, operator: str, other: Operand, known: Operand) -> st
     if known.value is None:
         return None
     # A type checker refuses to compare values that it can see are never equal.
-    if other.type not in (ir.Type.ANY, known.type) or isinstance(other.value, _DISPLAYS):
+    if other.type not in (ir.Kind.ANY, known.type) or isinstance(other.value, _DISPLAYS):
         return None
     operand = native.describe(scope.known.origin(known.value))
     if not operand.is_constant:
@@ -87,12 +87,12 @@ def _membership(scope: Scope, item: Operand, collection: Operand) -> Expr | None
 def _is_exact(member: ir.Expr, item: Operand) -> bool:
     match member:
         case ir.Atom() | ir.Literal(str() | None):
-            return item.type in (ir.Type.ANY, type_of(member))
-    return type_of(member) is item.type is ir.Type.INTEGER
+            return item.type in (ir.Kind.ANY, kind_of(member))
+    return kind_of(member) is item.type is ir.Kind.INTEGER
 
 
 def within(scope: Scope, item: Operand, first: Expr, last: Expr) -> Expr:
     between = py.Between(first, item.code, last)
-    if item.type is ir.Type.INTEGER:
+    if item.type is ir.Kind.INTEGER:
         return between
     return py.all_of([call(scope.file.ex("is_integer"), item.code), between])

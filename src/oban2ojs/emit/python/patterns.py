@@ -8,7 +8,7 @@ from oban2ojs.emit.python import syntax as py
 from oban2ojs.emit.python.conditions import Conditions
 from oban2ojs.emit.python.scope import Place, Scope
 from oban2ojs.emit.python.syntax import Expr, call
-from oban2ojs.ir.facts import type_of, walk
+from oban2ojs.ir.facts import kind_of, walk
 from oban2ojs.model.naming import snake
 
 
@@ -73,11 +73,11 @@ class _Head:
         if not is_native(pattern):
             self.conditions.require(pattern, subject)
             return py.ANYTHING
-        return self._native(pattern, "value", type_of(subject.value or ir.Literal(None)))
+        return self._native(pattern, "value", kind_of(subject.value or ir.Literal(None)))
 
     def _inner(self, pattern: ir.Pattern, hint: str) -> Expr:
         if is_native(pattern):
-            return self._native(pattern, hint, ir.Type.ANY)
+            return self._native(pattern, hint, ir.Kind.ANY)
         if isinstance(pattern, ir.Capture) and pattern.pattern:
             name, pattern = self.scope.declare(pattern.var), pattern.pattern
         else:
@@ -85,7 +85,7 @@ class _Head:
         self.conditions.require(pattern, Place(name, name.text))
         return name
 
-    def _native(self, pattern: ir.Pattern, hint: str, kind: ir.Type) -> Expr:
+    def _native(self, pattern: ir.Pattern, hint: str, kind: ir.Kind) -> Expr:
         ex = self.scope.file.ex
         match pattern:
             case ir.Capture(var, None | ir.Wildcard()):
@@ -100,7 +100,7 @@ class _Head:
                     return py.Attribute(ex("Atom"), name)
                 return call(ex("Atom"), py.string(name))
             case ir.Equals(ir.Literal(value)):
-                if type(value) is int and kind is not ir.Type.INTEGER:
+                if type(value) is int and kind is not ir.Kind.INTEGER:
                     return call(ex("Integer"), data.literal(value))
                 written = data.literal(value)
                 return call("float", written) if type(value) is float else written
@@ -109,12 +109,12 @@ class _Head:
                 return call(ex(tag[0]), *payload)
             case ir.TuplePattern(items):
                 shape = py.Tuple([self._inner(item, "element") for item in items])
-                return shape if kind is ir.Type.TUPLE else call("tuple", shape)
+                return shape if kind is ir.Kind.TUPLE else call("tuple", shape)
             case ir.ListPattern(items, tail):
                 shape = py.List([self._inner(item, "item") for item in items])
                 if tail:
                     shape.items.append(py.Unpacked(self._inner(tail, "rest")))
-                return shape if kind is ir.Type.LIST else call("list", shape)
+                return shape if kind is ir.Kind.LIST else call("list", shape)
             case ir.MapPattern():
                 return self._map(pattern)
         return py.ANYTHING

@@ -99,12 +99,12 @@ class Scope:
                 found.setdefault(self.name(binding.var), []).append(binding)
         params = {self.name(param): param for param in self.params}
         for name, group in found.items():
-            held_job = name in params and params[name].type is ir.Type.JOB
+            held_job = name in params and params[name].kind is ir.Kind.JOB
             for var, value in dict(group).items():
                 is_shared = name in params or len(group) > 1
                 if isinstance(value, ir.Closure) and is_shared and not var.mutable:
                     self.rename(var, f"{name}_function")
-                elif held_job and var.type is not ir.Type.JOB:
+                elif held_job and var.kind is not ir.Kind.JOB:
                     self.rename(var, f"{name}_value")
         self._reassigned = {name for name, group in found.items() if len(group) > 1}
         self._loose = {

@@ -96,8 +96,7 @@ def generate(
 
         bridge = render(survey)
         return Output(tuple(bridge.files), tuple(bridge.notes))
-    if survey.program.typed:
-        survey = replace(survey, program=survey.program.typed({}))
+    survey = replace(survey, program=survey.program.typed({}))
     if target == "python":
         from oban2ojs.emit.python import project as python_project
         from oban2ojs.workspace.formatting import format_python

@@ -69,6 +69,8 @@ class BodyReader:
             return scope
         if name == "spec":
             self._functions.specs.append(value)
+        elif name in ("type", "typep", "opaque"):
+            self.module.types.append(Bound(value, scope))
         elif name == "doc":
             self._functions.next_doc = value
         elif name == "moduledoc":

@@ -38,14 +38,16 @@ class Function:
         return _text(self.written_doc)
 
     @property
-    def spec(self) -> t.Term | None:
-        for spec in map(_read, self.module_specs):
-            match spec.left if isinstance(spec, t.Binary) and spec.operator == "when" else spec:
-                case t.Binary("::", t.Call(None, self.name, args)) if len(args) == self.arity:
-                    return spec
-                case t.Binary("::", t.Var(self.name)) if self.arity == 0:
-                    return spec
-        return None
+    def specs(self) -> list[t.Term]:
+        return list(filter(self._is_described_by, map(_read, self.module_specs)))
+
+    def _is_described_by(self, spec: t.Term) -> bool:
+        match spec.left if isinstance(spec, t.Binary) and spec.operator == "when" else spec:
+            case t.Binary("::", t.Call(None, self.name, args)):
+                return len(args) == self.arity
+            case t.Binary("::", t.Var(self.name)):
+                return self.arity == 0
+        return False
 
     @property
     def is_macro(self) -> bool:
@@ -89,6 +91,7 @@ class Module:
     functions: dict[Signature, Function] = field(default_factory=dict)
     struct: dict[str, Bound | None] | None = None  # fields and their defaults
     is_exception: bool = False
+    types: list[Bound] = field(default_factory=list)  # the value of each `@type`
     uses: list[Use] = field(default_factory=list)
     # Every clause written or injected, with those overridden or left out by a condition.
     clauses: list[FunctionClause] = field(default_factory=list)

@@ -174,9 +174,12 @@ class Program:
     worker_footprints: Callable[[], dict[str, Footprint]] = dict
     ties: Callable[[], dict[str, Ties]] = dict
     offers: Callable[[], Offers] = Offers
-    # The same program with its types. The signatures that it is given are kept.
-    typed: Callable[[Mapping[Ref, Signature]], Program] | None = None
+    infer: Callable[[Program, Mapping[Ref, Signature]], Program] = lambda program, _: program
     models: dict[str, Model] = field(default_factory=dict)  # every Struct that a type names
+
+    def typed(self, pins: Mapping[Ref, Signature]) -> Program:
+        """The same program with its types, in which these signatures are kept."""
+        return self.infer(self, pins)
 
     @cached_property
     def workers(self) -> dict[str, WorkerBody]:

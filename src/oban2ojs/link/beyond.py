@@ -14,8 +14,7 @@ from oban2ojs.passes.expectations import expectations
 _MOST_DEFINITIONS = 4
 
 
-def behind_ports(index: Index, app: Application, program: ir.Program) -> dict[ir.Ref, ir.Behind]:
-    graph = CallGraph(index, app)
+def behind_ports(index: Index, graph: CallGraph, program: ir.Program) -> dict[ir.Ref, ir.Behind]:
     functions = [one for module in program.modules.values() for one in module.functions]
     callers: dict[ir.Ref, dict[ir.Function, None]] = defaultdict(dict)
     for function in functions:

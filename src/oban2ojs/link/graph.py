@@ -48,6 +48,8 @@ class CallGraph:
         self._index = index
         # A translation of its own, so that the handlers' ports, settings and notes stay theirs.
         self._translation = Translation(index, app, follows=index.declares)
+        self.outside = self._translation.outside
+        self._sources: dict[ir.Ref, Function] = {}
         self._configured: dict[tuple[str, ...], set[str]] = {}
         self._vertices: dict[ir.Ref, Vertex] = {}
         self._callers: dict[ir.Function, Vertex] = {}
@@ -58,16 +60,25 @@ class CallGraph:
         source = module.function(called.name, called.arity) if module else None
         if source is None or not source.clauses or source.kind not in ("def", "defp"):
             return None
-        return self._translation.outside.unit(called.module).request(source)
+        return self.outside.unit(called.module).request(source)
+
+    def source(self, ref: ir.Ref) -> Function:
+        if ref not in self._sources:
+            self._sources[ref] = self.outside.waiting[ref].source
+        return self._sources[ref]
+
+    def function(self, ref: ir.Ref) -> ir.Function:
+        self.source(ref)  # which lowering forgets
+        return self._translation.function(ref)
 
     def vertex(self, ref: ir.Ref) -> Vertex:
         """`ref` is from `find`, or from the calls of another vertex."""
         if ref not in self._vertices:
-            source = self._translation.outside.waiting[ref].source
+            source = self.source(ref)
             spans = [self._index.span(clause.at) for clause in source.clauses]
             vertex = Vertex(source, sum(span.end_line - span.line + 1 for span in spans))
             self._vertices[ref] = vertex
-            for node in _with_insides(self._translation.function(ref).body):
+            for node in _with_insides(self.function(ref).body):
                 self._read(node, vertex)
         return self._vertices[ref]
 
@@ -178,7 +189,7 @@ class CallGraph:
             case ir.Call(target):
                 vertex.calls[target] = None
             case ir.PortCall(target, args):
-                port = self._translation.outside.ports.described(target)
+                port = self.outside.ports.described(target)
                 vertex.settings.update(_setting(target, args))
                 self._port(port, vertex, [vertex.source])
             case ir.LibraryCall(target, args):

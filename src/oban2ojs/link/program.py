@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Container, Iterable
+from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import replace
 from functools import cache, partial
 
 from oban2ojs import ir
 from oban2ojs.elixir.index import Index
 from oban2ojs.link import beyond, job_start, roots, ties
+from oban2ojs.link.graph import CallGraph
 from oban2ojs.link.reach import Contents, Reach
 from oban2ojs.lower import library_structs, spelling
 from oban2ojs.lower.query_parts import Query
@@ -44,6 +45,21 @@ def _offers(
     from oban2ojs.link.offers import offers  # on demand, since only the bridge needs it
 
     return offers(index, app, program, queries)
+
+
+def _typed(
+    index: Index,
+    app: Application,
+    graph: Callable[[], CallGraph],
+    queries: dict[ir.Ref, Query],
+    program: ir.Program,
+    pins: Mapping[ir.Ref, ir.Signature],
+) -> ir.Program:
+    # On demand, since only printing needs types.
+    from oban2ojs.link.types import ApplicationTypes
+    from oban2ojs.passes.inference.program import infer
+
+    return infer(program, ApplicationTypes(index, app, graph(), queries), pins)
 
 
 class _Assembly:
@@ -89,13 +105,16 @@ class _Assembly:
         structs = cache(partial(_structs, index, modules))
         notes = tuple(note for unit in outside.units.values() for note in unit.notes)
         program = ir.Program(modules, ports, outside.settings.content(), notes, structs)
+        graph = cache(partial(CallGraph, index, app))
+        untyped = program
         program = replace(
             program,
-            behind_ports=cache(partial(beyond.behind_ports, index, app, program)),
+            behind_ports=cache(lambda: beyond.behind_ports(index, graph(), untyped)),
             worker_footprints=cache(partial(beyond.worker_footprints, index, app)),
             offers=cache(partial(_offers, index, app, program, outside.queries)),
         )
-        return replace(program, ties=cache(partial(ties.ties, program, at_start)))
+        program = replace(program, ties=cache(partial(ties.ties, program, at_start)))
+        return replace(program, infer=partial(_typed, index, app, graph, outside.queries))
 
     def _plain(self, unit: Unit) -> ir.Module:
         helpers = self._helpers(unit, ())

@@ -72,7 +72,7 @@ class Ports:
                 ).name
                 for position, name in zip(given, names, strict=True)
             ]
-            spec = quote(self._index, function.spec.at) if function.spec else ""
+            spec = "\n".join(quote(self._index, one.at) for one in function.specs)
             doc = function.doc or ""
             # Named by what the module defines, so that calling another arity renames no stub.
             if any((ref.name, fewer) in module.functions for fewer in range(ref.arity)):

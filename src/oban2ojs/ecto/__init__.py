@@ -1,0 +1,1 @@
+"""What Ecto makes of the application: its schemas, and the rows that its queries give."""

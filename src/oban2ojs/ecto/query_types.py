@@ -1,0 +1,223 @@
+"""The type of a query that was cut out of a body, and of the Repo call that runs it."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
+
+from oban2ojs import ir
+from oban2ojs.ecto import results
+from oban2ojs.ecto.schemas import SCALARS
+from oban2ojs.elixir.index import Index
+from oban2ojs.elixir.walk import keywords
+from oban2ojs.ir import types as ty
+from oban2ojs.ir.types import ANY, NEVER, Type
+from oban2ojs.lower.queries import is_form
+from oban2ojs.lower.query_parts import Query
+from oban2ojs.model import terms as t
+from oban2ojs.passes.inference import lattice, parts
+from oban2ojs.passes.inference.lattice import optional, union
+
+# The type of a call of any function, from those of its arguments.
+Caller: TypeAlias = Callable[[ir.Ref, tuple[Type, ...]], Type]
+Bindings: TypeAlias = dict[str, Type]
+
+_INNER_JOINS = ("join", "inner_join", "cross_join", "inner_lateral_join", "cross_lateral_join")
+# After these, even the first table's row may be missing.
+_OUTER_JOINS = ("right_join", "full_join", "right", "full")
+
+
+class QueryTypes:
+    def __init__(
+        self, index: Index, models: parts.Models, call: Caller, query: Query, inputs: Sequence[Type]
+    ) -> None:
+        self._index, self._models, self._call = index, models, call
+        self._query, self._inputs = query, inputs
+        self._joined: list[Type] = []  # the rows that `join/5` has added, in their order
+        self._named: Bindings = {}
+
+    def result(self) -> Type:
+        return self._type(self._query.term)
+
+    def _type(self, term: t.Term) -> Type:
+        scope = self._query.scope
+        match self._query.parts.get(term):
+            case int(place):
+                return self._inputs[place]
+            case (earlier, places):
+                given = [self._inputs[place] for place in places]
+                return QueryTypes(self._index, self._models, self._call, earlier, given).result()
+        match term:
+            case t.Call() if is_form(self._index, scope, term):
+                return self._form(term)
+            case t.Call(receiver, name, args):
+                # `Repo.replica().all(query)`
+                named = receiver.receiver if isinstance(receiver, t.Call) else receiver
+                module = (
+                    scope.resolve(named) if named else self._index.callee(name, len(args), scope)
+                )
+                is_repo = isinstance(receiver, t.Var | t.Attribute) and receiver.name == "repo"
+                called = ir.Ref(module or "Repo" * is_repo, name, len(args))
+                return self._call(called, tuple(map(self._type, args)))
+            case t.Atom(name) if name not in ("nil", "true", "false"):
+                return ty.Named(name)
+        module = scope.resolve(term)
+        return ty.Named(f"Elixir.{module}") if module else ANY
+
+    def _form(self, call: t.Call) -> Type:
+        first, *rest = call.args
+        if call.name == "dynamic":
+            return ANY
+        binding = first.left if isinstance(first, t.Binary) and first.operator == "in" else None
+        start = first.right if isinstance(first, t.Binary) and binding else first
+        source, selected = self._source(start)
+        match call.name, rest:
+            case "from", [t.List() as clauses]:
+                return self._from(source, selected, self._bindings(binding, source), clauses)
+            case "from", [_]:
+                return results.query(ANY, ANY)
+            case "subquery", _:
+                return results.query(source if selected == NEVER else selected)
+            case "select" | "select_merge", [*listed, expression]:
+                bindings = self._bindings(listed[0] if listed else None, source)
+                return results.query(
+                    source, self._selected(call.name, expression, bindings, source, selected)
+                )
+            case "join", [t.Atom(side), listed, t.Binary("in", _, table), *options]:
+                joined = self._joined_row(side, table, self._bindings(listed, source))
+                self._joined.append(joined)
+                if options and isinstance(name := (keywords(options[0]) or {}).get("as"), t.Atom):
+                    self._named[name.name] = joined
+                return (
+                    results.query(ANY, ANY)
+                    if side in _OUTER_JOINS
+                    else results.query(source, selected)
+                )
+            case "join", _:
+                return results.query(ANY, ANY)
+            case "exclude", [t.Atom("select")]:
+                return results.query(source)
+        return results.query(source, selected)
+
+    def _source(self, term: t.Term) -> tuple[Type, Type]:
+        term = term.operand if isinstance(term, t.Unary) and term.operator == "^" else term
+        match term:
+            case t.String():
+                return ANY, NEVER
+            case t.Tuple((_, schema)):
+                term = schema
+        is_plain = isinstance(term, t.Alias) or is_form(self._index, self._query.scope, term)
+        found = results.source_and_selection(self._models, self._type(term))
+        # A query from elsewhere may have joins, and then the places of later ones are not known.
+        self._joined += [] if is_plain else [NEVER]
+        return found
+
+    def _bindings(self, written: t.Term | None, source: Type) -> Bindings:
+        items = written.items if isinstance(written, t.List) else [written] if written else []
+        known = [
+            source,
+            *(self._joined[: self._joined.index(NEVER)] if NEVER in self._joined else self._joined),
+        ]
+        found: Bindings = {}
+        for item in items:
+            match item:
+                case t.Var(name) if name != "...":
+                    found[name] = known.pop(0) if known else ANY
+                case t.Tuple((t.Atom(label), t.Var(name))):
+                    found[name] = self._named.get(label, ANY)
+                case _:
+                    known.clear()
+        return found
+
+    def _from(self, source: Type, selected: Type, bindings: Bindings, clauses: t.List) -> Type:
+        last = source
+        for clause in clauses.items:
+            match clause:
+                case t.Tuple((t.Atom(kind), _)) if kind in _OUTER_JOINS:
+                    return results.query(ANY, ANY)
+                case t.Tuple((t.Atom(kind), t.Binary("in", t.Var(name), table))) if kind.endswith(
+                    "join"
+                ):
+                    last = bindings[name] = self._joined_row(kind, table, bindings)
+                    self._joined.append(last)
+                case t.Tuple((t.Atom(kind), _)) if kind.endswith("join"):
+                    self._joined.append(last := ANY)
+                case t.Tuple((t.Atom("as"), t.Atom(label))):
+                    self._named[label] = last
+                case t.Tuple((t.Atom("select" | "select_merge" as kind), expression)):
+                    selected = self._selected(kind, expression, bindings, source, selected)
+        return results.query(source, selected)
+
+    def _joined_row(self, kind: str, table: t.Term, bindings: Bindings) -> Type:
+        match table:
+            case t.Call(None, "assoc", (t.Var(owner), t.Atom(name))):
+                held = parts.fetched(self._models, bindings.get(owner, ANY), ty.Named(name))
+                rows = (
+                    parts.items(c) if isinstance(c, ty.List) else c for c in lattice.cases(held)
+                )
+                found = union(one for one in rows if one not in (ty.NIL, ty.NOT_LOADED))
+            case t.Alias():
+                found = results.row(self._models, self._type(table))
+            case _:
+                found = ANY
+        found = ANY if found == NEVER else found
+        return found if kind in _INNER_JOINS or kind in ("inner", "cross") else optional(found)
+
+    def _selected(
+        self, kind: str, term: t.Term, bindings: Bindings, source: Type, earlier: Type
+    ) -> Type:
+        if (
+            kind == "select"
+            and isinstance(term, t.List)
+            and all(isinstance(one, t.Atom) for one in term.items)
+        ):
+            return source
+        chosen = self._expression(term, bindings)
+        if kind == "select":
+            return chosen
+        base = source if earlier == NEVER else earlier
+        if not isinstance(chosen, ty.Record):
+            return ANY
+        if isinstance(base, ty.Struct):
+            kept = all(
+                lattice.fits(one, parts.fetched(self._models, base, key))
+                for key, one in parts.entries_of(chosen)
+            )
+            return base if kept else ANY
+        for key, one in parts.entries_of(chosen):
+            base = parts.with_entry(base, key, one)
+        return base
+
+    def _expression(self, term: t.Term, bindings: Bindings) -> Type:
+        def each(terms: Sequence[t.Term]) -> list[Type]:
+            return [self._expression(one, bindings) for one in terms]
+
+        match term:
+            case t.Var(name):
+                return bindings.get(name, ANY)
+            case t.Call(t.Var(name), field, ()) | t.Call(
+                None, "field", (t.Var(name), t.Atom(field))
+            ):
+                column = parts.fetched(self._models, bindings.get(name, ANY), ty.Named(field))
+                return ANY if column == NEVER else optional(column)
+            case t.Tuple(items):
+                return ty.Tuple(tuple(each(items)))
+            case t.List(items, None):
+                return ty.List(union(each(items)))
+            case t.Map(pairs, None, None) if all(isinstance(key, t.Atom) for key, _ in pairs):
+                keys = [ty.Named(key.name) for key, _ in pairs if isinstance(key, t.Atom)]
+                return parts.map_of(list(zip(keys, each([one for _, one in pairs]), strict=True)))
+            case t.Call(None, "count"):
+                return ty.INT
+            case t.Call(None, "max" | "min" | "selected_as", (inner, *_)):
+                return self._expression(inner, bindings)
+            case t.Call(None, "struct", (inner, _)):
+                return self._expression(inner, bindings)
+            case t.Call(None, "map", (t.Var(name) as inner, t.List(fields))) if isinstance(
+                bindings.get(name), ty.Struct
+            ):
+                names = [one.name for one in fields if isinstance(one, t.Atom)]
+                reads = each([t.Call(inner, one, (), at=term.at) for one in names])
+                whole = parts.map_of(list(zip(map(ty.Named, names), reads, strict=True)))
+                return whole if len(names) == len(fields) else ANY
+            case t.Call(None, "type", (_, t.Atom(name))):
+                return optional(SCALARS.get(name, ANY))
+        return ANY

@@ -1,0 +1,184 @@
+"""Infers what lies behind the ports: each function's result, for the arguments of each call."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from functools import cached_property
+
+from oban2ojs import ir
+from oban2ojs.ecto import results
+from oban2ojs.ecto.query_types import QueryTypes
+from oban2ojs.ecto.schemas import Schemas
+from oban2ojs.elixir.index import Index
+from oban2ojs.ir import types as ty
+from oban2ojs.ir.types import ANY, NEVER, Type
+from oban2ojs.link import dependency_types
+from oban2ojs.link.graph import CallGraph
+from oban2ojs.link.sent_args import SentArgs
+from oban2ojs.lower import repos
+from oban2ojs.lower.query_parts import Query
+from oban2ojs.lower.specs import Specs
+from oban2ojs.model.oban import Application
+from oban2ojs.passes.inference import lattice
+from oban2ojs.passes.inference.bodies import Body
+from oban2ojs.passes.inference.finishing import default_type
+from oban2ojs.passes.inference.lattice import cases, join
+
+# Past these, a call's result is unknown. They keep the work in proportion to the application.
+_DEEPEST_CALL = 12
+_MOST_CONTEXTS = 24
+
+_Call = tuple[ir.Ref, tuple[Type, ...]]
+
+
+class ApplicationTypes:
+    def __init__(
+        self, index: Index, app: Application, graph: CallGraph, queries: Mapping[ir.Ref, Query]
+    ) -> None:
+        """`queries` are those of the handlers."""
+        self._index, self._app, self._graph, self._queries = index, app, graph, queries
+        self.model = Schemas(index).model
+        self._worlds = {
+            False: _Results(self, index, graph, None),
+            True: _Results(self, index, graph, Specs(index, self.model)),
+        }
+
+    def port_result(self, port: ir.Port, args: tuple[Type, ...], trusts_specs: bool) -> Type:
+        return self._worlds[trusts_specs].of_port(port, self._queries, args)
+
+    def sent_args(self, worker: str) -> dict[str, Type]:
+        return self._sent.of(worker)
+
+    @cached_property
+    def _sent(self) -> SentArgs:
+        return SentArgs(self._index, self._app, self._graph, self._worlds[False])
+
+
+class _Results:
+    def __init__(
+        self, types: ApplicationTypes, index: Index, graph: CallGraph, specs: Specs | None
+    ) -> None:
+        self._types, self._index, self._graph, self._specs = types, index, graph, specs
+        self._known: dict[_Call, Type] = {}
+        self._contexts: dict[ir.Ref, int] = defaultdict(int)
+        self._open: dict[_Call, Type] = {}  # under way, each with its result so far
+        self._asked: set[_Call] = set()  # those among them whose result so far was used
+
+    def model(self, name: str) -> ir.Model | None:
+        return self._types.model(name)
+
+    def constant(self, read: ir.Constant, value: ir.Expr) -> ir.Constant:
+        constant = ir.Constant(read.name, value)
+        constant.type = value.type
+        return constant
+
+    def struct(self, name: str, fields: dict[str, Type]) -> Type:
+        """Unknown values are taken to fit, since Ecto would refuse to write any others."""
+        model = self.model(name)
+        declared = (
+            (one.type, fields.get(one.name, ANY)) for one in (model.fields if model else ())
+        )
+        is_sound = all(_may_fit(given, type) for type, given in declared)
+        return ty.Struct(name) if is_sound else ANY
+
+    def result(self, call: ir.Call | ir.PortCall | ir.CastJob) -> Type:
+        if isinstance(call, ir.CastJob):
+            return ANY
+        args = tuple(one.type for one in call.args)
+        if isinstance(call, ir.Call):
+            return self._of_function(call.target, args)
+        outside = self._graph.outside
+        return self.of_port(outside.ports.described(call.target), outside.queries, args)
+
+    def of_port(
+        self, port: ir.Port, queries: Mapping[ir.Ref, Query], args: tuple[Type, ...]
+    ) -> Type:
+        called = port.stands_for or port.ref
+        if port.kind is ir.PortKind.QUERY:
+            return QueryTypes(
+                self._index, self.model, self._of_call, queries[port.ref], args
+            ).result()
+        if port.kind is not ir.PortKind.DYNAMIC:
+            return self._of_call(called, args)
+        name = called.name.removeprefix("call_")
+        found: Type = NEVER
+        for case in cases(args[0]):
+            if not isinstance(case, ty.Named):
+                is_repo = name in repos.FUNCTIONS and repos.REPO_WORD.search(
+                    port.source.partition(f".{name}")[0]
+                )
+                return results.of_repo(self.model, name, args[1:]) if is_repo else ANY
+            module = case.name.removeprefix("Elixir.")
+            found = join(found, self._of_call(ir.Ref(module, name, len(args) - 1), args[1:]))
+        return found
+
+    def _of_call(self, called: ir.Ref, args: tuple[Type, ...]) -> Type:
+        module = self._index.module(called.module)
+        source = module.function(called.name, called.arity) if module else None
+        if source and (target := self._graph.find(called)):
+            given = (
+                dict(zip(source.given_positions(len(args)), args, strict=False))
+                if len(args) < source.arity
+                else dict(enumerate(args))
+            )
+            defaults = dict(
+                zip(
+                    reversed(range(source.arity)),
+                    reversed(self._graph.function(target).defaults),
+                    strict=False,
+                )
+            )
+            filled = (
+                given.get(at) or (default_type(defaults[at]) if at in defaults else ANY)
+                for at in range(source.arity)
+            )
+            return self._of_function(target, tuple(filled))
+        if repos.is_repo(module) if module else called.module.endswith("Repo"):
+            return results.of_repo(self.model, called.name, args)
+        if module is not None and module.uses:
+            return dependency_types.injected(module, called)
+        return results.of_library(called, args) or dependency_types.result(called, args)
+
+    def _of_function(self, ref: ir.Ref, args: tuple[Type, ...]) -> Type:
+        call = ref, tuple(lattice.bounded(one, 4) for one in args)
+        if call not in self._known and self._contexts[ref] >= _MOST_CONTEXTS:
+            call = ref, (ANY,) * len(args)
+        if call in self._known:
+            return self._known[call]
+        if call in self._open:
+            self._asked.add(call)
+            return self._open[call]
+        if len(self._open) >= _DEEPEST_CALL:
+            return ANY
+        self._contexts[ref] += 1
+        self._open[call] = NEVER
+        while True:
+            known = len(self._known)
+            found = lattice.bounded(join(self._open[call], self._inferred(*call)))
+            is_settled = call not in self._asked or found == self._open[call]
+            self._asked.discard(call)
+            if is_settled:
+                break
+            # What was worked out from its result so far may be too narrow.
+            self._open[call] = found
+            while len(self._known) > known:
+                self._known.popitem()
+        del self._open[call]
+        self._known[call] = found
+        return found
+
+    def _inferred(self, ref: ir.Ref, args: tuple[Type, ...]) -> Type:
+        function = self._graph.function(ref)
+        match function.body:
+            case (ir.Evaluate(ir.Hole()), *_):
+                found: Type = ANY  # A wrapper may give something else.
+            case _:
+                found = Body(self, function, args).function.result
+        if self._specs is None or not any(map(lattice.is_unknown, lattice.parts(found))):
+            return found
+        claimed = self._specs.result(self._graph.source(ref))
+        agrees = all(lattice.overlaps(case, claimed) for case in cases(found))
+        return lattice.meet(found, claimed) if agrees and claimed != NEVER else found
+
+
+def _may_fit(given: Type, declared: Type) -> bool:
+    return all(lattice.overlaps(case, declared) for case in cases(given))

@@ -1,0 +1,101 @@
+"""What code insists on: values for which it has no branch, so that any other fails the job."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+
+from oban2ojs import ir
+from oban2ojs.ir import types as ty
+from oban2ojs.ir.facts import Node, children, walk
+from oban2ojs.ir.types import ANY, NEVER, Type
+from oban2ojs.passes.inference import conditions, parts, signatures
+from oban2ojs.passes.inference.lattice import union
+from oban2ojs.passes.inference.patterns import Matcher, only_raises
+from oban2ojs.passes.inference.values import changed, constant_type
+
+
+def _written(value: ir.Expr) -> Type:
+    return constant_type(value) if isinstance(value, ir.Literal | ir.Atom) else ANY
+
+
+def _heads(node: Node) -> list[tuple[tuple[ir.Pattern, ...], ir.Expr | None]]:
+    """The clauses of a statement that raises if none of them matches."""
+    match node:
+        case ir.Destructure(_, pattern, guard, otherwise) if only_raises(otherwise):
+            return [((pattern,), guard)]
+        case ir.Match(_, clauses, otherwise) if only_raises(otherwise):
+            return [(one.patterns, one.guard) for one in clauses]
+    return []
+
+
+def of_ports(
+    functions: Mapping[ir.Ref, ir.Function], models: parts.Models
+) -> dict[ir.PortCall, Type]:
+    """For each call whose value is matched at once, where nothing could rescue a mismatch."""
+    matcher, found = Matcher(models, _written), {}
+    for node in _unrescued(functions):
+        if isinstance(node, ir.Match | ir.Destructure) and isinstance(node.value, ir.PortCall):
+            taken = [matcher.split(patterns[0], ANY).taken for patterns, _ in _heads(node)]
+            found[node.value] = union(taken) if taken else ANY
+    return found
+
+
+def _unrescued(functions: Mapping[ir.Ref, ir.Function]) -> Iterator[Node]:
+    nodes = {ref: list(walk(one.body)) for ref, one in functions.items()}
+    tries = (n for one in nodes.values() for n in one if isinstance(n, ir.Try))
+    pending: list[Node] = [node for one in tries if one.rescues or one.catch for node in one.body]
+    rescued: set[Node] = set()
+    while pending:
+        if (node := pending.pop()) not in rescued:
+            rescued.add(node)
+            pending += children(node)
+            pending += functions[node.target].body if isinstance(node, ir.Call) else ()
+    # A closure may be called under anyone's rescue.
+    closures = (n for one in nodes.values() for n in one if isinstance(n, ir.Closure))
+    rescued.update(walk(closures))
+    return (node for one in nodes.values() for node in one if node not in rescued)
+
+
+def of_args(perform: ir.Function, models: parts.Models) -> dict[str, Type]:
+    """The keys that every clause of `perform` asks for, with the types that they accept."""
+    first = next((one for one in perform.body if not isinstance(one, ir.Comment)), None)
+    subjects = first.subjects if isinstance(first, ir.Match) else [getattr(first, "subject", None)]
+    places = [
+        at
+        for at, one in enumerate(subjects)
+        if getattr(one, "name", "") == "args" and isinstance(one, ir.JobField)
+    ]
+    if first is None or not places:
+        return {}
+    clauses = [_keys(patterns[places[0]], guard, models) for patterns, guard in _heads(first)]
+    shared = [key for key in (clauses[0] if clauses else ()) if all(key in one for one in clauses)]
+    return {key: union(one[key] for one in clauses) for key in shared}
+
+
+def _keys(
+    pattern: ir.Pattern | None, guard: ir.Expr | None, models: parts.Models
+) -> dict[str, Type]:
+    while isinstance(pattern, ir.Capture):
+        pattern = pattern.pattern
+    tests: dict[ir.Var, list[ir.LibraryCall]] = defaultdict(list)
+    for test in _conjuncts(guard):
+        if isinstance(test, ir.LibraryCall) and isinstance(test.args[0], ir.Var):
+            tests[test.args[0]].append(test)
+    found = {}
+    for key, inner in pattern.entries if isinstance(pattern, ir.MapPattern) else ():
+        type = Matcher(models, _written).split(inner, ty.JSON).taken
+        for test in tests[inner.var] if isinstance(inner, ir.Capture) else ():
+            given = changed(test, args=(ir.Var("", type=type), *test.args[1:]))
+            type = passed.if_true if (passed := conditions.verdict(models, given)) else type
+        if isinstance(name := parts.key_of(key), str) and type != NEVER:
+            # An id or a count, which Go can then hold as its own.
+            found[name] = ty.INT if type is ty.INTEGER else type
+    return {name: signatures.general(type, ty.JSON) for name, type in found.items()}
+
+
+def _conjuncts(test: ir.Expr | None) -> list[ir.Expr]:
+    match test:
+        case ir.Logic("and", left, right):
+            return [*_conjuncts(left), *_conjuncts(right)]
+        case ir.Attempt(inner):
+            return _conjuncts(inner)
+    return [test] if test else []

@@ -1,0 +1,291 @@
+"""Infers the types of a whole program: each function has one signature for all its callers.
+
+Some types are taken on trust: a `@spec`, and the args that the inserts send. Where the handlers
+test for what such a type rules out, it is dropped and inference starts again.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Protocol
+
+from oban2ojs import ir
+from oban2ojs.ir import Use
+from oban2ojs.ir import types as ty
+from oban2ojs.ir.facts import walk
+from oban2ojs.ir.types import ANY, NEVER, Type
+from oban2ojs.passes.inference import demands, finishing, lattice, signatures, uses
+from oban2ojs.passes.inference.bodies import Body
+from oban2ojs.passes.inference.lattice import certain, fits, join, union
+from oban2ojs.passes.inference.origins import Origins
+
+_ANY_JOB = ty.Job(ty.Args())
+
+
+class Application(Protocol):
+    """What the rest of the application's source shows."""
+
+    def model(self, name: str) -> ir.Model | None: ...
+
+    def port_result(self, port: ir.Port, args: tuple[Type, ...], trusts_specs: bool) -> Type: ...
+
+    def sent_args(self, worker: str) -> dict[str, Type]:
+        """The keys that the inserts give one type to."""
+
+
+@dataclass
+class _Doubts:
+    """What earlier rounds have shown."""
+
+    specs: set[ir.Ref] = field(default_factory=set)  # ports whose callers contradict a spec
+    inserts: set[str] = field(default_factory=set)  # workers that take more than is sent
+    results: dict[ir.Ref, Type] = field(default_factory=dict)  # what callers expect of a port too
+    fields: dict[tuple[str, str], Type] = field(default_factory=dict)  # what handlers put there
+
+
+def infer(program: ir.Program, app: Application, pins: Mapping[ir.Ref, ir.Signature]) -> ir.Program:
+    """`pins` are the signatures of ports and functions that written code depends on."""
+    shape = _Shape(program, app, pins)
+    doubts = _Doubts()
+    while True:
+        before = repr(doubts)
+        solution = _Round(shape, app, doubts)
+        solution.doubt()
+        if repr(doubts) == before:
+            return solution.program()
+
+
+class _Shape:
+    """What every round starts from."""
+
+    def __init__(
+        self, program: ir.Program, app: Application, pins: Mapping[ir.Ref, ir.Signature]
+    ) -> None:
+        self.program, self.pins = program, pins
+        written = {one.ref: one for module in program.modules.values() for one in module.functions}
+        workers = program.workers.values()
+        self.entries = {one.ref: worker for worker in workers for one in worker.entries}
+        self.public = {one.ref for worker in workers for one in worker.producers}
+        given = dict.fromkeys(self.entries, Use.OUTCOME) | dict.fromkeys(self.public, Use.VALUE)
+        given |= {worker.timeout.ref: Use.VALUE for worker in workers if worker.timeout}
+        constants = [one for module in program.modules.values() for one in module.constants]
+        in_constants = walk(one.value for one in constants)
+        given |= {node.target: Use.VALUE for node in in_constants if isinstance(node, ir.Call)}
+        for ref in pins.keys() & written.keys():
+            given[ref] = max(given.get(ref, Use.IGNORED), pins[ref].use)
+        self.uses = uses.uses(written, given)
+        self.functions = {
+            ref: replace(uses.with_plain_returns(one, self.uses[ref]), use=self.uses[ref])
+            for ref, one in written.items()
+        }
+        self.callers: dict[ir.Ref, dict[ir.Ref, None]] = defaultdict(dict)
+        self.port_uses: dict[ir.Ref, Use] = defaultdict(lambda: Use.IGNORED)
+        self.demanded: dict[ir.Ref, Type] = defaultdict(lambda: NEVER)
+        insisted = demands.of_ports(self.functions, app.model)
+        for ref, function in self.functions.items():
+            for call, use in uses.calls(function, function.use):
+                if isinstance(call, ir.Call):
+                    self.callers[call.target][ref] = None
+                elif use > Use.IGNORED:
+                    self.port_uses[call.target] = max(self.port_uses[call.target], use)
+                    self.demanded[call.target] = join(
+                        self.demanded[call.target], insisted.get(call, ANY)
+                    )
+
+
+class _Round:
+    def __init__(self, shape: _Shape, app: Application, doubts: _Doubts) -> None:
+        self._shape, self._app, self._doubts = shape, app, doubts
+        self._params: dict[ir.Ref, tuple[Type, ...]] = {}
+        self._bodies: dict[ir.Ref, Body] = {}
+        self._results: dict[ir.Ref, Type] = defaultdict(lambda: NEVER)
+        self._constants: dict[ir.Constant, ir.Constant] = {}
+        self._pending: dict[ir.Ref, None] = {}
+        self._at = ir.Ref("", "", 0)
+        functions = shape.functions
+        for ref, function in functions.items():
+            if ref in shape.entries:
+                self._offer(ref, [self._job(shape.entries[ref], ref)])
+            elif ref in shape.public or ref in shape.pins:
+                self._offer(ref, self._open(function))
+        self._solve()
+        # What only unreachable code calls is still printed.
+        for ref, function in functions.items():
+            if ref not in self._bodies:
+                self._offer(ref, self._open(function))
+                self._solve()
+
+    def _open(self, function: ir.Function) -> list[Type]:
+        """The parameters of a function whose callers are not all in sight."""
+        return [_ANY_JOB if one.kind is ir.Kind.JOB else ANY for one in function.params]
+
+    def _job(self, worker: ir.WorkerBody, entry: ir.Ref) -> Type:
+        if entry != worker.perform.ref or worker.args_schema:
+            return _ANY_JOB
+        asked = demands.of_args(self._shape.functions[entry], self.model)
+        sent = {} if worker.module in self._doubts.inserts else self._app.sent_args(worker.module)
+        fields = sent | {
+            key: sent[key] if type is ty.JSON and key in sent else type
+            for key, type in asked.items()
+        }
+        return ty.Job(ty.Args(tuple(sorted(fields.items())), frozenset(asked)))
+
+    def _offer(self, ref: ir.Ref, args: Sequence[Type]) -> None:
+        function, pin = self._shape.functions[ref], self._shape.pins.get(ref)
+        if pin:
+            opened = self._open(function)
+            params = tuple(
+                a if a is not ANY else b for a, b in zip(opened, pin.params, strict=True)
+            )
+        else:
+            defaults: list[Type] = [NEVER] * (len(args) - len(function.defaults))
+            defaults += map(finishing.default_type, function.defaults)
+            known = self._params.get(ref, defaults)
+            params = tuple(
+                lattice.bounded(_passed(join(a, b))) for a, b in zip(known, args, strict=True)
+            )
+        if params != self._params.get(ref):
+            self._params[ref] = params
+            self._pending[ref] = None
+
+    def _solve(self) -> None:
+        while self._pending:
+            self._at, _ = self._pending.popitem()
+            ref = self._at
+            body = self._bodies[ref] = Body(self, self._shape.functions[ref], self._params[ref])
+            pin = self._shape.pins.get(ref)
+            result = pin.result if pin else join(self._results[ref], body.function.result)
+            if result != self._results[ref]:
+                self._results[ref] = result
+                callers = (one for one in self._shape.callers[ref] if one in self._params)
+                self._pending = dict.fromkeys(callers) | self._pending
+
+    def model(self, name: str) -> ir.Model | None:
+        model = self._app.model(name)
+        if model is None or all(struct != name for struct, _ in self._doubts.fields):
+            return model
+        fields = (
+            one._replace(type=join(one.type, self._doubts.fields.get((name, one.name), NEVER)))
+            for one in model.fields
+        )
+        return model._replace(fields=tuple(fields))
+
+    def struct(self, name: str, fields: dict[str, Type]) -> Type:
+        model = self.model(name)
+        for one in model.fields if model else ():
+            if not fits(given := certain(fields.get(one.name, NEVER)), one.type):
+                self._doubts.fields[name, one.name] = ty.NIL if given is ty.NIL else ANY
+        return ty.Struct(name)
+
+    def constant(self, read: ir.Constant, value: ir.Expr) -> ir.Constant:
+        typed = self._constants.setdefault(read, ir.Constant(read.name, value))
+        if value.type != NEVER:
+            vars(typed).update(value=value, type=value.type)
+        return typed
+
+    def result(self, call: ir.Call | ir.PortCall | ir.CastJob) -> Type:
+        if isinstance(call, ir.CastJob):
+            return ty.Job(ANY)
+        args = tuple(one.type for one in call.args)
+        if isinstance(call, ir.Call):
+            self._offer(call.target, args)
+            self._shape.callers[call.target][self._at] = None
+            return self._results[call.target]
+        return self._port_result(call.target, args)
+
+    def _port_result(self, ref: ir.Ref, args: tuple[Type, ...]) -> Type:
+        shape, doubts = self._shape, self._doubts
+        if pin := shape.pins.get(ref):
+            return pin.result
+        if (use := shape.port_uses[ref]) is Use.IGNORED:
+            return ty.NIL
+        # Nothing is gained by trusting a spec for an outcome, and a wrong one would repeat the job.
+        trusts = use is Use.VALUE and ref not in doubts.specs
+        found = signatures.of_result(self._app.port_result(shape.program.ports[ref], args, trusts))
+        if found is ANY:
+            found = signatures.with_errors(signatures.of_result(shape.demanded[ref]))
+        return join(found, doubts.results.get(ref, NEVER))
+
+    def _port_calls(self) -> dict[ir.Ref, list[ir.PortCall]]:
+        """Those that can run."""
+        found = defaultdict(list)
+        roots = [step for body in self._bodies.values() for step in body.function.body]
+        for node in walk([*roots, *(one.value for one in self._constants.values())]):
+            if isinstance(node, ir.PortCall) and node.type != NEVER:
+                found[node.target].append(node)
+        return found
+
+    def doubt(self) -> None:
+        doubts = self._doubts
+        origins = Origins({ref: body.function for ref, body in self._bodies.items()})
+        suspects = len(doubts.specs)
+        for origin in origins.of(one for body in self._bodies.values() for one in body.refuted):
+            if isinstance(origin, ir.PortCall):
+                doubts.specs.add(origin.target)
+            else:
+                doubts.inserts |= self._senders(origin)
+        if len(doubts.specs) > suspects:
+            return
+        expected: dict[ir.Ref, Type] = defaultdict(lambda: NEVER, doubts.results)
+        for subject, wanted in (pair for body in self._bodies.values() for pair in body.unmatched):
+            for origin in origins.of([subject], whole=True):
+                if isinstance(origin, ir.PortCall) and not lattice.overlaps(origin.type, wanted):
+                    expected[origin.target] = join(
+                        expected[origin.target], signatures.of_result(wanted)
+                    )
+        for ref, calls in self._port_calls().items():
+            if len(results := {certain(call.type) for call in calls}) > 1:
+                every = union(results)
+                if signatures.common(every) == every and not _is_vaguer(every, results):
+                    expected[ref] = join(expected[ref], every)
+        doubts.results = {
+            ref: type for ref, type in expected.items() if ref not in self._shape.pins
+        }
+
+    def _senders(self, args: ir.Expr) -> set[str]:
+        """The workers whose args these may be."""
+        entries = self._shape.entries
+        given = ((entries[ref].module, self._params[ref][0]) for ref in entries)
+        return {
+            module for module, job in given if isinstance(job, ty.Job) and job.args == args.type
+        }
+
+    def program(self) -> ir.Program:
+        shape, calls = self._shape, self._port_calls()
+        ports = {
+            ref: replace(port, typed=shape.pins.get(ref) or self._signature(port, calls[ref]))
+            for ref, port in shape.program.ports.items()
+        }
+        functions = {
+            ref: replace(
+                body.function,
+                result=certain(self._results[ref]),
+                is_untyped=ref in shape.pins and shape.pins[ref].is_untyped,
+            )
+            for ref, body in self._bodies.items()
+        }
+        return finishing.finished(shape.program, functions, ports, self._constants, self.model)
+
+    def _signature(self, port: ir.Port, calls: list[ir.PortCall]) -> ir.Signature:
+        if not calls:
+            return ir.Signature((ANY,) * len(port.params))
+        columns = zip(*(call.args for call in calls), strict=True)
+        given = (certain(union(arg.type for arg in column)) for column in columns)
+        params = tuple(signatures.common(signatures.of_parameter(one)) for one in given)
+        results = {certain(call.type) for call in calls}
+        result = results.pop() if len(results) == 1 else signatures.common(union(results))
+        return ir.Signature(params, result, self._shape.port_uses[port.ref])
+
+
+def _passed(type: Type) -> Type:
+    """A function that is handed on may be called with anything."""
+    if isinstance(type, ty.Function) and set(type.params) - {ANY}:
+        return ANY
+    return type
+
+
+def _is_vaguer(every: Type, results: set[Type]) -> bool:
+    def unknowns(type: Type) -> int:
+        return sum(part is ANY for part in lattice.parts(type))
+
+    return unknowns(every) > min(map(unknowns, results))

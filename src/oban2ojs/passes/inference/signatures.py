@@ -1,0 +1,68 @@
+"""Types as a signature states them: wider than what today's callers happen to give and get."""
+
+from functools import lru_cache
+
+from oban2ojs.ir import types as ty
+from oban2ojs.ir.types import ANY, NEVER, Type
+from oban2ojs.passes.inference import parts
+from oban2ojs.passes.inference.lattice import cases, join, mapped, union
+
+
+@lru_cache(maxsize=4096)
+def general(type: Type, unknown: Type = ANY) -> Type:
+    """`[]` may be any list, `%{}` any map, and `true` either boolean."""
+    match type:
+        case ty.TRUE | ty.FALSE:
+            return ty.BOOLEAN
+        case ty.Record(()):
+            return ty.Dict(ANY, ANY)
+        case ty.List(item) if item == NEVER:
+            return ty.List(unknown)
+        case ty.Function(params, result):
+            return ty.Function(tuple(ANY for _ in params), result)
+    return mapped(type, lambda one: general(one, unknown)) if type != NEVER else unknown
+
+
+def of_parameter(type: Type) -> Type:
+    return ANY if type is ty.NIL else general(type)
+
+
+def of_result(type: Type) -> Type:
+    """A written port may fail for reasons of its own, and only data can be checked."""
+    if type is ty.NIL:
+        return ANY
+    return union(
+        ty.tagged("error", ANY) if _is_error(case) else _checkable(case)
+        for case in cases(general(type))
+    )
+
+
+def _is_error(case: Type) -> bool:
+    return isinstance(case, ty.Tuple) and case.tag == "error" and len(case.items) == 2
+
+
+def _checkable(type: Type) -> Type:
+    match type:
+        case ty.Function() | ty.Job():
+            return ANY
+        case ty.Opaque(name) if name in parts.COLLECTIONS:
+            return ANY
+        case ty.Opaque():
+            return type
+        case ty.Args():
+            return ty.Dict(ty.TEXT, ty.JSON)
+    return mapped(type, _checkable)
+
+
+def with_errors(type: Type) -> Type:
+    """What can succeed with `:ok` can fail with `{:error, reason}`."""
+    tags = (
+        case.tag if isinstance(case, ty.Tuple) else case == ty.OK and "ok" for case in cases(type)
+    )
+    return join(type, ty.tagged("error", ANY)) if "ok" in tags else type
+
+
+def common(type: Type) -> Type:
+    """For a port that gives one struct here and another there: unknown where they differ."""
+    structs = [one for one in cases(type) if isinstance(one, ty.Struct) and one != ty.NOT_LOADED]
+    return ANY if len(structs) > 1 else mapped(type, common)

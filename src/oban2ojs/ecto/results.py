@@ -4,8 +4,9 @@ from oban2ojs import ir
 from oban2ojs.ir import types as ty
 from oban2ojs.ir.types import ANY, NEVER, Type
 from oban2ojs.passes.inference import lattice, parts
-from oban2ojs.passes.inference.lattice import cases, join, optional, tuple_of
+from oban2ojs.passes.inference.lattice import cases, join, optional, tuple_of, union
 from oban2ojs.passes.inference.library_types import result_of
+from oban2ojs.passes.inference.signatures import EXPECTED
 
 QUERY, CHANGESET = "Ecto.Query", "Ecto.Changeset"
 # Those of Ecto.Changeset that give no changeset.
@@ -34,15 +35,17 @@ def row(models: parts.Models, queryable: Type) -> Type:
     return source if selected == NEVER else selected
 
 
-def _record(changeset: Type) -> Type:
+def _record(written: Type) -> Type:
     """The struct that writing a changeset, or a struct, gives."""
-    if isinstance(changeset, ty.Opaque):
-        return changeset.of if changeset.name == CHANGESET else ANY
-    return (
-        lattice.keep(changeset, lambda case: isinstance(case, ty.Struct))
-        if _has_struct(changeset)
-        else ANY
-    )
+    if not _has_struct(written):
+        return ANY
+    structs = (case for case in cases(written) if isinstance(case, ty.Struct))
+    return union(_data(one) if one.name == CHANGESET else ty.Struct(one.name) for one in structs)
+
+
+def _data(changeset: ty.Struct) -> Type:
+    data = dict(changeset.given).get("data", ANY)
+    return data.of if isinstance(data, ty.Opaque) and data.name == EXPECTED else data
 
 
 def _has_struct(type: Type) -> bool:
@@ -83,6 +86,8 @@ def of_repo(models: parts.Models, name: str, args: tuple[Type, ...]) -> Type:
             return NEVER
         case "query":
             return result_of(ANY)
+        case "checkout" if isinstance(first, ty.Function):
+            return first.result
     return ANY
 
 
@@ -97,8 +102,10 @@ def _transaction(name: str, work: Type) -> Type:
 def of_library(called: ir.Ref, args: tuple[Type, ...]) -> Type | None:
     first = args[0] if args else ANY
     match called[:2]:
+        case "Ecto.Changeset", "apply_changes":
+            return _record(first)
         case "Ecto.Changeset", name if not name.startswith(_READ_A_CHANGESET):
-            return ty.Opaque(CHANGESET, _record(first))
+            return ty.Struct(CHANGESET, (("data", _record(first)),))
         case "Ecto.UUID", "generate" | "autogenerate" | "cast!" | "load!":
             return ty.TEXT
         case "Ecto.UUID", "cast" | "load":

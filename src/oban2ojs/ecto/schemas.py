@@ -43,7 +43,7 @@ class Schemas:
             module = self._index.module(name)
             if module is None and "." in name:
                 self.model(name.rpartition(".")[0])  # It may be an embed with a `do` block.
-            elif module and not module.is_exception:
+            elif module:
                 self._models[name] = self._read(module)
         return self._models[name]
 

@@ -71,6 +71,8 @@ class BodyReader:
             self._functions.specs.append(value)
         elif name in ("type", "typep", "opaque"):
             self.module.types.append(Bound(value, scope))
+        elif name == "callback":
+            self.module.callbacks.append(value)
         elif name == "doc":
             self._functions.next_doc = value
         elif name == "moduledoc":

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from oban2ojs.elixir.scope import Bound, Scope, Signature
@@ -39,15 +39,7 @@ class Function:
 
     @property
     def specs(self) -> list[t.Term]:
-        return list(filter(self._is_described_by, map(_read, self.module_specs)))
-
-    def _is_described_by(self, spec: t.Term) -> bool:
-        match spec.left if isinstance(spec, t.Binary) and spec.operator == "when" else spec:
-            case t.Binary("::", t.Call(None, self.name, args)):
-                return len(args) == self.arity
-            case t.Binary("::", t.Var(self.name)):
-                return self.arity == 0
-        return False
+        return specs_of(self.module_specs, self.name, self.arity)
 
     @property
     def is_macro(self) -> bool:
@@ -92,6 +84,7 @@ class Module:
     struct: dict[str, Bound | None] | None = None  # fields and their defaults
     is_exception: bool = False
     types: list[Bound] = field(default_factory=list)  # the value of each `@type`
+    callbacks: list[t.Term] = field(default_factory=list)  # the value of each `@callback`
     uses: list[Use] = field(default_factory=list)
     # Every clause written or injected, with those overridden or left out by a condition.
     clauses: list[FunctionClause] = field(default_factory=list)
@@ -105,6 +98,20 @@ class Module:
 
     def function(self, name: str, arity: int) -> Function | None:
         return self.functions.get((name, arity)) or self.shorter_forms.get((name, arity))
+
+
+def specs_of(written: Iterable[t.Term], name: str, arity: int) -> list[t.Term]:
+    """Those among the values of `@spec` or `@callback` that describe this function."""
+
+    def describes(spec: t.Term) -> bool:
+        match spec.left if isinstance(spec, t.Binary) and spec.operator == "when" else spec:
+            case t.Binary("::", t.Call(None, described, args)):
+                return (described, len(args)) == (name, arity)
+            case t.Binary("::", t.Var(described)):
+                return (described, 0) == (name, arity)
+        return False
+
+    return list(filter(describes, map(_read, written)))
 
 
 def _read(term: t.Term) -> t.Term:

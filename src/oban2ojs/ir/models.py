@@ -23,7 +23,7 @@ class Model(NamedTuple):
 
     name: str  # the module
     fields: tuple[ModelField, ...]
-    span: Span
+    span: Span | None = None  # None for a dependency's
     table: str | None = None
 
     def field(self, name: str) -> ModelField | None:

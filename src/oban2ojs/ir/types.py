@@ -78,9 +78,11 @@ class Args:
 
 @dataclass(frozen=True, slots=True)
 class Struct:
-    """One of the application's. `Program.models` has the types of its fields."""
+    """`Program.models` has the types of its fields."""
 
     name: str
+    # Narrower types that some fields are expected to have. They never reach a printer.
+    given: tuple[tuple[str, Type], ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

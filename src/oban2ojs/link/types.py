@@ -36,11 +36,14 @@ class ApplicationTypes:
     ) -> None:
         """`queries` are those of the handlers."""
         self._index, self._app, self._graph, self._queries = index, app, graph, queries
-        self.model = Schemas(index).model
+        self._schemas = Schemas(index)
         self._worlds = {
             False: _Results(self, index, graph, None),
             True: _Results(self, index, graph, Specs(index, self.model)),
         }
+
+    def model(self, name: str) -> ir.Model | None:
+        return self._schemas.model(name) or dependency_types.model(name)
 
     def port_result(self, port: ir.Port, args: tuple[Type, ...], trusts_specs: bool) -> Type:
         return self._worlds[trusts_specs].of_port(port, self._queries, args)
@@ -72,13 +75,14 @@ class _Results:
         return constant
 
     def struct(self, name: str, fields: dict[str, Type]) -> Type:
-        """Unknown values are taken to fit, since Ecto would refuse to write any others."""
+        """Unknown values are taken to fit a schema, since Ecto would refuse to write any others."""
         model = self.model(name)
-        declared = (
-            (one.type, fields.get(one.name, ANY)) for one in (model.fields if model else ())
-        )
-        is_sound = all(_may_fit(given, type) for type, given in declared)
-        return ty.Struct(name) if is_sound else ANY
+        declared = {one.name: one.type for one in model.fields} if model else {}
+        if not all(_may_fit(type, declared.get(key, ANY)) for key, type in fields.items()):
+            return ANY
+        # A plain struct often only carries a value, such as a query, to another function.
+        carried = {key: type for key, type in fields.items() if declared.get(key) is ANY}
+        return ty.Struct(name, tuple(sorted(carried.items())))
 
     def result(self, call: ir.Call | ir.PortCall | ir.CastJob) -> Type:
         if isinstance(call, ir.CastJob):
@@ -134,8 +138,8 @@ class _Results:
             return self._of_function(target, tuple(filled))
         if repos.is_repo(module) if module else called.module.endswith("Repo"):
             return results.of_repo(self.model, called.name, args)
-        if module is not None and module.uses:
-            return dependency_types.injected(module, called)
+        if module is not None:
+            return dependency_types.injected(module, called, args)
         return results.of_library(called, args) or dependency_types.result(called, args)
 
     def _of_function(self, ref: ir.Ref, args: tuple[Type, ...]) -> Type:

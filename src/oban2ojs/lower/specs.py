@@ -1,7 +1,7 @@
 """Reads what a `@spec` says that a function returns."""
 
 from oban2ojs.elixir.index import Index
-from oban2ojs.elixir.modules import Function
+from oban2ojs.elixir.modules import Function, specs_of
 from oban2ojs.elixir.scope import Scope
 from oban2ojs.ir import types as ty
 from oban2ojs.ir.types import ANY, NEVER, Type
@@ -34,7 +34,11 @@ class Specs:
         self._open: set[tuple[str, str]] = set()  # the types being read, which may name themselves
 
     def result(self, function: Function) -> Type:
-        specs = function.specs
+        # A behaviour's own function of a callback's name hands the call to an implementation.
+        module = self._index.module(function.module)
+        specs = function.specs or specs_of(
+            module.callbacks if module else (), function.name, function.arity
+        )
         if not specs or not function.clauses:
             return ANY
         scope = function.clauses[0].scope

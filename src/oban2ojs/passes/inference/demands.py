@@ -1,7 +1,7 @@
 """What code insists on: values for which it has no branch, so that any other fails the job."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from oban2ojs import ir
 from oban2ojs.ir import types as ty
@@ -12,12 +12,14 @@ from oban2ojs.passes.inference.lattice import union
 from oban2ojs.passes.inference.patterns import Matcher, only_raises
 from oban2ojs.passes.inference.values import changed, constant_type
 
+_Head = tuple[tuple[ir.Pattern, ...], ir.Expr | None]
+
 
 def _written(value: ir.Expr) -> Type:
     return constant_type(value) if isinstance(value, ir.Literal | ir.Atom) else ANY
 
 
-def _heads(node: Node) -> list[tuple[tuple[ir.Pattern, ...], ir.Expr | None]]:
+def _heads(node: Node) -> list[_Head]:
     """The clauses of a statement that raises if none of them matches."""
     match node:
         case ir.Destructure(_, pattern, guard, otherwise) if only_raises(otherwise):
@@ -55,18 +57,37 @@ def _unrescued(functions: Mapping[ir.Ref, ir.Function]) -> Iterator[Node]:
     return (node for one in nodes.values() for node in one if node not in rescued)
 
 
+def _first(function: ir.Function) -> tuple[Sequence[ir.Expr], list[_Head]]:
+    """What a function's clauses match, and their heads, if it raises for all else."""
+    first = next((one for one in function.body if not isinstance(one, ir.Comment)), None)
+    match first:
+        case ir.Match(subjects, value=None):
+            return subjects, _heads(first)
+        case ir.Destructure(subject, value=None):
+            return [subject], _heads(first)
+    return [], []
+
+
+def of_parameters(function: ir.Function, models: parts.Models) -> dict[ir.Expr, Type]:
+    """The parameters for which every clause asks for a struct."""
+    subjects, heads = _first(function)
+    matcher = Matcher(models, _written)
+    taken = {
+        subject: union(matcher.split(patterns[place], ANY).taken for patterns, _ in heads)
+        for place, subject in enumerate(subjects)
+    }
+    return {subject: type for subject, type in taken.items() if isinstance(type, ty.Struct)}
+
+
 def of_args(perform: ir.Function, models: parts.Models) -> dict[str, Type]:
     """The keys that every clause of `perform` asks for, with the types that they accept."""
-    first = next((one for one in perform.body if not isinstance(one, ir.Comment)), None)
-    subjects = first.subjects if isinstance(first, ir.Match) else [getattr(first, "subject", None)]
-    places = [
-        at
-        for at, one in enumerate(subjects)
-        if getattr(one, "name", "") == "args" and isinstance(one, ir.JobField)
+    subjects, heads = _first(perform)
+    clauses = [
+        _keys(pattern, guard, models)
+        for patterns, guard in heads
+        for subject, pattern in zip(subjects, patterns, strict=True)
+        if isinstance(subject, ir.JobField) and subject.name == "args"
     ]
-    if first is None or not places:
-        return {}
-    clauses = [_keys(patterns[places[0]], guard, models) for patterns, guard in _heads(first)]
     shared = [key for key in (clauses[0] if clauses else ()) if all(key in one for one in clauses)]
     return {key: union(one[key] for one in clauses) for key in shared}
 

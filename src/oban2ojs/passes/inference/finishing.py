@@ -133,6 +133,8 @@ class _Finisher:
         match node:
             case ir.Narrowed(var) if node.type in (var.type, ANY):
                 return var
+            case ir.Evaluate(ir.Checked(value)):
+                return ir.Evaluate(value)
             case ir.Clause():
                 return changed(node, types=tuple(map(self._noted, node.types)))
             case ir.Return(value):

@@ -7,7 +7,7 @@ from oban2ojs.ir import types as ty
 from oban2ojs.ir.types import ANY, NEVER, Type
 
 # Past these, a type is widened. They make every chain of ever wider types end.
-_DEEPEST = 5
+_DEEPEST = 6
 _MOST_ATOMS = 24
 _MOST_MEMBERS = 32
 
@@ -62,6 +62,8 @@ def _kind(case: Type) -> object:
             return ty.Dict
         case ty.List() | ty.Function() | ty.Job():
             return type(case)
+        case ty.Struct(name):
+            return name
     return _WIDER.get(case, case)
 
 
@@ -78,6 +80,9 @@ def _merged(left: Type, right: Type) -> Type:
         case ty.Record(ones, by_strings), ty.Record(others) if _same_keys(left, right):
             pairs = zip(ones, others, strict=True)
             return ty.Record(tuple((k, join(a, b)) for (k, a), (_, b) in pairs), by_strings)
+        case ty.Struct(name, ones), ty.Struct(_, others):
+            theirs = dict(others)
+            return ty.Struct(name, tuple((k, join(a, theirs[k])) for k, a in ones if k in theirs))
         case ty.Basic(), _:
             return _WIDER.get(left, left)
     one, other = as_dict(left), as_dict(right)
@@ -145,6 +150,8 @@ def _case_fits(narrow: Type, wide: Type) -> bool:
             return all(fits(a, b) for (_, a), (_, b) in zip(ones, others, strict=True))
         case ty.Record() | ty.Dict() | ty.Args(), ty.Dict(key, value):
             return fits(as_dict(narrow).key, key) and fits(as_dict(narrow).value, value)
+        case ty.Struct(name, ones), ty.Struct(other_name, others):
+            return name == other_name and all(fits(dict(ones).get(k, ANY), b) for k, b in others)
         case ty.Named(), ty.ATOM:
             return True
     return wide in (narrow, _WIDER.get(narrow))
@@ -198,6 +205,8 @@ def mapped(type: Type, change: Callable[[Type], Type]) -> Type:
             return ty.Function(tuple(map(change, params)), change(result))
         case ty.Job(args):
             return ty.Job(change(args))
+        case ty.Struct(name, given):
+            return ty.Struct(name, tuple((field, change(one)) for field, one in given))
         case ty.Opaque(name, of):
             return ty.Opaque(name, change(of))
         case ty.Union(members):
@@ -222,10 +231,10 @@ def parts(type: Type) -> Iterator[Type]:
 @lru_cache(maxsize=65536)
 def bounded(type: Type, depth: int = _DEEPEST) -> Type:
     """The type, widened where it is nested too deeply."""
-    if isinstance(type, ty.Basic | ty.Named | ty.Struct):
+    if isinstance(type, ty.Basic | ty.Named):
         return type
-    if depth == 0 and type != NEVER:
-        return ANY
+    if depth == 0 and not isinstance(type, ty.Union):
+        return ty.Struct(type.name) if isinstance(type, ty.Struct) else ANY
     inner = depth if isinstance(type, ty.Union) else depth - 1
     return mapped(type, lambda one: bounded(one, inner))
 
@@ -233,4 +242,6 @@ def bounded(type: Type, depth: int = _DEEPEST) -> Type:
 @lru_cache(maxsize=65536)
 def certain(type: Type) -> Type:
     """The type, less what is only expected of it."""
+    if isinstance(type, ty.Struct):
+        return ty.Struct(type.name)
     return ANY if isinstance(type, ty.Opaque) else mapped(type, certain)

@@ -57,9 +57,9 @@ def entry(models: Models, case: Type, key: Key) -> tuple[Type, bool]:
         case ty.Record() | ty.Dict() | ty.Args():
             is_ruled_out = name is not None and as_dict(case).key is ty.TEXT
             return NEVER if is_ruled_out else as_dict(case).value, False
-        case ty.Struct(module) if name and (model := models(module)):
+        case ty.Struct(module, given) if name and (model := models(module)):
             field = model.field(name)
-            return (field.type, True) if field else (ANY, False)
+            return (dict(given).get(name, field.type), True) if field else (ANY, False)
         case ty.Basic() if is_map(case) and case is not ty.DECIMAL and name in _CALENDAR:
             return ty.INT, False
     return ANY if is_unknown(case) or is_map(case) else NEVER, False

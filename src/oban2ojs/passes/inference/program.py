@@ -117,7 +117,10 @@ class _Round:
 
     def _open(self, function: ir.Function) -> list[Type]:
         """The parameters of a function whose callers are not all in sight."""
-        return [_ANY_JOB if one.kind is ir.Kind.JOB else ANY for one in function.params]
+        asked = demands.of_parameters(function, self.model)
+        return [
+            _ANY_JOB if one.kind is ir.Kind.JOB else asked.get(one, ANY) for one in function.params
+        ]
 
     def _job(self, worker: ir.WorkerBody, entry: ir.Ref) -> Type:
         if entry != worker.perform.ref or worker.args_schema:
@@ -135,7 +138,7 @@ class _Round:
         if pin:
             opened = self._open(function)
             params = tuple(
-                a if a is not ANY else b for a, b in zip(opened, pin.params, strict=True)
+                a if a is _ANY_JOB else b for a, b in zip(opened, pin.params, strict=True)
             )
         else:
             defaults: list[Type] = [NEVER] * (len(args) - len(function.defaults))
@@ -202,7 +205,7 @@ class _Round:
         # Nothing is gained by trusting a spec for an outcome, and a wrong one would repeat the job.
         trusts = use is Use.VALUE and ref not in doubts.specs
         found = signatures.of_result(self._app.port_result(shape.program.ports[ref], args, trusts))
-        if found is ANY:
+        if found in (ANY, ty.NIL):
             found = signatures.with_errors(signatures.of_result(shape.demanded[ref]))
         return join(found, doubts.results.get(ref, NEVER))
 
@@ -236,7 +239,7 @@ class _Round:
         for ref, calls in self._port_calls().items():
             if len(results := {certain(call.type) for call in calls}) > 1:
                 every = union(results)
-                if signatures.common(every) == every and not _is_vaguer(every, results):
+                if _structs(signatures.common(every)) == set().union(*map(_structs, results)):
                     expected[ref] = join(expected[ref], every)
         doubts.results = {
             ref: type for ref, type in expected.items() if ref not in self._shape.pins
@@ -284,8 +287,5 @@ def _passed(type: Type) -> Type:
     return type
 
 
-def _is_vaguer(every: Type, results: set[Type]) -> bool:
-    def unknowns(type: Type) -> int:
-        return sum(part is ANY for part in lattice.parts(type))
-
-    return unknowns(every) > min(map(unknowns, results))
+def _structs(type: Type) -> set[Type]:
+    return {part for part in lattice.parts(type) if isinstance(part, ty.Struct)}

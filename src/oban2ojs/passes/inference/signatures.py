@@ -7,6 +7,8 @@ from oban2ojs.ir.types import ANY, NEVER, Type
 from oban2ojs.passes.inference import parts
 from oban2ojs.passes.inference.lattice import cases, join, mapped, union
 
+EXPECTED = ""  # the name of an Opaque that holds what a value is expected to be
+
 
 @lru_cache(maxsize=4096)
 def general(type: Type, unknown: Type = ANY) -> Type:
@@ -29,8 +31,6 @@ def of_parameter(type: Type) -> Type:
 
 def of_result(type: Type) -> Type:
     """A written port may fail for reasons of its own, and only data can be checked."""
-    if type is ty.NIL:
-        return ANY
     return union(
         ty.tagged("error", ANY) if _is_error(case) else _checkable(case)
         for case in cases(general(type))
@@ -51,6 +51,9 @@ def _checkable(type: Type) -> Type:
             return type
         case ty.Args():
             return ty.Dict(ty.TEXT, ty.JSON)
+        case ty.Struct(name, given):
+            # Nothing checks these, so they may only say what a later call is expected to give.
+            return ty.Struct(name, tuple((k, ty.Opaque(EXPECTED, one)) for k, one in given))
     return mapped(type, _checkable)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 from oban2ojs import ir
-from oban2ojs.ecto import results
+from oban2ojs.ecto.query_shapes import UNKNOWN, Shape, shape_of
 from oban2ojs.ecto.schemas import SCALARS
 from oban2ojs.elixir.index import Index
 from oban2ojs.elixir.walk import keywords
@@ -31,8 +31,6 @@ class QueryTypes:
     ) -> None:
         self._index, self._models, self._call = index, models, call
         self._query, self._inputs = query, inputs
-        self._joined: list[Type] = []  # the rows that `join/5` has added, in their order
-        self._named: Bindings = {}
 
     def result(self) -> Type:
         return self._type(self._query.term)
@@ -67,84 +65,55 @@ class QueryTypes:
         if call.name == "dynamic":
             return ANY
         binding = first.left if isinstance(first, t.Binary) and first.operator == "in" else None
-        start = first.right if isinstance(first, t.Binary) and binding else first
-        source, selected = self._source(start)
+        shape = self._source(first.right if isinstance(first, t.Binary) and binding else first)
         match call.name, rest:
             case "from", [t.List() as clauses]:
-                return self._from(source, selected, self._bindings(binding, source), clauses)
-            case "from", [_]:
-                return results.query(ANY, ANY)
+                shape = self._from(shape, _bindings(binding, shape), clauses)
             case "subquery", _:
-                return results.query(source if selected == NEVER else selected)
+                shape = Shape(shape.row)
             case "select" | "select_merge", [*listed, expression]:
-                bindings = self._bindings(listed[0] if listed else None, source)
-                return results.query(
-                    source, self._selected(call.name, expression, bindings, source, selected)
-                )
-            case "join", [t.Atom(side), listed, t.Binary("in", _, table), *options]:
-                joined = self._joined_row(side, table, self._bindings(listed, source))
-                self._joined.append(joined)
-                if options and isinstance(name := (keywords(options[0]) or {}).get("as"), t.Atom):
-                    self._named[name.name] = joined
-                return (
-                    results.query(ANY, ANY)
-                    if side in _OUTER_JOINS
-                    else results.query(source, selected)
-                )
-            case "join", _:
-                return results.query(ANY, ANY)
+                bindings = _bindings(listed[0] if listed else None, shape)
+                shape = self._selecting(shape, call.name, expression, bindings)
+            case "join", [t.Atom(side), listed, t.Binary("in", _, table), *options] if (
+                side not in _OUTER_JOINS
+            ):
+                row = self._joined_row(side, table, _bindings(listed, shape))
+                name = (keywords(options[0]) or {}).get("as") if options else None
+                shape = shape.joining(row)
+                shape = shape.naming(name.name, row) if isinstance(name, t.Atom) else shape
             case "exclude", [t.Atom("select")]:
-                return results.query(source)
-        return results.query(source, selected)
+                shape = shape._replace(select=Shape().select)
+            case "exclude", [t.Atom(part)] if "join" not in part:
+                pass
+            case ("from", [_]) | ("join" | "exclude", _):
+                shape = UNKNOWN
+        return shape.type
 
-    def _source(self, term: t.Term) -> tuple[Type, Type]:
-        term = term.operand if isinstance(term, t.Unary) and term.operator == "^" else term
+    def _source(self, term: t.Term) -> Shape:
         match term:
+            case t.Unary("^", inner) | t.Tuple((_, inner)):
+                return self._source(inner)
             case t.String():
-                return ANY, NEVER
-            case t.Tuple((_, schema)):
-                term = schema
-        is_plain = isinstance(term, t.Alias) or is_form(self._index, self._query.scope, term)
-        found = results.source_and_selection(self._models, self._type(term))
-        # A query from elsewhere may have joins, and then the places of later ones are not known.
-        self._joined += [] if is_plain else [NEVER]
-        return found
+                return Shape()
+        return shape_of(self._models, self._type(term))
 
-    def _bindings(self, written: t.Term | None, source: Type) -> Bindings:
-        items = written.items if isinstance(written, t.List) else [written] if written else []
-        known = [
-            source,
-            *(self._joined[: self._joined.index(NEVER)] if NEVER in self._joined else self._joined),
-        ]
-        found: Bindings = {}
-        for item in items:
-            match item:
-                case t.Var(name) if name != "...":
-                    found[name] = known.pop(0) if known else ANY
-                case t.Tuple((t.Atom(label), t.Var(name))):
-                    found[name] = self._named.get(label, ANY)
-                case _:
-                    known.clear()
-        return found
-
-    def _from(self, source: Type, selected: Type, bindings: Bindings, clauses: t.List) -> Type:
-        last = source
+    def _from(self, shape: Shape, bindings: Bindings, clauses: t.List) -> Shape:
+        last = shape.source
         for clause in clauses.items:
             match clause:
                 case t.Tuple((t.Atom(kind), _)) if kind in _OUTER_JOINS:
-                    return results.query(ANY, ANY)
-                case t.Tuple((t.Atom(kind), t.Binary("in", t.Var(name), table))) if kind.endswith(
-                    "join"
-                ):
-                    last = bindings[name] = self._joined_row(kind, table, bindings)
-                    self._joined.append(last)
-                case t.Tuple((t.Atom(kind), _)) if kind.endswith("join"):
-                    self._joined.append(last := ANY)
-                case t.Tuple((t.Atom("as"), t.Atom(label))):
-                    self._named[label] = last
+                    return UNKNOWN
+                case t.Tuple((t.Atom(kind), joined)) if kind.endswith("join"):
+                    last = ANY
+                    if isinstance(joined, t.Binary) and isinstance(joined.left, t.Var):
+                        last = self._joined_row(kind, joined.right, bindings)
+                        bindings[joined.left.name] = last
+                    shape = shape.joining(last)
+                case t.Tuple((t.Atom("as"), t.Atom(name))):
+                    shape = shape.naming(name, last)
                 case t.Tuple((t.Atom("select" | "select_merge" as kind), expression)):
-                    selected = self._selected(kind, expression, bindings, source, selected)
-        return results.query(source, selected)
+                    shape = self._selecting(shape, kind, expression, bindings)
+        return shape
 
     def _joined_row(self, kind: str, table: t.Term, bindings: Bindings) -> Type:
         match table:
@@ -154,37 +123,29 @@ class QueryTypes:
                     parts.items(c) if isinstance(c, ty.List) else c for c in lattice.cases(held)
                 )
                 found = union(one for one in rows if one not in (ty.NIL, ty.NOT_LOADED))
-            case t.Alias():
-                found = results.row(self._models, self._type(table))
+            case t.Alias() | t.Call(None, "subquery"):
+                found = self._source(table).row
             case _:
                 found = ANY
         found = ANY if found == NEVER else found
         return found if kind in _INNER_JOINS or kind in ("inner", "cross") else optional(found)
 
-    def _selected(
-        self, kind: str, term: t.Term, bindings: Bindings, source: Type, earlier: Type
-    ) -> Type:
-        if (
-            kind == "select"
-            and isinstance(term, t.List)
-            and all(isinstance(one, t.Atom) for one in term.items)
-        ):
-            return source
-        chosen = self._expression(term, bindings)
-        if kind == "select":
-            return chosen
-        base = source if earlier == NEVER else earlier
-        if not isinstance(chosen, ty.Record):
+    def _selecting(self, shape: Shape, kind: str, term: t.Term, bindings: Bindings) -> Shape:
+        is_fields = isinstance(term, t.List) and all(isinstance(one, t.Atom) for one in term.items)
+        chosen = shape.source if is_fields else self._expression(term, bindings)
+        return shape._replace(
+            select=chosen if kind == "select" else self._merged(shape.row, chosen)
+        )
+
+    def _merged(self, row: Type, more: Type) -> Type:
+        if not isinstance(more, ty.Record):
             return ANY
-        if isinstance(base, ty.Struct):
-            kept = all(
-                lattice.fits(one, parts.fetched(self._models, base, key))
-                for key, one in parts.entries_of(chosen)
-            )
-            return base if kept else ANY
-        for key, one in parts.entries_of(chosen):
-            base = parts.with_entry(base, key, one)
-        return base
+        for key, one in parts.entries_of(more):
+            if not isinstance(row, ty.Struct):
+                row = parts.with_entry(row, key, one)
+            elif not lattice.fits(one, parts.fetched(self._models, row, key)):
+                return ANY
+        return row
 
     def _expression(self, term: t.Term, bindings: Bindings) -> Type:
         def each(terms: Sequence[t.Term]) -> list[Type]:
@@ -221,3 +182,18 @@ class QueryTypes:
             case t.Call(None, "type", (_, t.Atom(name))):
                 return optional(SCALARS.get(name, ANY))
         return ANY
+
+
+def _bindings(written: t.Term | None, shape: Shape) -> Bindings:
+    items = written.items if isinstance(written, t.List) else [written] if written else []
+    in_order = [shape.source, *(shape.joins or ())]
+    found: Bindings = {}
+    for item in items:
+        match item:
+            case t.Var(name) if name != "...":
+                found[name] = in_order.pop(0) if in_order else ANY
+            case t.Tuple((t.Atom(label), t.Var(name))):
+                found[name] = dict(shape.named).get(label, ANY)
+            case _:
+                in_order.clear()
+    return found

@@ -1,38 +1,21 @@
 """The types that Ecto's own functions give: those of a Repo, and those that make a changeset."""
 
+import re
+
 from oban2ojs import ir
+from oban2ojs.ecto.query_shapes import shape_of
 from oban2ojs.ir import types as ty
 from oban2ojs.ir.types import ANY, NEVER, Type
 from oban2ojs.passes.inference import lattice, parts
 from oban2ojs.passes.inference.lattice import cases, join, optional, tuple_of, union
 from oban2ojs.passes.inference.library_types import result_of
-from oban2ojs.passes.inference.signatures import EXPECTED
 
-QUERY, CHANGESET = "Ecto.Query", "Ecto.Changeset"
-# Those of Ecto.Changeset that give no changeset.
-_READ_A_CHANGESET = (
-    "apply_", "changed?", "constraints", "empty_values", "fetch_", "field_missing?", "get_",
-    "traverse_", "validations",
-)  # fmt: skip
-
-
-def query(source: Type, selected: Type = NEVER) -> Type:
-    """`source` is a row of the table that it starts from. With no `select`, that is its result."""
-    return ty.Opaque(QUERY, ty.Tuple((source, selected)))
-
-
-def source_and_selection(models: parts.Models, queryable: Type) -> tuple[Type, Type]:
-    match queryable:
-        case ty.Named(name) if models(module := name.removeprefix("Elixir.")):
-            return ty.Struct(module), NEVER
-        case ty.Opaque("Ecto.Query", ty.Tuple((source, selected))):
-            return source, selected
-    return ANY, ANY
-
-
-def row(models: parts.Models, queryable: Type) -> Type:
-    source, selected = source_and_selection(models, queryable)
-    return source if selected == NEVER else selected
+CHANGESET = "Ecto.Changeset"
+_ANY_ROWS = optional(ty.List(ANY))
+_GIVES_A_CHANGESET = re.compile(
+    r"cast(_assoc|_embed)?|change|add_error|merge|optimistic_lock|prepare_changes|\w+_constraint"
+    r"|(delete|force|put|update)_change|put_(assoc|embed)|(unsafe_)?validate_\w+"
+)
 
 
 def _record(written: Type) -> Type:
@@ -44,8 +27,7 @@ def _record(written: Type) -> Type:
 
 
 def _data(changeset: ty.Struct) -> Type:
-    data = dict(changeset.given).get("data", ANY)
-    return data.of if isinstance(data, ty.Opaque) and data.name == EXPECTED else data
+    return dict(changeset.given).get("data", ANY)
 
 
 def _has_struct(type: Type) -> bool:
@@ -55,7 +37,8 @@ def _has_struct(type: Type) -> bool:
 
 def of_repo(models: parts.Models, name: str, args: tuple[Type, ...]) -> Type:
     first = args[0] if args else ANY
-    one = row(models, first)
+    shape = shape_of(models, first)
+    one = shape.row
     match name:
         case "all" | "all_by":
             return ty.List(one)
@@ -76,10 +59,9 @@ def of_repo(models: parts.Models, name: str, args: tuple[Type, ...]) -> Type:
         case "insert!" | "update!" | "delete!" | "insert_or_update!":
             return _record(first)
         case "update_all" | "delete_all":
-            selected = source_and_selection(models, first)[1]
-            return ty.Tuple((ty.INT, ty.NIL if selected == NEVER else optional(ty.List(selected))))
+            return ty.Tuple((ty.INT, shape.returned if shape.select is not ANY else _ANY_ROWS))
         case "insert_all":
-            return ty.Tuple((ty.INT, optional(ty.List(ANY))))
+            return ty.Tuple((ty.INT, ty.NIL if len(args) == 2 else _ANY_ROWS))
         case "transaction" | "transact":
             return _transaction(name, first)
         case "rollback":
@@ -99,13 +81,17 @@ def _transaction(name: str, work: Type) -> Type:
     return join(result_of(ANY), ty.tagged("error", ANY, ANY, ANY))
 
 
-def of_library(called: ir.Ref, args: tuple[Type, ...]) -> Type | None:
+def of_library(models: parts.Models, called: ir.Ref, args: tuple[Type, ...]) -> Type | None:
     first = args[0] if args else ANY
     match called[:2]:
         case "Ecto.Changeset", "apply_changes":
             return _record(first)
-        case "Ecto.Changeset", name if not name.startswith(_READ_A_CHANGESET):
-            return ty.Struct(CHANGESET, (("data", _record(first)),))
+        case "Ecto.Changeset", name if _GIVES_A_CHANGESET.fullmatch(name):
+            data = _record(first)
+            is_kept = all(_stays(models, data, *change) for change in _uncast(name, args))
+            return ty.Struct(CHANGESET, (("data", data if is_kept else ANY),))
+        case "Ecto.Changeset", "traverse_errors":
+            return ty.Dict(ty.ATOM, ANY)
         case "Ecto.UUID", "generate" | "autogenerate" | "cast!" | "load!":
             return ty.TEXT
         case "Ecto.UUID", "cast" | "load":
@@ -115,3 +101,21 @@ def of_library(called: ir.Ref, args: tuple[Type, ...]) -> Type | None:
         case "Ecto.Enum", "values":
             return ty.List(ty.ATOM)
     return None
+
+
+def _uncast(name: str, args: tuple[Type, ...]) -> list[tuple[parts.Key, Type]]:
+    """The changes that go into a changeset as they are."""
+    match name, args:
+        case "put_change" | "force_change", (_, key, value):
+            return [(key, value)]
+        case "change", (_, ty.Record() as changes):
+            return parts.entries_of(changes)
+        case "change", (_, ty.List(pairs)):
+            return [(parts.element(one, 0), parts.element(one, 1)) for one in cases(pairs)]
+    return []
+
+
+def _stays(models: parts.Models, data: Type, key: parts.Key, value: Type) -> bool:
+    """Ecto refuses to write a value of another type, except for a number in a decimal field."""
+    is_decimal = ty.DECIMAL in cases(parts.fetched(models, data, key))
+    return not is_decimal or lattice.fits(value, optional(ty.DECIMAL))

@@ -26,8 +26,8 @@ SCALARS: dict[str, Type] = {
     "float": ty.FLOAT,
 }
 _SCHEMAS = ("schema", "embedded_schema", "typed_schema", "typed_embedded_schema")
-# A `use` that is not read may set the attributes that decide the types of keys and timestamps.
-_SET_NO_ATTRIBUTES = ("Ecto.Schema", "TypedEctoSchema", "Gettext")
+# A dependency that brings in one of these may also set the types of keys and timestamps.
+_SCHEMA_USES = ("Ecto.Schema", "TypedEctoSchema")
 
 Options = dict[str, v.Value]
 
@@ -54,9 +54,7 @@ class Schemas:
                 and statement.name in _SCHEMAS
                 and "do" in statement.blocks
             ):
-                is_plain = all(
-                    one.expanded or one.module in _SET_NO_ATTRIBUTES for one in module.uses
-                )
+                is_plain = any(one.module in _SCHEMA_USES for one in module.uses)
                 reader = _Reader(self._index, scope, is_plain, self._models)
                 return reader.model(
                     module.name, statement, is_embedded="embedded" in statement.name
@@ -136,6 +134,8 @@ class _Reader:
         declared, type = _column_type(kind, values)
         is_virtual = options.get("virtual") is True
         source = options.get("source")
+        if type is ty.DECIMAL and isinstance(options.get("default"), int | float):
+            type = ANY  # Ecto writes such a number, and leaves it in the struct.
         return ir.ModelField(
             name,
             # Ecto never loads a virtual field, so code may put anything there.

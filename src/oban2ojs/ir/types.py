@@ -100,9 +100,9 @@ class Job:
 
 @dataclass(frozen=True, slots=True)
 class Opaque:
-    """May be anything, but is expected to be this struct of a library, which holds `of`.
+    """Counts as unknown, and never reaches a printer, but carries a type to later calls.
 
-    It says what a Repo will make of a query or a changeset, and never reaches a printer.
+    With the name of a library's struct, such as MapSet, `of` is what that holds.
     """
 
     name: str

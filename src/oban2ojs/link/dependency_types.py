@@ -43,6 +43,10 @@ _FIXED: dict[tuple[str, str], Type] = {
     ("System", "cmd"): ty.Tuple((ANY, ty.INT)),
     ("Timex", "today"): ty.DATE,
 }
+_EMAIL_BUILDERS = frozenset({
+    "assign", "attachment", "bcc", "cc", "from", "header", "html_body", "put_provider_option",
+    "reply_to", "subject", "text_body", "to",
+})  # fmt: skip
 _OF_TIMEX = ("beginning_of_", "end_of_")
 _DAYS = (ty.DATE, ty.NAIVE_DATETIME, ty.UTC_DATETIME)
 
@@ -59,6 +63,8 @@ def result(called: ir.Ref, args: tuple[Type, ...]) -> Type:
             return _response(_RESPONSES[module], name, args)
         case "Swoosh.Email" | "Phoenix.Swoosh", _:
             return _EMAIL
+        case _ if module in _STRUCTS and name == "__struct__":
+            return ty.Struct(module)
         case "Timex", (moment,) if name.startswith(_OF_TIMEX) and moment in _DAYS:
             return moment
         case ":telemetry", (_, _, ty.Function((), spanned)) if name == "span":
@@ -73,7 +79,9 @@ def _response(struct: str, name: str, args: tuple[Type, ...]) -> Type:
     if struct == "HTTPoison.Response":
         # Two of its options make it give other structs.
         options = args[-1] if len(args) > 2 or name.startswith("request") else ty.List(ty.NEVER)
-        unusual = (parts.keyword(options, ty.Named(key)) for key in ("stream_to", "follow_redirect"))
+        unusual = (
+            parts.keyword(options, ty.Named(key)) for key in ("stream_to", "follow_redirect")
+        )
         response = response if fits(options, _LIST) and set(unusual) == {ty.NEVER} else ANY
     return response if name.endswith("!") else result_of(response)
 
@@ -87,6 +95,12 @@ def injected(module: Module, called: ir.Ref, args: tuple[Type, ...]) -> Type:
         return _response("Tesla.Env", name, args)
     if "Phoenix.Swoosh" in uses and name == "render_body":
         return _EMAIL
+    if "Phoenix.Endpoint" in uses and name in ("url", "static_url", "host"):
+        return ty.TEXT
+    imports = {one.module for clause in module.clauses for one in clause.scope.imports}
+    if ("Swoosh.Email" in imports or "Phoenix.Swoosh" in uses) and name in _EMAIL_BUILDERS:
+        return _EMAIL
     if "Ecto.Schema" in uses and name == "__schema__" and args == (ty.Named("fields"),):
         return ty.List(ty.ATOM)
-    return ty.Struct(module.name) if module.is_exception and name == "exception" else ANY
+    is_made = module.is_exception and name in ("exception", "__struct__")
+    return ty.Struct(module.name) if is_made else ANY

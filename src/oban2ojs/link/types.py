@@ -25,7 +25,7 @@ from oban2ojs.passes.inference.lattice import cases, join
 
 # Past these, a call's result is unknown. They keep the work in proportion to the application.
 _DEEPEST_CALL = 12
-_MOST_CONTEXTS = 24
+_MOST_CONTEXTS = 200
 
 _Call = tuple[ir.Ref, tuple[Type, ...]]
 
@@ -81,7 +81,8 @@ class _Results:
         if not all(_may_fit(type, declared.get(key, ANY)) for key, type in fields.items()):
             return ANY
         # A plain struct often only carries a value, such as a query, to another function.
-        carried = {key: type for key, type in fields.items() if declared.get(key) is ANY}
+        is_plain = model and not any(one.declared for one in model.fields)
+        carried = fields if is_plain else {}
         return ty.Struct(name, tuple(sorted(carried.items())))
 
     def result(self, call: ir.Call | ir.PortCall | ir.CastJob) -> Type:
@@ -139,11 +140,16 @@ class _Results:
         if repos.is_repo(module) if module else called.module.endswith("Repo"):
             return results.of_repo(self.model, called.name, args)
         if module is not None:
+            # A name that the module does not define may come from a dependency that it imports.
+            imports = {one.module for clause in module.clauses for one in clause.scope.imports}
+            for imported in sorted(imports):
+                if found := results.of_library(self.model, called._replace(module=imported), args):
+                    return found
             return dependency_types.injected(module, called, args)
-        return results.of_library(called, args) or dependency_types.result(called, args)
+        return results.of_library(self.model, called, args) or dependency_types.result(called, args)
 
     def _of_function(self, ref: ir.Ref, args: tuple[Type, ...]) -> Type:
-        call = ref, tuple(lattice.bounded(one, 4) for one in args)
+        call = ref, tuple(lattice.bounded(one, 5) for one in args)
         if call not in self._known and self._contexts[ref] >= _MOST_CONTEXTS:
             call = ref, (ANY,) * len(args)
         if call in self._known:
@@ -172,11 +178,11 @@ class _Results:
 
     def _inferred(self, ref: ir.Ref, args: tuple[Type, ...]) -> Type:
         function = self._graph.function(ref)
-        match function.body:
-            case (ir.Evaluate(ir.Hole()), *_):
-                found: Type = ANY  # A wrapper may give something else.
-            case _:
-                found = Body(self, function, args).function.result
+        opening = (one.value for one in function.body if isinstance(one, ir.Evaluate))
+        holes = (one for one in opening if isinstance(one, ir.Hole) and one.reported_for)
+        # A wrapper may give something else. Unless it is a decorator, it is trusted not to.
+        is_wrapped = any(not self._specs or hole.what.startswith("@") for hole in holes)
+        found = ANY if is_wrapped else Body(self, function, args).function.result
         if self._specs is None or not any(map(lattice.is_unknown, lattice.parts(found))):
             return found
         claimed = self._specs.result(self._graph.source(ref))

@@ -7,7 +7,7 @@ from oban2ojs.ir import types as ty
 from oban2ojs.ir.types import ANY, NEVER, Type
 
 # Past these, a type is widened. They make every chain of ever wider types end.
-_DEEPEST = 6
+_DEEPEST = 7
 _MOST_ATOMS = 24
 _MOST_MEMBERS = 32
 

@@ -204,7 +204,8 @@ class _Round:
             return ty.NIL
         # Nothing is gained by trusting a spec for an outcome, and a wrong one would repeat the job.
         trusts = use is Use.VALUE and ref not in doubts.specs
-        found = signatures.of_result(self._app.port_result(shape.program.ports[ref], args, trusts))
+        given = tuple(map(signatures.as_expected, args))
+        found = signatures.of_result(self._app.port_result(shape.program.ports[ref], given, trusts))
         if found in (ANY, ty.NIL):
             found = signatures.with_errors(signatures.of_result(shape.demanded[ref]))
         return join(found, doubts.results.get(ref, NEVER))

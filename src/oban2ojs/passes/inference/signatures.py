@@ -8,6 +8,7 @@ from oban2ojs.passes.inference import parts
 from oban2ojs.passes.inference.lattice import cases, join, mapped, union
 
 EXPECTED = ""  # the name of an Opaque that holds what a value is expected to be
+_NO_DATA = ("Ecto.Query",)  # A written port builds a query in its own way.
 
 
 @lru_cache(maxsize=4096)
@@ -16,6 +17,8 @@ def general(type: Type, unknown: Type = ANY) -> Type:
     match type:
         case ty.TRUE | ty.FALSE:
             return ty.BOOLEAN
+        case ty.Struct() | ty.Opaque():
+            return type
         case ty.Record(()):
             return ty.Dict(ANY, ANY)
         case ty.List(item) if item == NEVER:
@@ -51,10 +54,19 @@ def _checkable(type: Type) -> Type:
             return type
         case ty.Args():
             return ty.Dict(ty.TEXT, ty.JSON)
+        case ty.Struct(name) if name in _NO_DATA:
+            return ty.Opaque(EXPECTED, type)
         case ty.Struct(name, given):
             # Nothing checks these, so they may only say what a later call is expected to give.
             return ty.Struct(name, tuple((k, ty.Opaque(EXPECTED, one)) for k, one in given))
     return mapped(type, _checkable)
+
+
+def as_expected(type: Type) -> Type:
+    """What a value is in Elixir, where no written port has had a hand in it."""
+    if isinstance(type, ty.Opaque) and type.name == EXPECTED:
+        return type.of
+    return mapped(type, as_expected)
 
 
 def with_errors(type: Type) -> Type:

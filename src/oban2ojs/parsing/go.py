@@ -88,6 +88,18 @@ def _selector(node: Node) -> tuple[str, str]:
     return owner and f"{owner}{{}}", _text(right)
 
 
+def _types(listed: Node | None) -> tuple[str, ...]:
+    if not listed or listed.type != "parameter_list":
+        return (_text(listed).replace("interface{}", "any"),) if listed else ()
+    return tuple(
+        type
+        for group in listed.named_children
+        if group.type != "comment"
+        for type in _types(group.child_by_field_name("type"))
+        * (len(group.children_by_field_name("name")) or 1)
+    )
+
+
 class Declaration(Code):
     """A function, a method, a type, or one line of a `var` or `const` group."""
 
@@ -96,18 +108,30 @@ class Declaration(Code):
         self._source = source
         self.names = [_text(one) for one in node.children_by_field_name("name") if one.is_named]
         self.is_function = node.type == "function_declaration"
+        self.is_constant = node.type == "const_spec"
         receiver = node.child_by_field_name("receiver")
         own = receiver.named_children[0] if receiver and receiver.named_children else None
         self.owner = _type_name(own and own.child_by_field_name("type"))  # of a method
         self.receiver = _text(own and own.child_by_field_name("name"))
 
     @property
-    def signature(self) -> tuple[int, str]:
-        """A function's number of parameters, and its result."""
-        listed = self._node.child_by_field_name("parameters")
-        groups = [one for one in listed.named_children if one.type != "comment"] if listed else []
-        count = sum(len(group.children_by_field_name("name")) or 1 for group in groups)
-        return count, _text(self._node.child_by_field_name("result"))
+    def signature(self) -> tuple[tuple[str, ...], str]:
+        """The types of a function's parameters, and its results, however they are named."""
+        function = self._node
+        if not function.child_by_field_name("parameters"):
+            pattern = "[(func_literal) (function_type)] @function"
+            inside = _captures(pattern, function).get("function", [function])
+            function = min(inside, key=lambda node: node.start_byte)
+        results = _types(function.child_by_field_name("result"))
+        listed = f"({', '.join(results)})" if len(results) > 1 else "".join(results)
+        return _types(function.child_by_field_name("parameters")), listed
+
+    @property
+    def alone(self) -> str:
+        """Its text as a declaration outside any group."""
+        if self._node.type in _FUNCTIONS:
+            return self.text
+        return f"{self._node.type.partition('_')[0]} {_text(self._node)}"
 
     @property
     def head(self) -> str:

@@ -57,7 +57,7 @@ def _python_label(node: ast.AST) -> str | None:
 
 
 def go_graph(folder: Folder) -> Graph:
-    homes = ("internal/handlers/", "internal/ports/")
+    homes = ("internal/app/", "internal/handlers/", "internal/ports/")
     paths = (one for one in folder.sources(".go") if one.startswith(homes))
     files = [
         (path.rpartition("/")[0], parse(folder.text(path)))

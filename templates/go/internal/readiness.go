@@ -19,7 +19,7 @@ import (
 	"app/internal/runtime"
 )
 
-//go:embed handlers ports
+//go:embed app handlers ports
 var source embed.FS
 
 // A declaration is a function, method or variable, known by a name such as
@@ -41,7 +41,7 @@ type declaration struct {
 // Method finds a method that the Elixir may have gained after its handler was edited.
 func Method(handler any, name string) runtime.Handler {
 	if method := reflect.ValueOf(handler).MethodByName(name); method.IsValid() {
-		return method.Interface().(func(*runtime.Job) any)
+		return runtime.Adapt(method.Interface())
 	}
 	return func(*runtime.Job) any { panic(ex.NotPorted(name)) }
 }
@@ -75,6 +75,8 @@ func Needs(handler string, methods ...string) func() runtime.Needs {
 func (d declaration) addTo(needs *runtime.Needs, name string) {
 	label := ex.PortLabel(name)
 	switch {
+	case isAdapter(name):
+		return
 	case !isPort(name):
 		needs.Holes = append(needs.Holes, d.notPorted...)
 		if d.parameters >= 0 {
@@ -159,6 +161,11 @@ func methodName(handler, method string) string {
 
 func isPort(name string) bool {
 	return strings.HasPrefix(name, "ports/")
+}
+
+// isAdapter reports a function through which handlers call a port.
+func isAdapter(name string) bool {
+	return strings.HasPrefix(name, "app.")
 }
 
 func reachable(handler string, methods []string, throughPorts bool) map[string]*declaration {

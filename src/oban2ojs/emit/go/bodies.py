@@ -6,6 +6,10 @@ from collections.abc import Collection, Mapping
 from oban2ojs import ir, resources
 from oban2ojs.emit import definitions
 from oban2ojs.emit.go import handlers, leftovers
+from oban2ojs.emit.go.app import PATH as APP_PATH
+from oban2ojs.emit.go.app import App
+from oban2ojs.emit.go.models import PATH as MODELS_PATH
+from oban2ojs.emit.go.models import Models
 from oban2ojs.emit.go.ports import Ports
 from oban2ojs.emit.go.symbols import Symbols
 from oban2ojs.emit.names import ModuleNames
@@ -24,14 +28,18 @@ def render(
     """`on_disk` has the Go files of an earlier conversion by path, and `kept` names those that
     will stay as they are, which must still build afterwards."""
     users = {path: text for path, text in on_disk.items() if path in kept}
-    ports = Ports(program, users)
-    files = _handlers(program, plan, package, ports, _in_handlers(users))
+    models = Models(program, on_disk.get(MODELS_PATH, ""))
+    ports = Ports(program, models, users)
+    app = App(program, ports, models, on_disk.get(APP_PATH, ""))
+    files = _handlers(program, plan, package, app, models, _in_handlers(users))
     untouched = _in_handlers({path: text for path, text in on_disk.items() if path not in kept})
     fresh = [file.text for file in files if file.path not in kept]
     if left := leftovers.render(untouched, _in_handlers(users), fresh, package):
         files.append(OutputFile(leftovers.PATH, left))
         users[leftovers.PATH] = left
-    files += ports.render(package, on_disk, users)
+    adapters, users[APP_PATH] = app.render(package, users.values())
+    files += [adapters, *ports.render(package, on_disk, users)]
+    files += models.render(package, [file.text for file in files], users.values())
     if any(map(_reads_settings, (*(file.text for file in files), *users.values()))):
         files += _settings(program, package)
     known = definitions.Definitions(program).text(ports.qualified)
@@ -43,17 +51,21 @@ def _in_handlers(texts: Mapping[str, str]) -> dict[str, str]:
 
 
 def _handlers(
-    program: ir.Program, plan: Plan, package: str, ports: Ports, edited: Mapping[str, str]
+    program: ir.Program,
+    plan: Plan,
+    package: str,
+    app: App,
+    models: Models,
+    edited: Mapping[str, str],
 ) -> list[OutputFile]:
     workers = ModuleNames(plan.jobs)
     paths = {module: f"internal/handlers/{workers.slug(module)}_handler.go" for module in plan.jobs}
-    symbols = Symbols(program, workers, [m for m in paths if paths[m] in edited], edited.values())
-    # An import may not have the name of anything that the package declares, in whatever file.
-    taken = {name for text in edited.values() for name in parse(text).declared}
+    kept = [module for module in paths if paths[module] in edited]
+    symbols = Symbols(program, models, workers, kept, edited.values())
     return [
         OutputFile(
             paths[module],
-            handlers.render(program.workers[module], job.type, symbols, ports, package, taken),
+            handlers.render(program.workers[module], job.type, symbols, app, package),
             Owner.USER,
             (job.span.file,),
             module,

@@ -1,18 +1,29 @@
 """IR expressions as Go expressions."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Mapping
-from inspect import cleandoc
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
 from oban2ojs import ir
-from oban2ojs.emit.go import literals, logic, logs, operators, pipelines, stops, values
+from oban2ojs.emit.go import (
+    calls,
+    holding,
+    logic,
+    logs,
+    loops,
+    natives,
+    operators,
+    shapes,
+    stops,
+    values,
+)
 from oban2ojs.emit.go import syntax as go
-from oban2ojs.emit.go.scopes import FIXED
-from oban2ojs.emit.go.symbols import Member, Symbols
+from oban2ojs.emit.go.scope import Scope, settled
 from oban2ojs.ir import facts
+from oban2ojs.ir import types as ty
+from oban2ojs.passes.inference import lattice
 from oban2ojs.stdlib import library
 
-JOB = "*runtime.Job"
+_LAZY = ("each", "filter", "flat_map", "map", "reject")
 _JOB_FIELDS = {
     "args": ("Args", go.ANY),
     "meta": ("Meta", go.ANY),
@@ -26,55 +37,23 @@ _JOB_FIELDS = {
 }
 
 
-class Expressions(ABC):
-    """Translates the expressions of one method, and knows what its variables have become."""
-
-    def __init__(
-        self,
-        worker: str,
-        symbols: Symbols,
-        ports: Mapping[ir.Ref, str],
-        variables: Collection[ir.Ref],
-    ) -> None:
-        """`ports` has the qualified Go name of each port that the worker calls, and `variables`
-        those that the user has declared with `var`."""
-        self.worker = worker
-        self.symbols = symbols
-        self.ports = ports
-        self.variables = variables
-        self.receiver = go.Variable("w", symbols.workers.pascal(worker), FIXED)
-        self.context = go.Variable("ctx", "context.Context", FIXED)
-        self.bound: dict[ir.Var, go.Expr] = {}
-        # Closures that have a name only because the IR keeps statements out of expressions.
-        self.unnamed: dict[ir.Var, ir.Closure] = {}
-        # What must stand before the statement now being translated.
-        self.preamble: go.Block = []
-        # What each enclosing `catch` caught.
-        self.caught: list[go.Variable] = []
-
-    @abstractmethod
-    def closure(self, node: ir.Closure) -> go.Expr: ...
-
-    def declare(self, var: ir.Var, type: str = go.ANY) -> go.Variable:
-        name = literals.unexported(var.name)
-        variable = go.Variable(name, JOB if var.kind is ir.Kind.JOB else type, var.name)
-        self.bound[var] = variable
-        return variable
-
-    def each(self, nodes: Iterable[ir.Expr]) -> list[go.Expr]:
-        return [self.value(node) for node in nodes]
-
+class Expressions(Scope):
     def test(self, node: ir.Expr) -> go.Expr:
-        return truthy(self.value(node))
+        is_boolean = self.holder(node.type) == go.BOOL
+        return logic.truthy(self.exact(node) if is_boolean else self.typed(node))
 
-    def value(self, node: ir.Expr) -> go.Expr:
+    def typed(self, node: ir.Expr) -> go.Expr:
+        if made := calls.invocation(self, node):
+            return calls.value_of(self, made)
+        if closure := self.symbols.closure_of(node):
+            return self.closure(closure, [go.ANY] * len(closure.params), shapes.UNTYPED)
         match node:
             case ir.Var():
-                return (
-                    self.closure(self.unnamed[node]) if node in self.unnamed else self.bound[node]
-                )
-            case ir.Narrowed(inner) | ir.Checked(inner):
-                return self.value(inner)
+                return self._read(node, node)
+            case ir.Narrowed(var):
+                return self._read(var, node)
+            case ir.Checked():
+                return self._checked(node)
             case ir.Literal(value=str(text)):
                 return values.concatenation(values.pieces(text))
             case ir.Literal():
@@ -82,25 +61,16 @@ class Expressions(ABC):
             case ir.Atom():
                 return values.atom(node.name)
             case ir.LibraryCall():
-                return self._library_call(node)
-            case ir.Call():
-                return self._function_call(node)
+                return natives.library_call(self, node) or self._library_call(node)
             case ir.Constant():
-                return self._call(node, ())
-            case ir.PortCall():
-                return self._port_call(node)
+                return calls.method_call(self, node, ()).call
             case ir.Field():
-                return go.call("ex.Field", self.value(node.subject), values.string(node.name))
+                return natives.field(self, node)
             case ir.Interpolation():
-                return values.concatenation(
-                    [p for part in _joined(node.parts) for p in self._text(part)]
-                )
+                parts = self.ordered(partial(self._text, one) for one in _joined(node.parts) if one)
+                return values.concatenation([p for part in parts for p in logic.terms(part, "+")])
             case ir.Binary():
-                return operators.binary(
-                    node.operator, self.value(node.left), self.value(node.right)
-                )
-            case ir.Closure():
-                return self.closure(node)
+                return self._binary(node)
             case ir.Apply():
                 return self._apply(node)
             case ir.Hole():
@@ -109,16 +79,46 @@ class Expressions(ABC):
                 return self._logic(node)
             case ir.JobField() | ir.JobStruct() | ir.CastJob() | ir.NewJob():
                 return self._job(node)
-            case ir.OrElse() | ir.Shortened():
-                raise AssertionError("made by passes that do not run for Go")
+            case ir.OrElse() | ir.Shortened() | ir.Call() | ir.PortCall() | ir.Closure():
+                raise AssertionError("taken above, or made by passes that do not run for Go")
         return self._collection(node)
 
-    def stop_if_done(self) -> go.Statement:
-        return go.Simple("", go.call("ex.StopIfDone", self.context))
+    def _read(self, var: ir.Var, node: ir.Expr) -> go.Expr:
+        if split := self.split_of(node):
+            return settled(split.whole, node.type)
+        view = self.views.get(var)
+        if view and view.type == self.holder(node.type):
+            return view
+        return settled(self.bound[var], node.type)
+
+    def _checked(self, node: ir.Checked) -> go.Expr:
+        value = self.typed(node.value)
+        if lattice.fits(node.value.type, node.type):
+            return value
+        return holding.expected(value, node.source, node.type)
+
+    def _binary(self, node: ir.Binary) -> go.Expr:
+        both = (node.left, node.right)
+        held = {self.holder(side.type) for side in both}
+        if node.operator == "<>" or (node.operator in ("<", "<=", ">", ">=") and len(held) == 1):
+            left, right = self.ordered(partial(self.exact, side) for side in both)
+        else:
+            left, right = self.ordered(partial(self.typed, side) for side in both)
+        if node.operator == "==" and held <= {go.INT, "null.Int"}:
+            # Neither is a float, which is all that `==` takes more than `===` does.
+            return operators.binary("===", left, right)
+        if node.operator == "!=" and held <= {go.INT, "null.Int"}:
+            return operators.binary("!==", left, right)
+        return operators.binary(node.operator, left, right)
 
     def _library_call(self, node: ir.LibraryCall) -> go.Expr:
+        if self.can_hoist and (closure := self.symbols.loop_of(node)):
+            return loops.enum_call(self, node, closure)
         context: list[go.Expr] = [self.context] * library.has(node.target, "context")
-        arguments = self.each(node.args)
+        operands = [partial(self.value, arg) for arg in node.args]
+        if _calls_back(node) and (closure := self.symbols.closure_of(node.args[-1])):
+            operands[-1] = partial(self._callback, closure)
+        arguments = self.ordered(operands)
         if stops.is_resource(node):
             # It may poll for ever without giving an item, and its last function is an `after`.
             arguments[1:] = map(self._stoppable, arguments[1:])
@@ -127,64 +127,59 @@ class Expressions(ABC):
             return call
         if node.target.module != "Kernel":
             return self._stoppable(call)
-        self._look_first()
+        self.look_first()
         return call
+
+    def _callback(self, closure: ir.Closure) -> go.Expr:
+        """The library converts what it takes and gives. A list may be an accumulator, and stays."""
+        held = [self.holder(param.type) for param in closure.params]
+        held[1:] = (go.ANY if holding.item_of(one) else one for one in held[1:])
+        type = closure.type.result if isinstance(closure.type, ty.Function) else ty.ANY
+        result = go.ANY if holding.item_of(self.holder(type)) else self.holder(type)
+        raises = self.symbols.can_raise(closure.body)
+        return self.closure(closure, held, shapes.plain(type, result, raises))
 
     def _stoppable(self, source: go.Expr) -> go.Expr:
         return go.call("ex.Stoppable", self.context, source, pure=True)
 
-    def _look_first(self) -> None:
-        """Once, however many calls of the statement ask for it."""
-        match self.preamble:
-            case [*_, go.Simple(value=go.Call(function=go.Name(text="ex.StopIfDone")))]:
-                return
-        self.preamble.append(self.stop_if_done())
-
-    def _function_call(self, node: ir.Call) -> go.Expr:
-        call = self._call(self.symbols.functions[node.target], node.args)
-        if node in self.symbols.bounces:
-            later = go.Func([], go.ANY, [go.Simple("return", call)])
-            return go.call("ex.TailCall", later, pure=True)
-        return go.call("ex.Trampoline", call) if node.target in self.symbols.bouncing else call
-
-    def _port_call(self, node: ir.PortCall) -> go.Expr:
-        port, args = self.ports[node.target], self.each(node.args)
-        if node.target in self.variables:
-            # ex.Port knows a function by its name, which a variable's value does not have.
-            direct = go.call(port, self.context, *args)
-            call = go.call("ex.Checked", values.string(str(node.target)), direct)
-        else:
-            call = go.call("ex.Port", self.context, go.Name(port), *args)
-        call.gives = pipelines.result_name(node.target.name.rstrip("!"))
-        return call
-
-    def not_ported(self, what: str, source: str) -> go.Expr:
-        self.preamble += [go.Comment(f"TODO: port this by hand.\n{cleandoc(source)}")]
-        return go.call("ex.NotPorted", values.string(what), pure=True)
-
-    def _text(self, part: str | ir.Expr) -> list[go.Expr]:
+    def _text(self, part: str | ir.Expr) -> go.Expr:
         if isinstance(part, str):
-            return values.pieces(part) if part else []
-        return operators.text(self.value(part))
+            return values.concatenation(values.pieces(part))
+        is_scalar = self.holder(part.type) in (go.STRING, go.INT)
+        return values.concatenation(
+            natives.text(self.exact(part) if is_scalar else self.typed(part))
+        )
 
     def _logic(self, node: ir.Logic | ir.Not | ir.Truthy | ir.Default | ir.Attempt) -> go.Expr:
         match node:
             case ir.Logic():
-                join = logic.both if node.operator == "and" else logic.either
-                return join(self.test(node.left), self.test(node.right))
+                return self._short_circuit(node)
             case ir.Not():
                 return logic.negate(self.test(node.operand))
-            case ir.Truthy():
-                operand = self.value(node.operand)
-                if node.strict and operand.type != go.BOOL:
-                    return go.call("ex.Boolean", operand, type=go.BOOL)
-                return truthy(operand)
-            case ir.Default():
-                return go.call(
-                    "ex.Or", self.value(node.value), self.value(node.fallback), pure=True
+            case ir.Truthy(operand) if node.strict and self.holder(operand.type) != go.BOOL:
+                value = self.value(operand)
+                return (
+                    value if value.type == go.BOOL else go.call("ex.Boolean", value, type=go.BOOL)
                 )
-        guard = go.Func([], go.BOOL, [go.Simple("return", self.test(node.test))])
+            case ir.Truthy():
+                return self.test(node.operand)
+            case ir.Default():
+                both = (node.value, node.fallback)
+                return natives.default(*self.ordered(partial(self.typed, one) for one in both))
+        guard = go.Func([], go.BOOL, [go.Simple("return", self.guard(node.test))])
         return go.call("ex.Guard", guard, type=go.BOOL, pure=True)
+
+    def _short_circuit(self, node: ir.Logic) -> go.Expr:
+        left = self.test(node.left)
+        before, right = self.apart(partial(self.test, node.right))
+        if not go.code(before) or not self.can_hoist:
+            self.preamble += before
+            return (logic.both if node.operator == "and" else logic.either)(left, right)
+        holds = go.Variable("holds", go.BOOL)
+        is_open = holds if node.operator == "and" else go.Not(holds)
+        self.preamble.append(go.Define([holds], left))
+        self.preamble.append(go.If(is_open, [*before, go.Assign([holds], [right])]))
+        return holds
 
     def _collection(
         self, node: ir.ListOf | ir.TupleOf | ir.MapOf | ir.MapUpdate | ir.ExceptionOf | ir.BinaryOf
@@ -193,8 +188,7 @@ class Expressions(ABC):
             case ir.ListOf():
                 return self._list(node)
             case ir.TupleOf(items=(ir.Atom(name=tag), payload)) if tag in values.TAGGED:
-                type, field = values.TAGGED[tag]
-                return go.Composite(type, [self.value(payload)], [go.Name(field)])
+                return values.tagged(tag, self.value(payload))
             case ir.TupleOf(items=(first, _)) if _may_be_tag(first):
                 return go.call("ex.Pair", *self.each(node.items), pure=True)
             case ir.TupleOf():
@@ -204,24 +198,22 @@ class Expressions(ABC):
             case ir.MapOf(struct=str(module)):
                 return self._pairs("ex.NewStruct", [values.string(module)], node.entries, "ex.Map")
             case ir.MapUpdate():
-                update = self._pairs("ex.Update", [self.value(node.base)], node.entries, "ex.Map")
-                update.pure = False
-                return update
+                entries = self.entry_operands(node.entries, holding.term)
+                arguments = self.ordered([partial(self.value, node.base), *entries])
+                return go.Call(go.Name("ex.Update"), arguments, "ex.Map", pairs_from=1)
             case ir.ExceptionOf():
                 return self.named_pairs(
                     "ex.NewException", [values.string(node.module)], node.fields, go.ANY
                 )
         assert isinstance(node, ir.BinaryOf)
-        return values.concatenation(
-            [
-                go.Call(go.Postfix(segment(layout), ".Pack"), [self.value(part)], go.STRING)
-                for part, layout in node.parts
-            ]
-        )
+        return values.concatenation(self.ordered(partial(self._packed, *one) for one in node.parts))
+
+    def _packed(self, part: ir.Expr, layout: ir.Segment) -> go.Expr:
+        return go.Call(go.Postfix(values.segment(layout), ".Pack"), [self.value(part)], go.STRING)
 
     def _list(self, node: ir.ListOf) -> go.Expr:
         if node.tail is not None:
-            items, tail = self.each(node.items), self.value(node.tail)
+            *items, tail = self.each((*node.items, node.tail))
             if len(items) == 1:
                 return go.call("ex.Cons", items[0], tail, type=go.LIST)
             return operators.binary("++", go.Composite(go.LIST, items), tail)
@@ -242,8 +234,20 @@ class Expressions(ABC):
         entries: Iterable[tuple[ir.Expr, ir.Expr]],
         type: str,
     ) -> go.Call:
-        pairs = self.each(part for entry in entries for part in entry)
+        """These constructors convert typed values by themselves."""
+        pairs = self.ordered(self.entry_operands(entries, lambda value: value))
         return go.Call(go.Name(name), leading + pairs, type, pure=True, pairs_from=len(leading))
+
+    def entry_operands(
+        self, entries: Iterable[tuple[ir.Expr, ir.Expr]], held: Callable[[go.Expr], go.Expr]
+    ) -> Iterator[Callable[[], go.Expr]]:
+        """For `ordered`: each key, and its value as `held` gives it."""
+
+        def value(node: ir.Expr) -> go.Expr:
+            return held(self.typed(node))
+
+        for key, item in entries:
+            yield from (partial(self.value, key), partial(value, item))
 
     def _job(self, node: ir.JobField | ir.JobStruct | ir.CastJob | ir.NewJob) -> go.Expr:
         if isinstance(node, ir.NewJob):
@@ -253,55 +257,36 @@ class Expressions(ABC):
             return go.Call(
                 go.Name(name), [go.Name(f"policies.{policy}"), *arguments], gives="newJob"
             )
+        if isinstance(node, ir.JobField) and node.name == "args" and node.job in self.job_args:
+            return self.job_args[node.job]
         job = self.value(node.job)
         if isinstance(node, ir.JobStruct):
             return go.Call(go.Postfix(job, ".Struct"), [], pure=True)
         if isinstance(node, ir.CastJob):
             cast = f"ex.CastArgs[{self.symbols.args_type(self.worker)}]"
             return go.Call(
-                go.Postfix(job, ".WithArgs"), [go.call(cast, go.Postfix(job, ".Args"))], JOB
+                go.Postfix(job, ".WithArgs"), [go.call(cast, go.Postfix(job, ".Args"))], go.JOB
             )
         if node.name in _JOB_FIELDS:
             field, type = _JOB_FIELDS[node.name]
             return go.Postfix(job, f".{field}", type)
         return go.Call(go.Postfix(job, ".Field"), [values.string(node.name)], pure=True)
 
-    def _call(self, member: Member, args: tuple[ir.Expr, ...]) -> go.Expr:
-        method = self.symbols.methods[member]
-        receiver: go.Expr = self.receiver
-        if method.worker != self.worker:
-            receiver = go.Composite(self.symbols.workers.pascal(method.worker), [])
-            if isinstance(member, ir.Function) and self.symbols.is_missing(member):
-                note = (
-                    f"Add {method.name} to the edited handler of {method.worker}, and call it here."
-                )
-                return go.call("ex.Hole", self.not_ported(str(member.ref), note))
-        context: list[go.Expr] = [self.context] * method.takes_context
-        arguments = context + self.each(args)
-        pure = isinstance(member, ir.Constant) and facts.is_pure(member.value)
-        call = go.Call(go.Postfix(receiver, f".{method.name}"), arguments, method.result, pure)
-        if isinstance(member, ir.Function):
-            call.gives = pipelines.result_name(member.identifier)
-        return call
-
     def _apply(self, node: ir.Apply) -> go.Expr:
-        function, arguments = self.value(node.function), self.each(node.args)
+        function, *arguments = self.each((node.function, *node.args))
         if node in self.symbols.stops.calls:
-            self._look_first()
+            self.look_first()
         if function.type == f"func({', '.join([go.ANY] * len(arguments))}) any":
             return go.Call(function, arguments)
         return go.call("ex.Call", function, *arguments)
 
 
-def truthy(value: go.Expr) -> go.Expr:
-    return value if value.type == go.BOOL else go.call("ex.Truthy", value, type=go.BOOL, pure=True)
-
-
-def segment(layout: ir.Segment) -> go.Expr:
-    if layout.size is None:
-        return go.Name("ex.CodePoint" if layout.kind == "utf8" else "ex.AllBytes")
-    kind = "Bytes" if layout.kind == "binary" else "Signed" if layout.signed else "Unsigned"
-    return go.Name(f"ex.{kind}({layout.size})" + ".LittleEndian()" * layout.little_endian)
+def _calls_back(node: ir.LibraryCall) -> bool:
+    """Whether a closure that is its last argument is only ever called, and never handed on."""
+    if stops.is_resource(node) or len(node.args) < 2:
+        return False
+    module, name, _ = node.target
+    return library.has(node.target, "eager") or (module == "Stream" and name in _LAZY)
 
 
 def _joined(parts: tuple[str | ir.Expr, ...]) -> list[str | ir.Expr]:

@@ -18,7 +18,7 @@ def function(head: str, func: go.Func) -> str:
         rows = [_parameters(func) + ","]
         if len(rows[0]) + _TAB > WIDTH:
             rows = [f"{parameter.name} {parameter.type}," for parameter in func.parameters]
-        signature = f"func {head}({_rows(rows, 0)}) {func.result} {{"
+        signature = f"func {head}({_rows(rows, 0)}) {func.result}".rstrip() + " {"
     return "\n".join([signature, *block(func.body, 1), "}"])
 
 
@@ -58,6 +58,8 @@ def _statement(statement: go.Statement, indent: int) -> list[str]:
 
 def _simple(statement: go.Define | go.Assign | go.Simple, indent: int, lead: str = "") -> str:
     match statement:
+        case go.Simple(keyword=keyword, value=go.Values(items=items)):
+            return _results(f"{keyword} ", items, indent)
         case go.Simple(keyword=keyword, value=value):
             return expression(f"{keyword} ".lstrip(), value, indent) if value else keyword
         case go.Assign(values=[value]):
@@ -84,6 +86,14 @@ def _simple(statement: go.Define | go.Assign | go.Simple, indent: int, lead: str
     assert statement.value
     sign = ":=" if statement.fresh and any(statement.targets) else "="
     return expression(f"{lead}{_targets(statement.targets)} {sign} ", statement.value, indent)
+
+
+def _results(lead: str, items: list[go.Expr], indent: int) -> str:
+    """gofmt indents them once more if several take more than a line, which none but one may."""
+    for item in items:
+        room = len(", nil") * (item is not items[-1])
+        lead += _broken(item, 1, indent, _column(lead, indent * _TAB) + room) + ", "
+    return lead.removesuffix(", ")
 
 
 def _targets(targets: list[go.Variable | None]) -> str:
@@ -149,6 +159,8 @@ def _flat(expr: go.Expr, depth: int) -> str | None:
             texts = [_flat_operand(item, precedence, depth + 1) for item in items]
             joint = "+" if expr.operator == "+" and depth > 1 else f" {expr.operator} "
             return joint.join(filter(None, texts)) if all(texts) else None
+        case go.Values():
+            return _flat_list(expr.items, 1)
         case go.Composite():
             inside = _flat_entries(expr) if expr.keys else _flat_list(expr.items, 1)
             return None if inside is None else f"{expr.type}{{{inside}}}"

@@ -168,3 +168,10 @@ def _aligns(previous: int, size: int, logarithms: list[float]) -> bool:
         return True
     ratio = size / math.exp(sum(logarithms) / len(logarithms))
     return _KEY_RATIO * ratio > 1 and ratio < _KEY_RATIO
+
+
+def unused_name(name: str, taken: set[str]) -> str:
+    while name in taken:
+        name += "_"
+    taken.add(name)
+    return name

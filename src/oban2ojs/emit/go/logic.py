@@ -2,6 +2,7 @@
 
 from functools import reduce
 
+from oban2ojs.emit.go import holding
 from oban2ojs.emit.go import syntax as go
 from oban2ojs.emit.go.layout import one_line
 
@@ -31,21 +32,49 @@ def negate(test: go.Expr) -> go.Expr:
     return go.Not(test)
 
 
-def boxed(value: go.Expr) -> go.Expr:
-    """The value as an interface, which may be compared with any constant or asserted."""
-    if value.type == go.ANY and value is not go.NIL:
+def truthy(value: go.Expr) -> go.Expr:
+    held = value.type
+    if held == go.BOOL:
         return value
-    return go.call("any", value, pure=True)
+    if value is go.NIL:
+        return go.FALSE
+    if isinstance(held, holding.Nullable) and held.item == go.BOOL:
+        return go.Postfix(value, ".V", go.BOOL)
+    if isinstance(held, holding.Nullable | holding.Pointer | holding.Enum):
+        return negate(is_exactly(value, go.NIL))
+    if held != go.ANY and not isinstance(held, holding.Many) and go.is_pure(value):
+        return go.TRUE
+    return go.call("ex.Truthy", holding.term(value), type=go.BOOL, pure=True)
 
 
 def is_exactly(value: go.Expr, constant: go.Expr) -> go.Expr:
     """`===` with a constant. Go's `==` does that, and cannot panic, as the types must be equal."""
-    if go.is_constant(value) and value.type == constant.type != "float64":
+    if go.is_constant(value) and value.type == constant.type != go.FLOAT:
         return go.TRUE if one_line(value) == one_line(constant) else go.FALSE
     if value.type == constant.type == go.BOOL:
         return value if constant is go.TRUE else negate(value)
+    if test := _native_is_exactly(value, constant):
+        return test
+    if value.type == constant.type:
+        return go.Binary("==", value, constant)
     # Unboxed, the atom :ok would equal the untyped constant "ok", and 1.0 would equal 1.
-    return go.Binary("==", value if value.type == constant.type else boxed(value), constant)
+    return go.Binary("==", holding.boxed(value), constant)
+
+
+def _native_is_exactly(value: go.Expr, constant: go.Expr) -> go.Expr | None:
+    held = value.type
+    if isinstance(held, holding.Nullable) and constant is go.NIL:
+        return go.Not(go.Postfix(value, ".Valid", go.BOOL))
+    if isinstance(held, holding.Nullable) and held.item == constant.type:
+        if constant is go.TRUE:
+            return go.Postfix(value, ".V", go.BOOL)
+        return go.Binary("==", value, holding.convert(constant, held))
+    if isinstance(held, holding.Pointer | holding.Enum) and constant is go.NIL:
+        return go.Binary("==", value, holding.zero(held))
+    if isinstance(held, holding.Enum) and (own := holding.enum_constant(held, constant)):
+        return go.Binary("==", value, own)
+    is_other = held != constant.type and held != go.ANY and not isinstance(held, holding.Many)
+    return go.FALSE if is_other and go.is_pure(value) else None
 
 
 def terms(test: go.Expr, operator: str) -> list[go.Expr]:

@@ -3,7 +3,10 @@
 from typing import NamedTuple
 
 from oban2ojs import ir
+from oban2ojs.emit.go import holding
+from oban2ojs.emit.go import syntax as go
 from oban2ojs.ir import facts
+from oban2ojs.ir import types as ty
 
 _LEVELS = {
     "debug": "Debug",
@@ -33,6 +36,11 @@ def as_slog(node: ir.Expr) -> LogCall | None:
     return LogCall(f"slog.{_LEVELS[node.target.name]}", node.args[0], attributes)
 
 
+def attribute(value: go.Expr) -> go.Expr:
+    """slog resolves a nullable value by itself."""
+    return value if isinstance(value.type, holding.Nullable) else holding.term(value)
+
+
 def sets_metadata(node: facts.Node) -> bool:
     """Metadata lives in the job's context, so a worker that sets any logs through `ex`."""
     return isinstance(node, ir.LibraryCall) and node.target == ("Logger", "metadata", 1)
@@ -55,4 +63,4 @@ def keyword_entries(node: ir.Expr) -> list[tuple[str, ir.Expr]] | None:
 def _is_string(node: ir.Expr) -> bool:
     if isinstance(node, ir.Binary) and node.operator == "<>":
         return True
-    return facts.kind_of(node) is ir.Kind.STRING
+    return facts.kind_of(node) is ir.Kind.STRING or node.type in (ty.TEXT, ty.BINARY)

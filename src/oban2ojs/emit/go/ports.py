@@ -8,10 +8,13 @@ from functools import partial
 
 from oban2ojs import ir, resources
 from oban2ojs.emit import port_notes
-from oban2ojs.emit.go import comments, layout, literals, values
+from oban2ojs.emit.go import comments, layout, literals, mentions, shapes, values
 from oban2ojs.emit.go import syntax as go
-from oban2ojs.emit.go.symbols import PACKAGES, unused_name
+from oban2ojs.emit.go.literals import unused_name
+from oban2ojs.emit.go.mentions import PACKAGES
+from oban2ojs.emit.go.models import Models
 from oban2ojs.emit.names import ModuleNames
+from oban2ojs.ir import types as ty
 from oban2ojs.model.files import OutputFile, Owner
 from oban2ojs.model.naming import snake
 from oban2ojs.model.progress import Place
@@ -36,8 +39,8 @@ class _Package:
 
 
 class Ports:
-    def __init__(self, program: ir.Program, kept: Mapping[str, str]) -> None:
-        self._program = program
+    def __init__(self, program: ir.Program, models: Models, kept: Mapping[str, str]) -> None:
+        self._program, self._models = program, models
         slugs = ModuleNames(ref.module for ref in program.ports)
         self.folders: dict[str, str] = {}
         self.names: dict[ir.Ref, str] = {}
@@ -48,15 +51,43 @@ class Ports:
                 _FOLDER + slug + "_ports" * bool(_SPECIAL_FOLDER.fullmatch(slug))
             )
             self.names[ref] = unused_name(literals.exported(port.identifier), taken[ref.module])
-        declared = {
-            Place(path.rpartition("/")[0], name)
+        self._written = {
+            Place(path.rpartition("/")[0], name): one
             for path, text in kept.items()
-            if path.startswith(_FOLDER)
+            if path.startswith(_FOLDER) and not path.endswith("_test.go")
             for one in parse(text).declarations
-            if not (one.is_function or one.owner)
+            if not one.owner
             for name in one.names
         }
-        self.variables = {ref for ref in program.ports if self.place(ref) in declared}
+
+    def parameters(self, port: ir.Port) -> list[str]:
+        return [shapes.parameter_type(type, self._models) for type in port.signature.params]
+
+    def shape(self, port: ir.Port) -> shapes.Shape:
+        return shapes.shape_of(port.signature, self._models, raises=True)
+
+    def is_untyped(self, port: ir.Port) -> bool:
+        """Whether it gives an Elixir value and no error, as every port once did."""
+        written = self._written.get(self.place(port.ref))
+        return port.signature.is_untyped or bool(written and written.signature[1] == go.ANY)
+
+    def _stub(self, port: ir.Port) -> str:
+        name, label = self.names[port.ref], values.string(str(port.ref))
+        parts = [f"{name} stands for {' '.join(str(port.ref).split())}."]
+        for section in port_notes.sections(port, self._program.behind_ports()[port.ref]):
+            parts += [section.prose, comments.quoted(section.elixir)]
+        shape = shapes.UNTYPED if port.signature.is_untyped else self.shape(port)
+        parts += map(comments.wrapped, _advice(port, shape))
+        taken = {"ctx", *PACKAGES}
+        context = go.Variable("ctx", go.CONTEXT)
+        names = [unused_name(literals.unexported(one), taken) for one in port.params]
+        parameters = [context, *map(go.Variable, names, self.parameters(port))]
+        body: go.Block = [
+            go.Simple("", go.call("ex.Effect", context, label)),
+            go.panic(go.call("ex.NotPorted", label)),
+        ]
+        function = layout.function(name, go.Func(parameters, shape.results, body))
+        return "\n".join([*comments.doc(*parts), function])
 
     def place(self, ref: ir.Ref) -> Place:
         return Place(self.folders[ref.module], self.names[ref])
@@ -73,9 +104,7 @@ class Ports:
         for ref, port in self._program.ports.items():
             found = packages[self.folders[ref.module]]
             found.name, found.module = found.name or package_names(ref.module)[0], ref.module
-            found.stubs[self.names[ref]] = _stub(
-                self.names[ref], port, self._program.behind_ports()[ref]
-            )
+            found.stubs[self.names[ref]] = self._stub(port)
             found.sources |= port_notes.sources(port, self._program)
         for path, text in on_disk.items():
             folder = path.rpartition("/")[0]
@@ -125,22 +154,22 @@ def package_names(module: str) -> list[str]:
     return [name for name in names if name[:1].isalpha() and name not in reserved]
 
 
-def _stub(name: str, port: ir.Port, behind: ir.Behind) -> str:
-    label = values.string(str(port.ref))
-    parts = [f"{name} stands for {' '.join(str(port.ref).split())}."]
-    for section in port_notes.sections(port, behind):
-        parts += [section.prose, comments.quoted(section.elixir)]
-    if port.decides_outcome:
-        parts.append(comments.wrapped(_DECIDES))
-    taken = {"context", "ctx", "ex"}
-    context = go.Variable("ctx", "context.Context")
-    parameters = [go.Variable(unused_name(literals.unexported(p), taken)) for p in port.params]
-    body: go.Block = [
-        go.Simple("", go.call("ex.Effect", context, label)),
-        go.panic(go.call("ex.NotPorted", label)),
-    ]
-    function = layout.function(name, go.Func([context, *parameters], go.ANY, body))
-    return "\n".join([*comments.doc(*parts), function])
+def _advice(port: ir.Port, shape: shapes.Shape) -> list[str]:
+    """How the Go results stand for the Elixir value."""
+    signature = port.signature
+    if signature.is_untyped:
+        return [_DECIDES] * port.decides_outcome
+    if signature.use is ir.Use.IGNORED:
+        return ["No caller reads its value. An error fails the job, unless runtime.Fail made it."]
+    if signature.result == ty.ANY:
+        return [
+            "Its type is not known, so return the Elixir value, such as ex.Ok{Value: x}. "
+            "The error of runtime.Fail(reason) is {:error, reason}, and any other is raised."
+        ]
+    returns = "An error is raised."
+    if shapes.may_be_tagged(signature.result, ("error",)):
+        returns = "Return runtime.Fail(reason) for {:error, reason}, or any error of Go's."
+    return [f"It gives {ty.text(signature.result)}. {returns}"]
 
 
 def _file(
@@ -150,10 +179,11 @@ def _file(
     with_doc: bool = False,
 ) -> str:
     summary = f"Package {found.name} stands for {found.module or 'an Elixir module'}."
+    stubs = [text for name, text in found.stubs.items() if name in names]
     return resources.render(
         "go/ports.go.j2",
         doc=comments.doc(summary) if with_doc else [],
         name=found.name,
-        package=package,
-        stubs=[text for name, text in found.stubs.items() if name in names],
+        imports=mentions.imports("\n".join(stubs), package),
+        stubs=stubs,
     )

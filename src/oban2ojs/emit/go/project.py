@@ -9,6 +9,7 @@ from oban2ojs import resources
 from oban2ojs.emit import homes
 from oban2ojs.emit.go import bodies, comments, literals, mentions, producers, support
 from oban2ojs.emit.go.literals import exported, string
+from oban2ojs.emit.go.models import Models
 from oban2ojs.emit.go.ports import Ports
 from oban2ojs.emit.go.requests import Requests, backoff_fields, literal, struct, value
 from oban2ojs.emit.guides import attributes, readme
@@ -76,7 +77,7 @@ def render(
 
 
 def places(survey: Survey) -> Places:
-    ports, names = Ports(survey.program, {}), ModuleNames(survey.plan.jobs)
+    ports, names = Ports(survey.program, Models(survey.program), {}), ModuleNames(survey.plan.jobs)
     return Places(
         {str(ref): ports.place(ref) for ref in survey.program.ports},
         {
@@ -236,7 +237,10 @@ def _job_type(body: WorkerBody, requests: Requests) -> str:
     def optional(method: str) -> str:
         return f"internal.Method(handlers.{handler}{{}}, {string(method)})"
 
-    fields = {"Policy": requests.policy(body.module), "Perform": f"handlers.{handler}{{}}.Perform"}
+    fields = {
+        "Policy": requests.policy(body.module),
+        "Perform": f"runtime.Adapt(handlers.{handler}{{}}.Perform)",
+    }
     fields |= {"Timeout": optional("Timeout")} if body.timeout else {}
     fields |= {"Needs": f"internal.Needs({code})", "Ungated": f"internal.Ungated({code})"}
     if callbacks:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from oban2ojs import ir
 from oban2ojs.emit.go import comments, layout, literals, values
 from oban2ojs.emit.go import syntax as go
-from oban2ojs.emit.go.symbols import unused_name
+from oban2ojs.emit.go.literals import unused_name
 
 # JSON holds every other type as a string.
 _TYPES = {

@@ -1,82 +1,119 @@
 """IR statements as Go statements."""
 
-from collections import Counter
+from functools import partial
 
 from oban2ojs import ir
-from oban2ojs.emit.go import failures, logs, matches, operators, pipelines, values
+from oban2ojs.emit.go import (
+    calls,
+    exits,
+    failures,
+    holding,
+    literals,
+    logs,
+    loops,
+    matches,
+    natives,
+    pipelines,
+    values,
+)
 from oban2ojs.emit.go import syntax as go
-from oban2ojs.emit.go.expressions import Expressions, truthy
+from oban2ojs.emit.go.expressions import Expressions
+from oban2ojs.emit.go.naming import FIXED
+from oban2ojs.emit.go.shapes import Shape
+from oban2ojs.emit.go.symbols import Method
 from oban2ojs.ir import facts
 
 
 class Translator(Expressions):
     """Translates one method."""
 
-    _result = go.ANY  # the result type of the innermost function
     _parameters: tuple[go.Variable, ...] = ()  # those that a tail call assigns
-    _rebound: frozenset[str] = frozenset()  # names that the current block binds more than once
+    _accumulators: frozenset[ir.Var] = frozenset()  # what a loop assigns
 
-    def method(self, function: ir.Function, result: str) -> go.Func:
-        if not function.loops:
-            func = self.function(function.params, function.body, result)
-            func.body[:0] = self._look(function)
-            return func
+    def method(self, function: ir.Function, method: Method) -> go.Func:
+        parameters = list(map(self.declare, function.params, method.parameters))
+        if method.args:
+            job, args = function.params[0], go.Variable("args", method.args.name)
+            self.job_args[job] = go.Postfix(parameters[0], ".Args")
+            self.typed_args[self.job_args[job]] = (args, method.args)
+            parameters.append(args)
+        turns = (node for node in facts.walk(function.body) if isinstance(node, ir.Loop))
+        assigned = (node for node in facts.walk(turns) if isinstance(node, ir.Assign))
+        self._accumulators = frozenset(node.var for node in assigned)
+        self._parameters = tuple(parameters) if function.loops else ()
+        with self.giving(method.shape):
+            body = self.look(function) + self.block(function.body)
         # Its calls of itself, in tail position, become turns of a loop.
-        self._parameters = tuple(map(self.declare, function.params))
-        self._result = result
-        turn = self._look(function) + self.block(function.body)
-        return go.Func(list(self._parameters), result, [go.For(turn)])
+        return go.Func(parameters, method.shape.results, [go.For(body)] if function.loops else body)
 
-    def _look(self, turn: ir.Function | ir.Loop | ir.Closure) -> go.Block:
-        return [self.stop_if_done()] if turn in self.symbols.stops.turns else []
+    def constant(self, constant: ir.Constant, shape: Shape) -> go.Func:
+        with self.giving(shape):
+            return go.Func([], shape.results, self.block((ir.Return(constant.value),)))
 
-    def function(self, params: tuple[ir.Var, ...], body: ir.Block, result: str) -> go.Func:
-        parameters = [self.declare(param) for param in params]
-        outer = self._result
-        self._result = result
-        block = self.block(body, params)
-        self._result = outer
-        return go.Func(parameters, result, block)
-
-    def closure(self, node: ir.Closure) -> go.Expr:
-        originals = {var: self.bound[var] for var in node.snapshot}
+    def closure(self, node: ir.Closure, parameters: list[str], shape: Shape) -> go.Expr:
+        originals = {var: self.bound[var] for var in node.snapshot if var in self.bound}
         for var, original in originals.items():
             # Each turn of a Go loop has variables of its own, except for those that it assigns.
             if var.mutable or original in self._parameters:
                 self.preamble.append(go.Define([self.declare(var, original.type)], original))
             if isinstance(held := self.bound[var], go.Variable):
                 held.origin = None
-        func = self.function(node.params, node.body, go.ANY)
-        func.body[:0] = self._look(node)
+        outer, declared = self.context, []
+        if len(parameters) > len(node.params):
+            self.context = go.Variable("ctx", go.CONTEXT, FIXED)
+            declared.append(self.context)
+        declared += map(self.declare, node.params, parameters[len(declared) :])
+        with self.giving(shape):
+            func = go.Func(declared, shape.results, self.look(node) + self.block(node.body))
+        is_own_context, self.context = self.context is not outer, outer
         self.bound.update(originals)
-        return _forwarded(func, self.receiver) or func
+        return func if is_own_context else _forwarded(func, self.receiver) or func
 
-    def block(self, statements: ir.Block, declared: tuple[ir.Var, ...] = ()) -> go.Block:
-        outer = self.preamble, self._rebound
-        self._rebound = _rebound(statements, declared)
+    def block(self, statements: ir.Block) -> go.Block:
+        outer = self.preamble, self.views, self.splits
+        self.views, self.splits = dict(self.views), dict(self.splits)
         block: go.Block = []
         for statement in statements:
             self.preamble = []
             translated = self._statement(statement)
             block += self.preamble + translated
-        self.preamble, self._rebound = outer
+        self.preamble, self.views, self.splits = outer
         return block
 
-    def assign(self, var: ir.Var, node: ir.Expr) -> go.Statement:
-        value = self.value(node)
-        stages = pipelines.unnest(value)
-        self.preamble += stages
+    def assign(self, var: ir.Var, node: ir.Expr) -> go.Block:
         if var.mutable:
             variable = self._variable(var)
-            return go.Assign([variable], [truthy(value) if variable.type == go.BOOL else value])
-        rebound = var.name in self._rebound
-        variable = self.declare(var, go.ANY if rebound else value.type)
-        if not var.synthetic and _is_one_chain(stages, variable):
+            is_test = variable.type == go.BOOL
+            value = self.test(node) if is_test else self.converted(node, variable.type)
+            return [go.Assign([variable], [self._staged(value)])]
+        made, split = calls.invocation(self, node), self.split_of(node)
+        if made and not calls.is_plain(made.shape):
+            split = calls.without_raised(self, calls.opened(self, made, var))
+            return matches.hold(self, var, split)
+        if split:
+            self.splits[var] = split
+            return []
+        if made:
+            value = made.call
+        elif isinstance(node, ir.ListOf) and holding.item_of(self.holder(var.type)):
+            value = self.converted(node, self.holder(var.type))
+        else:
+            value = self.typed(node)
+        if isinstance(node, ir.LibraryCall) and _is_loops_own(value, self.preamble):
+            assert isinstance(value, go.Variable)
+            value.name = value.name if var.synthetic else literals.unexported(var.name)
+            self.bound[var] = value
+            return []
+        stages = pipelines.unnest(value)
+        self.preamble += stages
+        definition = self.define(var, value)
+        variable = self._variable(var)
+        if definition and not var.synthetic and _is_one_chain(stages, variable):
             # `user := find(); user = preload(user)`, under the name that the author chose.
             for stage in stages:
                 for target in filter(None, stage.targets):
                     target.name = variable.name
-        return go.Define([variable], value)
+        return definition
 
     def _staged(self, value: go.Expr) -> go.Expr:
         self.preamble += pipelines.unnest(value)
@@ -92,25 +129,21 @@ class Translator(Expressions):
             case ir.Comment():
                 return [go.Comment(node.text.removeprefix(" "))]
             case ir.Declare(var=var):
-                type = go.BOOL if var.kind is ir.Kind.BOOLEAN else go.ANY
-                return [go.Define([self.declare(var, type)], None)]
-            case ir.Assign(var=var, value=ir.Closure(snapshot=()) as closure) if (
-                var.synthetic and var.uses == 1 and not var.mutable
-            ):
-                self.unnamed[var] = closure
+                return [go.Define([self.declare(var, self._mutable_type(var))], None)]
+            case ir.Assign(var=var) if var in self.symbols.unnamed:
                 return []
             case ir.Assign():
-                return [self.assign(node.var, node.value)]
+                return self.assign(node.var, node.value)
             case ir.Evaluate(value=value):
-                return [go.Simple("", self._slog(value) or self._staged(self.value(value)))]
+                return self._evaluate(value)
             case ir.Return():
                 return self._return(node.value)
             case ir.TailCall():
                 return self._tail_call(node)
             case ir.Raise():
-                return [go.panic(failures.raised(self, node))]
+                return [self.fail(failures.raised(self, node))]
             case ir.Rethrow():
-                return [go.panic(self.caught[-1])]
+                return [self.fail(self.caught[-1])]
             case ir.If():
                 test = self._staged(self.test(node.test))
                 return [go.If(test, self.block(node.then), self.block(node.otherwise))]
@@ -120,49 +153,60 @@ class Translator(Expressions):
                 return matches.destructure(self, node)
             case ir.Try():
                 return failures.attempt(self, node)
-        return [self._iteration(node)]
-
-    def _iteration(self, node: ir.Loop | ir.Continue | ir.Collect | ir.Append) -> go.Statement:
-        match node:
             case ir.Loop():
-                source = self.value(node.source)
-                targets: list[go.Variable | None] = [None, self.declare(node.var)]
-                if source.type != go.LIST:
-                    source, targets = go.call("ex.Iterate", source), targets[1:]
-                source = self._staged(source)
-                turn = self._look(node) + self.block(node.body, (node.var,))
-                return go.For(turn, targets, source)
-            case ir.Collect():
-                return go.Define([self.declare(node.var, go.LIST)], None)
+                return [loops.loop(self, node)]
+            case ir.Collect(var=var):
+                item = holding.item_of(self.holder(var.type)) or go.ANY
+                return [go.Define([self.declare(var, holding.slice_of(item))], None)]
             case ir.Append():
-                items, item = self._variable(node.var), self._staged(self.value(node.value))
-                longer = go.call("append", items, item, type=go.LIST, pure=True)
-                return go.Assign([items], [longer])
-        return go.Simple("continue")
+                items = self._variable(node.var)
+                added = self.converted(node.value, holding.item_of(items.type) or go.ANY)
+                return [loops.append(items, self._staged(added))]
+        return [go.Simple("continue")]
+
+    def _mutable_type(self, var: ir.Var) -> str:
+        held = go.BOOL if var.kind is ir.Kind.BOOLEAN else self.holder(var.type)
+        # Converting the whole list in each turn would take quadratic time.
+        return go.ANY if holding.item_of(held) and var in self._accumulators else held
+
+    def _evaluate(self, node: ir.Expr) -> go.Block:
+        if log := self._slog(node):
+            return [go.Simple("", log)]
+        made = calls.invocation(self, node)
+        if made and not calls.is_plain(made.shape):
+            calls.without_raised(self, calls.opened(self, made))
+            return []
+        return go.effects(self._staged(made.call if made else self.typed(node)))
 
     def _return(self, node: ir.Expr) -> go.Block:
         if isinstance(node, ir.Hole):
             return [go.panic(self.not_ported(node.what, node.source))]
         if log := self._slog(node):
-            return [go.Simple("", log), go.Simple("return", values.atom("ok"))]
-        value = self._staged(self.value(node))
-        return [go.Simple("return", truthy(value) if self._result == go.BOOL else value)]
+            self.preamble.append(go.Simple("", log))
+            node = ir.Atom("ok")
+        return self.turn(node) if self.turn else exits.give(self, node)
 
     def _slog(self, node: ir.Expr) -> go.Expr | None:
         log = logs.as_slog(node)
         if not log or self.worker in self.symbols.with_log_metadata:
             return None
-        message = values.concatenation(operators.text(self.value(log.message)))
-        call = self.named_pairs(log.function, [message], log.attributes, "")
-        call.pure = False
-        if not log.attributes:
-            call.pairs_from = None
-        return call
+        entries = ((ir.Literal(key), item) for key, item in log.attributes)
+        message, *pairs = self.ordered(
+            [
+                lambda: values.concatenation(natives.text(self.exact(log.message))),
+                *self.entry_operands(entries, logs.attribute),
+            ]
+        )
+        return go.Call(
+            go.Name(log.function), [message, *pairs], "", pairs_from=1 if pairs else None
+        )
 
     def _tail_call(self, node: ir.TailCall) -> go.Block:
+        pairs = list(zip(node.args, self._parameters, strict=True))
+        arguments = self.ordered(partial(self.converted, arg, param.type) for arg, param in pairs)
         changes = [
             (parameter, value)
-            for parameter, value in zip(self._parameters, self.each(node.args), strict=True)
+            for parameter, value in zip(self._parameters, arguments, strict=True)
             if value is not parameter
         ]
         assignment = go.Assign([p for p, _ in changes], [value for _, value in changes])
@@ -174,26 +218,19 @@ def _forwarded(func: go.Func, receiver: go.Variable) -> go.Expr | None:
     match func.body:
         case [go.Simple("return", go.Call(function=go.Postfix() as method) as call)]:
             if method.target is receiver and (call.type, call.arguments) == (
-                go.ANY,
+                func.result,
                 func.parameters,
             ):
                 return go.Postfix(receiver, method.text, func.type)
     return None
 
 
-def _rebound(statements: ir.Block, declared: tuple[ir.Var, ...]) -> frozenset[str]:
-    """These are declared `any`, so that one Go variable can hold each of their values."""
-    names = Counter(var.name for var in declared)
-    for statement in statements:
-        match statement:
-            case ir.Assign(var=var) | ir.Declare(var=var) | ir.Collect(var=var):
-                names[var.name] += 1
-            case ir.Match(subjects=(ir.Var() as var,), value=value) if value:
-                names[var.name] += 1
-            case ir.Destructure(pattern=pattern):
-                parts = facts.walk([pattern])
-                names.update(part.var.name for part in parts if isinstance(part, ir.Capture))
-    return frozenset(name for name, count in names.items() if count > 1)
+def _is_loops_own(value: go.Expr, preamble: go.Block) -> bool:
+    """Whether it is the variable that the loop just before has filled."""
+    match preamble[-2:]:
+        case [go.Define(targets=[filled]), go.For()]:
+            return filled is value
+    return False
 
 
 def _is_one_chain(stages: list[go.Define], last: go.Variable) -> bool:

@@ -5,16 +5,19 @@ from collections.abc import Collection, Mapping
 from functools import cache
 
 from oban2ojs import resources
-from oban2ojs.emit.go import literals, mentions, values
+from oban2ojs.emit.go import fallible, literals, mentions, values
 from oban2ojs.model.files import OutputFile, Owner
 from oban2ojs.parsing.go import parse
 
 # What a person needs to write a port, whether or not any file mentions it yet.
-_FOR_PORTS = ("Effect", "Native", "Normalize", "NotPorted", "Port", "ReadOnly", "Unchecked")
+_FOR_PORTS = (
+    "Effect", "Native", "Normalize", "NotPorted", "Port", "RaisedAsError", "ReadOnly", "Unchecked",
+)  # fmt: skip
 # The parts of the runtime that only some projects get.
 WORKFLOWS = "internal/runtime/stages.go"
 _FOR_WORKFLOWS = (WORKFLOWS, "internal/runtime/workflow.go", "internal/runtime/pro.go")
 _FOR_ENQUEUEING = "internal/runtime/oban.go"
+_OPTIONAL = {"model": "internal/model/values.go", "null": "internal/null/null.go"}
 _DOCS = ("internal/handlers/doc.go", "internal/ports/doc.go")
 
 
@@ -32,10 +35,21 @@ def render(
         theirs = (parse(text).uses_of(f"internal/{folder}") for text in kept.values())
         return set[str]().union(*ours, *theirs)
 
-    runtime = _runtime_files(uses("runtime"), has_workflows)
+    runtime = _runtime_files(
+        {n.replace("OrError", "OrRaise") for n in uses("runtime")}, has_workflows
+    )
     if not has_calls:
         runtime = {path: text for path, text in runtime.items() if "/calls/" not in path}
-    library = _ex_files({*uses("ex", *runtime.values()), *_FOR_PORTS})
+    for package_name, path in _OPTIONAL.items():
+        if not uses(package_name).intersection(parse(runtime[path]).declared) and not any(
+            f"package {package_name}\n" in text for text in fresh
+        ):
+            del runtime[path]
+    wanted = uses("ex", *runtime.values())
+    raising = {name.removesuffix("OrError") + "OrRaise" for name in wanted}
+    library = _ex_files({*wanted, *raising, *_FOR_PORTS})
+    variants = fallible.render("ex", wanted, library, package)
+    variants += fallible.render("runtime", uses("runtime"), runtime, package)
     files = [
         OutputFile(path, text.replace('"app/', f'"{package}/'), _owner(path))
         for path, text in (runtime | library).items()
@@ -45,7 +59,7 @@ def render(
     # The generated files reach other modules only through the runtime and the library.
     importers = map(parse, (*kept.values(), *runtime.values(), *library.values()))
     imported = {path for file in importers for _, path in file.imports}
-    return [*files, atoms, *_module_files(package, imported)]
+    return [*files, *variants, atoms, *_module_files(package, imported)]
 
 
 def _owner(path: str) -> Owner:

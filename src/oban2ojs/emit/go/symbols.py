@@ -1,32 +1,28 @@
 """The Go names and signatures of a program's functions, which every handler file must agree on."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from oban2ojs import ir
-from oban2ojs.emit.go import literals, logs
+from oban2ojs.emit.go import fallible, holding, literals, logs, shapes
 from oban2ojs.emit.go import syntax as go
+from oban2ojs.emit.go.args import ArgsStruct
+from oban2ojs.emit.go.literals import unused_name
+from oban2ojs.emit.go.models import Models
+from oban2ojs.emit.go.shapes import Shape
 from oban2ojs.emit.go.stops import Stops, bouncing_calls
 from oban2ojs.emit.names import ModuleNames
 from oban2ojs.ir import facts
+from oban2ojs.ir import types as ty
+from oban2ojs.ir.rewrite import with_type
 from oban2ojs.parsing.go import parse
 from oban2ojs.stdlib import library
 
-# The packages that a handler may import, other than ports. "{}" is the project's module.
-PACKAGES = {
-    "atom": "{}/internal/atom",
-    "context": "context",
-    "ex": "{}/internal/ex",
-    "policies": "{}/internal/policies",
-    "runtime": "{}/internal/runtime",
-    "slog": "log/slog",
-}
 # `go vet` insists on the standard library's signature for methods with these names.
 _STANDARD_METHODS = frozenset(
     {"GobDecode", "GobEncode", "MarshalJSON", "MarshalXML", "ReadByte", "ReadRune", "UnmarshalJSON"}
     | {"UnmarshalXML", "UnreadByte", "UnreadRune", "WriteByte"}
 )
-_ANY = (go.ANY, "interface{}")
 
 Member = ir.Function | ir.Constant
 
@@ -36,7 +32,9 @@ class Method:
     worker: str
     name: str
     takes_context: bool = False
-    result: str = go.ANY
+    parameters: list[str] = field(default_factory=list)  # the Go types of the Elixir's own
+    shape: Shape = shapes.UNTYPED
+    args: ArgsStruct | None = None  # its last parameter, if the runtime calls it
 
 
 @dataclass(slots=True)
@@ -44,32 +42,49 @@ class Usage:
     """What a function or a constant mentions directly."""
 
     members: list[Member] = field(default_factory=list)
-    ports: set[ir.Ref] = field(default_factory=set)
-    variables: set[str] = field(default_factory=set)
     needs_context: bool = False
     logs: bool = False  # through `slog`, unless its worker sets metadata
     sets_log_metadata: bool = False
+    # The functions that it calls other than for its own value.
+    awaited: set[Member] = field(default_factory=set)
 
 
 class Symbols:
     def __init__(
-        self, program: ir.Program, workers: ModuleNames, kept: Collection[str], code: Iterable[str]
+        self,
+        program: ir.Program,
+        models: Models,
+        workers: ModuleNames,
+        kept: Collection[str],
+        code: Iterable[str],
     ) -> None:
         """`kept` are the workers whose handlers are edited, and `code` the user's files there."""
-        self.workers = workers
+        self.workers, self.models = workers, models
         self.functions = {f.ref: f for body in program.workers.values() for f in body.functions}
         self.methods: dict[Member, Method] = {}
+        self.members: dict[str, list[Member]] = {}  # by worker, in the order of its file
         self.stops = Stops(self.functions)
         # Calls that are returned to be made by `ex.Trampoline`, and the functions that hold them.
         self.bounces: set[ir.Call] = set()
         self.bouncing: set[ir.Ref] = set()
+        # The closures that have a name only because the IR keeps statements out of expressions.
+        self.unnamed: dict[ir.Var, ir.Closure] = {}
         self._kept = kept
         self._written = {
             key: method.signature for text in code for key, method in parse(text).methods.items()
         }
+        self._types = {workers.pascal(module) for module in program.workers}
+        self._raising: set[Member] = set()
+        self._entries: set[Member] = set()
+        self._timeouts: set[Member] = set()
+        self._args: dict[tuple[str, ty.Args], ArgsStruct] = {}
+        self._schemas = {module for module, body in program.workers.items() if body.args_schema}
+        members: list[Member] = [*self.functions.values()]
+        members += (constant for body in program.workers.values() for constant in body.constants)
+        self.usage = {member: self._usage(member) for member in members}
+        called = {member for usage in self.usage.values() for member in usage.members}
         for body in program.workers.values():
-            self._name_members(body)
-        self.usage = {member: self._usage(member) for member in self.methods}
+            self._name_members(body, called)
         self.with_log_metadata = {
             self.methods[member].worker
             for member, usage in self.usage.items()
@@ -80,7 +95,6 @@ class Symbols:
                 usage.logs and self.methods[member].worker in self.with_log_metadata
             )
         self._choose_signatures(program)
-        self._types = {workers.pascal(module) for module in program.workers}
 
     def args_type(self, worker: str) -> str:
         name = self.workers.pascal(worker)
@@ -92,13 +106,51 @@ class Symbols:
         if method.worker not in self._kept:
             return False
         written = self._written.get((self.workers.pascal(method.worker), method.name))
-        return written not in {(len(function.params) + method.takes_context, one) for one in _ANY}
+        parameters = (*[go.CONTEXT] * method.takes_context, *method.parameters)
+        return written != (parameters, method.shape.results)
 
-    def _name_members(self, body: ir.WorkerBody) -> None:
-        names: dict[Member, str] = {body.perform: "Perform"}
-        if body.timeout:
-            names[body.timeout] = "Timeout"
-        for function in (*body.callbacks, *body.producers):
+    def closure_of(self, value: ir.Expr) -> ir.Closure | None:
+        """If it is written where it is used."""
+        value = value.var if isinstance(value, ir.Narrowed) else value
+        found = self.unnamed.get(value) if isinstance(value, ir.Var) else value
+        return found if isinstance(found, ir.Closure) else None
+
+    def can_raise(self, body: ir.Block) -> bool:
+        return fallible.can_raise(body, self._raises)
+
+    def loop_of(self, call: ir.LibraryCall) -> ir.Closure | None:
+        """The body of a call that becomes a loop, so that errors can return and types stay."""
+        closure = self.closure_of(call.args[-1]) if call.args else None
+        if not closure or not fallible.may_loop(call, closure):
+            return None
+        is_typed = isinstance(self.models.holder(call.args[0].type), holding.Slice | holding.Many)
+        return closure if is_typed or self.can_raise(closure.body) else None
+
+    def _raises(self, node: facts.Node) -> bool:
+        if isinstance(node, ir.LibraryCall):
+            closure = self.closure_of(node.args[-1]) if node.args else None
+            return bool(
+                closure and fallible.may_loop(node, closure) and self.can_raise(closure.body)
+            )
+        return isinstance(node, ir.Call) and self.functions[node.target] in self._raising
+
+    def _name_members(self, body: ir.WorkerBody, called: set[Member]) -> None:
+        names: dict[Member, str] = {}
+        for function in body.entries:
+            entry = function
+            if not function.is_untyped and (function in called or function.loops):
+                # The runtime's signature would not suit its other callers.
+                entry = _calling(function)
+                self.usage[entry] = self._usage(entry)
+            self._entries.add(entry)
+            names[entry] = literals.exported(function.identifier)
+            if function is body.perform:
+                names[entry] = "Perform"
+            elif function is body.timeout:
+                names[entry] = "Timeout"
+                self._timeouts |= {entry, function}
+            names.setdefault(function, literals.unexported(function.identifier))
+        for function in body.producers:
             names[function] = literals.exported(function.identifier)
         for function in body.helpers:
             names[function] = literals.unexported(function.identifier)
@@ -106,29 +158,30 @@ class Symbols:
             names[constant] = literals.unexported(constant.name)
         taken = {"Timeout", *_STANDARD_METHODS}
         for member, name in names.items():
-            if member is not body.timeout:
+            if not (name == "Timeout" and member in self._timeouts):
                 if isinstance(member, ir.Constant) and name in taken:
                     name += "Value"
                 name = unused_name(name, taken)
             self.methods[member] = Method(body.module, name)
+        self.members[body.module] = list(names)
 
     def _usage(self, member: Member) -> Usage:
         usage = Usage(needs_context=self.stops.mark(member))
         plain_logs: set[ir.Expr] = set()
-        roots = (
-            (*member.params, *member.body) if isinstance(member, ir.Function) else (member.value,)
-        )
-        for node in facts.walk(roots):
+        body = member.body if isinstance(member, ir.Function) else (ir.Evaluate(member.value),)
+        last = set(facts.returned(body))
+        for node in facts.walk(body):
             match node:
-                case ir.Var():
-                    usage.variables.add(node.name)
+                case ir.Assign(var, ir.Closure(snapshot=()) as closure) if (
+                    var.synthetic and var.uses == 1 and not var.mutable
+                ):
+                    self.unnamed[var] = closure
                 case ir.Constant():
                     usage.members.append(node)
                 case ir.Call():
                     usage.members.append(self.functions[node.target])
-                case ir.PortCall():
-                    usage.ports.add(node.target)
-                    usage.needs_context = True
+                    if node not in last:
+                        usage.awaited.add(self.functions[node.target])
                 case ir.Evaluate(value=value) | ir.Return(value=value) if logs.as_slog(value):
                     plain_logs.add(value)
                 case ir.LibraryCall() if node in plain_logs:
@@ -136,7 +189,7 @@ class Symbols:
                 case ir.LibraryCall():
                     usage.needs_context |= library.has(node.target, "context")
                     usage.sets_log_metadata |= logs.sets_metadata(node)
-                case ir.Hole():
+                case ir.Hole() | ir.PortCall():
                     usage.needs_context = True
         return usage
 
@@ -149,53 +202,115 @@ class Symbols:
                 callers[callee].append(member)
                 if self.methods[callee].worker != self.methods[member].worker:
                     shared.add(callee)
-        pending = [m for m, usage in self.usage.items() if usage.needs_context or m in shared]
-        reached = set(pending)
-        while pending:
-            member = pending.pop()
-            if not job_parameter(member):
-                self.methods[member].takes_context = True
-                pending += (caller for caller in callers[member] if caller not in reached)
-                reached.update(callers[member])
         for body in program.workers.values():
             private = [function for function in body.helpers if function not in shared]
             self.bounces |= (bounces := bouncing_calls(private))
-            for function in private:
-                if _returns_bool(function):
-                    self.methods[function].result = go.BOOL
-                if bounces and bounces.intersection(facts.walk(function.body)):
-                    self.bouncing.add(function.ref)
-            for constant in body.constants:
-                self.methods[constant].result = _constant_type(constant.value)
+            if bounces:
+                self.bouncing |= {
+                    f.ref for f in private if bounces.intersection(facts.walk(f.body))
+                }
+        typed = {
+            function
+            for function in self.methods
+            if isinstance(function, ir.Function)
+            and not (function.is_untyped or function.ref in self.bouncing)
+        }
+        outcomes = self._outcomes(typed, shared, callers)
+        fixed = shared | outcomes | (self._entries - self._timeouts)
+        self._find_raising(typed, fixed, callers)
+        self._pass_contexts(shared | (fixed & typed), callers)
+        for member, method in self.methods.items():
+            if isinstance(member, ir.Constant):
+                held = self.models.holder(member.value.type)
+                method.shape = shapes.plain(member.value.type, held, raises=False)
+            elif member not in typed:
+                method.parameters = [_untyped(param) for param in member.params]
+            else:
+                self._sign(member, method, member in shared)
+                method.shape = shapes.OUTCOME if member in outcomes else method.shape
+
+    def _outcomes(
+        self, typed: set[ir.Function], shared: set[Member], callers: dict[Member, list[Member]]
+    ) -> set[Member]:
+        """The functions after which the job does nothing more, so that they may note its result."""
+        awaited = {member for usage in self.usage.values() for member in usage.awaited}
+        entries = (self._entries - self._timeouts) & typed
+        found: set[Member] = {f for f in typed - shared - awaited - self._timeouts if callers[f]}
+        while others := {f for f in found if set(callers[f]) - found - entries}:
+            found -= others
+        return found | entries
+
+    def _find_raising(
+        self, typed: set[ir.Function], fixed: set[Member], callers: dict[Member, list[Member]]
+    ) -> None:
+        self._raising = fixed & typed
+        pending: list[Member] = list(typed)
+        while pending:
+            member = pending.pop()
+            is_open = isinstance(member, ir.Function) and member in typed
+            if is_open and member not in self._raising and self.can_raise(_body(member)):
+                self._raising.add(member)
+                pending += callers[member]
+
+    def _pass_contexts(self, always: set[Member], callers: dict[Member, list[Member]]) -> None:
+        pending = [m for m, usage in self.usage.items() if usage.needs_context or m in always]
+        reached = set(pending)
+        while pending:
+            member = pending.pop()
+            if not context_job(member):
+                self.methods[member].takes_context = True
+                pending += (caller for caller in callers[member] if caller not in reached)
+                reached.update(callers[member])
+
+    def _sign(self, function: ir.Function, method: Method, is_shared: bool) -> None:
+        raises, holder = function in self._raising, self.models.holder
+        method.shape = shapes.shape_of(function.signature, self.models, raises)
+        method.parameters = [
+            go.JOB if param.kind is ir.Kind.JOB else holder(param.type) for param in function.params
+        ]
+        if function in self._timeouts:
+            method.shape = shapes.plain(function.result, holder(function.result), raises)
+        if not is_shared and any(map(_grows_a_list, facts.walk(function.body))):
+            # Converting the whole list for each new item would take quadratic time.
+            method.parameters = list(map(_as_list, method.parameters))
+            method.shape = replace(method.shape, held=_as_list(method.shape.held))
+        job = function.params[0].type if function in self._entries else None
+        if isinstance(job, ty.Job) and isinstance(job.args, ty.Args) and job.args != ty.Args():
+            key = (method.worker, job.args)
+            if key not in self._args:
+                name = self.args_type(method.worker)
+                if method.name != "Perform" or method.worker in self._schemas:
+                    name = f"{name}_{method.name}"
+                self._args[key] = ArgsStruct(name, job.args, self.models)
+            method.args = self._args[key]
 
 
-def job_parameter(member: Member) -> ir.Var | None:
-    """The job that a function is given, which carries the context."""
-    params = member.params if isinstance(member, ir.Function) else ()
+def context_job(member: Member) -> ir.Var | None:
+    """The job that an untyped function is given, which carries the context."""
+    params = member.params if isinstance(member, ir.Function) and member.is_untyped else ()
     return next((param for param in params if param.kind is ir.Kind.JOB), None)
 
 
-def unused_name(name: str, taken: set[str]) -> str:
-    while name in taken:
-        name += "_"
-    taken.add(name)
-    return name
+def _body(member: Member) -> ir.Block:
+    return member.body if isinstance(member, ir.Function) else ()
 
 
-def _returns_bool(function: ir.Function) -> bool:
-    results = set(facts.returned(function.body))
-    # The value of a `try` passes through `any`.
-    tries = (node for node in facts.walk(function.body) if isinstance(node, ir.Try))
-    is_tried = not results.isdisjoint(facts.returned(tuple(tries)))
-    return bool(results) and not is_tried and facts.is_predicate(function)
+def _calling(function: ir.Function) -> ir.Function:
+    job = ir.Var("job", ir.Kind.JOB, uses=1, type=function.params[0].type)
+    call = with_type(ir.Call(function.ref, (job,)), function.result)
+    body = (ir.Return(call),)
+    return replace(function, params=(job,), body=body, doc="", loops=False, recursive=False)
 
 
-def _constant_type(value: ir.Expr) -> str:
-    match value:
-        case ir.Literal(value=bool()):
-            return go.BOOL
-        case ir.Literal(value=int(number)) if abs(number) < 2**63:
-            return go.INT
-        case ir.Literal(value=str()):
-            return go.STRING
-    return go.ANY
+def _untyped(param: ir.Var) -> str:
+    return go.JOB if param.kind is ir.Kind.JOB else go.ANY
+
+
+def _grows_a_list(node: facts.Node) -> bool:
+    return isinstance(node, ir.ListOf | ir.ListPattern) and isinstance(
+        node.tail, ir.Var | ir.Narrowed | ir.Call
+    )
+
+
+def _as_list(held: str) -> str:
+    return go.LIST if isinstance(held, holding.Slice) else held

@@ -1,11 +1,12 @@
 """The part of Go's syntax that translated bodies use.
 
-Variables are objects, and get their names only once a whole function is known (see `scopes`).
+Variables are objects, and get their names only once a whole function is known (see `naming`).
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
@@ -15,6 +16,9 @@ STRING = "string"
 INT = "int"
 LIST = "[]any"
 ATOM = "ex.Atom"
+FLOAT = "float64"
+CONTEXT = "context.Context"
+JOB = "*runtime.Job"
 
 
 @dataclass(eq=False, slots=True)
@@ -95,7 +99,17 @@ class Func:
         return f"func({', '.join(p.type for p in self.parameters)}) {self.result}".rstrip()
 
 
-Expr: TypeAlias = Variable | Literal | Name | Postfix | Call | Binary | Not | Composite | Func
+@dataclass(eq=False, slots=True)
+class Values:
+    """The results of a `return`."""
+
+    items: list[Expr]
+    type: str = ""
+
+
+Expr: TypeAlias = (
+    Variable | Literal | Name | Postfix | Call | Binary | Not | Composite | Func | Values
+)
 
 
 @dataclass(eq=False, slots=True)
@@ -120,7 +134,7 @@ class Assign:
 
 @dataclass(eq=False, slots=True)
 class Simple:
-    """`return`, `defer` or `continue`; with no keyword, a call on its own."""
+    """`return`, `defer`, `break` or `continue`; with no keyword, a call on its own."""
 
     keyword: str
     value: Expr | None = None
@@ -186,7 +200,7 @@ def operands(expr: Expr) -> list[Expr]:
             return [expr.operand]
         case Composite(keys=list(keys)):
             return [part for pair in zip(keys, expr.items, strict=True) for part in pair]
-        case Composite():
+        case Composite() | Values():
             return expr.items
     return []
 
@@ -239,6 +253,25 @@ def is_constant(expr: Expr) -> bool:
     return isinstance(expr, Literal) or (isinstance(expr, Name) and expr.constant)
 
 
+def effects(value: Expr | None) -> Block:
+    """What is left of an expression whose value is not needed."""
+    if value is None or is_pure(value):
+        return []
+    if isinstance(value, Call) and not value.pure:
+        return [Simple("", value)]
+    if isinstance(value, Binary) and value.operator in ("&&", "||"):
+        then = effects(value.right)
+        if not then:
+            return effects(value.left)
+        return [If(value.left, then) if value.operator == "&&" else If(value.left, [], then)]
+    return [kept for operand in operands(value) for kept in effects(operand)]
+
+
+def copied(block: Block) -> Block:
+    """For statements that stand in several places, each of which may be changed."""
+    return list(map(copy, block))
+
+
 def code(block: Block) -> Block:
     return [statement for statement in block if not isinstance(statement, Comment)]
 
@@ -247,7 +280,7 @@ def leaves(block: Block) -> bool:
     """Whether control never reaches the end of the block."""
     last = next((s for s in reversed(block) if not isinstance(s, Comment)), None)
     match last:
-        case Simple(keyword="return" | "continue") | For(source=None):
+        case Simple(keyword="return" | "continue" | "break") | For(source=None):
             return True
         case Simple(keyword="", value=Call(function=Name(text="panic"))):
             return True

@@ -7,16 +7,17 @@ from collections import Counter
 
 from oban2ojs.emit.go import logic
 from oban2ojs.emit.go import syntax as go
-from oban2ojs.emit.go.layout import one_line
+from oban2ojs.emit.go.layout import fits, one_line
 
 _INLINE_WIDTH = 60
+_INIT_WIDTH = 72
 
 
 def tidy(func: go.Func) -> None:
     """Rewrites the function until nothing is left to remove; one removal may allow another."""
     reads = _reads(func)
     while True:
-        func.body = _Tidier(reads).block(func.body)
+        func.body = _Tidier(reads).function(func)
         before, reads = reads, _reads(func)
         if reads == before:
             return
@@ -29,6 +30,13 @@ def _reads(func: go.Func) -> Counter[go.Variable]:
 class _Tidier:
     def __init__(self, reads: Counter[go.Variable]) -> None:
         self._reads = reads
+
+    def function(self, func: go.Func) -> go.Block:
+        body = self.block(func.body)
+        match body[-1:]:
+            case [go.Simple("return", None)]:
+                body.pop()
+        return body
 
     def block(self, statements: go.Block) -> go.Block:
         result: go.Block = []
@@ -59,6 +67,27 @@ class _Tidier:
                     return
                 define.value, statement.otherwise = second.values[0], []
             case [
+                go.Define(
+                    targets=[*others, go.Variable(type="error") as err], value=go.Call()
+                ) as define
+            ], go.If(init=None) if not any(others) and self._is_only_read_in(statement, err):
+                assert define.value
+                if fits(define.value, _INIT_WIDTH) and not statement.otherwise:
+                    statement.init = define
+                    block.pop()
+            case [go.Define(targets=[go.Variable(type="error") as err], value=value)], go.Simple(
+                "return", returned
+            ) if value and returned is err and self._reads[err] == 1:
+                statement.value = value
+                block.pop()
+            case [go.If(go.Binary("!=", err, go.NIL), [go.Simple("return", first)], []) as check], (
+                go.Simple("return", go.NIL)
+            ) if first is err and err.type == "error":
+                block.pop()
+                block += [check.init] if check.init else []
+                block.append(go.Simple("return", err))
+                return
+            case [
                 go.Define(targets=[go.Variable(inlinable=True) as only], value=go.Call() as value)
             ], _:
                 short = len(one_line(value)) <= _INLINE_WIDTH and value.type == only.type
@@ -69,9 +98,12 @@ class _Tidier:
                 _parenthesize_receivers(expr)
         block.append(statement)
 
+    def _is_only_read_in(self, statement: go.Statement, variable: go.Variable) -> bool:
+        return _reads(go.Func([], "", [statement]))[variable] == self._reads[variable]
+
     def _closures(self, expr: go.Expr) -> None:
         if isinstance(expr, go.Func):
-            expr.body = self.block(expr.body)
+            expr.body = self.function(expr)
         for operand in go.operands(expr):
             self._closures(operand)
 
@@ -83,15 +115,15 @@ class _Tidier:
             case go.Define():
                 statement.targets = self._read(statement.targets)
                 if not any(statement.targets):
-                    return _evaluate(statement.value)
+                    return go.effects(statement.value)
             case go.Assign(targets=targets, values=values):
                 statement.targets = self._read(targets)
                 if targets == values:
                     return []
                 if not any(statement.targets):
-                    return [kept for value in values for kept in _evaluate(value)]
+                    return [kept for value in values for kept in go.effects(value)]
             case go.Simple(keyword=""):
-                return _evaluate(statement.value)
+                return go.effects(statement.value)
             case go.If():
                 return self._if(statement)
             case go.Switch():
@@ -112,13 +144,13 @@ class _Tidier:
         if statement.init:
             statement.init.targets = self._read(statement.init.targets)
             if not any(statement.init.targets):
-                effects = _evaluate(statement.init.value)
+                effects = go.effects(statement.init.value)
                 statement.init = None
                 return effects + self._if(statement)
         elif statement.test is go.TRUE or statement.test is go.FALSE:
             return then if statement.test is go.TRUE else otherwise
         elif not then and not otherwise:
-            return _evaluate(statement.test)
+            return go.effects(statement.test)
         if otherwise and (not then or (not statement.in_chain and _is_early_exit(otherwise, then))):
             statement.test = logic.negate(statement.test)
             then, otherwise = statement.then, statement.otherwise = otherwise, then
@@ -143,19 +175,6 @@ def _is_early_exit(block: go.Block, rest: go.Block) -> bool:
 
 def _size(block: go.Block) -> int:
     return sum(1 + sum(map(_size, go.parts(statement)[1])) for statement in go.code(block))
-
-
-def _evaluate(value: go.Expr | None) -> go.Block:
-    """What is left of an expression whose value is not needed."""
-    if value is None or go.is_pure(value):
-        return []
-    if isinstance(value, go.Call) and not value.pure:
-        return [go.Simple("", value)]
-    if isinstance(value, go.Binary) and value.operator in ("&&", "||"):
-        test = value.left if value.operator == "&&" else logic.negate(value.left)
-        then = _evaluate(value.right)
-        return [go.If(test, then)] if then else _evaluate(value.left)
-    return [kept for operand in go.operands(value) for kept in _evaluate(operand)]
 
 
 def _inline(statement: go.Statement, variable: go.Variable, value: go.Expr) -> bool:

@@ -3,6 +3,7 @@
 import math
 import re
 
+from oban2ojs import ir
 from oban2ojs.emit.go import literals
 from oban2ojs.emit.go import syntax as go
 
@@ -61,6 +62,11 @@ def concatenation(parts: list[go.Expr]) -> go.Expr:
     return result
 
 
+def tagged(tag: str, payload: go.Expr) -> go.Expr:
+    type, field = TAGGED[tag]
+    return go.Composite(type, [payload], [go.Name(field)])
+
+
 def atom(name: str) -> go.Name:
     if name.startswith("Elixir."):
         text = f"ex.Module({literals.string(name.removeprefix('Elixir.'))})"
@@ -77,3 +83,10 @@ def atom_named(constant: str) -> str:
     The name alone tells, so the package can be written for any file that uses it, edited or not.
     """
     return "_".join(re.findall(r"[A-Z]+s?(?![a-z])[0-9]*|[A-Z][a-z0-9]*", constant)).lower()
+
+
+def segment(layout: ir.Segment) -> go.Expr:
+    if layout.size is None:
+        return go.Name("ex.CodePoint" if layout.kind == "utf8" else "ex.AllBytes")
+    kind = "Bytes" if layout.kind == "binary" else "Signed" if layout.signed else "Unsigned"
+    return go.Name(f"ex.{kind}({layout.size})" + ".LittleEndian()" * layout.little_endian)

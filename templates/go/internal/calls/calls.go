@@ -201,8 +201,8 @@ func (a *attempt) compare(label string, arguments []any, written func() any) any
 		}
 		return written()
 	}
-	value, failure := answerOf(written)
-	theirs, theirFailure := answerOf(func() any { return a.Call(label, arguments, false) })
+	value, failure := answerOf(func() any { return ex.UsedValue(label, written()) })
+	theirs, theirFailure := answerOf(func() any { return ex.UsedValue(label, a.Call(label, arguments, false)) })
 	row.Differences = differences(value, theirs)
 	// A port that lacks the state of Elixir's process may be wrong, so its value is not used.
 	if isSplit {

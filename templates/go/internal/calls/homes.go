@@ -67,7 +67,7 @@ func (f facts) standing(needs runtime.Needs, obstacles map[string]string) runtim
 		return found
 	}
 	for _, name := range needs.Bypassed {
-		refusals = append(refusals, name+", which Elixir answers only where it is called through ex.Port")
+		refusals = append(refusals, name+", which Elixir answers only where it is called through the package app")
 	}
 	splits := slices.Collect(maps.Keys(f.splits(needs)))
 	found.WaitsFor = slices.Concat(needs.Holes, needs.Unfinished, notOffered(found.InElixir, obstacles), refusals, splits)

@@ -36,6 +36,8 @@ type portDefinition struct {
 	// Errors is "raised" or "raised or returned" for a ! function.
 	Errors string
 	Places []expectedPlace
+	Result any    // its type, or nil if it is untyped
+	Use    string // "ignored", "outcome" or "value"
 }
 
 // An expectedPlace is a part of a port's value that handlers match on.

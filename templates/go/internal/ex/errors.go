@@ -22,7 +22,7 @@ type ShadowStop string
 // Interrupted is the panic that ends a run whose context is done.
 type Interrupted string
 
-// Raised is the panic of raise, throw and exit. Kind is :error, :throw or :exit.
+// Raised is the error, or the panic, of raise, throw and exit. Kind is :error, :throw or :exit.
 type Raised struct {
 	Kind  Atom
 	Value any
@@ -66,7 +66,7 @@ func failure(module string, fields ...any) *Raised {
 	return &Raised{atomError, NewStruct(module, fields...).Put(atomException, true)}
 }
 
-// ArgumentError returns an ArgumentError to panic with.
+// ArgumentError returns an ArgumentError to fail with.
 func ArgumentError(message string) *Raised { return failure("ArgumentError", "message", message) }
 
 func argumentError() *Raised { return ArgumentError("argument error") }
@@ -89,17 +89,25 @@ func protocolError(protocol string, value any, description string) *Raised {
 	return failure("Protocol.UndefinedError", "protocol", Module(protocol), "value", value, "description", description)
 }
 
+// unmatched may be given a call's error. If that was raised, there was nothing to match.
+func unmatched(module string, term any) *Raised {
+	if err, ok := term.(error); ok && RaisedIn(err) != nil {
+		return RaisedIn(err)
+	}
+	return failure(module, "term", Term(term))
+}
+
 // MatchError is raised when = does not match.
-func MatchError(term any) *Raised { return failure("MatchError", "term", term) }
+func MatchError(term any) *Raised { return unmatched("MatchError", term) }
 
 // CaseClauseError is raised when no clause of a case matches.
-func CaseClauseError(term any) *Raised { return failure("CaseClauseError", "term", term) }
+func CaseClauseError(term any) *Raised { return unmatched("CaseClauseError", term) }
 
 // WithClauseError is raised when no else clause of a with matches.
-func WithClauseError(term any) *Raised { return failure("WithClauseError", "term", term) }
+func WithClauseError(term any) *Raised { return unmatched("WithClauseError", term) }
 
 // TryClauseError is raised when no else clause of a try matches.
-func TryClauseError(term any) *Raised { return failure("TryClauseError", "term", term) }
+func TryClauseError(term any) *Raised { return unmatched("TryClauseError", term) }
 
 // CondClauseError is raised when no condition of a cond holds.
 func CondClauseError() *Raised { return failure("CondClauseError") }

@@ -25,6 +25,7 @@ var (
 
 // Inspect is inspect/1,2: a value as Elixir source.
 func Inspect(value any, options ...any) string {
+	value = Term(value)
 	// pretty only adds line breaks, and is not worth stopping a job that logs with it.
 	chosen := needOptions(optional(options, 0, List{}), "limit", "printable_limit", "charlists", "pretty", "width")
 	limit := func(name Atom, fallback int) int {

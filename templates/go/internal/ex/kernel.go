@@ -263,11 +263,7 @@ func Call(function any, arguments ...any) any {
 	if handle, ok := function.(Handle); ok {
 		return handle.Call(arguments)
 	}
-	in := make([]reflect.Value, len(arguments))
-	for i := range arguments {
-		in[i] = reflect.ValueOf(&arguments[i]).Elem()
-	}
-	return reflect.ValueOf(function).Call(in)[0].Interface()
+	return callTyped(reflect.ValueOf(function), nil, arguments)
 }
 
 // Apply is apply/2.

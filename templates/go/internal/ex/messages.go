@@ -33,7 +33,7 @@ var (
 	}
 )
 
-// Raise returns the panic value for raise/1,2.
+// Raise returns the error for raise/1,2.
 func Raise(reason any, attributes ...any) *Raised {
 	switch {
 	case len(attributes) == 0 && IsException(reason):

@@ -10,6 +10,7 @@ import (
 	"os"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 )
@@ -47,6 +48,12 @@ func Normalize(value any) any {
 	switch value := value.(type) {
 	case nil, bool, int, string, Atom, Handle:
 		return value
+	case model:
+		return structOf(value, Normalize, 0)
+	case Valuer:
+		return Normalize(value.ElixirValue())
+	case *Returned:
+		return Normalize(value.Pair)
 	case Secret:
 		return value.read()
 	case SecretInteger:
@@ -161,19 +168,12 @@ func fieldAtom(field reflect.StructField) any {
 }
 
 func fromTime(t time.Time) Map {
-	named, digits := strings.Contains(t.Location().String(), "/"), 6
-	if !named {
+	if strings.Contains(t.Location().String(), "/") {
+		return withZone(FromMoment(t, "DateTime").(Map), t)
+	} else if !slices.Contains(precisions[:], t.Location()) {
 		t = t.UTC()
 	}
-	if t.Nanosecond() < 1000 {
-		digits = 0
-	}
-	clock := newTime(t.Hour(), t.Minute(), t.Second(), t.Nanosecond()/1000, digits)
-	datetime := inUTC(newNaive(newDate(t.Year(), int(t.Month()), t.Day()), clock))
-	if named {
-		return withZone(datetime, t)
-	}
-	return datetime
+	return FromMoment(t, "DateTime").(Map)
 }
 
 // Native turns an argument of a port into plain Go: atoms become strings, maps map[string]any,

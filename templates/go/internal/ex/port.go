@@ -22,11 +22,17 @@ func UseElixir(ctx context.Context, elixir Elixir) { currentRun(ctx).elixir = el
 // ElixirOf returns what UseElixir was given, or nil.
 func ElixirOf(ctx context.Context) Elixir { return currentRun(ctx).elixir }
 
-// Port calls a port with ctx and the arguments, and normalizes and checks its value. While the port
+// Port calls an untyped port with ctx and the arguments, and normalizes and checks its value. While the port
 // is still a stub, the application answers for it, if it can be called.
 func Port(ctx context.Context, port any, arguments ...any) any {
+	return definitionOf(reflect.ValueOf(port)).call(ctx, port, arguments)
+}
+
+func (expected portDefinition) call(ctx context.Context, port any, arguments []any) any {
 	function := reflect.ValueOf(port)
-	expected := definitionOf(function)
+	if function.Type().NumOut() != 1 || expected.Use != "" && function.Type().Out(0) == errorType {
+		panic(NotPorted("a call of " + expected.Port + " through the package app, which would not lose its error"))
+	}
 	written := func() any {
 		in := []reflect.Value{reflect.ValueOf(ctx)}
 		for _, argument := range arguments {

@@ -49,8 +49,26 @@ func (m Map) stopping(items iter.Seq[any]) iter.Seq[any] {
 // After runs the after block of a try, which a process that was killed never reaches.
 func After(ctx context.Context, block func()) {
 	if ctx.Err() == nil {
+		// If the block raises, the job has no result after all.
+		result := NoteResult(ctx, nil)
 		block()
+		NoteResult(ctx, result)
 	}
+}
+
+type resultKey struct{}
+
+// KeepingResult returns a context in which NoteResult sets result.
+func KeepingResult(ctx context.Context, result *any) context.Context {
+	return context.WithValue(ctx, resultKey{}, result)
+}
+
+// NoteResult keeps the value that the job ends with, and gives the one that it replaces.
+func NoteResult(ctx context.Context, value any) (before any) {
+	if result, ok := ctx.Value(resultKey{}).(*any); ok && (value != nil || *result != nil) {
+		before, *result = *result, value
+	}
+	return before
 }
 
 // TailCall is returned in place of a call's value by functions that call each other in a circle,

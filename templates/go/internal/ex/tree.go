@@ -17,11 +17,11 @@ type node struct {
 	stop         *context.Context // on the root of a Stoppable range or stream
 }
 
-// NewMap builds a map from alternating keys and values.
+// NewMap builds a map from alternating keys and values. The values go through Term.
 func NewMap(entries ...any) Map {
 	var m Map
 	for i := 0; i < len(entries); i += 2 {
-		m = m.Put(entries[i], entries[i+1])
+		m = m.Put(entries[i], Term(entries[i+1]))
 	}
 	return m
 }

@@ -140,7 +140,7 @@ func TupleOf(value any, size int) ([]any, bool) {
 	return elements, ok && len(elements) == size
 }
 
-// Keyword builds a keyword list from alternating names and values.
+// Keyword builds a keyword list from alternating names and values, which go through Term.
 func Keyword(entries ...any) List {
 	list := make(List, 0, len(entries)/2)
 	for i := 0; i < len(entries); i += 2 {
@@ -148,7 +148,7 @@ func Keyword(entries ...any) List {
 		if text, ok := name.(string); ok {
 			name = NewAtom(text)
 		}
-		list = append(list, Pair(name, entries[i+1]))
+		list = append(list, Pair(name, Term(entries[i+1])))
 	}
 	return list
 }

@@ -164,7 +164,11 @@ func timeoutMS(jobType *JobType, job *Job) (int, bool) {
 	if jobType.Timeout == nil {
 		return jobType.Policy.TimeoutMS, jobType.Policy.TimeoutMS > 0
 	}
-	given := ex.Normalize(jobType.Timeout(job))
+	given := jobType.Timeout(job)
+	if given, ok := given.(raised); ok {
+		panic(given.failure)
+	}
+	given = ex.Normalize(given)
 	limit, ok := given.(int)
 	if !ok && given != ex.Atom("infinity") {
 		panic(ex.CaseClauseError(given))

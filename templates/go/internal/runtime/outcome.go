@@ -30,7 +30,7 @@ type Outcome struct {
 	Enqueued  []*Job // after a run without a server, the jobs that the handler would have inserted
 
 	ok         *ex.Ok
-	cause      any    // what the handler panicked with
+	cause      any    // what the handler raised or panicked with
 	recorded   string // the failure as Oban records it, where that is more than its type and reason
 	wasStopped bool
 	mayWait    bool // it met unported code before any effect, so it can start afresh
@@ -51,6 +51,9 @@ func (o Outcome) Result() (any, bool) {
 
 // ofReturn completes the job for anything that its version of Oban does not know as a failure or a snooze.
 func ofReturn(returned any, policy *Policy) Outcome {
+	if returned, ok := returned.(raised); ok {
+		return ofFailure(returned.failure)
+	}
 	returned, since := ex.Normalize(returned), policy.tables.since
 	stopped := func(kind Kind, reason any) Outcome {
 		recorded := banner(performError, policy.Worker+" failed with "+ex.Inspect(returned))
@@ -84,7 +87,13 @@ func ofReturn(returned any, policy *Policy) Outcome {
 
 // ofPanic is for a deferred function, where the stack still shows the panic.
 func ofPanic(recovered any) Outcome {
-	outcome := Outcome{Kind: Failed, Reason: fmt.Sprint(recovered), ErrorType: "RuntimeError", Stack: string(debug.Stack()), cause: recovered}
+	outcome := ofFailure(recovered)
+	outcome.Stack = string(debug.Stack())
+	return outcome
+}
+
+func ofFailure(recovered any) Outcome {
+	outcome := Outcome{Kind: Failed, Reason: fmt.Sprint(recovered), ErrorType: "RuntimeError", cause: recovered}
 	switch recovered := recovered.(type) {
 	case nil:
 		outcome.Reason, outcome.ErrorType = "the handler's goroutine exited", crashError
@@ -110,7 +119,7 @@ func Waiting(reason string) Outcome {
 	return Outcome{Kind: NotPorted, Reason: reason, ErrorType: "NotPorted", mayWait: true}
 }
 
-// Cause is what the handler panicked with, if it did.
+// Cause is what the handler raised or panicked with, if it did.
 func (o Outcome) Cause() any { return o.cause }
 
 // WasStopped reports whether the handler was given up on: it timed out, or its job was cancelled.

@@ -8,7 +8,7 @@ import (
 	"sync"
 )
 
-// Handler is a worker's perform, timeout or batch callback. It returns an Elixir value.
+// Handler is a worker's perform, timeout or batch callback. It returns an Elixir value. See Adapt.
 type Handler = func(*Job) any
 
 // JobType ties a policy to its code.
@@ -31,7 +31,7 @@ type Needs struct {
 	Holes      []string          // in the handlers
 	Unfinished []string          // any other code that stops as not ported
 	Settings   map[string]string // why each of these has no value
-	Bypassed   []string          // the stubs that some code calls without ex.Port
+	Bypassed   []string          // the stubs that some code calls directly
 }
 
 // Left lists what must be written before the job type can run alone.

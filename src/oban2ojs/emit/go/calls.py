@@ -1,0 +1,150 @@
+"""Calls of methods, ports and `!` functions, whose errors are taken up before the statement."""
+
+from functools import partial
+from typing import NamedTuple
+
+from oban2ojs import ir
+from oban2ojs.emit.go import fallible, holding, literals, operators, pipelines, shapes
+from oban2ojs.emit.go import syntax as go
+from oban2ojs.emit.go.scope import Scope
+from oban2ojs.emit.go.shapes import Shape, Split
+from oban2ojs.emit.go.symbols import Member
+from oban2ojs.ir import facts
+from oban2ojs.ir import types as ty
+from oban2ojs.passes.inference import lattice
+from oban2ojs.stdlib import library
+
+
+class Invocation(NamedTuple):
+    call: go.Call
+    shape: Shape
+
+
+def invocation(scope: Scope, node: ir.Expr) -> Invocation | None:
+    """None, with nothing evaluated, unless the node is a call that may have several results."""
+    match node:
+        case ir.Call():
+            return _function_call(scope, node)
+        case ir.PortCall():
+            return _port_call(scope, node, None)
+        case ir.Checked(ir.PortCall() as call) if not lattice.is_unknown(node.type):
+            return _port_call(scope, call, node.type)
+        case ir.LibraryCall(target) if scope.shape.raises and scope.can_hoist:
+            if node not in scope.symbols.stops.calls and (name := fallible.variant(target)):
+                return _library_call(scope, node, name)
+    return None
+
+
+def returns_errors(scope: Scope, node: ir.Expr) -> bool:
+    """Whether it is a call that gives some of its values as errors."""
+    match node:
+        case ir.Call(target) if not scope.symbols.is_missing(scope.symbols.functions[target]):
+            return bool(scope.symbols.methods[scope.symbols.functions[target]].shape.failures)
+        case ir.PortCall():
+            return bool(scope.app.adapter(node, None).shape.failures)
+        case ir.Checked(ir.PortCall() as call) if not lattice.is_unknown(node.type):
+            return bool(scope.app.adapter(call, node.type).shape.failures)
+    return False
+
+
+def opened(scope: Scope, made: Invocation, var: ir.Var | None = None) -> Split:
+    """Makes the call before the statement. What it raised is still among its errors."""
+    call, shape = made
+    scope.preamble += pipelines.unnest(call)
+    name = literals.unexported(var.name) if var and not var.synthetic else call.gives or "result"
+    value = go.Variable(name, shape.held) if shape.held else None
+    err = go.Variable("err", holding.ERROR) if shape.has_error else None
+    targets: list[go.Variable | None] = [one for one in (value, err) if one]
+    scope.preamble.append(go.Define(targets, call) if targets else go.Simple("", call))
+    scope.stable.update(filter(None, [value]))
+    return Split(shape, value, err)
+
+
+def without_raised(scope: Scope, split: Split) -> Split:
+    if not split.err or not split.shape.raises:
+        return split
+    if split.shape.failures:
+        scope.preamble.append(raise_check(scope, split.err))
+        return split
+    scope.preamble.append(go.If(go.Binary("!=", split.err, go.NIL), [scope.fail(split.err)]))
+    return split.succeeded
+
+
+def raise_check(scope: Scope, err: go.Expr) -> go.Statement:
+    return go.If(go.call("runtime.Raised", err, type=go.BOOL, pure=True), [scope.fail(err)])
+
+
+def value_of(scope: Scope, made: Invocation) -> go.Expr:
+    if is_plain(made.shape):
+        return made.call
+    return without_raised(scope, opened(scope, made)).whole
+
+
+def is_plain(shape: Shape) -> bool:
+    return bool(shape.held) and not shape.has_error and not shape.is_ok
+
+
+def method_call(scope: Scope, member: Member, args: tuple[ir.Expr, ...]) -> Invocation:
+    method = scope.symbols.methods[member]
+    receiver: go.Expr = scope.receiver
+    if method.worker != scope.worker:
+        receiver = go.Composite(scope.symbols.workers.pascal(method.worker), [])
+        if isinstance(member, ir.Function) and scope.symbols.is_missing(member):
+            note = f"Add {method.name} to the edited handler of {method.worker}, and call it here."
+            hole = go.call("ex.Hole", scope.not_ported(str(member.ref), note))
+            return Invocation(hole, shapes.UNTYPED)
+    context: list[go.Expr] = [scope.context] * method.takes_context
+    types = [param.type for param in member.params] if isinstance(member, ir.Function) else []
+    arguments = context + scope.ordered(
+        partial(_argument, scope, *one) for one in zip(args, method.parameters, types, strict=True)
+    )
+    pure = isinstance(member, ir.Constant) and facts.is_pure(member.value)
+    call = go.Call(go.Postfix(receiver, f".{method.name}"), arguments, method.shape.results, pure)
+    if isinstance(member, ir.Function):
+        call.gives = pipelines.result_name(member.identifier)
+    return Invocation(call, method.shape)
+
+
+def _function_call(scope: Scope, node: ir.Call) -> Invocation:
+    call, shape = method_call(scope, scope.symbols.functions[node.target], node.args)
+    if node in scope.symbols.bounces:
+        later = go.Func([], go.ANY, [go.Simple("return", call)])
+        call = go.call("ex.TailCall", later, pure=True)
+    elif node.target in scope.symbols.bouncing:
+        call = go.call("ex.Trampoline", call)
+    return Invocation(call, shape)
+
+
+def _port_call(scope: Scope, node: ir.PortCall, expected: ty.Type | None) -> Invocation:
+    adapter = scope.app.adapter(node, expected)
+    skipped = len(node.args) - len(adapter.parameters)
+    types = adapter.port.signature.params[skipped:]
+    arguments = scope.ordered(
+        partial(scope.typed, arg) if held == go.ANY else partial(_argument, scope, arg, held, type)
+        for arg, held, type in zip(node.args[skipped:], adapter.parameters, types, strict=True)
+    )
+    call = go.call(f"app.{adapter.name}", scope.context, *arguments, type=adapter.shape.results)
+    call.gives = pipelines.result_name(node.target.name.rstrip("!"))
+    if call.gives == "result" and isinstance(adapter.shape.held, holding.Pointer):
+        call.gives = literals.unexported(adapter.shape.held.struct.rpartition(".")[2])
+    return Invocation(call, adapter.shape)
+
+
+def _argument(scope: Scope, node: ir.Expr, held: str, type: ty.Type) -> go.Expr:
+    closure = scope.symbols.closure_of(node)
+    if not (isinstance(type, ty.Function) and held != go.ANY):
+        return scope.converted(node, held)
+    if not closure or len(closure.params) != len(type.params):
+        return holding.convert(scope.typed(node), held)
+    parameters = [go.CONTEXT, *map(scope.holder, shapes.function_parameters(type))]
+    return scope.closure(closure, parameters, shapes.callback_shape(type, scope.symbols.models))
+
+
+def _library_call(scope: Scope, node: ir.LibraryCall, name: str) -> Invocation:
+    context: list[go.Expr] = [scope.context] * library.has(node.target, "context")
+    entry = library.entry(node.target)
+    held = operators.RESULTS[entry.result]
+    shape = shapes.plain(node.type, held, raises=True)
+    arguments = context + scope.each(node.args)
+    call = go.Call(go.Name(f"{entry.go_package}.{name}"), arguments, shape.results, gives="value")
+    return Invocation(call, shape)

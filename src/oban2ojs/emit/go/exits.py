@@ -1,0 +1,121 @@
+"""`Return`, as the results that the Go function has."""
+
+from oban2ojs import ir
+from oban2ojs.emit.go import calls, holding, pipelines, shapes
+from oban2ojs.emit.go import syntax as go
+from oban2ojs.emit.go.scope import Scope
+from oban2ojs.emit.go.shapes import Shape, Split
+from oban2ojs.ir import types as ty
+
+
+def give(scope: Scope, node: ir.Expr) -> go.Block:
+    shape = scope.shape
+    match node:
+        case ir.TupleOf((ir.Atom(tag), reason)) if tag in shape.failures:
+            return [scope.give_error(_failure(scope, tag, reason))]
+        case ir.TupleOf((ir.Atom("ok"), payload)) if shape.is_outcome:
+            return _complete(scope, scope.typed(payload))
+        case ir.TupleOf((ir.Atom("ok"), payload)) if shape.is_ok and shape.held:
+            return _succeed(scope, scope.converted(payload, shape.held))
+        case ir.ListOf() if isinstance(shape.held, holding.Slice) and not shape.is_ok:
+            return _succeed(scope, scope.converted(node, shape.held))
+        case ir.Atom() | ir.Literal():
+            return _give_value(scope, scope.typed(node), _constant_type(node))
+    if split := scope.split_of(node):
+        return _give_split(scope, split, node.type)
+    made = calls.invocation(scope, node)
+    if not made:
+        return _give_value(scope, scope.typed(node), node.type)
+    if _forwards(made.shape, shape):
+        scope.preamble += pipelines.unnest(made.call)
+        return [go.Simple("return", made.call)]
+    if calls.is_plain(made.shape):
+        return _give_value(scope, made.call, node.type)
+    split = calls.opened(scope, made)
+    if not (shape.raises and _takes_errors(shape, made.shape)):
+        split = calls.without_raised(scope, split)
+    return _give_split(scope, split, node.type)
+
+
+def _constant_type(node: ir.Atom | ir.Literal) -> ty.Type:
+    return ty.Named(node.name) if isinstance(node, ir.Atom) else ty.JSON
+
+
+def _takes_errors(own: Shape, called: Shape) -> bool:
+    return called.failures <= own.failures
+
+
+def _forwards(called: Shape, own: Shape) -> bool:
+    """Whether the call's results are the function's own, as they are."""
+    if not called.results or called.has_error != own.has_error or called.raises > own.raises:
+        return False
+    if not _takes_errors(own, called):
+        return False
+    if not own.held:
+        return not called.held
+    if called.is_ok != own.is_ok:
+        return False
+    is_term = called.held and not isinstance(called.held, holding.Native)
+    return called.held == own.held or (own.held == go.ANY and bool(is_term))
+
+
+def _failure(scope: Scope, tag: str, reason: ir.Expr) -> go.Expr:
+    value = scope.typed(reason)
+    known, err = scope.reasons.get(value, ("", value))
+    if known == tag:
+        return err
+    failure = go.call(shapes.FAILURES[tag], value, type=holding.ERROR, pure=True)
+    scope.preamble += pipelines.unnest(failure)
+    return failure
+
+
+def _complete(scope: Scope, result: go.Expr) -> go.Block:
+    call = go.call("runtime.Complete", scope.context, result)
+    scope.preamble += pipelines.unnest(call)
+    return [go.Simple("return", call)]
+
+
+def _succeed(scope: Scope, value: go.Expr) -> go.Block:
+    scope.preamble += pipelines.unnest(value)
+    return [go.Simple("return", go.Values([value, go.NIL]) if scope.shape.has_error else value)]
+
+
+def _give_split(scope: Scope, split: Split, type: ty.Type) -> go.Block:
+    shape = scope.shape
+    if split.err and not _takes_errors(shape, split.shape) and not shape.failures:
+        return _give_value(scope, split.whole, type)
+    if split.err and split.has_failed:
+        return [scope.give_error(split.err)]
+    if split.err:
+        rest = _give_split(scope, split.succeeded, type)
+        match rest:
+            case [go.Simple("return", go.NIL)]:
+                return [go.Simple("return", split.err)]
+        return [go.If(go.Binary("!=", split.err, go.NIL), [scope.give_error(split.err)]), *rest]
+    if split.value and split.shape.is_ok and shape.is_outcome:
+        return _complete(scope, split.value)
+    if split.value and split.shape.is_ok and shape.is_ok and shape.held:
+        return _succeed(scope, holding.convert(split.value, shape.held))
+    is_whole = split.value and not split.shape.is_ok
+    return _give_value(scope, split.whole, split.shape.type if is_whole else ty.NIL)
+
+
+def _give_value(scope: Scope, value: go.Expr, type: ty.Type) -> go.Block:
+    shape = scope.shape
+    if value.type in (go.ANY, go.ATOM) or value.type.startswith("ex."):
+        may_fail = shape.failures and shapes.may_be_tagged(type)
+        decides = shapes.decides_outcome(type)
+    else:
+        may_fail = decides = value.type == holding.ERROR
+    if shape.is_outcome and decides:
+        results: go.Expr = go.call("runtime.Finish", scope.context, holding.term(value))
+    elif shape.failures and may_fail:
+        results = shapes.separated(shape, [holding.term(value), go.NIL])
+    elif not shape.held:
+        scope.preamble += pipelines.unnest(value)
+        return [*go.effects(value), go.Simple("return", go.NIL if shape.has_error else None)]
+    else:
+        payload = go.call("ex.MustOk", holding.term(value)) if shape.is_ok else value
+        return _succeed(scope, holding.convert(payload, shape.held))
+    scope.preamble += pipelines.unnest(results)
+    return [go.Simple("return", results)]

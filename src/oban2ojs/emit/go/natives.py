@@ -1,0 +1,136 @@
+"""Reads and library calls that need no library, once the Go types of their operands are known."""
+
+from oban2ojs import ir
+from oban2ojs.emit.go import holding, logic, values
+from oban2ojs.emit.go import syntax as go
+from oban2ojs.emit.go.scope import Scope, settled
+from oban2ojs.ir import types as ty
+
+_TESTED = {
+    "is_binary": go.STRING,
+    "is_integer": go.INT,
+    "is_float": go.FLOAT,
+    "is_boolean": go.BOOL,
+}
+_UNITS = {"second": 1, "minute": 60, "hour": 3_600, "day": 86_400}
+# time.Duration overflows at 292 years.
+_LONGEST_SHIFT = 9_000_000_000
+
+
+def field(scope: Scope, node: ir.Field) -> go.Expr:
+    subject = scope.exact(node.subject)
+    held = subject.type
+    fields = scope.symbols.models.fields[held.struct] if isinstance(held, holding.Pointer) else {}
+    if found := fields.get(node.name):
+        if is_present(node.subject.type):
+            return settled(go.Postfix(subject, f".{found.name}", found.held), node.type)
+        return settled(go.Call(go.Postfix(subject, f".{found.getter}"), [], found.held), node.type)
+    return go.call("ex.Field", holding.term(subject), values.string(node.name))
+
+
+def is_present(type: ty.Type) -> bool:
+    return not holding.may_be(type, ty.NIL) and not holding.may_be(type, ty.NOT_LOADED)
+
+
+def library_call(scope: Scope, node: ir.LibraryCall) -> go.Expr | None:
+    """None, with nothing evaluated, if the library must be called."""
+    module, name, arity = node.target
+    held = scope.holder(node.args[0].type) if node.args else ""
+    match module, name, node.args:
+        case "Access" | "Map", "get", (subject, ir.Literal(str(key)), *rest):
+            return _arg(scope, subject, key, rest)
+        case "Kernel", "is_nil", (operand,):
+            return logic.is_exactly(scope.typed(operand), go.NIL)
+        case "Kernel", _, (operand,) if isinstance(held, holding.Nullable) and name in _TESTED:
+            if _TESTED[name] == held.item:
+                return logic.negate(logic.is_exactly(scope.typed(operand), go.NIL))
+        case ("Kernel", "length", (items,)) | ("Enum", "count", (items,)) if holding.item_of(held):
+            return _length(scope.typed(items))
+        case "Enum", "empty?", (items,) if holding.item_of(held):
+            return go.Binary("==", _length(scope.typed(items)), values.scalar(0))
+        case "Kernel", "byte_size", (operand,) if held == go.STRING:
+            return _length(scope.converted(operand, go.STRING))
+        case "Kernel", "to_string", (operand,):
+            return values.concatenation(text(scope.exact(operand)))
+        case ("Integer", "to_string", (operand,)) | ("Kernel", "inspect", (operand,)) if (
+            held == go.INT
+        ):
+            return values.concatenation(text(scope.converted(operand, go.INT)))
+        case "Kernel", "inspect", (operand,):
+            return go.call("ex.Inspect", scope.typed(operand), type=go.STRING)
+        case "String", "starts_with?" | "ends_with?" | "contains?", _ if _are_strings(scope, node):
+            function = {"starts_with?": "HasPrefix", "ends_with?": "HasSuffix"}.get(
+                name, "Contains"
+            )
+            strings = [holding.convert(one, go.STRING) for one in scope.each(node.args)]
+            return go.call(f"strings.{function}", *strings, type=go.BOOL, pure=True)
+        case "DateTime", "utc_now", () if node.type is ty.UTC_DATETIME:
+            return go.Call(go.Name("model.Now"), [], holding.TIME, gives="now")
+        case "DateTime", "add", (moment, amount, *unit) if held == holding.TIME and arity < 4:
+            return _later(scope, moment, amount, unit)
+    return None
+
+
+def _are_strings(scope: Scope, node: ir.LibraryCall) -> bool:
+    return all(scope.holder(arg.type) == go.STRING for arg in node.args)
+
+
+def _length(items: go.Expr) -> go.Expr:
+    if items.type == go.STRING or holding.item_of(items.type):
+        return go.call("len", items, type=go.INT, pure=True)
+    return go.call("ex.Length", holding.term(items), type=go.INT)
+
+
+def _arg(scope: Scope, subject: ir.Expr, key: str, fallback: list[ir.Expr]) -> go.Expr | None:
+    if not isinstance(subject, ir.Var | ir.JobField) or subject in scope.symbols.unnamed:
+        return None
+    variable, struct = scope.typed_args.get(scope.typed(subject), (None, None))
+    if not variable or not struct or key not in struct.fields:
+        return None
+    arg = struct.fields[key]
+    value = go.Postfix(variable, f".{arg.name}", arg.held)
+    match fallback:
+        case [] | [ir.Literal(None)]:
+            return value
+        case [ir.Literal(constant)] if isinstance(arg.held, holding.Nullable):
+            other = values.scalar(constant)
+            if other.type == arg.held.item and not holding.may_be(arg.type, ty.NIL):
+                return go.Call(go.Postfix(value, ".Or"), [other], other.type, pure=True)
+    return None
+
+
+def _later(scope: Scope, moment: ir.Expr, amount: ir.Expr, unit: list[ir.Expr]) -> go.Expr | None:
+    match amount, unit or [ir.Atom("second")]:
+        case ir.Literal(int(count)), [ir.Atom(name)] if type(count) is int and name in _UNITS:
+            if abs(count) * _UNITS[name] < _LONGEST_SHIFT:
+                days = "24 * " * (name == "day")
+                period = f"{count} * {days}time.{'Hour' if days else name.title()}"
+                start = scope.converted(moment, holding.TIME)
+                return go.Call(go.Postfix(start, ".Add"), [go.Name(period)], holding.TIME, True)
+    return None
+
+
+def text(value: go.Expr) -> list[go.Expr]:
+    """Strings that add up to `to_string(value)`."""
+    held = value.type
+    if held == go.STRING:
+        return logic.terms(value, "+")
+    if held == go.INT:
+        return [go.call("strconv.Itoa", value, type=go.STRING, pure=True)]
+    if isinstance(held, holding.Enum):
+        return [go.call(go.STRING, value, type=go.STRING, pure=True)]
+    if isinstance(held, holding.Nullable) and held.item == go.STRING:
+        return [go.Postfix(value, ".V", go.STRING)]
+    if isinstance(held, holding.Nullable) or held in holding.PRINTABLE:
+        return [go.Call(go.Postfix(value, ".String"), [], go.STRING)]
+    return [go.call("ex.Text", holding.term(value), type=go.STRING)]
+
+
+def default(value: go.Expr, fallback: go.Expr) -> go.Expr:
+    """`value || fallback`."""
+    held = value.type
+    if isinstance(held, holding.Nullable) and held.item == fallback.type != go.BOOL:
+        return go.Call(go.Postfix(value, ".Or"), [fallback], held.item, pure=True)
+    if isinstance(held, holding.Pointer | holding.Enum) and held == fallback.type:
+        return go.call("cmp.Or", value, fallback, type=held, pure=True)
+    return go.call("ex.Or", holding.term(value), holding.term(fallback), pure=True)

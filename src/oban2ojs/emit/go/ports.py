@@ -68,8 +68,15 @@ class Ports:
 
     def is_untyped(self, port: ir.Port) -> bool:
         """Whether it gives an Elixir value and no error, as every port once did."""
-        written = self._written.get(self.place(port.ref))
-        return port.signature.is_untyped or bool(written and written.signature[1] == go.ANY)
+        place = self.place(port.ref)
+        written = self._written.get(place)
+        if port.signature.is_untyped or not written:
+            return port.signature.is_untyped
+        # A variable may be another name for a function.
+        named = (self._written.get(place._replace(name=one)) for one in written.identifiers)
+        signatures = (one.signature[1] for one in (written, *named) if one)
+        results = next(filter(None, signatures), "(")
+        return not results.startswith("(") and results != self.shape(port).results
 
     def _stub(self, port: ir.Port) -> str:
         name, label = self.names[port.ref], values.string(str(port.ref))
@@ -78,6 +85,8 @@ class Ports:
             parts += [section.prose, comments.quoted(section.elixir)]
         shape = shapes.UNTYPED if port.signature.is_untyped else self.shape(port)
         parts += map(comments.wrapped, _advice(port, shape))
+        if port.decides_outcome and not port.signature.is_untyped:
+            parts.append("Its value decides whether the job retries.")
         taken = {"ctx", *PACKAGES}
         context = go.Variable("ctx", go.CONTEXT)
         names = [unused_name(literals.unexported(one), taken) for one in port.params]
@@ -166,10 +175,14 @@ def _advice(port: ir.Port, shape: shapes.Shape) -> list[str]:
             "Its type is not known, so return the Elixir value, such as ex.Ok{Value: x}. "
             "The error of runtime.Fail(reason) is {:error, reason}, and any other is raised."
         ]
-    returns = "An error is raised."
+    sentences = [f"It gives {ty.text(signature.result)}."]
+    if shape.is_ok:
+        sentences.append("Return x for {:ok, x}." if shape.held else "Return nil for :ok.")
     if shapes.may_be_tagged(signature.result, ("error",)):
-        returns = "Return runtime.Fail(reason) for {:error, reason}, or any error of Go's."
-    return [f"It gives {ty.text(signature.result)}. {returns}"]
+        sentences.append("For {:error, reason}, return runtime.Fail(reason) or any error of Go's.")
+    else:
+        sentences.append("An error is raised.")
+    return [" ".join(sentences)]
 
 
 def _file(

@@ -67,7 +67,7 @@ func (h *held) closure(number uint64) (any, error) {
 	defer h.mutex.Unlock()
 	kept := h.closures[number]
 	if kept == nil {
-		return nil, fmt.Errorf("Elixir kept a closure unused while it got %d others", mostClosures)
+		return nil, fmt.Errorf("the application kept a closure unused while it got %d others", mostClosures)
 	} else if kept.place != nil {
 		h.retired.MoveToBack(kept.place)
 	}

@@ -46,7 +46,7 @@ func Main(project *runtime.Project, arguments []string) int {
 	var err error
 	switch {
 	case len(arguments) == 0:
-		err = errors.New("name a command\n" + usage)
+		err = fmt.Errorf("name a command\n%s", usage)
 	case slices.Contains([]string{"-h", "--help", "help"}, arguments[0]):
 		err = flag.ErrHelp
 	case commands[arguments[0]] == nil:
@@ -132,7 +132,7 @@ func worker(project *runtime.Project, arguments []string) error {
 	}
 	limits := project.Limits(*only)
 	if len(limits) == 0 {
-		return errors.New("Oban's config starts no queue; name one with --queue")
+		return errors.New("no queue starts in Oban's config; name one with --queue")
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, os.Interrupt)
 	defer stop()

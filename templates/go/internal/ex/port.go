@@ -25,14 +25,15 @@ func ElixirOf(ctx context.Context) Elixir { return currentRun(ctx).elixir }
 // Port calls an untyped port with ctx and the arguments, and normalizes and checks its value. While the port
 // is still a stub, the application answers for it, if it can be called.
 func Port(ctx context.Context, port any, arguments ...any) any {
-	return definitionOf(reflect.ValueOf(port)).call(ctx, port, arguments)
-}
-
-func (expected portDefinition) call(ctx context.Context, port any, arguments []any) any {
 	function := reflect.ValueOf(port)
-	if function.Type().NumOut() != 1 || expected.Use != "" && function.Type().Out(0) == errorType {
+	expected := definitionOf(function)
+	if expected.Use != "" && function.Type().Out(function.Type().NumOut()-1) == errorType {
 		panic(NotPorted("a call of " + expected.Port + " through the package app, which would not lose its error"))
 	}
+	return expected.call(ctx, function, arguments)
+}
+
+func (expected portDefinition) call(ctx context.Context, function reflect.Value, arguments []any) any {
 	written := func() any {
 		in := []reflect.Value{reflect.ValueOf(ctx)}
 		for _, argument := range arguments {

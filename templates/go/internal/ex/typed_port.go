@@ -3,6 +3,7 @@ package ex
 import (
 	"context"
 	"errors"
+	"reflect"
 )
 
 // What the functions of the package app are made of.
@@ -25,7 +26,7 @@ func CallPort(ctx context.Context, label string, written func() (any, error), ar
 func CallUntyped(ctx context.Context, label string, port any, arguments ...any) (value any, err error) {
 	defer RaisedAsError(&err)
 	expected := portsByLabel()[label]
-	return expected.typed(expected.call(ctx, port, termsIn(ctx, arguments))), nil
+	return expected.typed(expected.call(ctx, reflect.ValueOf(port), termsIn(ctx, arguments))), nil
 }
 
 // Gave is a written port's value. Naming T has the compiler check the port's signature.

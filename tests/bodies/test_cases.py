@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from tests.support.go_ports import answered
 from tests.support.paths import CASES
 from tests.support.projects import command_line, convert, run, scan, write_app
 
@@ -58,7 +59,7 @@ def test_wrapped_perform(target, tmp_path):
     project = Project(app, target, tmp_path)
     assert not project.status("depot.charge")["ready"]
     assert project.run("depot.charge", paused=True)["outcome"] == "not_ported"
-    project.rewrite("handlers", "NotPorted(")
+    project.rewrite("handlers", "NotPorted(", "_ = ex.Missing" * (target == "go"))
     assert project.status("depot.charge")["ready"]
     assert project.run("depot.charge")["result"] == "charged"
 
@@ -71,8 +72,9 @@ def test_tenant_filter(target, tmp_path):
         assert "where(query, org_id: ^opts[:org])" in text
         assert "[org: Process.get(:org)]" in text
 
-    answer = "return (1, None)" if target == "python" else "return ex.Tuple{1, nil}"
-    project.rewrite("ports", 'NotPorted("Depot.', answer)
+    for path in project.files("ports"):
+        path.write_text(answered(path.read_text(), "Depot.*", "return ex.Tuple{1, nil}"))
+    project.rewrite("ports", 'NotPorted("Depot.', "return (1, None)")
     assert project.run("depot.purge", org=1)["result"] == 1
 
     source = app / "lib/app.ex"

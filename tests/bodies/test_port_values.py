@@ -6,7 +6,7 @@ import pytest
 
 from oban2ojs.passes.expectations import Step, expectations
 from tests.bodies.translating import program
-from tests.support.projects import write_app
+from tests.support.projects import convert, write_app
 from tests.support.running import LANGUAGES, Project
 
 APP = """
@@ -117,6 +117,7 @@ def project(request, tmp_path_factory):
         "go": {"internal/ports/shop_orders/ports.go": GO},
     }
     write_app(made.folder, ports[request.param])
+    convert(folder / "app", request.param, made.folder)
     return made
 
 

@@ -10,6 +10,7 @@ import pytest
 
 from tests.bridge.console import Console
 from tests.scenarios.harness import connected, new_key, until
+from tests.support.go_ports import answered
 from tests.support.paths import EXAMPLES
 from tests.support.projects import convert, need, oban2ojs, run
 
@@ -34,10 +35,10 @@ def effect(text):
         file.write(f"ojs {text}\\n")
 """
 GO_PORTS = {
-    "Shop.Orders.get/1": 'return ex.NewMap(ex.Atom("email"), "a@shop.example")',
+    "Shop.Orders.get/1": 'return ex.NewStruct("Shop.Order", "state", "placed", "email", "a@shop.example")',
     "Shop.Orders.mark_paid/1": 'return ex.Atom("ok")',
-    "Shop.Payments.charge/2": 'return ex.Ok{Value: effect("charge " + ex.Text(orderID))}',
-    "Shop.Mailer.receipt/2": 'return ex.Ok{Value: effect("receipt " + ex.Text(orderID))}',
+    "Shop.Payments.charge/2": 'return ex.Ok{Value: ex.Text(effect("charge " + ex.Text(orderID)))}',
+    "Shop.Mailer.receipt/2": 'return ex.Ok{Value: ex.Text(effect("receipt " + ex.Text(orderID)))}',
     "Shop.Effects.record/1": "return effect(ex.Text(text))",
     "Shop.Effects.runner/0": 'return "ojs"',
 }
@@ -191,7 +192,7 @@ def _write_go_ports(project):
     for path in project.glob("internal/ports/shop_*/ports.go"):
         text = path.read_text(encoding="utf-8")
         for name, body in GO_PORTS.items():
-            text = text.replace(f'panic(ex.NotPorted("{name}"))', body)
+            text = answered(text, re.escape(name), body)
         for name in READ_ONLY:
             text = text.replace(f'ex.Effect(ctx, "{name}")', "ex.ReadOnly(ctx)")
         path.write_text(text, encoding="utf-8")

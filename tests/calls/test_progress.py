@@ -117,11 +117,11 @@ def test_a_filled_hole_brings_the_job_back_from_elixir(project, node):
 def test_go_code_that_calls_a_stub_itself_is_told_so(lab, node):
     project, path = lab.project("go"), "internal/handlers/lab_plain_handler.go"
     text = (project.folder / path).read_text()
-    assert "ex.Port(ctx, lab.Account)" in text
-    with project.holding(path, text.replace("ex.Port(ctx, lab.Account)", "lab.Account(ctx)")):
-        assert "called through ex.Port" in project.waiting(node.env)["lab.plain"][0]
-    with project.holding(path, text.replace("lab.Account)", "lab.Account, 1)")):
-        assert "another number of parameters" in project.waiting(node.env)["lab.plain"][0]
+    assert "app.LabAccount(ctx)" in text
+    direct = text.replace("app.LabAccount(ctx)", "lab.Account(ctx)") + "\nvar _ = app.LabAccount\n"
+    direct = direct.replace('"context"', '"context"\nlab "jobs/internal/ports/lab"')
+    with project.holding(path, direct):
+        assert "called through the package app" in project.waiting(node.env)["lab.plain"][0]
 
 
 def test_the_checklist_says_the_same(lab, tmp_path):

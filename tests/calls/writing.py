@@ -3,6 +3,8 @@
 import re
 from contextlib import ExitStack, contextmanager
 
+from tests.support.go_ports import answered
+
 BODIES = {
     "Lab.total/1": ("return 1000", "return 1000"),
     "Lab.tenant/0": ('return "other"', 'return "other"'),
@@ -29,7 +31,7 @@ def having(project, written=(), read_only=()):
             for label in written:
                 python, go = BODIES[label]
                 text = re.sub(rf'raise NotPorted\("{_pattern(label)}"\)', python, text)
-                text = re.sub(rf'panic\(ex.NotPorted\("{_pattern(label)}"\)\)', go, text)
+                text = answered(text, _pattern(label), go)
             if text != before:
                 edits.enter_context(project.holding(path, text))
         yield

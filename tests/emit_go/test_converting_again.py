@@ -34,7 +34,7 @@ def test_edits_survive_changes_to_the_elixir(tmp_path):
     edited = project / HANDLERS / "edited_handler.go"
     replace_in(edited, "type Edited struct{}", "type Edited struct{}\n\nvar stock = 0")
     ports = project / "internal/ports/shop_orders/ports.go"
-    replace_in(ports, 'panic(ex.NotPorted("Shop.Orders.get/2"))', 'return "written"')
+    replace_in(ports, 'panic(ex.NotPorted("Shop.Orders.get/2"))', 'return "written", nil')
     kept = {path: path.read_bytes() for path in (edited, ports)}
 
     write_app(
@@ -57,6 +57,6 @@ def test_edits_survive_changes_to_the_elixir(tmp_path):
     assert outcome("later")["outcome"] == "not_ported"
     assert outcome("caller")["outcome"] == "not_ported"
     assert outcome("edited")["outcome"] == "not_ported"
-    assert "ex.Port(ctx, old.Run)" in (project / HANDLERS / "leftovers.go").read_text()
+    assert "app.OldRun(ctx)" in (project / HANDLERS / "leftovers.go").read_text()
     assert "atom.OnlyHere" in edited.read_text()
     assert "func Run(" in (project / "internal/ports/shop_gone/ports.go").read_text()

@@ -12,11 +12,11 @@ APP = Path(__file__).with_name("app")
 WRITTEN_PORTS = {
     "trap_mail": """
         type order struct{ Email string }
-        if id == 0 { return (*order)(nil) }
-        return &order{"a@b.c"}""",
+        if id == 0 { return (*order)(nil), nil }
+        return &order{"a@b.c"}, nil""",
     "shop_mailer": """
-        if typ == 1 { return context.Canceled }
-        return ex.Ok{Value: address}""",
+        if typ == 1 { return nil, context.Canceled }
+        return ex.Ok{Value: address}, nil""",
 }
 
 
@@ -65,7 +65,7 @@ def test_a_hole_quotes_its_elixir(project):
 
 def test_a_stub_says_what_its_author_needs(project):
     stub = read(project, "ports/shop_mailer/ports.go")
-    assert "func Deliver(ctx context.Context, address, typ any) any {" in stub
+    assert "func Deliver(ctx context.Context, address, typ any) (any, error) {" in stub
     assert "// Sends the */ receipt." in stub
     assert "//\tdeliver(String.t(), integer()) :: :ok | {:error, term()}" in stub
     assert "decides whether the job retries" in stub

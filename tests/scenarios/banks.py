@@ -13,6 +13,7 @@ import pytest
 from tests.scenarios.double import keeping
 from tests.scenarios.harness import HERE, Stack, keyword, new_key, until
 from tests.scenarios.proxy import Proxy
+from tests.support.go_ports import answered
 from tests.support.projects import run, tree
 
 SHORTEST_LEASE = {"OJS_LEASE_SECONDS": "15"}
@@ -52,9 +53,10 @@ def write_gateway(project, language):
         edits = {r"raise NotPorted\(.*": "return open(path).read()"}
     else:
         (path,) = project.glob("internal/ports/*gateway/ports.go")
-        body = "os.ReadFile(path.(string))\nreturn nil"
-        edits = {r"panic\(ex.NotPorted.*": body, '"context"': '"context"\n"os"'}
-    text = path.read_text(encoding="utf-8")
+        edits = {'"context"': '"context"\n"os"'}
+    text = answered(
+        path.read_text(encoding="utf-8"), ".*", "os.ReadFile(ex.Text(path))\nreturn nil"
+    )
     for old, new in edits.items():
         text = re.sub(old, new, text)
     path.write_text(text, encoding="utf-8")

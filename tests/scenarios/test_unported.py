@@ -7,6 +7,7 @@ import pytest
 from tests.scenarios.applications import SERVERS
 from tests.scenarios.double import keeping
 from tests.scenarios.harness import new_key, until
+from tests.support.go_ports import answered
 
 # Cancelling by one of Oban's integer ids is not ported, and only the run shows that.
 APP = {
@@ -106,16 +107,12 @@ def write_ports(project, language):
         return
     (path,) = project.glob("internal/ports/*/ports.go")
     text = path.read_text(encoding="utf-8")
-    stub = r"func {}\(.*?\n}}"
-    head = "func {}(ctx context.Context, n any) any {{\n"
-    bodies = {
-        "Read": "ex.ReadOnly(ctx)\nif n == 2 { hidden(ctx) }\nreturn nil\n}",
-        "Write": 'ex.Effect(ctx, "write")\nreturn runtime.ObanCancelJob(ctx, ids[n])\n}',
-    }
-    for name, body in bodies.items():
-        text = re.sub(stub.format(name), head.format(name) + body, text, count=1, flags=re.DOTALL)
+    text = re.sub(r'ex.Effect\(ctx, ".*\.read/1"\)', "ex.ReadOnly(ctx)", text)
+    text = re.sub(r"(func (?:Read|Write)\(ctx context.Context, )\w+", r"\1n", text)
+    text = answered(text, r".*\.read/1", "if n == 2 { hidden() }\nreturn nil")
+    text = answered(text, r".*\.write/1", "return runtime.ObanCancelJob(ctx, ids[n])")
     text = text.replace('"context"', '"context"\n"jobs/internal/runtime"')
-    text += "var hidden func(context.Context) any\nfunc init() { hidden = Unwritten }\n"
+    text += "var hidden func()\nfunc init() { hidden = func() { Unwritten(context.TODO()) } }\n"
     path.write_text(f"{text}var ids = map[any]any{{1: ex.Map{{}}, 2: 7}}\n", encoding="utf-8")
 
 

@@ -4,6 +4,7 @@ import re
 
 from oban2ojs.conversion import prepare
 from oban2ojs.pipeline import analyse
+from tests.support.go_ports import answered
 from tests.support.projects import tree, write_app
 
 CONFIG = "import Config\nconfig :shop, Oban, repo: Shop.Repo, queues: [default: 5]\n"
@@ -55,9 +56,10 @@ class Shop:
 
     def write_port(self, module, label):
         """Replaces one stub's NotPorted with a body, as a user would."""
-        stub = rf'(raise |panic\(ex\.)NotPorted\("{re.escape(label)}"\)\)?'
+        stub = rf'raise NotPorted\("{re.escape(label)}"\)'
+        body = 'return "written"'
         for path in self.ports(module):
-            path.write_text(re.sub(stub, 'return "written"', path.read_text()))
+            path.write_text(re.sub(stub, body, answered(path.read_text(), re.escape(label), body)))
 
     def snapshot(self):
         return tree(self.out)

@@ -10,13 +10,13 @@ import (
 	"shop_jobs/internal/ex"
 )
 
-func Deliver(ctx context.Context, email, subject any) any {
+func Deliver(ctx context.Context, email, subject string) (string, error) {
 	ex.Effect(ctx, "Shop.Mailer.deliver/2")
 	slog.Info(fmt.Sprintf("mail to %s: %s", email, subject))
-	return ex.Ok{Value: rand.Text()}
+	return rand.Text(), nil
 }
 
-func Receipt(ctx context.Context, email, orderID any) any {
+func Receipt(ctx context.Context, email string, orderID any) (string, error) {
 	ex.Effect(ctx, "Shop.Mailer.receipt/2")
-	return Deliver(ctx, email, fmt.Sprintf("Receipt for order %d", orderID))
+	return Deliver(ctx, email, fmt.Sprintf("Receipt for order %v", orderID))
 }

@@ -7,58 +7,57 @@ import (
 	"sync"
 	"time"
 
-	"shop_jobs/internal/atom"
 	"shop_jobs/internal/ex"
+	"shop_jobs/internal/model"
+	"shop_jobs/internal/null"
 )
 
-type order struct {
-	email     any
-	cents     int
-	state     string
-	updatedAt time.Time
-}
-
 var (
+	ada   = null.From("ada@shop.example")
 	lock  sync.Mutex
-	table = map[any]order{
-		1: {"ada@shop.example", 2500, "placed", time.Now()},
-		2: {nil, 900, "placed", time.Now()},
-		3: {"ada@shop.example", 4000, "cart", time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC)},
+	table = map[any]model.Order{
+		1: row(ada, 2500, "placed", time.Now()),
+		2: row(null.String{}, 900, "placed", time.Now()),
+		3: row(ada, 4000, "cart", time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC)),
 	}
 )
 
-func Get(ctx context.Context, id any) any {
+func row(email null.String, cents int, state string, at time.Time) model.Order {
+	return model.Order{Email: email, Cents: null.From(cents), State: null.From(state), UpdatedAt: null.From(at)}
+}
+
+func Get(ctx context.Context, id any) (*model.Order, error) {
 	ex.ReadOnly(ctx)
 	lock.Lock()
 	defer lock.Unlock()
 	found, ok := table[id]
 	if !ok {
-		return nil
+		return nil, nil
 	}
-	return ex.NewMap(atom.Email, found.email, atom.State, found.state)
+	return &found, nil
 }
 
-func MarkPaid(ctx context.Context, id any) any {
+func MarkPaid(ctx context.Context, id any) error {
 	ex.Effect(ctx, "Shop.Orders.mark_paid/1")
 	lock.Lock()
 	defer lock.Unlock()
 	if found, ok := table[id]; ok {
-		table[id] = order{found.email, found.cents, "paid", time.Now()}
+		table[id] = row(found.Email, found.Cents.V, "paid", time.Now())
 	}
-	return atom.Ok
+	return nil
 }
 
-func PaidSince(ctx context.Context, date any) any {
+func PaidSince(ctx context.Context, date model.Date) ([]null.Int, error) {
 	ex.ReadOnly(ctx)
 	lock.Lock()
 	defer lock.Unlock()
-	var amounts []any
+	var amounts []null.Int
 	for _, found := range table {
-		if found.state == "paid" && !found.updatedAt.Before(ex.Native(date).(time.Time)) {
-			amounts = append(amounts, found.cents)
+		if found.State.V == "paid" && !found.UpdatedAt.V.Before(date.Time) {
+			amounts = append(amounts, found.Cents)
 		}
 	}
-	return amounts
+	return amounts, nil
 }
 
 // DeleteCarts removes the carts last changed before cutoff, and says how many there were.
@@ -66,8 +65,8 @@ func DeleteCarts(cutoff time.Time) int {
 	lock.Lock()
 	defer lock.Unlock()
 	before := len(table)
-	maps.DeleteFunc(table, func(_ any, found order) bool {
-		return found.state == "cart" && found.updatedAt.Before(cutoff)
+	maps.DeleteFunc(table, func(_ any, found model.Order) bool {
+		return found.State.V == "cart" && found.UpdatedAt.V.Before(cutoff)
 	})
 	return before - len(table)
 }

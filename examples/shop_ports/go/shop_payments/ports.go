@@ -7,12 +7,13 @@ import (
 
 	"shop_jobs/internal/atom"
 	"shop_jobs/internal/ex"
+	"shop_jobs/internal/runtime"
 )
 
-func Charge(ctx context.Context, orderID, cents any) any {
+func Charge(ctx context.Context, orderID any, cents int) (string, error) {
 	ex.Effect(ctx, "Shop.Payments.charge/2")
-	if cents.(int) > 100_000 {
-		return ex.Error{Reason: atom.Declined}
+	if cents > 100_000 {
+		return "", runtime.Fail(atom.Declined)
 	}
-	return ex.Ok{Value: fmt.Sprintf("charge-%d", orderID)}
+	return fmt.Sprintf("charge-%v", orderID), nil
 }

@@ -9,7 +9,7 @@ import (
 	orders "shop_jobs/internal/ports/shop_orders"
 )
 
-func DeleteAllOrder(ctx context.Context, cutoff any) any {
+func DeleteAllOrder(ctx context.Context, cutoff time.Time) (any, error) {
 	ex.Effect(ctx, "the query of Shop.Workers.Sweep")
-	return ex.Tuple{orders.DeleteCarts(ex.Native(cutoff).(time.Time)), nil}
+	return ex.Tuple{orders.DeleteCarts(cutoff), nil}, nil
 }

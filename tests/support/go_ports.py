@@ -1,0 +1,24 @@
+"""Writes a Go port from code that gives an Elixir value, whatever signature its stub has."""
+
+import re
+
+_STUB = re.compile(
+    r"(?P<head>(?:^//.*\n)*^func \w+\([^{}]*?\) (?:\((?P<held>[^\n]*), error\)|error) \{\n\tex\..*\n\t)"
+    r'panic\(ex\.NotPorted\("(?P<label>.*)"\)\)',
+    re.MULTILINE,
+)
+
+
+def answered(text, label, body):
+    """`label` is a pattern for the ports' Elixir names, and `body` returns their value."""
+
+    def written(stub):
+        if not re.fullmatch(label, stub["label"]):
+            return stub[0]
+        is_ok = "Return x for {:ok, x}" in " ".join(stub["head"].replace("//", "").split())
+        results = (
+            f"ex.{'Ok' if is_ok else 'Value'}Of[{stub['held']}]" if stub["held"] else "ex.ErrorOf"
+        )
+        return f"{stub['head']}return {results}(ex.Normalize(func() any {{\n{body}\n}}()), nil)"
+
+    return _STUB.sub(written, text)

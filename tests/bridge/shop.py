@@ -35,11 +35,13 @@ def effect(text):
         file.write(f"ojs {text}\\n")
 """
 GO_PORTS = {
-    "Shop.Orders.get/1": 'return ex.NewStruct("Shop.Order", "state", "placed", "email", "a@shop.example")',
+    "Shop.Orders.get/1": (
+        'return ex.NewStruct("Shop.Order", "state", nil, "email", "a@shop.example")'
+    ),
     "Shop.Orders.mark_paid/1": 'return ex.Atom("ok")',
-    "Shop.Payments.charge/2": 'return ex.Ok{Value: ex.Text(effect("charge " + ex.Text(orderID)))}',
-    "Shop.Mailer.receipt/2": 'return ex.Ok{Value: ex.Text(effect("receipt " + ex.Text(orderID)))}',
-    "Shop.Effects.record/1": "return effect(ex.Text(text))",
+    "Shop.Payments.charge/2": 'return ex.Ok{Value: effect("charge " + ex.Text(orderID))}',
+    "Shop.Mailer.receipt/2": 'return ex.Ok{Value: effect("receipt " + ex.Text(orderID))}',
+    "Shop.Effects.record/1": 'effect(ex.Text(text))\nreturn ex.Atom("ok")',
     "Shop.Effects.runner/0": 'return "ojs"',
 }
 GO_EFFECT = """
@@ -49,7 +51,7 @@ func effect(text string) any {
 	file, _ := os.OpenFile(os.Getenv("EFFECTS"), os.O_APPEND|os.O_WRONLY, 0)
 	defer file.Close()
 	file.WriteString("ojs " + text + "\\n")
-	return nil
+	return "done"
 }
 """
 READ_ONLY = ("Shop.Orders.get/1", "Shop.Effects.runner/0")

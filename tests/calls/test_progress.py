@@ -69,8 +69,9 @@ def test_compare_shows_each_difference(project, node):
         "value: only Elixir has :__struct__, :secret",
         'value[:name]: the port gave "Bo", and Elixir "Ada"',
     ]
+    differences = differences[project.target == "go" :]
     assert ran["compared"] == [{"port": "Lab.account/0", "args": "[]", "differences": differences}]
-    assert f"Lab.account/0 with []: {differences[1]}" in printed
+    assert f"Lab.account/0 with []: {differences[-1]}" in printed
     assert ran["result"] == 1000
     assert project.cli("run", "lab.plain", "--compare").returncode == 2
 

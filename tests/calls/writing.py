@@ -12,7 +12,7 @@ BODIES = {
     "Lab.Repo.insert/1": ("return None", "return nil"),
     "Lab.account/0": (
         'from ..ex import Atom; return {Atom.id: 7, Atom.name: "Bo"}',
-        'return ex.NewMap(ex.Atom("id"), 7, ex.Atom("name"), "Bo")',
+        'return ex.NewStruct("Lab.Account", "id", 7, "name", "Bo", "secret", "hunter2")',
     ),
 }
 

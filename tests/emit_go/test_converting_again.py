@@ -22,7 +22,7 @@ def test_edits_survive_changes_to_the_elixir(tmp_path):
         {
             "lib/edited.ex": worker(
                 "Edited",
-                '[:only_here, Path.extname("a.b"), Shop.Gone.run(), Helper.help()]',
+                '{:ok, [:only_here, Path.extname("a.b"), Shop.Gone.run(), Helper.help()]}',
             ),
             "lib/helper.ex": worker(
                 "Helper", ":ok", "def help, do: inner()\n  defp inner, do: Shop.Old.run()"

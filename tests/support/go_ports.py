@@ -3,7 +3,8 @@
 import re
 
 _STUB = re.compile(
-    r"(?P<head>(?:^//.*\n)*^func \w+\([^{}]*?\) (?:\((?P<held>[^\n]*), error\)|error) \{\n\tex\..*\n\t)"
+    r"(?P<head>(?:^//.*\n)*^func \w+\([^{}]*?\) (?:\((?P<held>[^\n]*), error\)|error)"
+    r" \{\n\tex\..*\n\t)"
     r'panic\(ex\.NotPorted\("(?P<label>.*)"\)\)',
     re.MULTILINE,
 )

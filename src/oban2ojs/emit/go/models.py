@@ -103,7 +103,8 @@ class Models:
         rows = [(one.name, _local(one.held), _tag(key)) for key, one in fields.items()]
         lines = "".join(f"\t{line}\n" for line in literals.columns(rows))
         table = f", a row of {model.table}" if model.table else ""
-        summary = comments.wrapped(f"{name} is %{module}{{}} of {model.span.file}{table}.")
+        file = f" of {model.span.file}" if model.span else ""
+        summary = comments.wrapped(f"{name} is %{module}{{}}{file}{table}.")
         yield "\n".join(
             [
                 *comments.doc(summary),

@@ -26,7 +26,7 @@ ALLOWED = {
     "rules": {"model", "config", "ir", "survey", "rule"},
     "emit": {"model", "config", "resources", "ir", "stdlib", "passes", "parsing", "survey"},
     "report": {"model", "resources", "ir", "survey", "rule"},
-    "workspace": {"model", "config", "ir", "parsing", "survey"},
+    "workspace": {"model", "config", "ir", "passes", "parsing", "survey"},
 }
 TOP = {"__init__", "__main__", "cli", "commands", "conversion", "pipeline"}
 ONLY_IN = {

@@ -143,6 +143,10 @@ def convert(
             metavar="FILE", help="An edited handler in DIR that matches its Elixir again."
         ),
     ] = None,
+    retype: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PORT", help="A port that is to take the signature now inferred."),
+    ] = None,
     env: EnvOption = "prod",
 ) -> None:
     """Write a Python or Go project, or add the OJS bridge to the Elixir.
@@ -159,7 +163,15 @@ def convert(
 
     raise typer.Exit(
         run(
-            path, env, target.value, out, package, check=check, force=force, reviewed=reviewed or ()
+            path,
+            env,
+            target.value,
+            out,
+            package,
+            check=check,
+            force=force,
+            reviewed=reviewed or (),
+            retyped=retype or (),
         )
     )
 

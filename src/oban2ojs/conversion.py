@@ -19,6 +19,7 @@ from oban2ojs.workspace.changes import Changes
 from oban2ojs.workspace.folder import Folder
 from oban2ojs.workspace.manifest import Manifest, Origin, source_digests
 from oban2ojs.workspace.origin import current_origin, difference, earlier_origin, other_bridge
+from oban2ojs.workspace.pins import Drift, settle_types
 from oban2ojs.workspace.port_names import settle_port_names
 from oban2ojs.workspace.progress import read_progress
 from oban2ojs.workspace.reconcile import reconcile
@@ -46,6 +47,7 @@ class Conversion:
     # Files that the project may have been made from and that cannot be read now. While there are
     # any, nothing changes: one file can hold workers, the crontab or a macro that all of them use.
     waits_for: tuple[str, ...] = ()
+    drifts: tuple[Drift, ...] = ()  # signatures that are kept for written code
 
     def write(self) -> None:
         writing.apply(self.changes, self.folder)
@@ -59,6 +61,7 @@ def prepare(
     *,
     force: bool = False,
     reviewed: Collection[str] = (),
+    retyped: Collection[str] = (),
 ) -> Conversion:
     """Works out every change. Nothing is written until `Conversion.write`."""
     root = _output_folder(analysis, target, out)
@@ -70,16 +73,29 @@ def prepare(
             _refuse_other_input(analysis, target, folder)
         program, ports = settle_port_names(analysis.survey.program, folder)
         analysis = replace(analysis, survey=replace(analysis.survey, program=program))
-        output = _generate(analysis, target, package, folder)
+        settled = None
+        if target != "elixir":
+            where = places(analysis.survey, target, package)
+            settled = settle_types(program, folder, where, retyped)
+            program = settled.program
+        typed = replace(analysis, survey=replace(analysis.survey, program=program))
+        output = _generate(typed, target, package, folder)
         if waits_for:
             return Conversion(analysis, target, package, folder, output, Changes(), waits_for)
         ports = {} if target == "elixir" else ports
         record = Manifest(
-            target, package, ports, origin=_origin(analysis, target), tool=__version__
+            target,
+            package,
+            ports,
+            {},
+            _origin(analysis, target),
+            __version__,
+            settled and settled.types,
         )
         digests = source_digests(analysis.survey)
         changes = reconcile(output.files, folder, record, digests, force=force, reviewed=reviewed)
-    return Conversion(analysis, target, package, folder, output, changes)
+    drifts = tuple(settled.drifts if settled else ())
+    return Conversion(analysis, target, package, folder, output, changes, drifts=drifts)
 
 
 def progress(analysis: Analysis, root: Path) -> Progress | None:

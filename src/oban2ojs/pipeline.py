@@ -7,6 +7,7 @@ from typing import Literal
 
 from oban2ojs.config import Config
 from oban2ojs.elixir.index import Index
+from oban2ojs.ir import Pins
 from oban2ojs.link.program import translate
 from oban2ojs.mapping.plan import build_plan
 from oban2ojs.model.bridge import ManualStep
@@ -96,7 +97,7 @@ def generate(
 
         bridge = render(survey)
         return Output(tuple(bridge.files), tuple(bridge.notes))
-    survey = replace(survey, program=survey.program.typed({}))
+    survey = replace(survey, program=survey.program.typed(Pins()))
     if target == "python":
         from oban2ojs.emit.python import project as python_project
         from oban2ojs.workspace.formatting import format_python

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from oban2ojs.commands import console
+from oban2ojs.commands import console, drift
 from oban2ojs.commands.reading import exit_status, read
 from oban2ojs.conversion import Conversion, prepare
 from oban2ojs.pipeline import Analysis, Target
@@ -27,12 +27,15 @@ def run(
     check: bool,
     force: bool,
     reviewed: Sequence[str],
+    retyped: Sequence[str],
 ) -> int:
     for tries_left in reversed(range(_TRIES)):
         analysis = read(path, env)
         try:
             with console.progress("Converting"):
-                conversion = prepare(analysis, target, out, package, force=force, reviewed=reviewed)
+                conversion = prepare(
+                    analysis, target, out, package, force=force, reviewed=reviewed, retyped=retyped
+                )
                 if not check:
                     conversion.write()
             break
@@ -64,9 +67,12 @@ def left_alone(conversion: Conversion) -> int:
 
 
 def finish(conversion: Conversion) -> int:
-    """Says what is amiss. A bridge that is only partly switched on is a failure."""
+    """Says what is amiss. A bridge that is only partly switched on is a failure, and so is a
+    signature that may now fail jobs."""
     for warning in conversion.changes.warnings:
         console.status(f"warning: {warning}")
+    for warning in drift.warnings(conversion.drifts):
+        console.status(warning)
     steps = conversion.output.manual_steps
     for step in steps:
         console.status(f"to do by hand: {step.span.file}:{step.span.line}: {step.message}")
@@ -75,7 +81,8 @@ def finish(conversion: Conversion) -> int:
             f"error: the bridge needs {count(len(steps), 'edit')} by hand. "
             "Set no route until this command passes."
         )
-    return exit_status(conversion.analysis) or int(bool(steps))
+    can_fail = any(one.can_fail for one in conversion.drifts)
+    return exit_status(conversion.analysis) or int(bool(steps) or can_fail)
 
 
 def _action(change: Change) -> str:

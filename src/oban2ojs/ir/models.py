@@ -1,10 +1,11 @@
 """The application's structs and Ecto schemas, and the types that functions take and give."""
 
 import enum
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from oban2ojs.ir import types as ty
-from oban2ojs.ir.expressions import Expr
+from oban2ojs.ir.expressions import Expr, Ref
 from oban2ojs.model.source import Span
 
 
@@ -46,3 +47,11 @@ class Signature(NamedTuple):
     use: Use = Use.VALUE
     # It was written when every function took and gave Elixir values, and failed by a panic in Go.
     is_untyped: bool = False
+
+
+class Pins(NamedTuple):
+    """What written code depends on, and inference must therefore keep."""
+
+    signatures: Mapping[Ref, Signature] = {}
+    # The models that must stay, each with the fields that must stay without a type.
+    models: Mapping[str, frozenset[str]] = {}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import enum
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from oban2ojs.ir import types as ty
 from oban2ojs.ir.beyond import Behind, Footprint
 from oban2ojs.ir.expressions import Constant, Expr, Hole, Ref, Var
 from oban2ojs.ir.homes import Offers, Runs, Ties
-from oban2ojs.ir.models import Model, Signature, Use
+from oban2ojs.ir.models import Model, Pins, Signature, Use
 from oban2ojs.ir.node import node
 from oban2ojs.ir.statements import Block
 from oban2ojs.model.findings import Note
@@ -174,11 +174,11 @@ class Program:
     worker_footprints: Callable[[], dict[str, Footprint]] = dict
     ties: Callable[[], dict[str, Ties]] = dict
     offers: Callable[[], Offers] = Offers
-    infer: Callable[[Program, Mapping[Ref, Signature]], Program] = lambda program, _: program
+    infer: Callable[[Program, Pins], Program] = lambda program, _: program
     models: dict[str, Model] = field(default_factory=dict)  # every Struct that a type names
 
-    def typed(self, pins: Mapping[Ref, Signature]) -> Program:
-        """The same program with its types, in which these signatures are kept."""
+    def typed(self, pins: Pins) -> Program:
+        """The same program with its types. One that has them already stays as it is."""
         return self.infer(self, pins)
 
     @cached_property

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable
 from dataclasses import replace
 from functools import cache, partial
 
@@ -53,7 +53,7 @@ def _typed(
     graph: Callable[[], CallGraph],
     queries: dict[ir.Ref, Query],
     program: ir.Program,
-    pins: Mapping[ir.Ref, ir.Signature],
+    pins: ir.Pins,
 ) -> ir.Program:
     # On demand, since only printing needs types.
     from oban2ojs.link.types import ApplicationTypes

@@ -7,6 +7,9 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from oban2ojs.ir import Signature, Use
+from oban2ojs.ir.type_data import decode, encode
+from oban2ojs.ir.types import ANY
 from oban2ojs.model.files import Owner
 from oban2ojs.model.findings import Refusal
 from oban2ojs.survey import Survey
@@ -56,6 +59,14 @@ class Origin:
 
 
 @dataclass(frozen=True, slots=True)
+class Types:
+    """What code was generated with, and so what code may have been written against."""
+
+    signatures: dict[str, Signature]  # of ports, and of the functions that other files may call
+    models: dict[str, frozenset[str]]  # each with its fields whose values have no type
+
+
+@dataclass(frozen=True, slots=True)
 class Manifest:
     target: str
     package: str
@@ -63,6 +74,7 @@ class Manifest:
     files: dict[str, Entry] = field(default_factory=dict)
     origin: Origin | None = None
     tool: str | None = None  # the release that translated the handlers
+    types: Types | None = None  # None if that release gave nothing a type
 
     def encode(self) -> bytes:
         files = {path: _encode_entry(entry) for path, entry in sorted(self.files.items())}
@@ -73,6 +85,7 @@ class Manifest:
             "tool": self.tool,
             "origin": asdict(self.origin) if self.origin else None,
             "ports": self.ports,
+            **({"types": _encode_types(self.types)} if self.types else {}),
             "files": files,
         }
         return (json.dumps(stored, indent=1) + "\n").encode()
@@ -108,8 +121,9 @@ def load(folder: Path) -> Manifest | None:
         files = {name: _decode_entry(entry) for name, entry in stored["files"].items()}
         ports = {module: dict(names) for module, names in stored["ports"].items()}
         origin = _decode_origin(stored["origin"]) if stored.get("origin") else None
+        types = _decode_types(stored["types"]) if "types" in stored else None
         target, package = stored["target"], stored["package"]
-        return Manifest(target, package, ports, files, origin, stored.get("tool"))
+        return Manifest(target, package, ports, files, origin, stored.get("tool"), types)
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise Refusal(
             f"{path} is damaged ({error}); restore it, or take either side of a merge conflict"
@@ -140,6 +154,36 @@ def _decode_entry(stored: dict[str, Any]) -> Entry:
         stored.get("translation"),
         stored.get("latest_translation"),
         dict(stored["settings"]) if "settings" in stored else None,
+    )
+
+
+def _encode_types(types: Types) -> dict[str, dict[str, str]]:
+    """Each on one line, so that a diff shows which changed."""
+
+    def line(one: Signature) -> str:
+        data = [[*map(encode, one.params)], encode(one.result), one.use.name.lower()]
+        return (
+            f"untyped/{len(one.params)}"
+            if one.is_untyped
+            else json.dumps(data, separators=(",", ":"))
+        )
+
+    return {
+        "signatures": {name: line(one) for name, one in sorted(types.signatures.items())},
+        "models": {name: " ".join(sorted(fields)) for name, fields in types.models.items()},
+    }
+
+
+def _decode_types(stored: dict[str, dict[str, str]]) -> Types:
+    def signature(line: str) -> Signature:
+        if line.startswith("untyped/"):
+            return Signature((ANY,) * int(line.removeprefix("untyped/")), is_untyped=True)
+        params, result, use = json.loads(line)
+        return Signature(tuple(map(decode, params)), decode(result), Use[use.upper()])
+
+    return Types(
+        {name: signature(line) for name, line in stored["signatures"].items()},
+        {name: frozenset(fields.split()) for name, fields in stored["models"].items()},
     )
 
 

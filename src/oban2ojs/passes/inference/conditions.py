@@ -7,8 +7,8 @@ from oban2ojs import ir
 from oban2ojs.ir import types as ty
 from oban2ojs.ir.types import ANY, NEVER, Type
 from oban2ojs.passes.inference import parts
-from oban2ojs.passes.inference.lattice import cases, falsy, is_unknown, keep, meet, truthy, union
-from oban2ojs.passes.inference.patterns import is_single
+from oban2ojs.passes.inference.lattice import falsy, is_unknown, keep, meet, truthy, union
+from oban2ojs.passes.inference.patterns import comparable, is_single
 
 _GUARDED: dict[str, Type] = {
     "is_atom": union((ty.ATOM, ty.NIL, ty.BOOLEAN)),
@@ -82,6 +82,5 @@ def _equality(subject: ir.Expr, other: ir.Expr) -> Verdict | None:
 
 def _membership(subject: ir.Expr, choices: list[Type]) -> Verdict:
     singles = {one for one in choices if is_single(one)}
-    wanted = union(choices)
-    taken = meet(subject.type, wanted) if ty.FLOAT not in cases(wanted) else subject.type
+    taken = meet(subject.type, comparable(union(choices)))
     return Verdict(subject, taken, keep(subject.type, lambda case: case not in singles))

@@ -4,7 +4,7 @@ What was only expected becomes unknown, and so does whatever no run reaches. A v
 where its type does not prove it to fit is checked there.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -32,6 +32,7 @@ def finished(
     ports: dict[ir.Ref, ir.Port],
     constants: Mapping[ir.Constant, ir.Constant],
     models: parts.Models,
+    kept_models: Iterable[str],
 ) -> ir.Program:
     finisher = _Finisher(functions, ports)
     for constant in constants.values():
@@ -54,10 +55,18 @@ def finished(
                 producers=each(module.producers),
             )
         modules[name] = module
-    types = finisher.types.union(
-        *((*p.signature.params, p.signature.result) for p in ports.values())
+    signatures = [port.signature for port in ports.values()]
+    given = {part for one in signatures for type in one.params for part in lattice.parts(type)}
+    # A schema that is given to a port, as to `Repo.get`, can then be named by its class.
+    modules_given = (
+        one.name.removeprefix("Elixir.")
+        for one in given
+        if isinstance(one, ty.Named) and one.name.startswith("Elixir.")
     )
-    return replace(program, modules=modules, ports=ports, models=_in_use(types, models))
+    schemas = (name for name in modules_given if (model := models(name)) and model.table)
+    types = {*finisher.types, *given, *(one.result for one in signatures)}
+    in_use = _in_use(types.union(map(ty.Struct, (*schemas, *kept_models))), models)
+    return replace(program, modules=modules, ports=ports, models=in_use, infer=lambda done, _: done)
 
 
 def _in_use(types: set[Type], models: parts.Models) -> dict[str, ir.Model]:
@@ -133,6 +142,8 @@ class _Finisher:
         match node:
             case ir.Narrowed(var) if node.type in (var.type, ANY):
                 return var
+            case ir.MapPattern(_, str(name)) | ir.MapOf(_, str(name)):
+                self.types.add(ty.Struct(name))
             case ir.Evaluate(ir.Checked(value)):
                 return ir.Evaluate(value)
             case ir.Clause():

@@ -31,6 +31,11 @@ def only_raises(otherwise: ir.Block) -> bool:
     return False
 
 
+def comparable(type: Type) -> Type:
+    """What being equal to a value of this type shows. A target may hold equal data differently."""
+    return type if all(isinstance(case, ty.Basic | ty.Named) for case in cases(type)) else ANY
+
+
 def left_of(types: Sequence[Type], splits: Sequence[Split]) -> list[Type] | None:
     """What is left of several values that were matched together. None if nothing is."""
     partly = [place for place, one in enumerate(splits) if one.left != NEVER]
@@ -58,7 +63,7 @@ class Matcher:
                     second.taken, join(first.left, second.left), first.bound + second.bound
                 )
             case ir.Equals(value):
-                wanted = self._type_of(value)
+                wanted = comparable(self._type_of(value))
                 is_exact = is_single(wanted)
                 return Split(
                     meet(type, wanted), keep(type, lambda c: c != wanted) if is_exact else type

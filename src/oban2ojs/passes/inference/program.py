@@ -5,7 +5,7 @@ test for what such a type rules out, it is dropped and inference starts again.
 """
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
@@ -43,16 +43,20 @@ class _Doubts:
     fields: dict[tuple[str, str], Type] = field(default_factory=dict)  # what handlers put there
 
 
-def infer(program: ir.Program, app: Application, pins: Mapping[ir.Ref, ir.Signature]) -> ir.Program:
-    """`pins` are the signatures of ports and functions that written code depends on."""
-    shape = _Shape(program, app, pins)
+def infer(program: ir.Program, app: Application, pins: ir.Pins) -> ir.Program:
+    shape = _Shape(program, app, pins.signatures)
     doubts = _Doubts()
+    for name, unknown in pins.models.items():
+        for one in model.fields if (model := app.model(name)) else ():
+            if one.name in unknown and one.type is not ANY:
+                is_list = any(isinstance(case, ty.List) for case in lattice.cases(one.type))
+                doubts.fields[name, one.name] = ty.List(ANY) if is_list else ANY
     while True:
         before = repr(doubts)
         solution = _Round(shape, app, doubts)
         solution.doubt()
         if repr(doubts) == before:
-            return solution.program()
+            return solution.program(pins.models)
 
 
 class _Shape:
@@ -71,12 +75,18 @@ class _Shape:
         constants = [one for module in program.modules.values() for one in module.constants]
         in_constants = walk(one.value for one in constants)
         given |= {node.target: Use.VALUE for node in in_constants if isinstance(node, ir.Call)}
-        for ref in pins.keys() & written.keys():
-            given[ref] = max(given.get(ref, Use.IGNORED), pins[ref].use)
+        # Another file's calls may change while this one stays as it was edited.
+        for ref, function in written.items():
+            calls = (node for node in walk(function.body) if isinstance(node, ir.Call))
+            given |= {one.target: Use.VALUE for one in calls if one.target.module != ref.module}
+        given |= {ref: pins[ref].use for ref in pins.keys() & written.keys()}
         self.uses = uses.uses(written, given)
         self.functions = {
             ref: replace(uses.with_plain_returns(one, self.uses[ref]), use=self.uses[ref])
             for ref, one in written.items()
+        }
+        self.functions = {
+            ref: uses.without_lost_values(one, pins) for ref, one in self.functions.items()
         }
         self.callers: dict[ir.Ref, dict[ir.Ref, None]] = defaultdict(dict)
         self.port_uses: dict[ir.Ref, Use] = defaultdict(lambda: Use.IGNORED)
@@ -254,7 +264,7 @@ class _Round:
             module for module, job in given if isinstance(job, ty.Job) and job.args == args.type
         }
 
-    def program(self) -> ir.Program:
+    def program(self, kept_models: Iterable[str]) -> ir.Program:
         shape, calls = self._shape, self._port_calls()
         ports = {
             ref: replace(port, typed=shape.pins.get(ref) or self._signature(port, calls[ref]))
@@ -268,7 +278,9 @@ class _Round:
             )
             for ref, body in self._bodies.items()
         }
-        return finishing.finished(shape.program, functions, ports, self._constants, self.model)
+        return finishing.finished(
+            shape.program, functions, ports, self._constants, self.model, kept_models
+        )
 
     def _signature(self, port: ir.Port, calls: list[ir.PortCall]) -> ir.Signature:
         if not calls:

@@ -65,6 +65,25 @@ def calls(function: ir.Function, use: Use) -> Iterator[tuple[ir.Call | ir.PortCa
     yield from ((call, reads[var]) for var, call in assigned)
 
 
+def without_lost_values(function: ir.Function, pins: Mapping[ir.Ref, ir.Signature]) -> ir.Function:
+    """A call is a hole if its value is needed now, and was not when the callee was written."""
+    lost = {
+        call
+        for call, use in (calls(function, function.use) if pins else ())
+        if call.target in pins and use > pins[call.target].use
+    }
+
+    def kept(node: Any) -> Any:
+        if node not in lost:
+            return map_children(node, kept)
+        what = f"the value of {node.target}, whose kept signature does not give it"
+        hole = ir.Hole(what, f"Convert with --retype {node.target}", function.span)
+        # The arguments may be all that reads a variable.
+        return ir.Apply(hole, tuple(map(kept, node.args)))
+
+    return map_children(function, kept) if lost else function
+
+
 def with_plain_returns(function: ir.Function, use: Use) -> ir.Function:
     """Returns nil in place of a value that means nothing to any caller."""
 

@@ -1,6 +1,7 @@
 """Compares many generated workers: `python -m tests.bodies.campaign COUNT [FIRST_SEED [FOLDER]]`.
 
-A batch that shows a difference stays in FOLDER, with its Elixir, Python and Go.
+Two in three use structs and ports, which Elixir answers. A batch that shows a difference
+stays in FOLDER, with its Elixir, Python and Go.
 """
 
 import shutil
@@ -8,26 +9,28 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.bodies.differential import Batch, differences
-from tests.bodies.generator import generate
+from tests.bodies import generator, typed_generator
+from tests.bodies.answered import AnsweredBatch
+from tests.bodies.differential import differences
 
 BATCH_SIZE = 250
 
 
-def compare(seeds, folder):
-    cases = [generate(seed) for seed in seeds]
-    batch = Batch(cases, folder)
+def compare(seeds, folder, targets=("python", "go")):
+    cases = [(typed_generator if seed % 3 else generator).generate(seed) for seed in seeds]
+    batch = AnsweredBatch(cases, folder)
     expected = batch.elixir()
     # Erlang's compiler crashes on about one in a thousand, which leaves no answer to compare.
     refused = [case.module for case in cases if '"invalid"' in expected[case.module][0][-1]]
     if refused:
         print("left out, since Elixir could not compile them:", *refused)
     cases = [case for case in cases if case.module not in refused]
-    return [
-        f"{target}: {line}"
-        for target in ("python", "go")
-        for line in differences(cases, expected, getattr(batch, target)())
-    ]
+    with batch.serving(cases) as node:
+        return [
+            f"{target}: {line}"
+            for target in targets
+            for line in differences(cases, expected, getattr(batch, target)(node.env))
+        ]
 
 
 def main(count, first_seed="0", folder=None):

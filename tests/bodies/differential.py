@@ -113,36 +113,39 @@ class Batch:
         files = {f"lib/{case.module.lower()}.ex": case.source for case in cases}
         self.app = write_app(self.folder / "app", {"mix.exs": "", **files})
 
-    def elixir(self):
+    def elixir(self, *before):
+        """`before` are cases with no runs, which the others need in order to compile."""
+
         def entry(case):
             runs = (f"{{{case.module}, {elixir_term(r.args)}, {r.attempt}}}" for r in case.runs)
             return f"{{{elixir_term(case.source)}, [{', '.join(runs)}]}}"
 
         listing = self.folder / "workers.exs"
-        listing.write_text(f"[{', '.join(map(entry, self.cases))}]", encoding="utf-8")
+        listing.write_text(f"[{', '.join(map(entry, [*before, *self.cases]))}]", encoding="utf-8")
         env = {"ELIXIR_ERL_OPTIONS": "+fnu +sbwt none"}
         done = run("elixir", Path(__file__).with_name("oracle.exs"), listing, env=env)
         return answers(self.cases, done.stdout)
 
-    def python(self):
+    def python(self, env=None):
         project = convert(self.app, "python", self.folder / "python")
-        return self._drive(project, sys.executable, "-c", PYTHON_DRIVER)
+        return self._drive(project, sys.executable, "-c", PYTHON_DRIVER, env=env)
 
-    def go(self):
+    def go(self, env=None):
         project = convert(self.app, "go", self.folder / "go")
         write_app(project, {"cmd/batch/main.go": GO_DRIVER})
         binary = self.folder / "batch"
         quickly = ("-trimpath", "-gcflags=jobs/internal/handlers=-N -l", "-ldflags=-s -w")
         run("go", "build", "-tags", "nosdk", *quickly, "-o", binary, "./cmd/batch", cwd=project)
-        return self._drive(project, binary)
+        return self._drive(project, binary, env=env)
 
-    def _drive(self, project, *command):
+    def _drive(self, project, *command, env):
         commands = [
             ["run", case.job_type, json.dumps(r.args), f"--attempt={r.attempt}"]
             for case in self.cases
             for r in case.runs
         ]
-        return answers(self.cases, run(*command, cwd=project, stdin=json.dumps(commands)).stdout)
+        done = run(*command, cwd=project, stdin=json.dumps(commands), env=env)
+        return answers(self.cases, done.stdout)
 
 
 def differences(cases, expected, actual):

@@ -43,10 +43,10 @@ end
 
 
 def generate(seed):
-    return _Generator(seed).case(f"Generated.W{seed}")
+    return Generator(seed).case(f"Generated.W{seed}")
 
 
-class _Generator(Patterns):
+class Generator(Patterns):
     """`env` maps each variable in scope to its kind. Methods that bind variables change it."""
 
     def __init__(self, seed):

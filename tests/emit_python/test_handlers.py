@@ -29,20 +29,22 @@ def test_a_handler_reads_as_python_with_the_authors_names_and_comments(tmp_path)
     assert '"""Totals the paid lines."""' in lines
     assert "# Refunds are settled elsewhere." in lines
     assert any(line.startswith("amounts = [") for line in lines)
-    assert "return Cancel(Atom.nothing_paid)" in lines
+    assert "return Cancel(Reason.NOTHING_PAID)" in lines
     paid = [{"paid": 0, "amount": 2}, {"paid": False, "amount": 5}]
     assert printed.run({"lines": paid}) == {"outcome": "completed", "result": "paid 2"}
 
 
 PLAIN_FORMS = {
     "defp f(s) when s in 200..299, do: 1\ndefp f(_), do: 0": (
-        "if ex.is_integer(s) and 200 <= s <= 299:"
+        "if type(s) is int and 200 <= s <= 299:"
     ),
     "defp f(n) when is_integer(n) and n > 0, do: 1\ndefp f(_), do: 0": (
-        "if ex.is_integer(n) and n > 0:"
+        "if type(n) is int and n > 0:"
     ),
-    "defp f(%URI{} = uri), do: uri": 'ex.require(ex.is_struct_of(uri, "URI"), "Demo.f/1")',
-    "defp f(a, opts \\\\ []), do: [a, opts]": "def f(a: Term, opts: Term = EMPTY_LIST) -> Term:",
+    "defp f(%URI{} = uri), do: uri": 'if not ex.is_struct_of(uri, "URI"):',
+    "defp f(a, opts \\\\ []), do: [a, opts]": (
+        "def f(a: Term, opts: list[Term] = EMPTY_LIST) -> list[Term]:"
+    ),
     "defp f(a) do\nb = Shop.get(a)\nb\nend": "return shop.get(a)",
     "defp f(a), do: with(:ok <- Shop.get(a), do: :ok)": "return shop.get(a)",
     'defp f(a), do: a["x"] || a["y"]': 'return ex.or_else(ex.get(a, "x"), ex.get(a, "y"))',
@@ -58,7 +60,7 @@ PLAIN_FORMS = {
 
 @pytest.mark.parametrize("function", PLAIN_FORMS)
 def test_common_forms_are_printed_plainly(tmp_path, function):
-    printed = Printed(tmp_path, f"def perform(job), do: f(job.args)\n{function}")
+    printed = Printed(tmp_path, f"def perform(job), do: {{:ok, f(Dep.value(job.id))}}\n{function}")
     assert PLAIN_FORMS[function] in [line.strip() for line in printed.text().splitlines()]
 
 

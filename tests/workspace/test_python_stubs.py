@@ -1,3 +1,5 @@
+import datetime
+
 import pytest
 
 from oban2ojs.parsing.python import bound_names
@@ -46,3 +48,29 @@ def test_every_line_of_the_users_stays(edited):
 def test_a_broken_file_is_refused():
     with pytest.raises(SyntaxError):
         add_stubs(b"def charge(:\n", GENERATED)
+
+
+def test_a_typed_stub_brings_its_names_and_leaves_the_users_alone():
+    generated = b"""
+from datetime import date, datetime
+from typing import TypeVar
+
+from ..ex import (
+    NotPorted,
+    port,
+)
+
+Schema = TypeVar("Schema")
+
+
+@port
+def get(kind: type[Schema], day: date, at: datetime | None) -> Schema:
+    raise NotPorted("Repo.get/3")
+"""
+    edited = b"import datetime\nfrom datetime import date\n\nTODAY = datetime.date.today()\n"
+    merged = add_stubs(edited, generated).decode()
+    names = {"port": lambda function: function}
+    exec(merged.replace("from ..ex import NotPorted, port", ""), names)
+    assert names["datetime"] is datetime
+    assert names["get"].__annotations__["at"] == datetime.datetime | None
+    assert names["get"].__annotations__["return"] is names["Schema"]

@@ -3,17 +3,17 @@
 import logging
 import uuid
 
-from ..ex import Ok, port
+from ..ex import Error, Json, Ok, port
 
 log = logging.getLogger(__name__)
 
 
 @port
-def deliver(email: str, subject: str) -> Ok:
+def deliver(email: str, subject: str) -> Ok[str]:
     log.info("mail to %s: %s", email, subject)
     return Ok(str(uuid.uuid4()))
 
 
 @port
-def receipt(email: str, order_id: int) -> object:
+def receipt(email: str, order_id: Json) -> Ok[str] | Error:
     return deliver(email, f"Receipt for order {order_id}")

@@ -1,40 +1,33 @@
 """Stands in for the orders table, in memory."""
 
-from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 
-from ..ex import Atom, Term, native, port
+from ..ex import Json, port
+from ..models import Order
 
-
-@dataclass
-class Order:
-    email: str | None
-    cents: int
-    state: str
-    updated_at: datetime = field(default_factory=lambda: datetime.now(UTC))
-
-
-ORDERS = {
-    1: Order("ada@shop.example", 2500, "placed"),
-    2: Order(None, 900, "placed"),
-    3: Order("ada@shop.example", 4000, "cart", datetime(2020, 1, 1, tzinfo=UTC)),
+NOW, LONG_AGO = datetime.now(UTC), datetime(2020, 1, 1, tzinfo=UTC)
+ORDERS: dict[Json, Order] = {
+    1: Order(id=1, email="ada@shop.example", cents=2500, state="placed", updated_at=NOW),
+    2: Order(id=2, email=None, cents=900, state="placed", updated_at=NOW),
+    3: Order(id=3, email="ada@shop.example", cents=4000, state="cart", updated_at=LONG_AGO),
 }
 
 
 @port(read_only=True)
-def get(order_id: int) -> object:
-    order = ORDERS.get(order_id)
-    return order and {Atom.email: order.email, Atom.state: order.state}
+def get(id: Json) -> Order | None:
+    return ORDERS.get(id)
 
 
 @port
-def mark_paid(order_id: int) -> Atom:
-    if order := ORDERS.get(order_id):
-        ORDERS[order_id] = Order(order.email, order.cents, "paid")
-    return Atom.ok
+def mark_paid(id: Json) -> None:
+    if old := ORDERS.get(id):
+        now = datetime.now(UTC)
+        ORDERS[id] = Order(
+            id=old.id, email=old.email, cents=old.cents, state="paid", updated_at=now
+        )
 
 
 @port(read_only=True)
-def paid_since(date: Term) -> list[int]:
+def paid_since(since: date) -> list[int | None]:
     paid = [order for order in ORDERS.values() if order.state == "paid"]
-    return [order.cents for order in paid if order.updated_at.date() >= native(date)]
+    return [order.cents for order in paid if order.updated_at and order.updated_at.date() >= since]

@@ -10,6 +10,10 @@ def bound_names(source: bytes) -> set[str]:
     return bound_by(ast.parse(source))
 
 
+def function_names(source: bytes) -> set[str]:
+    return {node.name for node in ast.parse(source).body if isinstance(node, ast.FunctionDef)}
+
+
 def mentioned_names(source: bytes) -> set[str]:
     """Every name and attribute in its code, and none from its comments or strings."""
     names: set[str] = set()

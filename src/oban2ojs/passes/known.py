@@ -55,6 +55,9 @@ class Known:
                 return all(is_plain_key(key) for key, _ in entries)
         return False
 
+    def is_job_map(self, value: ir.Expr) -> bool:
+        return isinstance(self.origin(value), ir.JobField) and self.is_dict(value)
+
     def is_boolean(self, value: ir.Expr) -> bool:
         if isinstance(known := self.origin(value), ir.Call):
             return is_predicate(self._functions[known.target])

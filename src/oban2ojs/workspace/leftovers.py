@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from oban2ojs.model.files import OutputFile, Owner
-from oban2ojs.parsing.python import bound_names, imported_paths, mentioned_names
+from oban2ojs.parsing.python import function_names, imported_paths, mentioned_names
 from oban2ojs.workspace.folder import Folder
 
 
@@ -30,5 +30,5 @@ def still_used(files: Sequence[OutputFile], folder: Folder) -> set[str]:
 def _would_lose(file: OutputFile, current: bytes, user: bytes) -> bool:
     if file.owner is not Owner.PORTS:
         return False
-    dropped = bound_names(current) - bound_names(file.text.encode())
+    dropped = function_names(current) - function_names(file.text.encode())
     return not dropped.isdisjoint(mentioned_names(user))

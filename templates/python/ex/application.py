@@ -11,6 +11,7 @@ from .inspection import inspect
 from .json_codec import from_json
 from .kernel import lookup
 from .keyword import get as keyword_get
+from .plain_arguments import plain
 from .setting_forms import Unusable, decode
 from .values import MISSING, Atom, Ok, Term, atom, module, pair
 
@@ -74,18 +75,21 @@ def _name(value: Term) -> str:
     return str(value).removeprefix("Elixir.")
 
 
-def get_env(application: Term, name: Term, default: Term = None) -> Term:
-    found = _read(_name(application), _name(name))
+@plain
+def get_env(app: Term, key: Term, default: Term = None) -> Term:
+    found = _read(_name(app), _name(key))
     return default if found is MISSING else found
 
 
-def fetch_env(application: Term, name: Term) -> Term:
-    found = get_env(application, name, MISSING)
+@plain
+def fetch_env(app: Term, key: Term) -> Term:
+    found = get_env(app, key, MISSING)
     return Atom.error if found is MISSING else Ok(found)
 
 
-def fetch_env_or_raise(application: Term, name: Term) -> Term:
-    return compile_env_or_raise(application, [name])
+@plain
+def fetch_env_or_raise(app: Term, key: Term) -> Term:
+    return compile_env_or_raise(app, [key])
 
 
 def get_all_env(application: Term) -> list[Term]:

@@ -86,19 +86,19 @@ def _chardata(items: list[Term]) -> Term:
 
 def by_protocol(protocol: str, question: str, value: Term, description: str = "") -> Term:
     """For a value that the library has no text for. The application may have implemented it."""
-    if not isinstance(value, Struct) or value.name in _OPAQUE_STRUCTS or EXCEPTION in value:
+    if not isinstance(value, Struct) or value.module_name in _OPAQUE_STRUCTS or EXCEPTION in value:
         raise protocol_error(protocol, value, description)
     if (answer := foreign.application.protocol(question, value)) is MISSING:
-        raise NotPorted(f"{protocol} for {value.name}")
+        raise NotPorted(f"{protocol} for {value.module_name}")
     return answer
 
 
 def _struct_text(value: Struct) -> Term:
-    if value.name in CALENDAR_STRUCTS:
+    if value.module_name in CALENDAR_STRUCTS:
         return calendar_text(value, " ")
-    if value.name == "Decimal":
+    if value.module_name == "Decimal":
         return str(to_decimal(value))
-    if value.name == "URI":
+    if value.module_name == "URI":
         return uri_text(value)
     return by_protocol("String.Chars", "to_string", value)
 

@@ -96,7 +96,7 @@ def diff(left: Term, right: Term, unit: Term, kind: str) -> Term:
     return first * per_second(unit) // SECOND - second * per_second(unit) // SECOND
 
 
-def compare(left: Term, right: Term, kind: str) -> Atom:
+def compare(left: Term, right: Term, kind: str) -> Term:
     difference = position(left, kind) - position(right, kind)
     return Atom.eq if difference == 0 else Atom.gt if difference > 0 else Atom.lt
 

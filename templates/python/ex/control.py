@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar, copy_context
 from functools import wraps
-from typing import NamedTuple, ParamSpec
+from typing import NamedTuple, ParamSpec, TypeVar
 
 from .errors import NotPorted, rescued
 from .gate import current_run, stop_if_done
@@ -14,6 +14,7 @@ from .kernel import cons
 from .values import Atom, Term, new_struct, pair
 
 _Parameters = ParamSpec("_Parameters")
+_Result = TypeVar("_Result")
 
 # The defaults of parameters. Like every value, they must never be changed.
 EMPTY_LIST: Term = []
@@ -84,7 +85,7 @@ def rescue(*modules: str) -> type[Exception]:
     failure = sys.exception()
     if not isinstance(failure, Exception):
         return _NeverRaised
-    name = rescued(failure).name
+    name = rescued(failure).module_name
     return Exception if name in modules or not modules else _NeverRaised
 
 
@@ -98,7 +99,7 @@ def tail_call(function: Callable[..., object], *arguments: Term) -> Term:
     return _TailCall(function, arguments)
 
 
-def recursive(function: Callable[_Parameters, object]) -> Callable[_Parameters, Term]:
+def recursive(function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Result]:
     """Lets a function recurse as Elixir's do, far past Python's limit.
 
     Raising that limit would let one job crash the whole process. Instead, a call that finds its
@@ -109,7 +110,7 @@ def recursive(function: Callable[_Parameters, object]) -> Callable[_Parameters, 
     def run(*arguments: _Parameters.args, **named: _Parameters.kwargs) -> Term:
         if _stack_is_full():
             return _on_new_stack(lambda: run(*arguments, **named), arguments)
-        result = function(*arguments, **named)
+        result: Term = function(*arguments, **named)
         while isinstance(result, _TailCall):
             result = result.function.__wrapped__(*result.arguments)
         return result

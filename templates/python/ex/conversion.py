@@ -29,6 +29,7 @@ from .values import (
 )
 
 _UNCHANGED = frozenset({str, int, bool, Atom, type(None)})
+_TIMES = ("Date", "Time", "NaiveDateTime", "DateTime", "Decimal")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -43,6 +44,16 @@ class Secret:
             return self.kind(os.environ[self.variable])
         except (KeyError, ValueError):
             raise NotPorted(f"the environment variable {self.variable}") from None
+
+
+class _DateTime(datetime):
+    """Keeps the struct that it was read from, whose precision a `datetime` has no place for."""
+
+    struct: Struct
+
+
+class _Time(time):
+    struct: Struct
 
 
 def _from_time(value: time | datetime) -> Struct:
@@ -94,6 +105,10 @@ def normalize(value: object) -> Term:
             return as_map({key(normalize(unkey(k))): normalize(v) for k, v in value.items()})
         case AbstractSet():
             return new_set(map(normalize, value))
+        case _DateTime(struct=struct) | _Time(struct=struct):
+            return struct
+        case type() if "_module" in vars(value):
+            return vars(value)["_module"]
         case datetime():
             return _from_datetime(value)
         case date():
@@ -115,7 +130,7 @@ def normalize(value: object) -> Term:
 
 
 def _native_struct(value: Struct) -> object:
-    match value.name:
+    match value.module_name:
         case "Date":
             return _native_date(value)
         case "Time":
@@ -158,3 +173,71 @@ def native(value: Term) -> Term:
 def _native_key(stored: Term) -> object:
     plain = native(unkey(stored))
     return stored if isinstance(plain, list | dict) else plain
+
+
+def native_times(value: Term, kind: Term) -> Term:
+    """A value of this type with Python's own dates, times and decimals, wherever it has those."""
+    if not _has_times(kind):
+        return value
+    match kind, value:
+        case str(), Struct() if value.module_name == kind:
+            return _native_exactly(value)
+        case ["union", *members], _:
+            for member in members:
+                value = native_times(value, member)
+        case ["list", item], list():
+            return [native_times(one, item) for one in value]
+        case ["tuple", *items], tuple() if len(items) == len(value):
+            if items[0][0] != "atom" or value[0] is Atom(items[0][1]):
+                return tuple_of(map(native_times, value, items))
+        case ["dict", _, item], dict() if type(value) is dict:
+            return {name: native_times(one, item) for name, one in value.items()}
+    return value
+
+
+def _has_times(kind: Term) -> bool:
+    if isinstance(kind, str):
+        return kind in _TIMES
+    parts = kind[2:] if kind[0] == "dict" else kind[1:]
+    return kind[0] in ("union", "list", "tuple", "dict") and any(map(_has_times, parts))
+
+
+def _native_exactly(value: Struct) -> object:
+    try:
+        plain: Term = _native_struct(value)
+    except ValueError:
+        raise NotPorted(f"a {value.module_name} that Python cannot hold") from None
+    if not isinstance(plain, datetime | time):
+        return plain
+    kept: _DateTime | _Time = (
+        _DateTime.combine(plain, plain.timetz())
+        if isinstance(plain, datetime)
+        else _Time.fromisoformat(plain.isoformat())
+    )
+    kept.struct = value
+    return kept
+
+
+def elixir_times(value: Term) -> Term:
+    """Undoes `native_times`, and turns a model's class into its module. The rest stays as it is."""
+    if isinstance(value, date | time | Decimal | type):
+        return normalize(value)
+    if type(value) is dict:
+        items = list(value.values())
+    elif isinstance(value, list | tuple):
+        items = list(value)
+    else:
+        return value
+    changed = [item if type(item) in _UNCHANGED else elixir_times(item) for item in items]
+    if all(new is old for new, old in zip(changed, items, strict=True)):
+        return value
+    if isinstance(value, dict):
+        return dict(zip(value, changed, strict=True))
+    return changed if isinstance(value, list) else tuple_of(changed)
+
+
+def with_decimals(value: Term) -> Term:
+    """A Python time as a column of microseconds gives it: with six decimals, even if all are 0."""
+    if not isinstance(value, datetime | time) or hasattr(value, "struct"):
+        return value
+    return as_map(normalize(value) | {Atom.microsecond: (value.microsecond, 6)})

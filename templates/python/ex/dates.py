@@ -8,6 +8,7 @@ from .errors import argument_error, require
 from .guards import is_integer
 from .inspection import inspect
 from .iso import DAY, day_number, need_calendar, new_date, position
+from .plain_arguments import plain
 from .values import MISSING, Atom, Term, new_struct
 
 _KIND = "Date"
@@ -52,22 +53,27 @@ def from_iso8601_or_raise(written: Term) -> Term:
     return clock.unwrap(from_iso8601(written), f"parse {inspect(written)} as date")
 
 
+@plain
 def compare(left: Term, right: Term) -> Term:
     return clock.compare(left, right, _KIND)
 
 
+@plain
 def after(left: Term, right: Term) -> bool:
     return compare(left, right) is Atom.gt
 
 
+@plain
 def before(left: Term, right: Term) -> bool:
     return compare(left, right) is Atom.lt
 
 
+@plain
 def to_iso8601(value: Term, layout: Term = Atom.extended) -> str:
     return clock.to_iso8601(value, layout, _KIND)
 
 
+@plain
 def to_string(value: Term) -> str:
     return text(clock.convert(value, _KIND))
 
@@ -76,11 +82,13 @@ def shift(value: Term, units: Term) -> Term:
     return duration.shift(value, units, _KIND)
 
 
+@plain
 def add(value: Term, days: Term) -> Term:
     require(is_integer(days))
     return clock.at_position(position(value, _KIND) + days * DAY, _KIND, 0)
 
 
+@plain
 def diff(left: Term, right: Term) -> int:
     return (position(left, _KIND) - position(right, _KIND)) // DAY
 

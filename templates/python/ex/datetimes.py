@@ -6,6 +6,7 @@ from .errors import argument_error, match_error, require
 from .guards import is_integer
 from .inspection import inspect
 from .iso import SECOND, need_calendar, position
+from .plain_arguments import plain
 from .values import Atom, Error, Ok, Term, struct_name
 
 _KIND = "DateTime"
@@ -74,6 +75,7 @@ def from_iso8601(written: Term) -> Term:
     return Atom.ok, add(from_naive_or_raise(result.value, "Etc/UTC"), -offset), offset
 
 
+@plain
 def from_unix(count: Term, unit: Term = Atom.second) -> Term:
     require(is_integer(count))
     per_second = clock.per_second(unit)
@@ -83,12 +85,14 @@ def from_unix(count: Term, unit: Term = Atom.second) -> Term:
     return Ok(clock.at_position(clock.UNIX_EPOCH + count * SECOND // per_second, _KIND, digits))
 
 
+@plain
 def from_unix_or_raise(count: Term, unit: Term = Atom.second) -> Term:
     if isinstance(result := from_unix(count, unit), Error):
         raise argument_error(f"invalid Unix time {count}")
     return result.value
 
 
+@plain
 def to_unix(value: Term, unit: Term = Atom.second) -> Term:
     return (position(value, _KIND) - clock.UNIX_EPOCH) * clock.per_second(unit) // SECOND
 
@@ -97,6 +101,7 @@ def to_naive(value: Term) -> Term:
     return clock.convert(need_calendar(value, _KIND), "NaiveDateTime")
 
 
+@plain
 def to_date(value: Term) -> Term:
     return clock.convert(need_calendar(value, _KIND), "Date")
 
@@ -109,26 +114,32 @@ def utc_now(unit: Term = Atom.microsecond) -> Term:
     return clock.now(_KIND, unit)
 
 
+@plain
 def add(value: Term, amount: Term, unit: Term = Atom.second) -> Term:
     return clock.add(value, amount, unit, _KIND)
 
 
+@plain
 def diff(left: Term, right: Term, unit: Term = Atom.second) -> Term:
     return clock.diff(left, right, unit, _KIND)
 
 
+@plain
 def truncate(value: Term, unit: Term) -> Term:
     return clock.truncate(value, unit, _KIND)
 
 
+@plain
 def compare(left: Term, right: Term) -> Term:
     return clock.compare(left, right, _KIND)
 
 
+@plain
 def after(left: Term, right: Term) -> bool:
     return compare(left, right) is Atom.gt
 
 
+@plain
 def before(left: Term, right: Term) -> bool:
     return compare(left, right) is Atom.lt
 
@@ -139,10 +150,12 @@ def _zoned(value: Term) -> Term:
     return need_calendar(value, _KIND)
 
 
+@plain
 def to_iso8601(value: Term, layout: Term = Atom.extended) -> str:
     return clock.to_iso8601(_zoned(value), layout, _KIND)
 
 
+@plain
 def to_string(value: Term) -> str:
     return text(_zoned(value))
 

@@ -307,7 +307,7 @@ def into(items: Term, target: Term, function: Term = identity) -> Term:
     if struct_name(target) == "MapSet":
         return new_set([*iterate(target), *rows])
     if isinstance(target, Struct):
-        raise NotPorted(f"Collectable for {target.name}")
+        raise NotPorted(f"Collectable for {target.module_name}")
     if isinstance(target, dict) and all(rows, is_pair):
         return as_map(target | {key(name): value for name, value in rows})
     if is_binary(target) and all(rows, is_binary):

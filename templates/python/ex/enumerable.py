@@ -58,7 +58,7 @@ def iterate(value: Term) -> Iterable[Term]:
 
 
 def _iterate_struct(value: Struct) -> Iterable[Term]:
-    match value.name:
+    match value.module_name:
         case "Range":
             integers = integers_of(value)
             # `list` or `sum` would take a bare range in one step, which no timeout can interrupt.
@@ -73,7 +73,7 @@ def _iterate_struct(value: Struct) -> Iterable[Term]:
             return map(date_of_day, inclusive(first, last, value[Atom.step]))
         case name if name in _NOT_ENUMERABLE:
             raise protocol_error("Enumerable", value)
-    raise NotPorted(f"Enumerable for {value.name}")
+    raise NotPorted(f"Enumerable for {value.module_name}")
 
 
 def member(item: Term, collection: Term) -> bool:

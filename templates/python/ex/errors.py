@@ -1,5 +1,7 @@
 """Elixir's three ways to fail, and the signals that no `rescue` or `catch` may stop."""
 
+from traceback import walk_tb
+
 from .values import Atom, Struct, Term, module, new_struct
 
 EXCEPTION = Atom("__exception__")
@@ -10,7 +12,7 @@ class NotPorted(BaseException):
 
 
 class WrongValue(BaseException):
-    """A port returned something that would send its handler down the wrong branch."""
+    """A value from outside is not what handlers were written for, and could mislead them."""
 
 
 class ShadowStop(BaseException):
@@ -31,7 +33,11 @@ class Raised(Exception):
     def __str__(self) -> str:
         from .messages import message  # messages.py needs this module
 
-        return f"({self.value.name}) {message(self.value)}"
+        return f"({self.value.module_name}) {message(self.value)}"
+
+
+class NoField(Raised, AttributeError):
+    """Elixir's KeyError for a field that a struct lacks. To a class pattern it is no match."""
 
 
 class Thrown(BaseException):
@@ -81,47 +87,78 @@ def key_error(name: Term, term: Term) -> Raised:
     return failure("KeyError", key=name, term=term, message=None)
 
 
+def not_a_map(name: str, term: Term, printed: str) -> Raised:
+    message = (
+        f"key :{name} not found in: {printed}. If you are using the dot syntax, "
+        "such as map.field, make sure the left-hand side of the dot is a map"
+    )
+    return failure("KeyError", key=Atom(name), term=term, message=message)
+
+
+def is_dot_on_nil(error: BaseException) -> bool:
+    """Whether a handler read a field of an association that is nil."""
+    if not isinstance(error, AttributeError) or not str(error).startswith("'NoneType' object"):
+        return False
+    frames = [frame for frame, _ in walk_tb(error.__traceback__)]
+    return bool(frames) and ".handlers." in frames[-1].f_globals["__name__"]
+
+
 def protocol_error(protocol: str, value: Term, description: str = "") -> Raised:
     return failure(
         "Protocol.UndefinedError", protocol=module(protocol), value=value, description=description
     )
 
 
-def match_error(term: Term) -> Raised:
-    return failure("MatchError", term=term)
+class _TermError(Raised):
+    def __init__(self, term: Term) -> None:
+        super().__init__(exception(type(self).__name__, term=term))
 
 
-def case_clause_error(term: Term) -> Raised:
-    return failure("CaseClauseError", term=term)
+class MatchError(_TermError):
+    """The value of a `=` did not match its pattern."""
 
 
-def with_clause_error(term: Term) -> Raised:
-    return failure("WithClauseError", term=term)
+class CaseClauseError(_TermError):
+    """No clause of a `case` took the value."""
 
 
-def try_clause_error(term: Term) -> Raised:
-    return failure("TryClauseError", term=term)
+class WithClauseError(_TermError):
+    """No clause of a `with`'s `else` took the value."""
 
 
-def cond_clause_error() -> Raised:
-    return failure("CondClauseError")
+class TryClauseError(_TermError):
+    """No clause of a `try`'s `else` took the value."""
 
 
-def function_clause_error(function: str = "") -> Raised:
+class CondClauseError(Raised):
+    def __init__(self) -> None:
+        super().__init__(exception("CondClauseError"))
+
+
+class FunctionClauseError(Raised):
     """No clause of `function`, written as in `Shop.Orders.get/1`, took the arguments."""
-    path, _, arity = function.rpartition("/")
-    owner, _, name = path.rpartition(".")
-    if not (owner and arity.isdigit()):
-        return failure("FunctionClauseError", module=None, function=None, arity=None)
-    return failure(
-        "FunctionClauseError", module=module(owner), function=Atom(name), arity=int(arity)
-    )
+
+    def __init__(self, function: str = "") -> None:
+        path, _, arity = function.rpartition("/")
+        owner, _, name = path.rpartition(".")
+        fields: dict[str, Term] = dict.fromkeys(("module", "function", "arity"))
+        if owner and arity.isdigit():
+            fields = {"module": module(owner), "function": Atom(name), "arity": int(arity)}
+        super().__init__(exception("FunctionClauseError", **fields))
+
+
+match_error = MatchError
+case_clause_error = CaseClauseError
+with_clause_error = WithClauseError
+try_clause_error = TryClauseError
+cond_clause_error = CondClauseError
+function_clause_error = FunctionClauseError
 
 
 def require(condition: object, function: str = "") -> None:
     """What the head of a function asks of its arguments."""
     if not condition:
-        raise function_clause_error(function)
+        raise FunctionClauseError(function)
 
 
 def rescued(error: BaseException) -> Term:
@@ -132,6 +169,8 @@ def rescued(error: BaseException) -> Term:
         case RecursionError() | MemoryError():
             # Elixir would have carried on, so a rescue clause must not take this for its error.
             raise NotPorted(f"work beyond Python's limits ({error})") from error
+        case AttributeError(name=str(name)) if is_dot_on_nil(error):
+            return not_a_map(name, None, "nil").value
         case KeyError():
             return key_error(error.args[0] if error.args else None, None).value
         case ArithmeticError():

@@ -34,7 +34,7 @@ def _exit_reason(reason: Term) -> str:
 def format_banner(kind: Term, reason: Term, _stacktrace: Term = None) -> str:
     match kind:
         case Atom.error if is_exception(reason):
-            return f"** ({reason.name}) {text(message(reason))}"
+            return f"** ({reason.module_name}) {text(message(reason))}"
         case Atom.error if isinstance(reason, Atom | tuple):
             raise NotPorted(f"the wording of the Erlang error {inspect(reason)}")
         case Atom.error:

@@ -2,20 +2,29 @@
 
 import ctypes
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from datetime import date, time
+from decimal import Decimal
+from enum import Enum
 from functools import partial, wraps
 from inspect import signature
-from typing import ParamSpec, Protocol, overload
+from typing import ParamSpec, Protocol, TypeVar, overload
 
 from .definitions import PORTS
 from .errors import Interrupted, ShadowStop
 from .returns import checked
-from .values import Term
+from .signatures import Signature
+from .values import Atom, Term
 
 _Parameters = ParamSpec("_Parameters")
+# What a handler gets just as the port returned it. Anything else is converted on its way.
+_Result = TypeVar(
+    "_Result",
+    bound=float | Sequence[Term] | Mapping[Term, Term] | Atom | Enum | date | time | Decimal | None,
+)
 
 
 class Elixir(Protocol):
@@ -117,7 +126,24 @@ def _only_raises(function: Callable[..., object], label: str) -> bool:
         return False
     code = function.__code__
     is_plain = set(code.co_consts) <= {function.__doc__, label, None}
-    return is_plain and label in code.co_consts and code.co_nlocals == code.co_argcount
+    has_no_variables = code.co_nlocals == len(signature(function).parameters)
+    return is_plain and label in code.co_consts and has_no_variables
+
+
+class _Marker(Protocol):
+    @overload
+    def __call__(
+        self, function: Callable[_Parameters, _Result], /
+    ) -> Callable[_Parameters, _Result]: ...
+
+    @overload
+    def __call__(
+        self, function: Callable[_Parameters, object], /
+    ) -> Callable[_Parameters, Term]: ...
+
+
+@overload
+def port(function: Callable[_Parameters, _Result], /) -> Callable[_Parameters, _Result]: ...
 
 
 @overload
@@ -125,9 +151,7 @@ def port(function: Callable[_Parameters, object], /) -> Callable[_Parameters, Te
 
 
 @overload
-def port(
-    *, read_only: bool
-) -> Callable[[Callable[_Parameters, object]], Callable[_Parameters, Term]]: ...
+def port(*, read_only: bool) -> _Marker: ...
 
 
 def port(function: Callable[..., object] | None = None, *, read_only: bool = False) -> Term:
@@ -139,29 +163,40 @@ def port(function: Callable[..., object] | None = None, *, read_only: bool = Fal
     if function is None:
         return partial(port, read_only=read_only)
     name = f"{function.__module__.rpartition('.')[2]}.{function.__name__}"
-    label = PORTS.get(name, {}).get("port", name)
+    facts = PORTS.get(name, {})
+    label = facts.get("port", name)
+    typed = Signature(function, facts) if "params" in facts else None
     enter, is_unwritten = (
         _stop_shadow if _is_stub(function) else effect,
         _only_raises(function, label),
     )
 
-    def written(*arguments: Term, **named: Term) -> Term:
-        value = function(*arguments, **named)
+    def written(call: Callable[[], object]) -> Term:
+        value = call()
         stop_if_done()
-        return checked(name, value)
+        return typed.as_elixirs(checked(name, value)) if typed else checked(name, value)
+
+    def answer(call: Callable[[], object], given: Callable[[], Sequence[Term]]) -> Term:
+        elixir = current_run().elixir
+        if not elixir or not (is_unwritten or read_only):
+            return written(call)
+        if is_unwritten:
+            return elixir.call(label, given(), is_effect=not read_only)
+        return elixir.read(label, given(), partial(written, call))
 
     @wraps(function)
     def guarded(*arguments: Term, **named: Term) -> Term:
         stop_if_done()
+        given = typed.elixir_arguments(arguments, named) if typed else []
         if not read_only:
             enter(name)
-        elixir = current_run().elixir
-        if not elixir or not (is_unwritten or read_only):
-            return written(*arguments, **named)
-        given = signature(function).bind(*arguments, **named).args if named else arguments
-        if is_unwritten:
-            return elixir.call(label, given, is_effect=not read_only)
-        return elixir.read(label, given, partial(written, *arguments, **named))
+        if typed:
+            value = answer(partial(typed.call, given), lambda: given)
+            return typed.result(value, given, is_elixirs=is_unwritten)
+        return answer(
+            partial(function, *arguments, **named),
+            lambda: signature(function).bind(*arguments, **named).args if named else arguments,
+        )
 
     vars(guarded).update(label=label, is_unwritten=is_unwritten, read_only=read_only)
     return guarded

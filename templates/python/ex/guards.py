@@ -1,6 +1,7 @@
 """Type tests, truthiness, and the checks that library functions make of their arguments."""
 
 from inspect import signature
+from typing import TypeGuard
 
 from .errors import EXCEPTION, NotPorted, argument_error, bad_argument, failure, require
 from .values import MISSING, STRUCT, Atom, Struct, Term
@@ -36,7 +37,7 @@ def is_atom(value: Term) -> bool:
     return value is None or isinstance(value, Atom | bool)
 
 
-def is_integer(value: Term) -> bool:
+def is_integer(value: Term) -> TypeGuard[Term]:
     return type(value) is int
 
 

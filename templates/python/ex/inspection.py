@@ -127,7 +127,7 @@ class _Printer:
         )
 
     def _struct(self, value: Struct) -> str:
-        name = value.name
+        name = value.module_name
         if name == "DateTime" and value[Atom.time_zone] != "Etc/UTC":
             return f"#DateTime<{calendar_text(value, ' ')}>"
         if name in _SIGILS:

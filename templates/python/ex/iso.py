@@ -82,12 +82,12 @@ def offset_text(seconds: int) -> str:
 
 def calendar_text(value: Struct, separator: str) -> str:
     """ISO 8601 when `separator` is "T"; what `to_string` gives when it is a space."""
-    if value.name == "Date":
+    if value.module_name == "Date":
         return date_text(value)
-    if value.name == "Time":
+    if value.module_name == "Time":
         return time_text(value)
     local = date_text(value) + separator + time_text(value)
-    if value.name == "NaiveDateTime":
+    if value.module_name == "NaiveDateTime":
         return local
     if value[Atom.time_zone] == "Etc/UTC":
         return local + "Z"

@@ -46,7 +46,7 @@ def _enclose(brackets: str, parts: list[str], indent: str | None) -> str:
 
 def _field(value: Struct, name: str) -> Term:
     if Atom(name) not in value:
-        raise NotPorted(f"the field :{name} of a %{value.name}{{}}, which its JSON holds")
+        raise NotPorted(f"the field :{name} of a %{value.module_name}{{}}, which its JSON holds")
     return value[Atom(name)]
 
 
@@ -63,11 +63,11 @@ def encode(value: Term, canonical: bool, indent: str | None = None) -> str:
         return _quote(_key(value))
     if isinstance(value, list):
         return _enclose("[]", [encode(item, canonical, inner) for item in value], indent)
-    if isinstance(value, Struct) and value.name in CALENDAR_STRUCTS:
+    if isinstance(value, Struct) and value.module_name in CALENDAR_STRUCTS:
         return _quote(calendar_text(value, "T"))
-    if isinstance(value, Struct) and value.name == "Decimal":
+    if isinstance(value, Struct) and value.module_name == "Decimal":
         return _quote(format(to_decimal(value), "f"))
-    kept = STRUCTS.get(value.name, {}).get("encoded") if isinstance(value, Struct) else None
+    kept = STRUCTS.get(value.module_name, {}).get("encoded") if isinstance(value, Struct) else None
     if isinstance(kept, list):
         pairs = [(Atom(name), _field(value, name)) for name in kept]
     elif isinstance(value, dict) and not isinstance(value, Struct):

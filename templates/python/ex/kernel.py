@@ -1,7 +1,7 @@
 """The operators and functions of Kernel that work on lists, tuples, maps and binaries."""
 
 from collections import Counter
-from typing import NoReturn
+from typing import NoReturn, TypeGuard
 
 from .arithmetic import add
 from .chars import join_binaries
@@ -13,6 +13,7 @@ from .errors import (
     bad_argument,
     failure,
     key_error,
+    not_a_map,
     require,
 )
 from .guards import is_atom, is_binary, is_function, is_integer, is_pair, need_map
@@ -127,7 +128,7 @@ def is_map_key(mapping: Term, name: Term) -> bool:
     return key(name) in need_map(mapping)
 
 
-def has_key(value: Term, name: Term) -> bool:
+def has_key(value: Term, name: Term) -> TypeGuard[Term]:
     """Whether `value` matches `%{^name => _}`."""
     return isinstance(value, dict) and key(name) in value
 
@@ -164,13 +165,7 @@ def _field(value: Term, name: str) -> Term:
         raise failure("UndefinedFunctionError", message=wording)
     if isinstance(value, dict):
         raise key_error(Atom(name), value)
-    raise failure(
-        "KeyError",
-        key=Atom(name),
-        term=value,
-        message=f"key :{name} not found in: {inspect(value)}. If you are using the dot syntax, "
-        "such as map.field, make sure the left-hand side of the dot is a map",
-    )
+    raise not_a_map(name, value, inspect(value))
 
 
 def keyword_find(options: list[Term], name: Term) -> Term:
@@ -188,8 +183,8 @@ def get(container: Term, name: Term, default: Term = None) -> Term:
     if isinstance(container, Struct):
         raise failure(
             "UndefinedFunctionError",
-            message=f"function {container.name}.fetch/2 is undefined "
-            f"({container.name} does not implement the Access behaviour)",
+            message=f"function {container.module_name}.fetch/2 is undefined "
+            f"({container.module_name} does not implement the Access behaviour)",
         )
     if isinstance(container, dict):
         return container.get(key(name), default)

@@ -5,6 +5,7 @@ import sys
 import traceback
 
 from .chars import to_string
+from .conversion import elixir_times
 from .errors import require
 from .gate import current_run
 from .guards import is_keyword
@@ -26,6 +27,10 @@ def _entries(details: Term) -> dict[Term, Term]:
     return dict(details)
 
 
+def _of_names(named: dict[str, Term]) -> dict[Term, Term]:
+    return {Atom(name): elixir_times(value) for name, value in named.items()}
+
+
 def _wording(message: Term) -> Term:
     is_report = isinstance(message, dict) and not isinstance(message, Struct)
     return (
@@ -42,10 +47,10 @@ def _trace() -> str:
     return "\n" + "".join(traceback.format_tb(failure.__traceback__)).rstrip()
 
 
-def log(level: Term, message: Term, details: Term = ()) -> Term:
+def log(level: Term, message: Term, details: Term = (), /, **named: Term) -> Term:
     require(isinstance(level, Atom) and level in _LEVELS)
     if _log.isEnabledFor(_LEVELS[level]):
-        found = current_run().log_metadata | _entries(details)
+        found = current_run().log_metadata | _entries(details) | _of_names(named)
         if callable(message):
             message = message()
             if isinstance(message, tuple):
@@ -56,29 +61,31 @@ def log(level: Term, message: Term, details: Term = ()) -> Term:
     return Atom.ok
 
 
-def debug(message: Term, details: Term = ()) -> Term:
-    return log(Atom.debug, message, details)
+def debug(message: Term, details: Term = (), /, **named: Term) -> Term:
+    return log(Atom.debug, message, details, **named)
 
 
-def info(message: Term, details: Term = ()) -> Term:
-    return log(Atom.info, message, details)
+def info(message: Term, details: Term = (), /, **named: Term) -> Term:
+    return log(Atom.info, message, details, **named)
 
 
-def warning(message: Term, details: Term = ()) -> Term:
-    return log(Atom.warning, message, details)
+def warning(message: Term, details: Term = (), /, **named: Term) -> Term:
+    return log(Atom.warning, message, details, **named)
 
 
-def error(message: Term, details: Term = ()) -> Term:
-    return log(Atom.error, message, details)
+def error(message: Term, details: Term = (), /, **named: Term) -> Term:
+    return log(Atom.error, message, details, **named)
 
 
-def critical(message: Term, details: Term = ()) -> Term:
-    return log(Atom.critical, message, details)
+def critical(message: Term, details: Term = (), /, **named: Term) -> Term:
+    return log(Atom.critical, message, details, **named)
 
 
-def metadata(details: Term = MISSING) -> Term:
+def metadata(details: Term = MISSING, /, **named: Term) -> Term:
     """Adds to the metadata of the rest of this run, or with no argument returns it."""
     run = current_run()
+    if named:
+        details = _of_names(named)
     if details is MISSING:
         return [pair(name, run.log_metadata[name]) for name in sorted(run.log_metadata, key=str)][
             ::-1

@@ -1,6 +1,7 @@
 """Patterns that Python's `match` would read differently, and short forms of `pattern = value`."""
 
 from collections.abc import Iterator
+from typing import TypeGuard
 
 from .enumerable import iterate
 from .errors import match_error, require
@@ -32,16 +33,16 @@ def unwrap(result: Term) -> Term:
     return result.value
 
 
-def has_keys(value: Term, *names: Term) -> bool:
+def has_keys(value: Term, *names: Term) -> TypeGuard[Term]:
     return all(has_key(value, name) for name in names)
 
 
-def is_struct_of(value: Term, name: str, *fields: Term) -> bool:
+def is_struct_of(value: Term, name: str, *fields: Term) -> TypeGuard[Term]:
     """Whether `value` matches `%Name{field: _}`."""
     return is_struct(value, module(name)) and has_keys(value, *fields)
 
 
-def is_tuple_of(value: Term, size: int) -> bool:
+def is_tuple_of(value: Term, size: int) -> TypeGuard[Term]:
     return isinstance(value, tuple) and len(value) == size
 
 

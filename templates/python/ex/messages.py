@@ -64,7 +64,7 @@ def error(reason: Term, attributes: Term = MISSING) -> Raised:
 
 def _type_name(value: Term) -> str:
     if isinstance(value, Struct):
-        return f"{value.name} (a struct)"
+        return f"{value.module_name} (a struct)"
     return next((name for kind, name in _TYPE_NAMES if isinstance(value, kind)), "Function")
 
 
@@ -90,7 +90,7 @@ def message(exception: Term) -> Term:
     require(is_exception(exception))
     if (worded := foreign.application.protocol("message", exception)) is not MISSING:
         return worded
-    match exception.name, exception:
+    match exception.module_name, exception:
         case _, {Atom.message: str() | bytes() as written}:
             return written
         case name, {Atom.term: term} if name in _TERM_MESSAGES:

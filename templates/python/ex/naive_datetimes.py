@@ -5,6 +5,7 @@ from .chars import text
 from .errors import require
 from .inspection import inspect
 from .iso import DAY, need_calendar, position
+from .plain_arguments import plain
 from .values import Atom, Ok, Term, struct_name
 
 _KIND = "NaiveDateTime"
@@ -50,34 +51,42 @@ def utc_now(unit: Term = Atom.microsecond) -> Term:
     return clock.now(_KIND, unit)
 
 
+@plain
 def add(value: Term, amount: Term, unit: Term = Atom.second) -> Term:
     return clock.add(value, amount, unit, _KIND)
 
 
+@plain
 def diff(left: Term, right: Term, unit: Term = Atom.second) -> Term:
     return clock.diff(left, right, unit, _KIND)
 
 
+@plain
 def truncate(value: Term, unit: Term) -> Term:
     return clock.truncate(value, unit, _KIND)
 
 
+@plain
 def compare(left: Term, right: Term) -> Term:
     return clock.compare(left, right, _KIND)
 
 
+@plain
 def after(left: Term, right: Term) -> bool:
     return compare(left, right) is Atom.gt
 
 
+@plain
 def before(left: Term, right: Term) -> bool:
     return compare(left, right) is Atom.lt
 
 
+@plain
 def to_iso8601(value: Term, layout: Term = Atom.extended) -> str:
     return clock.to_iso8601(value, layout, _KIND)
 
 
+@plain
 def to_string(value: Term) -> str:
     return text(clock.convert(value, _KIND))
 
@@ -86,6 +95,7 @@ def shift(value: Term, units: Term) -> Term:
     return duration.shift(value, units, _KIND)
 
 
+@plain
 def to_date(value: Term) -> Term:
     return clock.convert(need_calendar(value, _KIND), "Date")
 

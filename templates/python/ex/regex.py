@@ -150,7 +150,8 @@ def replace(pattern: Term, value: Term, replacement: Term, options: Term = ()) -
 
 def cut(data: bytes, separators: list[_Span], options: dict[str, Term]) -> list[Term]:
     """The pieces between separators, under the options that String.split and Regex.split share."""
-    limit, trim = options.get("parts", Atom.infinity), truthy(options.get("trim"))
+    limit: Term = options.get("parts", Atom.infinity)
+    trim = truthy(options.get("trim"))
     require(limit is Atom.infinity or (is_integer(limit) and limit > 0))
     keep_separators = truthy(options.get("include_captures"))
     pieces, count, position = [], 1, 0

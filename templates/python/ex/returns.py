@@ -68,9 +68,10 @@ def _fault(value: Term, place: Term) -> str | None:
     """Says what is wrong, and never quotes the value, which may be private."""
     structs = " or ".join(f"%{name}{{}}" for name in place["structs"])
     if isinstance(value, Struct):
-        for field in place["structs"].get(value.name, ()):
+        structs = f"%{value.module_name}{{}}"
+        for field in place["structs"].get(value.module_name, ()):
             if Atom(field) not in value:
-                return f"a %{value.name}{{}} without the field :{field}, which a handler matches"
+                return f"a {structs} without the field :{field}, which a handler matches"
     elif isinstance(value, dict):
         names = set(map(str, value))
         is_alike = not place["fields"] or not names.isdisjoint(place["fields"])

@@ -139,7 +139,7 @@ def _moment(kind: str, value: Term) -> Term:
             moment = moment.replace(tzinfo=moment.tzinfo or UTC)
     fraction = (moment.microsecond, 6) if kind.endswith("_usec") else (0, 0)
     struct = normalize(moment)
-    return Struct(struct.name, struct | {Atom.microsecond: fraction})
+    return Struct(struct.module_name, struct | {Atom.microsecond: fraction})
 
 
 def _date_and_time(value: Term) -> datetime:

@@ -1,17 +1,32 @@
 """The Elixir values that Python has no type for: atoms, tagged tuples, structs and map keys."""
 
-from collections.abc import Hashable, Iterable, Mapping
-from typing import Any, ClassVar, Self, TypeAlias, final
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from functools import cache
+from importlib import import_module, util
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    ClassVar,
+    Generic,
+    Self,
+    TypeAlias,
+    TypeVar,
+    final,
+)
 
 Term: TypeAlias = Any
 """Any Elixir value. Elixir is dynamically typed, so the type checker is told to trust it."""
+
+Json: TypeAlias = bool | int | float | str | Sequence["Json"] | Mapping[str, "Json"] | None
+
+_Payload_co = TypeVar("_Payload_co", covariant=True)
 
 MISSING: Term = object()
 """Stands for an absent key or argument, where nil would be a value like any other."""
 
 
 class _AtomType(type):
-    def __getattr__(cls, name: str) -> "Atom":
+    def __getattr__(cls, name: str) -> Term:
         # Tools probe classes for private names and must not be answered with an atom.
         if name.startswith("_"):
             raise AttributeError(name)
@@ -43,6 +58,14 @@ class Atom(metaclass=_AtomType):
     def __repr__(self) -> str:
         return f"Atom.{self._name}" if self._name.isidentifier() else f"Atom({self._name!r})"
 
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name):
+            """What a member of an enum has. As properties, they would hide `Atom.value`."""
+            if name not in ("name", "value"):
+                raise AttributeError(name)
+            return self._name if name == "value" else self._name.upper()
+
 
 # Every class has a method of this name, which would hide the atom.
 Atom.mro = Atom("mro")  # type: ignore[method-assign,assignment]
@@ -62,17 +85,22 @@ def atom_name(value: Atom | bool | None) -> str:
     return "nil" if value is None else str(value).lower()
 
 
-def module(name: str) -> Atom:
+def module(name: str) -> Term:
     """The atom that an alias such as `Shop.Order` stands for."""
     return Atom(f"Elixir.{name}")
 
 
-class _Tagged(tuple[Term, Term]):
+class _Tagged(tuple[Term, Term], Generic[_Payload_co]):
     __slots__ = ()
     _tag: ClassVar[Atom]
 
-    def __new__(cls, value: Term, /) -> Self:
+    def __new__(cls, value: _Payload_co, /) -> Self:
         return super().__new__(cls, (cls._tag, value))
+
+    @property
+    def _payload(self) -> _Payload_co:
+        payload: _Payload_co = self[1]
+        return payload
 
     def __getnewargs__(self) -> tuple[Term]:
         return (self[1],)
@@ -81,55 +109,58 @@ class _Tagged(tuple[Term, Term]):
         return f"{type(self).__name__}({self[1]!r})"
 
 
-class _Failure(_Tagged):
+class _Failure(_Tagged[_Payload_co]):
     __match_args__ = ("reason",)
 
     @property
-    def reason(self) -> Term:
-        return self[1]
+    def reason(self) -> _Payload_co:
+        return self._payload
 
 
-class Ok(_Tagged):
+class Ok(_Tagged[_Payload_co]):
     """`{:ok, value}`"""
 
     __match_args__ = ("value",)
     _tag = Atom.ok
 
     @property
-    def value(self) -> Term:
-        return self[1]
+    def value(self) -> _Payload_co:
+        return self._payload
 
 
-class Error(_Failure):
+class Error(_Failure[_Payload_co]):
     """`{:error, reason}`"""
 
     _tag = Atom.error
 
 
-class Cancel(_Failure):
+class Cancel(_Failure[_Payload_co]):
     """`{:cancel, reason}`"""
 
     _tag = Atom.cancel
 
 
-class Discard(_Failure):
+class Discard(_Failure[_Payload_co]):
     """`{:discard, reason}`"""
 
     _tag = Atom.discard
 
 
-class Snooze(_Tagged):
+class Snooze(_Tagged[_Payload_co]):
     """`{:snooze, period}`"""
 
     __match_args__ = ("period",)
     _tag = Atom.snooze
 
     @property
-    def period(self) -> Term:
-        return self[1]
+    def period(self) -> _Payload_co:
+        return self._payload
 
 
-_TAGGED = {kind._tag: kind for kind in (Ok, Error, Cancel, Discard, Snooze)}
+Outcome: TypeAlias = Ok[Any] | Error[Any] | Cancel[Any] | Discard[Any] | Snooze[Any] | Atom | None
+"""What decides how a job ends. None completes it."""
+
+_TAGGED: dict[Atom, Term] = {kind._tag: kind for kind in (Ok, Error, Cancel, Discard, Snooze)}
 
 
 def pair(first: Term, second: Term) -> Term:
@@ -148,22 +179,82 @@ class Struct(dict[Term, Term]):
     """`%Shop.Order{id: 1}` is `Struct("Shop.Order", {Atom.id: 1})`: a map, as in Elixir."""
 
     __slots__ = ()
-    __match_args__ = ("name", "fields")
+    __match_args__ = ("module_name", "fields")
+
+    def __new__(cls, name: Term = None, /, *_fields: Term, **_named: Term) -> Self:
+        chosen: type[Self] = cls
+        if cls is Struct:
+            chosen = model_of(module(name) if isinstance(name, str) else name) or cls
+        return super().__new__(chosen)
 
     def __init__(self, name: str | Atom, fields: Mapping[Term, Term]) -> None:
         super().__init__(fields)
         self[STRUCT] = module(name) if isinstance(name, str) else name
 
     @property
-    def name(self) -> str:
+    def module_name(self) -> str:
         return str(self[STRUCT]).removeprefix("Elixir.")
+
+    @property
+    def name(self) -> Term:
+        """The module's name, unless the struct is a model with a field of this name."""
+        return self.module_name
 
     @property
     def fields(self) -> dict[Term, Term]:
         return {name: value for name, value in self.items() if name is not STRUCT}
 
     def __repr__(self) -> str:
-        return f"Struct({self.name!r}, {self.fields!r})"
+        return f"Struct({self.module_name!r}, {self.fields!r})"
+
+
+MODELS: dict[Atom, type[Struct]] = {}
+
+
+def model_of(name: Atom) -> Term:
+    """The class in models.py for the structs of this module, or None."""
+    load_models()
+    return MODELS.get(name)
+
+
+@cache
+def load_models() -> None:
+    project = __name__.rpartition(".ex.")[0]
+    if project and util.find_spec(f"{project}.models"):
+        import_module(f"{project}.models")
+
+
+class _Calendar(Struct):
+    """Every `Struct` with the name of a subclass is an instance of it."""
+
+    __slots__ = ()
+    _module: ClassVar[Atom]
+
+    def __init_subclass__(cls) -> None:
+        cls._module = module(cls.__name__)
+        MODELS[cls._module] = cls
+
+    def native(self) -> Term:
+        """As Python's own, which becomes this very value again if it goes back to a handler."""
+        from .conversion import native_times  # conversion.py needs this module
+
+        return native_times(self, self.module_name)
+
+
+class Date(_Calendar):
+    """`%Date{}`"""
+
+
+class Time(_Calendar):
+    """`%Time{}`"""
+
+
+class NaiveDateTime(_Calendar):
+    """`%NaiveDateTime{}`"""
+
+
+class DateTime(_Calendar):
+    """`%DateTime{}`, which has a precision where a `datetime` has none."""
 
 
 def new_struct(name: str, /, **fields: Term) -> Struct:
@@ -172,7 +263,7 @@ def new_struct(name: str, /, **fields: Term) -> Struct:
 
 def struct_name(value: Term) -> str:
     """The struct's module without its `Elixir.` prefix, or "" for any other value."""
-    return value.name if isinstance(value, Struct) else ""
+    return value.module_name if isinstance(value, Struct) else ""
 
 
 def as_map(entries: dict[Term, Term]) -> Term:

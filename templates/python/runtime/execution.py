@@ -81,6 +81,7 @@ def _watch(job_type: JobType, running: scope.Scope, is_cancelled: Callable[[], b
     if handler is None:
         return of_crash(ex.NotPorted(f"the batch callback {callback}"))
     try:
+        job_type.check_args(handler, running.job.args)
         limit_ms = _timeout_ms(job_type, running.job)
     except BaseException as error:  # noqa: BLE001, RUF100 - no handler may take the worker down
         return of_crash(error)

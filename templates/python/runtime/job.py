@@ -1,9 +1,10 @@
 """A job as handlers see it: the fields of %Oban.Job{}, with Oban's meanings."""
 
 import dataclasses
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from .. import ex
 from . import failures, instances, wire
@@ -20,6 +21,14 @@ from .policy import (
 )
 from .server import Record
 
+if TYPE_CHECKING:
+    import typing_extensions
+
+    _Args = typing_extensions.TypeVar("_Args", default=Any)
+else:
+    _Args = TypeVar("_Args")
+_NO_ARGS: Callable[[], Any] = dict
+
 _SAME_IN_STRUCT = ("id", "worker", "queue", "priority", "state", "args", "meta", "tags", "errors")
 _OF_ATTEMPTS = ("attempt", "max_attempts", "attempted_by", "conf")
 _ENDINGS = ("cancelled", "completed", "discarded")
@@ -30,8 +39,8 @@ _SET_WHEN_SENT = ("args", "queue", "scheduled_at", "unique")
 
 
 @dataclass(frozen=True)
-class Job:
-    args: Any = dataclasses.field(default_factory=dict)
+class Job(Generic[_Args]):
+    args: _Args = dataclasses.field(default_factory=_NO_ARGS)
     id: Any = None  # a string, where Oban had an integer
     worker: Any = None
     queue: str = DEFAULT_QUEUE
@@ -75,7 +84,7 @@ class Job:
         given = {str(name): item for name, item in value.items() if isinstance(name, ex.Atom)}
         fields = {name: given[name] for name in _SAME_IN_STRUCT + _OF_ATTEMPTS if name in given}
         fields |= {name: ex.native(given.get(name)) for name in _TIMES}
-        return cls(**fields, conflict=given.get("conflict?") is True)
+        return Job(**fields, conflict=given.get("conflict?") is True)
 
     def uniqueness(self, policy: Policy) -> Unique | None:
         """The rule that the job was inserted with."""

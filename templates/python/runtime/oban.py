@@ -17,8 +17,10 @@ from .policy import NewJob, Policy, Tables
 _VALID = Atom("valid?")
 
 
-def new(policy: Policy, args: Any, options: Any = ()) -> Any:
+def new(policy: Policy, args: Any, options: Any = (), /, **named: Any) -> Any:
     """`Worker.new/2`: an %Ecto.Changeset{} whose `data` is the job to insert."""
+    if named:
+        options = ex.keywords(**ex.elixir_times(named))
     if not ex.is_map(args) or not (options == () or ex.is_list(options)):
         raise ex.function_clause_error(f"{policy.worker or 'Oban.Job'}.new/2")
     job, errors = merged(policy.new(args), keyword(list(options)))

@@ -1,10 +1,11 @@
 """What a handler's return value, or its crash, means for the job."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from .. import ex
 from ..ex import Atom
+from ..ex.errors import is_dot_on_nil
 from ..ex.exceptions import format_banner
 from .encoding import plain
 from .failures import CRASH_ERROR, PERFORM_ERROR, TIMEOUT_ERROR
@@ -73,6 +74,8 @@ def of_return(returned: object, policy: Policy) -> Outcome:
 
 def of_crash(crash: BaseException) -> Outcome:
     match crash:
+        case AttributeError() if is_dot_on_nil(crash):
+            return replace(of_crash(ex.Raised(ex.rescued(crash))), cause=crash)
         case ex.NotPorted():
             return Outcome("not_ported", reason=str(crash), error_type="NotPorted", cause=crash)
         case ex.Thrown() | ex.Exited():
@@ -80,7 +83,7 @@ def of_crash(crash: BaseException) -> Outcome:
             reason, error_type = f"({kind}) {ex.inspect(value)}", CRASH_ERROR
             error = f"** ({CRASH_ERROR}) {format_banner(kind, value)}"
         case ex.Raised():
-            reason, error_type = str(crash), crash.value.name
+            reason, error_type = str(crash), crash.value.module_name
             error = f"** {reason}"
         case _:
             error_type = type(crash).__name__

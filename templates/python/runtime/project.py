@@ -61,6 +61,7 @@ class JobType:
     callbacks: Mapping[str, Handler] = field(default_factory=dict)
     ungated: Callable[[], Sequence[str]] = tuple  # ports that would not stop a shadow run
     calls: Calls | None = None
+    check_args: Callable[[Handler, object], None] = lambda _handler, _args: None
 
     def standing(self) -> Standing:
         return self.calls.standing() if self.calls else Standing(needs := self.needs(), needs.left)

@@ -66,7 +66,8 @@ def _unmet_settings(nodes: list[tuple[ast.AST, dict[str, Any]]]) -> Iterator[tup
     anywhere = {atom for node, names in nodes if (atom := _atom(node, names))}
     for node, names in nodes:
         if isinstance(node, ast.Call) and _home(_resolve(node.func, names)) == f"{_SETTINGS}.":
-            given = (_atom(argument, names) for argument in node.args[:2])
+            named = [one for one in node.keywords if one.arg in ("app", "key")]
+            given = (_atom(argument, names) for argument in [*node.args, *named][:2])
             applications, keys, *_ = [*({one} if one else anywhere for one in given), None, None]
             yield from sys.modules[_SETTINGS].unmet(applications or anywhere, keys).items()
 
@@ -74,7 +75,9 @@ def _unmet_settings(nodes: list[tuple[ast.AST, dict[str, Any]]]) -> Iterator[tup
 def _atom(node: ast.AST, names: dict[str, Any]) -> str | None:
     """The name of an atom or a module, or of the one that leads a list."""
     match node:
-        case ast.List([first, *_]):
+        case ast.keyword("app" | "key", ast.Constant(str(name))):
+            return name
+        case ast.keyword(_, first) | ast.List([first, *_]):
             return _atom(first, names)
         case ast.Attribute(ast.Name("Atom") | ast.Attribute(attr="Atom"), name):
             return name
@@ -115,7 +118,8 @@ def _resolve(node: ast.AST, names: dict[str, Any]) -> Any:
         return names.get(node.id)
     if isinstance(node, ast.Attribute):
         owner = _resolve(node.value, names)
-        return getattr(owner, node.attr, None) if isinstance(owner, ModuleType) else None
+        is_enum = isinstance(owner, type) and "__members__" in vars(owner)
+        return getattr(owner, node.attr, None) if is_enum or isinstance(owner, ModuleType) else None
     return None
 
 

@@ -1,29 +1,44 @@
 """The part of a Python project that is made from worker bodies."""
 
 import json
+from collections.abc import Iterable
 
 from oban2ojs import ir
 from oban2ojs.emit import definitions
 from oban2ojs.emit.names import ModuleNames
 from oban2ojs.emit.port_notes import sources
+from oban2ojs.emit.python import repos
+from oban2ojs.emit.python.catalog import Catalog
+from oban2ojs.emit.python.former_models import Former
 from oban2ojs.emit.python.handlers import handler_text
+from oban2ojs.emit.python.hints import Hints
+from oban2ojs.emit.python.models_file import models_text
 from oban2ojs.emit.python.namespace import Project, port_name
 from oban2ojs.emit.python.ports import ports_text
+from oban2ojs.ir.facts import children, walk
 from oban2ojs.model.files import OutputFile, Owner
 from oban2ojs.model.plan import Plan
+from oban2ojs.passes.early_returns import with_early_returns
+from oban2ojs.passes.ok_as_nil import signatures, with_ok_as_nil
+from oban2ojs.passes.patterns import binds
 
 
-def render(program: ir.Program, plan: Plan, package: str) -> list[OutputFile]:
-    """Handlers, ports, settings.json, and what `ex` must know of the application."""
+def render(program: ir.Program, plan: Plan, package: str, former: Former) -> list[OutputFile]:
+    """Handlers, ports, models, settings.json, and what `ex` must know of the application."""
     ports: dict[str, list[ir.Port]] = {}
     for port in program.ports.values():
         ports.setdefault(port.ref.module, []).append(port)
+    typed = signatures(program)
     functions = {
-        function.ref: function
+        function.ref: with_ok_as_nil(with_early_returns(function), typed)
         for worker in program.workers.values()
         for function in worker.functions
     }
-    project = Project(program, ModuleNames(plan.jobs), ModuleNames(ports), functions)
+    catalog = Catalog(program, former)
+    names = ModuleNames(plan.jobs), ModuleNames(ports)
+    results = repos.generic_results(program, catalog)
+    valued = _valued(functions.values())
+    project = Project(program, *names, functions, typed, catalog, Hints(catalog), results, valued)
     handlers = [
         OutputFile(
             f"{package}/handlers/{project.handlers.slug(module)}.py",
@@ -37,7 +52,7 @@ def render(program: ir.Program, plan: Plan, package: str) -> list[OutputFile]:
     stubs = [
         OutputFile(
             f"{package}/ports/{project.ports.slug(module)}.py",
-            ports_text(module, group, program.behind_ports()),
+            ports_text(project, module, group),
             Owner.PORTS,
             tuple(sorted({file for port in group for file in sources(port, program)})),
         )
@@ -47,9 +62,25 @@ def render(program: ir.Program, plan: Plan, package: str) -> list[OutputFile]:
     known = definitions.Definitions(program).text(
         lambda ref: f"{project.ports.slug(ref.module)}.{port_name(program.ports[ref].identifier)}"
     )
+    schemas = tuple(sorted({model.span.file for model in program.models.values() if model.span}))
     return [
         *handlers,
         *stubs,
+        OutputFile(f"{package}/models.py", models_text(project, former), sources=schemas),
+        *([OutputFile(f"{package}/ex/{repos.FILE_NAME}", repos.text(results))] if results else []),
         OutputFile(f"{package}/settings.json", settings, Owner.USER),
         OutputFile(f"{package}/ex/{definitions.FILE_NAME}", known),
     ]
+
+
+def _valued(functions: Iterable[ir.Function]) -> frozenset[ir.Ref]:
+    def is_dropped(node: object) -> bool:
+        is_certain = isinstance(node, ir.Destructure) and node.is_total and not binds(node.pattern)
+        return is_certain or isinstance(node, ir.Evaluate | ir.Return)
+
+    return frozenset(
+        child.target
+        for node in walk(statement for function in functions for statement in function.body)
+        for child in children(node)
+        if isinstance(child, ir.Call | ir.PortCall) and not is_dropped(node)
+    )

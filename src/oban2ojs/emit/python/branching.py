@@ -60,9 +60,11 @@ def _merged(test: Expr, then: Suite, otherwise: Suite) -> Suite:
 def with_answer(suite: Suite) -> Suite:
     """Turns a closing `if test: return a` and `return b` into one `return`, where it can."""
     match py.code(suite)[-2:]:
-        case [py.If(test, then, []) as choice, py.Return(second)]:
+        case [py.If(test, then, []) as choice, py.Return(second) as last] if last != py.RETURN:
             match py.code(then):
-                case [py.Return(first)] if answer := _answer(test, first, second):
+                case [py.Return(first) as early] if early != py.RETURN and (
+                    answer := _answer(test, first, second)
+                ):
                     start = next(place for place, each in enumerate(suite) if each is choice)
                     return [*suite[:start], *py.remarks([*then, *suite[start:]]), py.Return(answer)]
     return suite
@@ -74,15 +76,18 @@ def _answer(test: Expr, first: Expr, second: Expr) -> Expr | None:
     return _logic(test, first, second)
 
 
-def without_last_continue(suite: Suite) -> Suite:
-    """A loop's body, less each `continue` that stands where the body ends anyway."""
+def without_last(suite: Suite, ending: py.Statement) -> Suite:
+    """A body, less each `continue` or `return` that stands where the body ends anyway."""
     match suite[-1:]:
-        case [py.Continue()]:
-            return suite[:-1]
+        case [last] if last == ending:
+            rest = suite[:-1]
+            while rest[-1:] == [py.BLANK]:
+                rest = rest[:-1]
+            return without_last(rest, ending) if isinstance(ending, py.Return) else rest
         case [py.If(test, then, otherwise)]:
-            ends = without_last_continue(then), without_last_continue(otherwise)
+            ends = without_last(then, ending), without_last(otherwise, ending)
             return [*suite[:-1], *branch(test, *ends)]
         case [py.Match(subject, cases)]:
-            cases = [replace(case, body=without_last_continue(case.body)) for case in cases]
+            cases = [replace(case, body=without_last(case.body, ending)) for case in cases]
             return [*suite[:-1], py.Match(subject, cases)]
     return suite

@@ -3,8 +3,12 @@
 from collections.abc import Sequence
 
 from oban2ojs import ir
+from oban2ojs.emit.python import hints, shapes
 from oban2ojs.emit.python import syntax as py
+from oban2ojs.emit.python.annotations import annotation, parameter
+from oban2ojs.emit.python.hints import Hint
 from oban2ojs.emit.python.scope import Scope
+from oban2ojs.ir import types as ty
 from oban2ojs.ir.facts import walk
 from oban2ojs.stdlib import library
 
@@ -35,30 +39,46 @@ def forwarded_call(
             pass
         case ir.LibraryCall(target) if len(library.entry(target).arities) == 1:
             pass
-        case ir.PortCall():
+        case ir.PortCall(target) if _is_called_plainly(scope.file.project.program.ports[target]):
             pass
         case _:
             return None
     return body if body.args == function.params else None
 
 
+def _is_called_plainly(port: ir.Port) -> bool:
+    params, result = port.signature[:2]
+    return not shapes.has_times(result) and not (params and shapes.keywords(params[-1]))
+
+
 def definition(
     scope: Scope, name: str, function: ir.Closure, body: py.Suite, start: int
 ) -> py.Function:
     """The `def` of a closure whose body was printed since `scope.reads[start]`."""
-    term = scope.file.ex("Term")
     names = parameter_names(scope, function.params)
     captured = set(map(scope.name, function.captures))
     kept = [name for name in copied(scope, names, function.snapshot, start) if name in captured]
-    return py.Function(name, parameters(names, kept, term), term, body)
+    declared = parameters(names, kept)
+    hinted = {scope.name(var): scope.sight.hint(var) for var in function.captures}
+    hinted |= {own: scope.hint(var.type) for own, var in zip(names, function.params, strict=True)}
+    for one in declared:
+        if one is not py.STAR:
+            one.annotation = parameter(scope.file, hinted[one.name])
+    return py.Function(
+        name, declared, annotation(scope.file, closure_result(scope, function)), body
+    )
 
 
-def parameters(
-    names: list[str], kept: list[str], kind: py.Expr | None = None
-) -> list[py.Parameter]:
+def closure_result(scope: Scope, function: ir.Closure) -> Hint:
+    """mypy would refuse to take the value of one that only returns None."""
+    hint = scope.hint(function.type.result if isinstance(function.type, ty.Function) else ty.ANY)
+    return hints.ANY if hint in (hints.NONE, ()) else hint
+
+
+def parameters(names: list[str], kept: list[str]) -> list[py.Parameter]:
     """The variables that are `kept` come last, each with its present value as its default."""
-    copies = [py.Parameter(name, kind, py.Name(name)) for name in kept]
-    return [*(py.Parameter(name, kind) for name in names), *([py.STAR, *copies] if copies else [])]
+    copies = [py.Parameter(name, None, py.Name(name)) for name in kept]
+    return [*(py.Parameter(name) for name in names), *([py.STAR, *copies] if copies else [])]
 
 
 def copied(scope: Scope, own: list[str], snapshot: Sequence[ir.Var], start: int) -> list[str]:

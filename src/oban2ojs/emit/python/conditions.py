@@ -1,22 +1,31 @@
 """A pattern's steps as plain tests and assignments, for an `if` or for the guard of a `case`."""
 
+from collections.abc import Callable
+
 from oban2ojs import ir
-from oban2ojs.emit.python import data
+from oban2ojs.emit.python import data, shapes
 from oban2ojs.emit.python import syntax as py
-from oban2ojs.emit.python.expressions import expression, expressions, operand
-from oban2ojs.emit.python.operators import Operand, operation
+from oban2ojs.emit.python.expressions import expression, expressions, operand, read_field
+from oban2ojs.emit.python.operators import Operand, instance_test, operation, type_test
 from oban2ojs.emit.python.scope import Place, Scope
+from oban2ojs.emit.python.shapes import TAGGED
 from oban2ojs.emit.python.syntax import Expr, Suite, call
 from oban2ojs.ir import steps as s
+from oban2ojs.ir import types as ty
 from oban2ojs.ir.facts import kind_of, walk
+from oban2ojs.passes.inference import lattice
 from oban2ojs.passes.known import is_plain_key
 from oban2ojs.passes.patterns import Reading, steps
+
+# With more keys than this, one call reads better than a test for each.
+_MOST_KEYS = 3
 
 
 class Conditions:
     """Collects the tests of one clause. Until `finish`, its variables read as parts of the subject.
 
-    With `any_error`, a missing key may raise instead of failing a test.
+    With `any_error`, a missing key may raise instead of failing a test. A test that the types
+    make needless is left out, unless `must_test` is set and it would be the first.
     """
 
     def __init__(
@@ -25,19 +34,20 @@ class Conditions:
         patterns: tuple[ir.Pattern, ...],
         guard: ir.Expr | None,
         any_error: bool = False,
+        must_test: bool = False,
     ) -> None:
         self.scope = scope
         self.tests: list[Expr] = []
-        self._guard = guard
+        self._guard, self._must_test = guard, must_test and not guard
         self._head = list(walk([*patterns, guard] if guard else patterns))
         self._reading = Reading(
             is_safe=False,
-            tags=data.TAGGED,
+            tags=TAGGED,
             compares_lists=True,
             raises_for=self._outlives_head if any_error else None,
         )
         self._places: dict[s.Part, Place] = {}
-        self._bound: list[ir.Var] = []
+        self._bound: dict[ir.Var, s.Part] = {}
 
     def require(self, pattern: ir.Pattern, place: Place) -> None:
         subject, needed = steps(pattern, self._reading)
@@ -45,79 +55,179 @@ class Conditions:
         for step in needed:
             if isinstance(step, s.Bind):
                 self.scope.places[step.var] = self._place(step.part)
-                self._bound.append(step.var)
+                self._bound[step.var] = step.part
             elif isinstance(step, s.IsSame):
-                self.tests.append(self._is_same(step))
+                self.tests += self._is_same(step)
             else:
                 self.tests += self._tests(step, self._place(step.part))
+        for var, part in self._bound.items():
+            self.scope.places[var] = self._place(part)
+
+    def _is_proved(self, is_certain: bool) -> bool:
+        return is_certain and (bool(self.tests) or not self._must_test)
+
+    def _narrow(self, part: s.Part, wanted: Callable[[ty.Type], bool], whole: ty.Type) -> bool:
+        """Keeps the alternatives that pass a test, or `whole` of an unknown. True if all do."""
+        place = self._place(part)
+        kept = whole if place.type is ty.ANY else lattice.keep(place.type, wanted)
+        self._places[part] = place._replace(type=whole if kept == ty.NEVER else kept)
+        return self._is_proved(shapes.each(place.type, wanted))
 
     def _tests(self, step: s.Step, place: Place) -> list[Expr]:
         scope, ex, subject = self.scope, self.scope.file.ex, place.code
-        is_dict = scope.known.is_dict(place.value)
+        given = Operand(subject, place.value, place.type)
         match step:
-            case s.IsTagged(_, tag):
-                return [call("isinstance", subject, ex(data.TAGGED[tag][0]))]
-            case s.IsTuple(_, elements):
+            case s.IsTagged(part, tag):
+                pair = ty.tagged(tag, ty.ANY)
+                is_certain = shapes.each(place.type, lambda case: shapes.tag_of(case) == tag)
+                if self._narrow(part, lambda case: shapes.may_be(case, pair), pair) and is_certain:
+                    return []
+                scope.sight.test(place.value, pair)
+                return [call("isinstance", subject, ex(TAGGED[tag][0]))]
+            case s.IsTuple(part, elements):
+                shape = ty.Tuple((ty.ANY,) * len(elements))
+                if self._narrow(part, lambda case: lattice.fits(case, shape), shape):
+                    return []
                 return [call(ex("is_tuple_of"), subject, py.number(len(elements)))]
-            case s.IsList(_, length, is_exact):
+            case s.IsList(part, length, is_exact):
                 size = py.Comparison(
                     call("len", subject), "==" if is_exact else ">=", py.number(length)
                 )
-                is_list = place.value and kind_of(place.value) is ir.Kind.LIST
-                return [size] if is_list else [call(ex("is_list"), subject), size]
-            case s.IsStruct(_, module, keys):
-                wanted = expressions(scope, keys)
-                return [call(ex("is_struct_of"), subject, py.string(module), *wanted)]
-            case s.IsMap() if not is_dict:
-                return [call(ex("is_map"), subject)]
-            case s.HasKeys(_, [key]) if is_dict and is_plain_key(key):
-                return [py.Comparison(expression(scope, key), "in", subject)]
-            case s.HasKeys(_, keys):
-                wanted = expressions(scope, keys)
-                return [call(ex("has_keys" if len(keys) > 1 else "has_key"), subject, *wanted)]
+                self._narrow(part, lambda case: isinstance(case, ty.List), shapes.ANY_LIST)
+                is_list = shapes.is_a(place.type, shapes.ANY_LIST)
+                return [size] if is_list else [type_test(scope, "is_list", given), size]
+            case s.IsStruct():
+                return self._is_struct(step, given)
+            case s.IsMap() if not self._is_proved(shapes.is_map(place.type)):
+                return [type_test(scope, "is_map", given)]
+            case s.HasKeys():
+                return self._has_keys(step, given)
+            case s.HasPrefix(_, prefix) if shapes.is_a(place.type, ty.TEXT):
+                return [py.method(subject, "startswith", py.string(prefix))]
             case s.HasPrefix(_, prefix):
                 return [call(ex("has_prefix"), subject, py.string(prefix))]
             case s.Splits():
                 return [self._splits(step, subject)]
         return []
 
+    def _is_struct(self, step: s.IsStruct, given: Operand) -> list[Expr]:
+        scope, struct = self.scope, shapes.of_struct(step.module)
+        has_keys = self._has_attributes(struct, step.keys)
+        if self._narrow(step.part, lambda case: case == struct, ty.Struct(step.module)) and (
+            has_keys or not step.keys
+        ):
+            return []
+        if (has_keys or not step.keys) and (test := instance_test(scope, step.module, given)):
+            return [test]
+        wanted = expressions(scope, step.keys)
+        return [call(scope.file.ex("is_struct_of"), given.code, py.string(step.module), *wanted)]
+
+    def _has_attributes(self, type: ty.Type, keys: tuple[ir.Expr, ...]) -> bool:
+        return ty.NOT_LOADED not in ty.members(type) and all(
+            isinstance(key, ir.Atom) and self.scope.sight.attribute_type(type, key.name)
+            for key in keys
+        )
+
+    def _has_keys(self, step: s.HasKeys, given: Operand) -> list[Expr]:
+        scope = self.scope
+        keys = [key for key in step.keys if not self._is_proved(self._has_key(given.type, key))]
+        present = lattice.keep(given.type, lambda case: case != ty.NIL)
+        if keys and present != given.type and self._has_attributes(present, step.keys):
+            self._places[step.part] = self._place(step.part)._replace(type=present)
+            scope.sight.test(given.value, ty.NIL)
+            return [py.Comparison(given.code, "is not", py.NONE)]
+        is_map, wanted = shapes.is_map(given.type), expressions(scope, keys)
+        are_strings = all(kind_of(key) is ir.Kind.STRING for key in keys)
+        if (
+            len(keys) > _MOST_KEYS
+            or not all(map(is_plain_key, keys))
+            or not (is_map or are_strings)
+        ):
+            return (
+                [call(scope.file.ex("has_keys" if keys[1:] else "has_key"), given.code, *wanted)]
+                if keys
+                else []
+            )
+        tests: list[Expr] = [py.Comparison(key, "in", given.code) for key in wanted]
+        return tests if is_map or not keys else [type_test(scope, "is_map", given), *tests]
+
+    def _has_key(self, type: ty.Type, key: ir.Expr) -> bool:
+        def has(case: ty.Type) -> bool:
+            match case, key:
+                case ty.Args(_, required), ir.Literal(name):
+                    return name in required
+                case (ty.Record(fields, True), ir.Literal(name)) | (
+                    ty.Record(fields, False),
+                    ir.Atom(name),
+                ):
+                    return name in dict(fields)
+            return self._has_attributes(case, (key,))
+
+        return shapes.each(type, has)
+
     def _place(self, part: s.Part) -> Place:
         if part not in self._places:
             assert part.path is not None
             whole = self._place(part.path.whole)
-            self._places[part] = Place(self._read(part.path, whole.code), whole.root)
+            code, type = self._read(part.path, whole)
+            self._places[part] = Place(code, whole.root, None, type)
         return self._places[part]
 
-    def _read(self, path: s.Path, whole: Expr) -> Expr:
+    def _read(self, path: s.Path, whole: Place) -> tuple[Expr, ty.Type]:
+        scope, code, type = self.scope, whole.code, whole.type
         match path:
             case s.Payload(_, tag):
-                return py.Attribute(whole, data.TAGGED[tag][1])
+                return py.Attribute(code, TAGGED[tag][1]), shapes.element_of(type, 2, 1, tag)
             case s.Element(_, index):
-                return py.Index(whole, py.number(index))
+                match ty.members(type):
+                    case [ty.Tuple(items), *_] if shapes.is_a(
+                        type, ty.Tuple((ty.ANY,) * len(items))
+                    ):
+                        return py.Index(code, py.number(index)), shapes.element_of(
+                            type, len(items), index
+                        )
+                is_list = shapes.is_a(type, shapes.ANY_LIST)
+                return py.Index(code, py.number(index)), shapes.item_of(type) if is_list else ty.ANY
             case s.Tail(_, start):
-                return py.Index(whole, py.Slice(start))
+                return py.Index(code, py.Slice(start)), type
+            case s.Entry(_, ir.Atom(name)) if (
+                found := scope.sight.attribute_type(type, name)
+            ) or scope.sight.has_models(type):
+                return read_field(scope, code, type, name), found or ty.ANY
             case s.Entry(_, key):
-                return py.Index(
-                    whole, data.stored_key(self.scope, key, expression(self.scope, key))
-                )
+                stored = data.stored_key(scope, key, expression(scope, key))
+                return py.Index(code, stored), scope.sight.entry_type(type, key)
+            case s.Suffix(_, prefix) if shapes.is_a(type, ty.TEXT):
+                return py.method(code, "removeprefix", py.string(prefix)), ty.TEXT
             case s.Suffix(_, prefix):
-                return call(self.scope.file.ex("after_prefix"), whole, py.string(prefix))
+                return call(scope.file.ex("after_prefix"), code, py.string(prefix)), ty.ANY
 
-    def _is_same(self, step: s.IsSame) -> Expr:
+    def _is_same(self, step: s.IsSame) -> list[Expr]:
         scope, part = self.scope, step.part
-        if isinstance(part.path, s.Entry) and part.is_compared:
+        if (
+            isinstance(part.path, s.Entry)
+            and part.is_compared
+            and not self._has_key(self._place(part.path.whole).type, part.path.key)
+        ):
             subject = Operand(self._lookup(part.path, step.value))
+            wanted = shapes.value_of(self._place(part.path.whole).type, part.path.key)
         else:
-            subject = Operand(self._place(part).code, self._place(part).value)
+            place = self._place(part)
+            subject, wanted = Operand(place.code, place.value, place.type), place.type
+            is_single = isinstance(place.type, ty.Named) or place.type == ty.NIL
+            if self._is_proved(is_single and place.type == shapes.type_of(step.value)):
+                return []
         if isinstance(step.value, ir.ListOf) and not part.is_compared:
-            return py.Comparison(subject.code, "==", expression(scope, step.value))
-        return operation(scope, "===", subject, operand(scope, step.value))
+            return [py.Comparison(subject.code, "==", expression(scope, step.value))]
+        scope.wanted[step.value] = scope.hint(wanted)
+        return [operation(scope, "===", subject, operand(scope, step.value))]
 
     def _lookup(self, entry: s.Entry, wanted: ir.Expr) -> Expr:
         """The value under a key, or something that is not `wanted` if there is none."""
         whole, key = self._place(entry.whole), expression(self.scope, entry.key)
-        never_nil = kind_of(wanted) is not ir.Kind.ANY
-        if never_nil and is_plain_key(entry.key) and self.scope.known.is_dict(whole.value):
+        never_nil = not shapes.may_be(shapes.type_of(wanted), ty.NIL)
+        is_object = shapes.is_map(whole.type) and shapes.is_a(whole.type, ty.Dict(ty.TEXT, ty.ANY))
+        if never_nil and is_object and kind_of(entry.key) is ir.Kind.STRING:
             return py.method(whole.code, "get", key)
         return call(self.scope.file.ex("lookup"), whole.code, key)
 
@@ -138,6 +248,8 @@ class Conditions:
         if self._guard:
             self.tests.append(expression(scope, self._guard))
         places = {var: scope.places.pop(var) for var in self._bound}
+        for var, place in places.items():
+            scope.sight.bind(var, place.type)
         wanted = [
             (scope.variable(var), place)
             for var, place in places.items()

@@ -4,22 +4,20 @@ import keyword
 from collections.abc import Mapping, Sequence
 
 from oban2ojs import ir
-from oban2ojs.emit.python import literals
+from oban2ojs.emit.python import hints, literals
 from oban2ojs.emit.python import syntax as py
+from oban2ojs.emit.python.catalog import DataClass, atom_keys
+from oban2ojs.emit.python.hints import Hint
+from oban2ojs.emit.python.namespace import Imports, Project
 from oban2ojs.emit.python.scope import Scope
+from oban2ojs.emit.python.shapes import TAGGED, is_a, may_be, type_of
 from oban2ojs.emit.python.syntax import Expr, call
+from oban2ojs.ir import types as ty
 from oban2ojs.ir.facts import kind_of
+from oban2ojs.ir.models import ModelField
 from oban2ojs.model.naming import pascal
 from oban2ojs.passes.known import is_plain_key
 
-# The pairs that have a class of their own, and the attribute that holds their second element.
-TAGGED = {
-    "ok": ("Ok", "value"),
-    "error": ("Error", "reason"),
-    "cancel": ("Cancel", "reason"),
-    "discard": ("Discard", "reason"),
-    "snooze": ("Snooze", "period"),
-}
 _IMPORTED_CLASSES = {"Atom", "Job", "Struct", "Term", *(name for name, _ in TAGGED.values())}
 
 
@@ -35,24 +33,71 @@ def literal(value: object) -> Expr:
     return py.Literal(text)
 
 
-def atom(scope: Scope, name: str) -> Expr:
+def atom(file: Imports, name: str, wanted: Hint = hints.ANY) -> Expr:
+    """A member of the enum that is wanted, if there is one."""
+    if member := enum_member(file, name, wanted):
+        return member
     if name.startswith("Elixir."):
-        return module(scope, name.removeprefix("Elixir."))
-    kind = scope.file.ex("Atom")
+        return module(file, name.removeprefix("Elixir."))
+    kind = file.ex("Atom")
     return py.Attribute(kind, name) if is_word(name) else call(kind, py.string(name))
 
 
-def module(scope: Scope, name: str) -> Expr:
-    return call(scope.file.ex("module"), py.string(name))
+def enum_member(file: Imports, name: str, wanted: Hint) -> Expr | None:
+    for enum in file.project.catalog.enums:
+        if enum.name in hints.enum_names(wanted) and name in enum.atoms:
+            return py.Attribute(file.model(enum.name), enum.members()[name])
+    return None
 
 
-def field_path(value: ir.Expr) -> tuple[ir.Expr, list[Expr]]:
-    """`a.b.c` as `a`, and the quoted names."""
-    names: list[Expr] = []
-    while isinstance(value, ir.Field):
-        names.insert(0, py.string(value.name))
-        value = value.subject
-    return value, names
+def module(file: Imports, name: str) -> Expr:
+    return call(file.ex("module"), py.string(name))
+
+
+def record_of(project: Project, value: ir.MapOf) -> DataClass | None:
+    keys = atom_keys(value)
+    is_plain = len(keys) == len(value.entries) and value.struct is None
+    return project.catalog.records.get(frozenset(keys)) if is_plain else None
+
+
+def model_of(project: Project, value: ir.MapOf) -> DataClass | None:
+    """The class that makes just this struct."""
+    keys, found = atom_keys(value), project.catalog.models.get(value.struct or "")
+    is_whole = found and len(keys) == len(value.entries) and set(keys) == found.types.keys()
+    return found if is_whole else None
+
+
+def model_default(field: ModelField) -> ir.Expr | None:
+    """The default that a model's class gives the field, if it can write that in place."""
+    match default := field.default or ir.Literal(None):
+        case ir.ListOf((), None) | ir.MapOf((), None):
+            return default
+        case ir.Literal() | ir.Atom() if may_be(field.type, type_of(default), ty.NOT_LOADED):
+            return default
+    return None
+
+
+def is_same_constant(left: ir.Expr, right: ir.Expr | None) -> bool:
+    match left, right:
+        case ir.Literal(one), ir.Literal(other):
+            return repr(one) == repr(other)  # since 1, 1.0 and True are equal
+        case ir.Atom(one), ir.Atom(other):
+            return one == other
+        case (ir.ListOf((), None), ir.ListOf((), None)) | (ir.MapOf((), None), ir.MapOf((), None)):
+            return True
+    return False
+
+
+def keyword_entries(value: ir.Expr) -> dict[str, ir.Expr] | None:
+    """A keyword list that is written out, if it has no key twice."""
+    if not isinstance(value, ir.ListOf) or value.tail:
+        return None
+    found = {}
+    for item in value.items:
+        match item:
+            case ir.TupleOf((ir.Atom(name), inner)) if name != "*":
+                found[name] = inner
+    return found if len(found) == len(value.items) else None
 
 
 def tagged(first: ir.Expr) -> tuple[str, str] | None:
@@ -64,15 +109,13 @@ def tuple_of(scope: Scope, items: Sequence[ir.Expr], codes: list[Expr]) -> Expr:
     if len(items) == 2:
         first = scope.known.origin(items[0])
         is_constant = isinstance(first, ir.Literal | ir.Atom) and not tagged(first)
-        if not is_constant and kind_of(first) in (ir.Kind.ANY, ir.Kind.ATOM):
+        if (
+            not is_constant
+            and may_be(type_of(items[0]), *map(ty.Named, TAGGED))
+            and kind_of(first) in (ir.Kind.ANY, ir.Kind.ATOM)
+        ):
             return call(scope.file.ex("pair"), *codes)
     return py.Tuple(codes)
-
-
-def keyword_names(keys: Sequence[ir.Expr]) -> list[str] | None:
-    """The keys as keyword arguments, if all of them can be."""
-    names = [key.name for key in keys if isinstance(key, ir.Atom) and is_word(key.name)]
-    return names if len(set(names)) == len(keys) else None
 
 
 def named(values: Mapping[str, Expr]) -> list[Expr]:
@@ -98,7 +141,7 @@ def struct_builder(scope: Scope, module: str, fields: Sequence[str]) -> str:
 
 def stored_key(scope: Scope, key: ir.Expr, code: Expr) -> Expr:
     """The key in the form in which a dict holds it."""
-    is_plain = is_plain_key(key) or kind_of(key) in (ir.Kind.STRING, ir.Kind.INTEGER, ir.Kind.ATOM)
+    is_plain = is_plain_key(key) or is_a(type_of(key), ty.BINARY, ty.INTEGER, ty.ATOM, ty.NIL)
     return code if is_plain else call(scope.file.ex("key"), code)
 
 

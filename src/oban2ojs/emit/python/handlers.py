@@ -1,20 +1,25 @@
 """One worker's handler file."""
 
 from oban2ojs import ir, resources
-from oban2ojs.emit.python import layout, literals, strings
+from oban2ojs.emit.python import hints, layout, literals, strings
 from oban2ojs.emit.python import syntax as py
+from oban2ojs.emit.python.annotations import annotation, parameter, result_hint
 from oban2ojs.emit.python.args_class import args_classes
 from oban2ojs.emit.python.closures import parameter_names
-from oban2ojs.emit.python.expressions import expression
+from oban2ojs.emit.python.expressions import fitted
 from oban2ojs.emit.python.namespace import Namespace, Project, function_name, legal
 from oban2ojs.emit.python.scope import Scope
+from oban2ojs.emit.python.shapes import type_of
 from oban2ojs.emit.python.statements import function_body
 from oban2ojs.emit.python.syntax import Expr, Suite, call
+from oban2ojs.emit.python.unread import without_unread_names
+from oban2ojs.ir import types as ty
 from oban2ojs.ir.facts import Node, is_pure, kind_of, walk
 from oban2ojs.passes.fallbacks import with_fallbacks_folded
 from oban2ojs.passes.guards import with_safe_guards
 from oban2ojs.passes.in_place import with_lists_in_place
 from oban2ojs.passes.known import Known
+from oban2ojs.passes.ok_as_nil import with_ok_restored
 from oban2ojs.stdlib import library
 
 
@@ -31,15 +36,17 @@ def handler_text(project: Project, worker: ir.WorkerBody) -> str:
         definitions += _function(file, _after_passes(file, function), is_callback)
     structs: Suite = [_struct_type(file, *shape) for shape in file.structs]
     return resources.render(
-        "python/handler.py.j2",
-        docstring=literals.docstring(f"{worker.module}\n\n{worker.doc}"),
+        "python/module.py.j2",
+        docstring=literals.docstring(
+            f"{worker.module}, from {worker.perform.span.file}\n\n{worker.doc}"
+        ),
         imports=file.import_lines(),
         definitions=list(layout.lines(structs + definitions)),
     )
 
 
 def _after_passes(file: Namespace, function: ir.Function) -> ir.Function:
-    function = with_lists_in_place(function)
+    function = with_lists_in_place(file.project.functions[function.ref])
     known = Known(function.body, file.worker, file.project.functions)
     return with_safe_guards(with_fallbacks_folded(function, known))
 
@@ -52,14 +59,22 @@ def _struct_type(file: Namespace, module: str, fields: tuple[str, ...]) -> py.As
 def _constant(file: Namespace, constant: ir.Constant) -> py.Statement:
     """One that could raise is a function, so that it stops the jobs that read it and no others."""
     scope = Scope(file, (), [constant.value])
-    value = expression(scope, constant.value)
+    hint = scope.hint(type_of(constant)) or hints.ANY
+    value = fitted(scope, with_ok_restored(constant.value, file.project.signatures), hint)
     if scope.before or not all(_is_safe_at_import(file, node) for node in scope.known.nodes):
         name = file.define(constant.name, f"get_{constant.name}")
         file.constants[constant] = call(py.Name(name))
-        return py.Function(name, [], file.ex("Term"), [*scope.before, py.Return(value)])
+        return py.Function(
+            name,
+            [],
+            annotation(file, hints.ANY if hint == hints.NONE else hint),
+            [*scope.before, py.Return(value)],
+        )
     target = file.constants[constant] = py.Name(file.define(constant.name.upper()))
-    is_scalar = isinstance(constant.value, ir.Literal | ir.Atom)
-    return py.Assign(target, value, None if is_scalar else file.ex("Term"))
+    is_plain = isinstance(constant.value, ir.Literal | ir.Atom) or (
+        isinstance(value, py.Call) and hints.is_open(scope.sight.hint(constant.value))
+    )
+    return py.Assign(target, value, None if is_plain else annotation(file, hint))
 
 
 def _is_safe_at_import(file: Namespace, node: Node) -> bool:
@@ -91,7 +106,7 @@ def _function(file: Namespace, function: ir.Function, is_callback: bool) -> Suit
     ]
     first = len(parameters) - len(function.defaults)
     for place, default in enumerate(function.defaults, first):
-        value = expression(scope, default)
+        value = fitted(scope, default, scope.hint(function.params[place].type))
         # A linter objects to a list, a dict or a call as a default.
         if isinstance(value, py.List | py.Dict):
             value = file.ex("EMPTY_LIST" if isinstance(value, py.List) else "EMPTY_MAP")
@@ -100,13 +115,22 @@ def _function(file: Namespace, function: ir.Function, is_callback: bool) -> Suit
             above.append(py.Assign(name := py.Name(file.define(wish)), value))
             value = name
         parameters[place].default = value
-    result = py.Name("object") if is_callback and not function.recursive else file.ex("Term")
+    scope.result = result_hint(file.project, function.ref, function.signature, is_port=False)
+    scope.result_atoms = file.project.hints.of(function.result)
+    is_unread = is_callback and not function.recursive and scope.result == hints.ANY
+    result = (
+        py.Name("object")
+        if is_unread and function.ref not in file.project.valued
+        else annotation(file, scope.result)
+    )
     decorators = [file.ex("recursive")] if function.recursive else []
     body = function_body(scope, function)
     if function.doc.strip():
         body.insert(0, py.Evaluate(py.Literal(literals.docstring(function.doc))))
-    return [*above, py.Function(function_name(function), parameters, result, body, decorators)]
+    printed = py.Function(function_name(function), parameters, result, body, decorators)
+    return [*above, without_unread_names(printed)]
 
 
 def _annotation(file: Namespace, param: ir.Var) -> Expr:
-    return file.member("runtime", "Job") if param.kind is ir.Kind.JOB else file.ex("Term")
+    is_untyped_job = param.kind is ir.Kind.JOB and not isinstance(param.type, ty.Job)
+    return parameter(file, file.project.hints.of(ty.Job(ty.ANY) if is_untyped_job else param.type))

@@ -72,8 +72,8 @@ def _text(expr: py.Expr) -> str:
             return " + ".join(text(operand, UNARY) for operand in operands)
         case py.Comparison(left, operator, right):
             return f"{text(left, SUM)} {operator} {text(right, SUM)}"
-        case py.Between(first, value, last):
-            return " <= ".join(text(part, SUM) for part in (first, value, last))
+        case py.Between(first, value, last, (one, other)):
+            return f"{text(first, SUM)} {one} {text(value, SUM)} {other} {text(last, SUM)}"
         case py.Not(operand):
             return f"not {text(operand, PRIMARY)}"
         case py.Logic(operator, operands):
@@ -129,7 +129,7 @@ def _statement(statement: py.Statement) -> Iterable[str]:
         case py.Delete(target):
             return [f"del {text(target)}"]
         case py.Return(value):
-            return [f"return {text(value)}"]
+            return [f"return {text(value)}".rstrip()]
         case py.Raise(value):
             return [f"raise {text(value)}" if value else "raise"]
         case py.Continue():

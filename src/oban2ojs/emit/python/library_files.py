@@ -11,7 +11,7 @@ from oban2ojs.parsing.python_project import Module, Project, Symbol, module_name
 # What an edited handler is most likely to need, so that it runs before the next conversion.
 _FOR_HANDLERS = (
     "Atom", "Cancel", "Discard", "Error", "NotPorted", "Ok", "Snooze", "Struct", "Term", "effect",
-    "error", "module",
+    "error", "module", "Outcome",
 )  # fmt: skip
 # The runtime exports these only to a project that names them, or that has workflows.
 _ON_DEMAND = ("Batch", "Workflow", "merge")

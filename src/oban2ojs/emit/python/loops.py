@@ -1,13 +1,15 @@
 """Prints a `Loop`: as a comprehension where it only filters and collects, and else as `for`."""
 
 from oban2ojs import ir
+from oban2ojs.emit.python import hints, shapes
 from oban2ojs.emit.python import syntax as py
-from oban2ojs.emit.python.branching import without_last_continue
+from oban2ojs.emit.python.branching import without_last
 from oban2ojs.emit.python.destructuring import pair_targets
-from oban2ojs.emit.python.expressions import expression, iteration
+from oban2ojs.emit.python.expressions import expression, fitted, iteration
 from oban2ojs.emit.python.matches import BlockPrinter
 from oban2ojs.emit.python.scope import Scope
 from oban2ojs.emit.python.syntax import Expr, Suite, call
+from oban2ojs.ir import types as ty
 from oban2ojs.ir.bindings import bindings
 from oban2ojs.ir.facts import walk
 
@@ -20,7 +22,7 @@ def loop(scope: Scope, node: ir.Loop, block: BlockPrinter) -> Suite:
             ]
     header, body = _header(scope, node, is_statement=True)
     with scope.loop(var for var, _ in bindings([node])):
-        return [py.Loop(header, without_last_continue(block(scope, body)))]
+        return [py.Loop(header, without_last(block(scope, body), py.Continue()))]
 
 
 def _header(
@@ -31,8 +33,9 @@ def _header(
     if (pair := pair_targets(scope, node)) is None:
         source, body = iteration(scope, node.source), node.body
         targets = [node.var if scope.known.is_needed(node.var) else None]
+        scope.sight.bind(node.var, shapes.item_of(scope.type(node.source)))
     else:
-        source = call(scope.file.ex("pairs"), expression(scope, node.source))
+        source = _pairs(scope, node.source)
         targets, body = pair, node.body[1:]
     # A linter objects to a loop that reuses the name of its source or of a parameter.
     in_use = () if may_shadow else (*scope.reads[start:], *map(scope.name, scope.params))
@@ -43,6 +46,15 @@ def _header(
             scope.declare(var)
     names = py.together(scope.variable(var) if var else py.ANYTHING for var in targets)
     return py.Each(names, source), body
+
+
+def _pairs(scope: Scope, source: ir.Expr) -> Expr:
+    type, code = scope.type(source), expression(scope, source)
+    if isinstance(type, ty.List) and shapes.is_a(type.item, ty.Tuple((ty.ANY, ty.ANY))):
+        return code
+    if shapes.is_map(type) and shapes.is_a(type, ty.Dict(ty.TEXT, ty.ANY)) and code != py.Dict([]):
+        return call("sorted", py.method(code, "items"))
+    return call(scope.file.ex("pairs"), code)
 
 
 def is_comprehension(scope: Scope, found: ir.Var, node: ir.Loop) -> bool:
@@ -77,4 +89,9 @@ def comprehension(scope: Scope, node: ir.Loop) -> Expr:
                 body = body[1:]
             case ir.If(test, body):
                 clauses.append(expression(scope, test))
-    return py.Comprehension(expression(scope, first.value), clauses)
+    return py.Comprehension(appended(scope, first), clauses)
+
+
+def appended(scope: Scope, node: ir.Append) -> Expr:
+    (item,) = hints.inner(scope.hint(node.var.type), "list", 1) or (hints.ANY,)
+    return fitted(scope, node.value, item)

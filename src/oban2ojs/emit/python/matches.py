@@ -1,17 +1,22 @@
 """Prints `Match` and `Destructure`: as `match`, as `if`, or as one assignment."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import TypeAlias
 
 from oban2ojs import ir
 from oban2ojs.emit.python import syntax as py
 from oban2ojs.emit.python.branching import branch
 from oban2ojs.emit.python.conditions import Conditions
-from oban2ojs.emit.python.expressions import expression
+from oban2ojs.emit.python.coverage import covers, rules_out_class
+from oban2ojs.emit.python.expressions import expression, fitted
+from oban2ojs.emit.python.fitting import expect
 from oban2ojs.emit.python.patterns import case, is_native
 from oban2ojs.emit.python.scope import Place, Scope
-from oban2ojs.emit.python.syntax import Suite
-from oban2ojs.ir.facts import walk
+from oban2ojs.emit.python.syntax import Expr, Suite
+from oban2ojs.ir import types as ty
+from oban2ojs.ir.facts import is_irrefutable, walk
+from oban2ojs.passes.patterns import binds
 
 BlockPrinter: TypeAlias = Callable[[Scope, ir.Block], Suite]
 
@@ -27,29 +32,48 @@ def match(scope: Scope, node: ir.Match, block: BlockPrinter) -> Suite:
     if _reads_better_as_if(node):
         start = assign_subject(scope, node.subjects[0], node.value, is_tested=bool(columns))
         return start + _chain(scope, node, block)
-    value = node.value and expression(scope, node.value)
+    var = node.subjects[0]
+    value = node.value and isinstance(var, ir.Var) and given_to(scope, var, node.value)
     places = [place_of(scope, node.subjects[column]) for column in columns]
+    if node.value and isinstance(var, ir.Var) and var.mutable:
+        # A type checker narrows a variable to what it has just been given.
+        places = [places[0]._replace(value=None, type=scope.type(node.value))]
     subject = py.together(place.code for place in places)
-    if value and isinstance(var := node.subjects[0], ir.Var):
+    if value and isinstance(var, ir.Var):
         are_native = all(is_native(clause.patterns[0]) for clause in node.clauses)
-        if scope.known.is_needed(var) or not are_native:
-            subject = py.Named(scope.declare(var), value)
-        else:
-            subject, places = value, [Place(value, "", node.value)]
+        is_named = scope.known.is_needed(var) or not are_native
+        subject = py.Named(scope.declare(var), value) if is_named else value
     cases: list[py.Case] = []
-    can_extend = False
+    can_extend = is_closed = False
     for clause in node.clauses:
         patterns = [clause.patterns[column] for column in columns]
-        printed = case(scope, patterns, clause.guard, places)
-        printed.body += block(scope, clause.body)
-        is_plain = len(patterns) == 1 and _is_alternative(clause, patterns[0])
+        here = [_in_clause(scope, places[at], clause, column) for at, column in enumerate(columns)]
+        if _is_last(node, clause):
+            is_closed = (
+                len(patterns) == 1
+                and scope.sight.is_declared(node.value or places[0].value or var)
+                and not clause.guard
+                and covers(scope, patterns[0], here[0].type)
+                and rules_out_class(scope, patterns[0])
+            )
+            if not is_closed and _needs_no_test(node, clause):
+                patterns, is_closed = [ir.Wildcard()], True
+        with _followed(scope, clause, patterns):
+            printed = case(scope, patterns, clause.guard, here[: len(patterns)])
+            printed.body += block(scope, clause.body)
+        is_plain = len(patterns) == 1 and _is_alternative(clause, patterns[0]) and not printed.guard
+        is_plain &= printed.alternatives != [py.ANYTHING]
         if is_plain and can_extend and printed.body == cases[-1].body:
             cases[-1].alternatives += printed.alternatives
         else:
             cases.append(printed)
         can_extend = is_plain
+    last = cases[-1]
+    is_closed |= last.alternatives == [py.ANYTHING] and not last.guard and not node.otherwise
     all_leave = all(py.leaves(one.body) for one in cases)
-    otherwise = block(scope, node.otherwise)
+    otherwise = [] if is_closed else block(scope, node.otherwise)
+    if is_closed:
+        return [py.Match(subject, cases, all_leave)]
     # With `case _`, a loop's last `continue` can go.
     goes_round = any(one.body[-1:] == [py.Continue()] for one in cases) and len(otherwise) == 1
     if all_leave and not goes_round and not _is_short_answer(otherwise):
@@ -57,6 +81,46 @@ def match(scope: Scope, node: ir.Match, block: BlockPrinter) -> Suite:
     if not py.is_blank(otherwise):
         cases.append(py.Case([py.ANYTHING], None, otherwise))
     return [py.Match(subject, cases, all_leave and py.leaves(otherwise))]
+
+
+def _is_last(node: ir.Match, clause: ir.Clause) -> bool:
+    """Whether only an error that cannot happen comes after it."""
+    return node.is_total and clause is node.clauses[-1] and is_generated(node.otherwise)
+
+
+def is_generated(otherwise: ir.Block) -> bool:
+    match otherwise:
+        case [ir.Raise(ir.ExceptionOf(module))]:
+            return module.endswith(("ClauseError", "MatchError"))
+        case [] | [ir.Return(ir.Var() | ir.Narrowed())]:
+            return True
+    return False
+
+
+def _needs_no_test(node: ir.Match, clause: ir.Clause) -> bool:
+    """Among several, the last says more with its pattern than as `case _`."""
+    return len(node.clauses) <= 2 and not clause.guard and not any(map(binds, clause.patterns))
+
+
+def _in_clause(scope: Scope, place: Place, clause: ir.Clause, column: int) -> Place:
+    if not clause.types or place.value is None:
+        return place
+    return place._replace(type=scope.sight.narrowed(place.value, clause.types[column]))
+
+
+@contextmanager
+def _followed(scope: Scope, clause: ir.Clause, patterns: Sequence[ir.Pattern]) -> Iterator[None]:
+    """Past a clause, a type checker knows of its tests only if they ruled out a whole class."""
+    count = len(scope.sight.tests)
+    tested = [pattern for pattern in patterns if not is_irrefutable(pattern)]
+    yield
+    match tested:
+        case [pattern] if not clause.guard and rules_out_class(scope, pattern):
+            del scope.sight.tests[count + 1 :]
+        case [] if not isinstance(clause.guard, ir.Logic):
+            del scope.sight.tests[count + 1 :]
+        case _:
+            del scope.sight.tests[count:]
 
 
 def _is_alternative(clause: ir.Clause, pattern: ir.Pattern) -> bool:
@@ -100,22 +164,49 @@ def _has_shape(pattern: ir.Pattern) -> bool:
 
 def _chain(scope: Scope, node: ir.Match, block: BlockPrinter) -> Suite:
     arms = []
+    suite: Suite | None = None
     for clause in node.clauses:
-        conditions = Conditions(scope, clause.patterns, clause.guard)
-        for pattern, subject in zip(clause.patterns, node.subjects, strict=True):
-            if not isinstance(pattern, ir.Wildcard):
-                conditions.require(pattern, place_of(scope, subject))
-        opening = conditions.finish()
-        arms.append((py.all_of(conditions.tests), opening + block(scope, clause.body)))
-    suite = block(scope, node.otherwise)
+        is_last = _is_last(node, clause)
+        if is_last and not clause.guard and not any(map(binds, clause.patterns)):
+            suite = block(scope, clause.body)
+            break
+        conditions = Conditions(scope, clause.patterns, clause.guard, must_test=not is_last)
+        places = [
+            _in_clause(scope, place_of(scope, subject), clause, column)
+            for column, subject in enumerate(node.subjects)
+        ]
+        with _followed(scope, clause, clause.patterns):
+            for pattern, place in zip(clause.patterns, places, strict=True):
+                if not isinstance(pattern, ir.Wildcard):
+                    conditions.require(pattern, place)
+            body = conditions.finish() + block(scope, clause.body)
+        if is_last and not conditions.tests:
+            suite = body
+        else:
+            arms.append((py.all_of(conditions.tests), body))
+    if suite is None:
+        suite = block(scope, node.otherwise)
     for test, body in reversed(arms):
         suite = branch(test, body, suite)
     return suite
 
 
-def place_of(scope: Scope, subject: ir.Var | ir.JobField) -> Place:
+def place_of(scope: Scope, subject: ir.Var | ir.JobField, known: ty.Type = ty.ANY) -> Place:
     root = subject if isinstance(subject, ir.Var) else subject.job
-    return Place(expression(scope, subject), scope.name(root), subject)
+    type = scope.type(subject) if known is ty.ANY else scope.sight.narrowed(subject, known)
+    return Place(expression(scope, subject), scope.name(root), subject, type)
+
+
+def given_to(scope: Scope, var: ir.Var, value: ir.Expr) -> Expr:
+    """The value, for an assignment to the variable."""
+    if scope.sight.is_declared(value):
+        scope.sight.declared.add(var)
+    if declared := scope.declared(var):
+        return fitted(scope, value, declared)
+    expect(scope, value, scope.hint(var.type))
+    code = expression(scope, value)
+    scope.sight.bind(var, scope.type(value), scope.sight.hint(value))
+    return code
 
 
 def assign_subject(
@@ -123,6 +214,6 @@ def assign_subject(
 ) -> Suite:
     if value is None or not isinstance(subject, ir.Var):
         return []
-    code = expression(scope, value)
+    code = given_to(scope, subject, value)
     is_read = is_tested or scope.known.is_needed(subject)
     return scope.assignment(subject, code) if is_read else [py.Assign(py.ANYTHING, code)]

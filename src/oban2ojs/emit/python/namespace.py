@@ -1,4 +1,4 @@
-"""The names at the top of one handler file: its functions, constants and imports."""
+"""The names at the top of one file: its functions, constants and imports."""
 
 import keyword
 import re
@@ -8,12 +8,16 @@ from dataclasses import dataclass
 from oban2ojs import ir
 from oban2ojs.emit.names import ModuleNames
 from oban2ojs.emit.python import syntax as py
+from oban2ojs.emit.python.catalog import Catalog
+from oban2ojs.emit.python.hints import Hints
+from oban2ojs.ir import types as ty
+from oban2ojs.ir.models import Signature
 from oban2ojs.model.naming import snake
 
 # Python's keywords, and the builtins that printed code calls. An author's `id` or `type` stays.
 _RESERVED = frozenset(keyword.kwlist) | {
     "all", "any", "bool", "dict", "float", "int", "isinstance", "len", "list", "object", "str",
-    "tuple", "__debug__",
+    "tuple", "sorted", "__debug__",
 }  # fmt: skip
 _RESERVED_IN_PORTS = frozenset(keyword.kwlist) | {"object", "port", "__debug__"}
 # The functions of `ex` that most lines call. The others keep their prefix, so imports stay short.
@@ -46,31 +50,39 @@ def unused(wishes: Iterable[str], *taken: Collection[str]) -> str:
 
 @dataclass(frozen=True)
 class Project:
-    """What every handler file may refer to."""
+    """What every file may refer to."""
 
     program: ir.Program
     handlers: ModuleNames
     ports: ModuleNames
     functions: dict[ir.Ref, ir.Function]
+    signatures: dict[ir.Ref, Signature]
+    catalog: Catalog
+    hints: Hints
+    repo_results: dict[ir.Ref, ty.Type]
+    valued: frozenset[ir.Ref]  # the functions and ports whose value some expression holds
 
 
-class Namespace:
+class Imports:
     """The author's names come first: an import that would hide one takes another name."""
 
-    def __init__(self, project: Project, worker: ir.WorkerBody, variables: Iterable[str]) -> None:
+    def __init__(
+        self, project: Project, top_level: Iterable[str], variables: Iterable[str], up: str = ".."
+    ) -> None:
+        """`up` leads from this file to the package."""
         self.project = project
-        self.worker = worker
-        self.top_level = set(map(function_name, worker.functions))
+        self.top_level = set(top_level)
         self.variables = set(variables)
-        self.constants: dict[ir.Constant, py.Expr] = {}  # how to read each
-        self.args_class = ""
-        self.structs: dict[tuple[str, tuple[str, ...]], str] = {}  # by module and field names
+        self._up = up
         self._imports: dict[tuple[str, str], str] = {}
 
     def define(self, *wishes: str) -> str:
         name = unused(wishes, self.top_level, self.variables)
         self.top_level.add(name)
         return name
+
+    def is_taken(self, name: str) -> bool:
+        return name in self.top_level or name in self.variables
 
     def ex(self, name: str, module: str = "") -> py.Expr:
         """A name from `ex` or one of its modules. Types and constants are imported."""
@@ -81,15 +93,65 @@ class Namespace:
 
     def member(self, module: str, name: str) -> py.Expr:
         """A name from a module of the project: imported if it is free, and qualified if not."""
-        known = (f"..{module}", name) in self._imports
-        if known or not (name in self.top_level or name in self.variables):
-            return self._import(f"..{module}", name, name)
+        if (self._up + module, name) in self._imports or not self.is_taken(name):
+            return self._import(self._up + module, name, name)
         return py.Attribute(self.module(module), name)
+
+    def model(self, name: str) -> py.Expr:
+        return self.member("models", name) if self._up == ".." else py.Name(name)
+
+    def standard(self, module: str, name: str) -> py.Expr:
+        """A name from Python's own library."""
+        if module == "builtins" and not self.is_taken(name):
+            return py.Name(name)
+        if module != "builtins" and ((module, name) in self._imports or not self.is_taken(name)):
+            return self._import(module, name, name)
+        wish = "dt" if module == "datetime" else module.replace(".", "_")
+        return py.Attribute(self._import("", module, wish), name)
 
     def module(self, path: str) -> py.Name:
         """A module of the project, such as `ex.enum`."""
         parent, _, name = path.rpartition(".")
-        return self._import(f"..{parent}", name, name, f"{parent or 'the'}_{name}")
+        return self._import(self._up + parent, name, name, f"{parent or 'the'}_{name}")
+
+    def _import(self, module: str, name: str, *wishes: str) -> py.Name:
+        if (module, name) not in self._imports:
+            self._imports[module, name] = self.define(*wishes)
+        return py.Name(self._imports[module, name])
+
+    def keep_import(self, module: str, name: str, alias: str) -> None:
+        """One that code from an earlier conversion relies on."""
+        self._imports.setdefault((module, name), alias)
+
+    def import_lines(self) -> list[str]:
+        """In the order that isort gives them, with an empty line after Python's own."""
+        plain: dict[str, list[str]] = {}
+        statements = []
+        for (module, name), alias in sorted(self._imports.items(), key=_import_order):
+            if alias != name or not module:
+                statements.append((module, [name if alias == name else f"{name} as {alias}"]))
+            elif module in plain:
+                plain[module].append(name)
+            else:
+                plain[module] = [name]
+                statements.append((module, plain[module]))
+        lines = [
+            f"from {module} import {', '.join(names)}" if module else f"import {names[0]}"
+            for module, names in statements
+        ]
+        own = sum(not module.startswith(".") for module, _ in statements)
+        return [*lines[:own], "", *lines[own:]] if 0 < own < len(lines) else lines
+
+
+class Namespace(Imports):
+    """Of a handler file."""
+
+    def __init__(self, project: Project, worker: ir.WorkerBody, variables: Iterable[str]) -> None:
+        super().__init__(project, map(function_name, worker.functions), variables)
+        self.worker = worker
+        self.constants: dict[ir.Constant, py.Expr] = {}  # how to read each
+        self.args_class = ""
+        self.structs: dict[tuple[str, tuple[str, ...]], str] = {}  # by module and field names
 
     def ports(self, module: str) -> py.Name:
         slug = self.project.ports.slug(module)
@@ -108,30 +170,11 @@ class Namespace:
         wishes = [name for name in endings if name[:1].isalpha() and legal(name) == name]
         return self._import(parent, slug, *wishes, slug, f"{slug}_module")
 
-    def _import(self, module: str, name: str, *wishes: str) -> py.Name:
-        if (module, name) not in self._imports:
-            self._imports[module, name] = self.define(*wishes)
-        return py.Name(self._imports[module, name])
-
-    def import_lines(self) -> list[str]:
-        """In the order that isort gives them."""
-        plain: dict[str, list[str]] = {}
-        statements = []
-        for (module, name), alias in sorted(self._imports.items(), key=_import_order):
-            if alias != name:
-                statements.append((module, [f"{name} as {alias}"]))
-            elif module in plain:
-                plain[module].append(name)
-            else:
-                plain[module] = [name]
-                statements.append((module, plain[module]))
-        return [f"from {module} import {', '.join(names)}" for module, names in statements]
-
 
 def _import_order(entry: tuple[tuple[str, str], str]) -> tuple[object, ...]:
     (module, name), _ = entry
     kind = 0 if name.isupper() and len(name) > 1 else 1 if name[0].isupper() else 2
-    return module == ".", module, kind, _natural(name.lower())
+    return module.startswith("."), module == ".", module, kind, _natural(name.lower())
 
 
 def _natural(name: str) -> list[tuple[str, int]]:

@@ -1,41 +1,77 @@
 """One Elixir module's ports file: a stub for each function that the user must write."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from textwrap import indent
 
 from oban2ojs import ir, resources
 from oban2ojs.emit.port_notes import sections
-from oban2ojs.emit.python import literals
-from oban2ojs.emit.python.namespace import port_name
+from oban2ojs.emit.python import hints, layout, literals, shapes
+from oban2ojs.emit.python import syntax as py
+from oban2ojs.emit.python.annotations import (
+    SCHEMA_VARIABLE,
+    annotation,
+    generic_hints,
+    parameter,
+    result_hint,
+)
+from oban2ojs.emit.python.namespace import Imports, Project, port_name
+from oban2ojs.passes.ok_as_nil import gives_nil
 
 _HOW_TO_WRITE = """\
-Write a port by replacing its body. Its arguments are Elixir values, which `ex.native` turns into
-plain Python. It returns what the Elixir did: `{:ok, %{id: 1}}` is `Ok({Atom.id: 1})`."""
+Write a port by replacing its body. What it returns is checked against the signature that it has
+here. A `Term` is any Elixir value, which `ex.native` turns into plain Python."""
+_NONE_IS_OK = "Return None where the Elixir returned `:ok`."
 _DECIDES_OUTCOME = """\
 Its value decides whether the job retries. Return `Error(reason)` wherever the Elixir returned
 `{:error, reason}`: None, False and every other plain value complete the job."""
 
 
-def ports_text(module: str, ports: Sequence[ir.Port], behind: Mapping[ir.Ref, ir.Behind]) -> str:
-    stubs = [
-        {
-            "name": port_name(port.identifier),
-            "params": list(map(port_name, port.params)),
-            "docstring": literals.docstring(_description(port, behind[port.ref])),
-            "marker": literals.string(str(port.ref)),
-        }
-        for port in ports
-    ]
-    summary = f"What handlers need from {module}.\n\n{_HOW_TO_WRITE}"
+def ports_text(project: Project, module: str, ports: Sequence[ir.Port]) -> str:
+    names = [port_name(port.identifier) for port in ports]
+    file = Imports(project, names, (port_name(name) for port in ports for name in port.params))
+    stubs: py.Suite = [_stub(file, port, name) for port, name in zip(ports, names, strict=True)]
+    if any(generic_hints(project, port) for port in ports):
+        bound = py.Keyword("bound", file.ex("Model"))
+        variable = py.call(file.standard("typing", "TypeVar"), py.string(SCHEMA_VARIABLE), bound)
+        stubs.insert(0, py.Assign(py.Name(SCHEMA_VARIABLE), variable))
     return resources.render(
-        "python/ports.py.j2", docstring=literals.docstring(summary), stubs=stubs
+        "python/module.py.j2",
+        docstring=literals.docstring(f"What handlers need from {module}.\n\n{_HOW_TO_WRITE}"),
+        imports=file.import_lines(),
+        definitions=list(layout.lines(stubs)),
     )
+
+
+def _stub(file: Imports, port: ir.Port, name: str) -> py.Function:
+    project, signature = file.project, port.signature
+    names = list(map(port_name, port.params))
+    wanted = list(map(project.hints.of_argument, signature.params))
+    hint = result_hint(project, port.ref, signature, is_port=True)
+    if generic := generic_hints(project, port):
+        wanted[0], hint = generic
+    options = shapes.keywords(signature.params[-1]) if names else None
+    if options:
+        names[-1], wanted[-1] = f"**{names[-1]}", project.hints.of_options(options)
+    parameters = [py.Parameter(a, parameter(file, b)) for a, b in zip(names, wanted, strict=True)]
+    if options and not options.keys().isdisjoint(names):
+        parameters.insert(-1, py.Parameter("/"))
+    result = py.Name("object") if hints.is_open(hint) else annotation(file, hint)
+    description = _description(port, project.program.behind_ports()[port.ref])
+    body: py.Suite = [
+        py.Evaluate(py.Literal(literals.docstring(description))),
+        py.Raise(py.call(file.ex("NotPorted"), py.string(str(port.ref)))),
+    ]
+    return py.Function(name, parameters, result, body, [file.member("ex", "port")])
 
 
 def _description(port: ir.Port, behind: ir.Behind) -> str:
     paragraphs = [str(port.ref)]
     for prose, elixir in sections(port, behind):
         paragraphs += [prose, indent(elixir, "    ")] if elixir else [prose]
+    if port.params and (options := shapes.keywords(port.signature.params[-1])):
+        paragraphs.append(f"Its keyword arguments: {', '.join(options)}.")
+    if gives_nil(port.signature):
+        paragraphs.append(_NONE_IS_OK)
     if port.decides_outcome:
         paragraphs.append(_DECIDES_OUTCOME)
     return "\n\n".join(paragraphs)

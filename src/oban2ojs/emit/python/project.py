@@ -3,6 +3,7 @@
 import keyword
 import re
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 
 from oban2ojs import resources
 from oban2ojs.emit import homes
@@ -16,14 +17,14 @@ from oban2ojs.emit.policies import (
     uses_workflows,
 )
 from oban2ojs.emit.producers import Namespace, Parameters, producer_sources
-from oban2ojs.emit.python import bodies, literals, producers
+from oban2ojs.emit.python import bodies, former_models, literals, producers
 from oban2ojs.emit.python.library_files import used_files
 from oban2ojs.emit.python.namespace import function_name, port_name
 from oban2ojs.emit.python.requests import Requests, keywords, value
 from oban2ojs.model.files import OutputFile, Owner
 from oban2ojs.model.plan import Arg, JobType
 from oban2ojs.model.progress import Place, Places
-from oban2ojs.parsing.python import mentioned_names
+from oban2ojs.parsing.python import function_names, imported_paths, mentioned_names
 from oban2ojs.survey import Survey
 
 _ARG_TYPES = {
@@ -49,10 +50,14 @@ def render(
     has_workflows = f"{package}/runtime/stages.py" in on_disk or uses_workflows(survey)
     has_workflows |= any(_mentions_workflows(on_disk[path]) for path in kept)
     has_calls = homes.has_calls(survey.program, bool(kept))
+    models = f"{package}/models.py"
+    former = former_models.read(on_disk.get(models), _staying(survey, package, on_disk, kept))
+    translated = bodies.render(survey.program, survey.plan, package, former)
+    checks_args = any("TypedDict" in file.text for file in translated if file.path == models)
     files = [
-        *bodies.render(survey.program, survey.plan, package),
+        *translated,
         *_packages(package),
-        *_generated_files(survey, package, has_workflows, has_calls),
+        *_generated_files(survey, package, has_workflows, has_calls, checks_args),
     ]
     if has_calls:
         path = f"{package}/runtime/calls/{homes.FILE_NAME}"
@@ -91,6 +96,31 @@ def places(survey: Survey, package: str) -> Places:
     )
 
 
+def _staying(
+    survey: Survey, package: str, on_disk: Mapping[str, str], kept: Collection[str]
+) -> list[str]:
+    """The user's code, and the old handlers and stubs that stay because it uses them."""
+    found = places(survey, package)
+    current = {*found.ports.values(), *(one for group in found.entries.values() for one in group)}
+    modules = {f"{place[0].replace('.', '/')}.py" for place in current}
+    staying, pending = set(kept), list(kept)
+    while pending:
+        path = pending.pop()
+        with suppress(SyntaxError, ValueError):
+            source = on_disk[path].encode()
+            for other in set(imported_paths(path, source)) & on_disk.keys() - staying:
+                stubs = {
+                    name for module, name in current if other == f"{module.replace('.', '/')}.py"
+                }
+                is_port = other.startswith(f"{package}/ports/")
+                lost = function_names(on_disk[other].encode()) - stubs if is_port else set()
+                is_gone = other not in modules and other.startswith(f"{package}/handlers/")
+                if is_gone or not lost.isdisjoint(mentioned_names(source)):
+                    staying.add(other)
+                    pending.append(other)
+    return [on_disk[path] for path in sorted(staying)]
+
+
 def _mentions_workflows(text: str) -> bool:
     try:
         return not mentioned_names(text.encode()).isdisjoint({"Batch", "Workflow", "pro"})
@@ -104,7 +134,7 @@ def _packages(package: str) -> Iterator[OutputFile]:
 
 
 def _generated_files(
-    survey: Survey, package: str, has_workflows: bool, has_calls: bool
+    survey: Survey, package: str, has_workflows: bool, has_calls: bool, checks_args: bool
 ) -> Iterator[OutputFile]:
     plan, requests = survey.plan, Requests(survey.plan)
     schedules = registered(plan)
@@ -160,6 +190,7 @@ def _generated_files(
         handlers=handlers,
         callbacks=callback_functions,
         bridged=bridged,
+        checks_args=checks_args,
         has_workflows=has_workflows,
     )
     yield OutputFile(f"{package}/registry.py", text, sources=workers)

@@ -6,6 +6,7 @@ from textwrap import dedent, indent
 from oban2ojs import ir
 from oban2ojs.emit.python import literals
 from oban2ojs.emit.python import syntax as py
+from oban2ojs.emit.python.data import is_same_constant
 from oban2ojs.emit.python.namespace import function_name, port_name
 from oban2ojs.emit.python.operators import library_function
 from oban2ojs.emit.python.scope import Scope
@@ -26,15 +27,10 @@ def callee(scope: Scope, value: ir.Call | ir.PortCall | ir.LibraryCall) -> Expr:
 
 def without_defaults(args: Sequence[ir.Expr], defaults: Sequence[ir.Expr]) -> Sequence[ir.Expr]:
     for default in reversed(defaults):
-        if not _is_default(args[-1], default):
+        if not is_same_constant(args[-1], default):
             break
         args = args[:-1]
     return args
-
-
-def _is_default(argument: ir.Expr, default: ir.Expr) -> bool:
-    """Defaults are literals, atoms, `[]` or `%{}`. As text, since 1, 1.0 and True are equal."""
-    return type(argument) is type(default) and repr(vars(argument)) == repr(vars(default))
 
 
 def not_ported(scope: Scope, hole: ir.Hole) -> Expr:

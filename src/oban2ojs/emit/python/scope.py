@@ -9,13 +9,22 @@ from functools import cached_property
 from typing import NamedTuple
 
 from oban2ojs import ir
+from oban2ojs.emit.python import hints, shapes
 from oban2ojs.emit.python import syntax as py
-from oban2ojs.emit.python.annotations import is_loose
+from oban2ojs.emit.python.annotations import annotation
+from oban2ojs.emit.python.hints import Hint
+from oban2ojs.emit.python.loose import is_loose, is_mixed
 from oban2ojs.emit.python.namespace import Namespace, function_name, legal, unused
+from oban2ojs.emit.python.sight import Sight
 from oban2ojs.emit.python.syntax import Expr, Suite
+from oban2ojs.ir import types as ty
 from oban2ojs.ir.bindings import Binding, bindings
 from oban2ojs.ir.facts import Node
-from oban2ojs.passes.known import Known, is_plain_key
+from oban2ojs.model.naming import snake
+from oban2ojs.passes.known import Known
+from oban2ojs.stdlib import library
+
+_JSON_OBJECT = ty.Dict(ty.TEXT, ty.ANY)
 
 
 class Place(NamedTuple):
@@ -24,6 +33,7 @@ class Place(NamedTuple):
     code: Expr
     root: str  # the variable
     value: ir.Expr | None = None  # what it holds, where the IR has an expression for that
+    type: ty.Type = ty.ANY  # as far as a type checker can tell
 
 
 class Scope:
@@ -48,7 +58,13 @@ class Scope:
         self.hands_over = False  # a call in tail position may go through `tail_call`
         self.integers: frozenset[ir.Expr] = frozenset()  # as an `and` around here has tested
         self._reassigned: set[str] = set()
-        self._loose: set[str] = set()  # the variables that still have to be annotated
+        self._loose: dict[str, Hint] = {}  # the variables that still have to be annotated
+        self._declared: dict[str, Hint] = {}
+        self.sight = Sight(file.project)
+        self.wanted: dict[ir.Expr, Hint] = {}  # the annotation that each atom has to fit
+        self.result: Hint = hints.ANY
+        self.result_atoms: Hint = hints.ANY  # says which enums an `Outcome` holds
+        self.rescued: ir.Var | None = None  # the exception that is being handled
 
     def name(self, var: ir.Var) -> str:
         if var not in self._names:
@@ -79,57 +95,119 @@ class Scope:
         self.reads.append(place.root)
         return place.code
 
-    def has_get(self, subject: ir.Expr, key: ir.Expr) -> bool:
-        """Whether `subject.get(key)` is right, and is sure to pass a type checker."""
-        is_of_job = isinstance(self.known.origin(subject), ir.JobField)
-        return is_of_job and self.known.is_dict(subject) and is_plain_key(key)
+    def type(self, value: ir.Expr) -> ty.Type:
+        """What printed code may rely on."""
+        if isinstance(value, ir.Var | ir.Narrowed):
+            var = value if isinstance(value, ir.Var) else value.var
+            if var in self.places:
+                self.sight.bind(var, self.places[var].type)
+        found = self.sight.type(value)
+        return _JSON_OBJECT if found is ty.ANY and self.known.is_job_map(value) else found
+
+    def hint(self, type: ty.Type) -> Hint:
+        return self.file.project.hints.of(type)
+
+    def declared(self, var: ir.Var) -> Hint | None:
+        """Its annotation, if it has one."""
+        return self._declared.get(self.name(var))
 
     def nested(self, params: tuple[ir.Var, ...]) -> Scope:
         """The scope of a function defined in this one."""
         inner = copy.copy(self)
         inner.before, inner.params = [], params
-        inner.in_loop, inner.hands_over = frozenset(), False
+        inner.in_loop, inner.hands_over, inner.rescued = frozenset(), False, None
+        inner.result = inner.result_atoms = hints.ANY
         return inner
 
     def start(self, body: ir.Block) -> None:
         """Prepares the variables of a body so that a type checker accepts them."""
-        found: dict[str, list[Binding]] = {}
-        for binding in bindings(body):
-            if self.known.is_needed(binding.var) or binding.value:
-                found.setdefault(self.name(binding.var), []).append(binding)
+        needed = [one for one in bindings(body) if self.known.is_needed(one.var) or one.value]
         params = {self.name(param): param for param in self.params}
-        for name, group in found.items():
-            held_job = name in params and params[name].kind is ir.Kind.JOB
-            for var, value in dict(group).items():
-                is_shared = name in params or len(group) > 1
-                if isinstance(value, ir.Closure) and is_shared and not var.mutable:
-                    self.rename(var, f"{name}_function")
-                elif held_job and var.kind is not ir.Kind.JOB:
-                    self.rename(var, f"{name}_value")
-        self._reassigned = {name for name, group in found.items() if len(group) > 1}
-        self._loose = {
-            name for name, group in found.items() if name not in params and is_loose(group)
-        }
+        for name, group in self._by_name(needed).items():
+            self._keep_apart(name, params.get(name), group)
+        groups = self._by_name(needed)
+        self._reassigned = {name for name, group in groups.items() if len(group) > 1}
+        self._declared = {name: self.hint(param.type) for name, param in params.items()}
+        self._loose = {}
+        self.sight.declared.update(self.params)
+        for name, group in groups.items():
+            hint = self._declared.get(name) or self.hint(group[0].var.type) or hints.ANY
+            if name not in params and self._needs_annotation(hint, group):
+                self._loose[name] = self._declared[name] = hint
+            elif len(group) > 1:
+                self._declared.setdefault(name, hint)
+            for var, _ in group if hints.is_open(hint) else ():
+                self.sight.bind(var, ty.ANY, hints.ANY)
+
+    def _by_name(self, found: list[Binding]) -> dict[str, list[Binding]]:
+        groups: dict[str, list[Binding]] = {}
+        for binding in found:
+            groups.setdefault(self.name(binding.var), []).append(binding)
+        return groups
+
+    def _keep_apart(self, name: str, param: ir.Var | None, group: list[Binding]) -> None:
+        """A type checker gives a variable one type, so values of another get another name."""
+        first = self.hint((param or group[0].var).type) or hints.ANY
+        names = {first: name}
+        for var, value in dict(group).items():
+            hint = self.hint(var.type) or hints.ANY
+            if isinstance(value, ir.Closure) and (param or len(group) > 1) and not var.mutable:
+                self.rename(var, f"{name}_function")
+            elif param and param.kind is ir.Kind.JOB and var.kind is not ir.Kind.JOB:
+                self.rename(var, f"{name}_value")
+            elif hint in names or (param and hints.is_open(first)):
+                self._names[var] = names.get(hint, name)
+            else:
+                numbered = (f"{name}_{number}" for number in range(2, len(group) + 2))
+                names[hint] = self.rename(var, *_wishes(var, value, hint), *numbered)
+
+    def _needs_annotation(self, hint: Hint, group: list[Binding]) -> bool:
+        values = [value for _, value in group]
+        if hints.is_open(hint):
+            given = [self.sight.hint(one) for one in values if isinstance(one, ir.Expr)]
+            is_seen = isinstance(values[0], ir.Call | ir.PortCall | ir.Field | ir.Var | ir.Narrowed)
+            if (
+                isinstance(values[0], ir.LibraryCall)
+                and library.entry(values[0].target).result == "any"
+            ):
+                return False
+            return (is_seen and len(group) > 1 and not hints.is_open(given[0])) or is_loose(group)
+        if is_mixed(values[0], self.sight.hint) and not self._is_made_by_call(values[0]):
+            return True
+        if not any(var.mutable for var, _ in group) and all(map(_is_whole, values)):
+            return False
+        is_one_sort = len(hint) == 1 and not hint[0].args and hint[0].name != "Json"
+        return len(group) > 1 and not is_one_sort
+
+    def _is_made_by_call(self, value: object) -> bool:
+        """A keyword list and a record are printed as calls, which need no annotation."""
+        if isinstance(value, ir.MapOf):
+            return isinstance(value.type, ty.Record) and bool(
+                self.file.project.catalog.class_of(value.type)
+            )
+        return isinstance(value, ir.ListOf) and bool(shapes.keywords(value.type))
 
     def annotation(self, name: str) -> Expr | None:
         """The annotation for an assignment to `name`, if this one needs it."""
-        if name not in self._loose:
-            return None
-        self._loose.remove(name)
-        return self.file.ex("Term")
+        return annotation(self.file, self._loose.pop(name)) if name in self._loose else None
 
     def drop(self, assignment: py.Assign) -> None:
         """The assignment is not printed after all, so the next one needs its annotation."""
         if assignment.annotation:
             assert isinstance(assignment.target, py.Name)
-            self._loose.add(assignment.target.text)
+            self._loose[assignment.target.text] = self._declared[assignment.target.text]
 
     def list_annotation(self, var: ir.Var, is_empty: bool) -> Expr | None:
         name = self.name(var)
         if name in self._reassigned:
             return self.annotation(name)
-        needs_type = is_empty and name in self._loose
-        return py.Index(py.Name("list"), self.file.ex("Term")) if needs_type else None
+        if not (is_empty and name in self._loose):
+            self._declared.pop(name, None)
+            return None
+        is_open = hints.is_open(self._loose[name])
+        return (
+            annotation(self.file, self.hint(shapes.ANY_LIST)) if is_open else self.annotation(name)
+        )
 
     def assignment(self, var: ir.Var, value: Expr) -> Suite:
         name = self.variable(var)
@@ -148,3 +226,17 @@ class Scope:
         self.in_loop = outer.union(map(self.name, assigned))
         yield
         self.in_loop = outer
+
+
+def _is_whole(value: object) -> bool:
+    """Whether a type checker gives a variable all of its type from this value, or none of it."""
+    return isinstance(value, ir.Call | ir.PortCall | ir.LibraryCall | ir.Checked | ir.Field | None)
+
+
+def _wishes(var: ir.Var, value: ir.Expr | ir.Pattern | None, hint: Hint) -> list[str]:
+    """Names that say what is different about it."""
+    if var.synthetic and isinstance(value, ir.Call | ir.PortCall | ir.LibraryCall):
+        called = snake(value.target.name)
+        return [f"{called}_{var.name}"] if called[:1].isalpha() else []
+    is_of_class = len(hint) == 1 and hint[0].home == "models"
+    return [*([snake(hint[0].name)] if is_of_class else []), f"new_{var.name}"]

@@ -1,28 +1,35 @@
 """Prints the IR's statements."""
 
 from oban2ojs import ir
-from oban2ojs.emit.python import literals, loops, matches
+from oban2ojs.emit.python import hints, literals, loops, matches, shapes
 from oban2ojs.emit.python import syntax as py
-from oban2ojs.emit.python.branching import branch, with_answer, without_last_continue
-from oban2ojs.emit.python.closures import definition
-from oban2ojs.emit.python.destructuring import destructure
-from oban2ojs.emit.python.expressions import exception, expression, expressions
-from oban2ojs.emit.python.references import callee, clause_owner, not_ported
+from oban2ojs.emit.python.branching import branch, with_answer, without_last
+from oban2ojs.emit.python.closures import closure_result, definition
+from oban2ojs.emit.python.destructuring import destructure, evaluation, is_certain, refusal
+from oban2ojs.emit.python.expressions import exception, expression, expressions, fitted
+from oban2ojs.emit.python.fitting import expect
+from oban2ojs.emit.python.references import callee, not_ported
 from oban2ojs.emit.python.scope import Scope
 from oban2ojs.emit.python.syntax import Expr, Suite, call
+from oban2ojs.ir import types as ty
 from oban2ojs.ir.bindings import bindings
+from oban2ojs.ir.facts import walk
+from oban2ojs.ir.rewrite import negation
+
+_DECIDING: list[ty.Type] = [ty.Named("discard"), *(ty.tagged(tag, ty.ANY) for tag in shapes.TAGGED)]
 
 
 def function_body(scope: Scope, function: ir.Function) -> Suite:
     scope.start(function.body)
     scope.hands_over = function.recursive
     if not function.loops:
-        return block(scope, function.body)
+        body = block(scope, function.body)
+        return without_last(body, py.RETURN) if scope.result == hints.NONE else body
     copies: Suite = []
     for param in (function.params[position] for position in function.owned):
         copies += scope.assignment(param, call(scope.file.ex("own"), scope.read(param)))
     with scope.loop([*function.params, *(var for var, _ in bindings(function.body))]):
-        rounds = without_last_continue(block(scope, function.body))
+        rounds = without_last(block(scope, function.body), py.Continue())
     return [*copies, py.Loop(None, rounds)]
 
 
@@ -73,23 +80,24 @@ def _statement(scope: Scope, node: ir.Statement) -> Suite:
             arguments = py.number(0), expression(scope, item)
             return [py.Evaluate(py.method(scope.read(var), "insert", *arguments))]
         case ir.Assign(var, value):
-            return scope.assignment(var, expression(scope, value))
+            return scope.assignment(var, matches.given_to(scope, var, value))
         case ir.Evaluate(value):
-            code = expression(scope, value)
-            return [
-                py.Evaluate(code) if isinstance(code, py.Call) else py.Assign(py.ANYTHING, code)
-            ]
+            return evaluation(scope, value)
         case ir.Return(value):
-            return [py.Return(_result(scope, value))]
+            return _returning(scope, value)
         case ir.TailCall(args):
             return [*_next_round(scope, args), py.Continue()]
+        case ir.Raise(ir.Var() as var, "error") if var is scope.rescued:
+            return [py.Raise()]
         case ir.Raise():
             return [py.Raise(_raised(scope, node))]
-        case ir.If(test, [ir.Raise(ir.ExceptionOf() as error, "error")], []) if (
-            owner := clause_owner(error)
-        ) is not None:
-            holds = py.negation(expression(scope, test))
-            return [py.Evaluate(call(scope.file.ex("require"), holds, *owner))]
+        case ir.If(test, [ir.Raise(ir.ExceptionOf() as error, "error")], []):
+            if is_certain(scope, negation(test)):
+                return []
+            fails = expression(scope, test)
+            return refusal(scope, py.negation(fails), error) or branch(
+                fails, block(scope, node.then), []
+            )
         case ir.If():
             return _conditional(scope, node)
         case ir.Match():
@@ -103,8 +111,8 @@ def _statement(scope: Scope, node: ir.Statement) -> Suite:
         case ir.Collect(var):
             annotation = scope.list_annotation(var, is_empty=True)
             return [py.Assign(scope.variable(var), py.List([]), annotation)]
-        case ir.Append(var, value):
-            return [py.Evaluate(py.method(scope.read(var), "append", expression(scope, value)))]
+        case ir.Append(var):
+            return [py.Evaluate(py.method(scope.read(var), "append", loops.appended(scope, node)))]
         case ir.Rethrow():
             return [py.Raise()]
         case ir.Try():
@@ -115,27 +123,38 @@ def _nested_function(scope: Scope, var: ir.Var, function: ir.Closure) -> Suite:
     name = scope.fresh(f"{var.name}_function") if var.mutable else scope.name(var)
     inner = scope.nested(function.params)
     inner.start(function.body)
+    inner.result = closure_result(scope, function)
     start = len(scope.reads)
     body = block(inner, function.body)
     return [definition(scope, name, function, body, start), *scope.assignment(var, py.Name(name))]
 
 
-def _result(scope: Scope, value: ir.Expr) -> Expr:
+def _returning(scope: Scope, value: ir.Expr) -> Suite:
     functions = scope.file.project.functions
+    nothing = py.RETURN if scope.result == hints.NONE else py.Return(py.NONE)
+    if isinstance(value, ir.Literal) and value.value is None:
+        return [nothing]
     if scope.hands_over and isinstance(value, ir.Call) and functions[value.target].recursive:
         hand_over = scope.file.ex("tail_call")
-        return call(hand_over, callee(scope, value), *expressions(scope, value.args))
-    return expression(scope, value)
+        return [py.Return(call(hand_over, callee(scope, value), *expressions(scope, value.args)))]
+    if isinstance(value, ir.Call | ir.PortCall):
+        given = scope.sight.hint(value, native=True)
+        cannot_decide = not shapes.may_be(shapes.type_of(value), *_DECIDING)
+        if given == hints.NONE or (scope.result == hints.OUTCOME != given and cannot_decide):
+            return [*evaluation(scope, value), nothing]
+    expect(scope, value, scope.result_atoms)
+    return [py.Return(fitted(scope, value, scope.result))]
 
 
 def _next_round(scope: Scope, args: tuple[ir.Expr, ...]) -> Suite:
     suite: Suite = []
     names, values = [], []
-    for name, value in zip(map(scope.variable, scope.params), args, strict=True):
+    for param, value in zip(scope.params, args, strict=True):
+        name = scope.variable(param)
         if isinstance(value, ir.Shortened):
             first = py.number(0) if value.count == 1 else py.Slice(stop=value.count)
             suite.append(py.Delete(py.Index(name, first)))
-        elif (code := expression(scope, value)) != name:
+        elif (code := fitted(scope, value, scope.hint(param.type))) != name:
             names.append(name)
             values.append(code)
     if names:
@@ -180,7 +199,12 @@ def _rescue(scope: Scope, node: ir.Rescue) -> py.Except:
         return py.Except(taken, None, block(scope, node.body))
     name = scope.variable(node.var)
     opening = py.Assign(name, call(scope.file.ex("rescued"), py.Name(scope.failure)))
-    return py.Except(taken, scope.failure, [opening, *block(scope, node.body)])
+    outer, start = scope.rescued, len(scope.reads)
+    scope.rescued = None if any(isinstance(one, ir.Try) for one in walk(node.body)) else node.var
+    body, scope.rescued = block(scope, node.body), outer
+    if scope.name(node.var) not in scope.reads[start:] and node.var not in scope.known.matched:
+        return py.Except(taken, None, body)
+    return py.Except(taken, scope.failure, [opening, *body])
 
 
 def _catch(scope: Scope, node: ir.Catch) -> py.Except:

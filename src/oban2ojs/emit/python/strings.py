@@ -88,7 +88,9 @@ def _literal(parts: list[str | Expr]) -> str:
 
 
 def _field(part: Expr) -> str:
-    return layout.text(part, layout.SUM).replace('"', "'")
+    return layout.text(part, layout.OR if isinstance(part, py.Logic) else layout.SUM).replace(
+        '"', "'"
+    )
 
 
 def concatenated(value: ir.Expr) -> list[ir.Expr]:

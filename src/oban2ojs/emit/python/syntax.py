@@ -121,6 +121,7 @@ class Between:
     first: Expr
     value: Expr
     last: Expr
+    operators: tuple[str, str] = ("<=", "<=")
 
 
 @dataclass(slots=True)
@@ -294,6 +295,7 @@ Statement: TypeAlias = (
 Suite: TypeAlias = list[Statement]
 
 TRUE, FALSE, NONE = Literal("True"), Literal("False"), Literal("None")
+RETURN = Return(Literal(""))
 ANYTHING = Name("_")
 BLANK = Comment("")
 # The parameters after this one are keywords only.
@@ -345,7 +347,29 @@ def _joined(operator: str, tests: list[Expr]) -> Expr:
     for test in tests:
         is_alike = isinstance(test, Logic) and test.operator == operator
         operands += test.operands if isinstance(test, Logic) and is_alike else [test]
+        if operator == "and" and len(operands) > 1 and (chain := _chained(*operands[-2:])):
+            operands[-2:] = [chain]
     return Logic(operator, operands) if len(operands) > 1 else operands[0]
+
+
+def _chained(left: Expr, right: Expr) -> Between | None:
+    """`a < x and x < b` as `a < x < b`, however either side is turned."""
+    match _ascending(left), _ascending(right):
+        case (low, one, Name() as middle), (same, other, high) if same == middle:
+            return Between(low, middle, high, (one, other))
+        case (Name() as middle, other, high), (low, one, same) if same == middle:
+            are_plain = isinstance(low, Name | Literal) and isinstance(high, Name | Literal)
+            return Between(low, middle, high, (one, other)) if are_plain else None
+    return None
+
+
+def _ascending(test: Expr) -> tuple[Expr, str, Expr] | None:
+    match test:
+        case Comparison(left, "<" | "<=" as operator, right):
+            return left, operator, right
+        case Comparison(left, ">" | ">=" as operator, right):
+            return right, operator.replace(">", "<"), left
+    return None
 
 
 def remarks(suite: Iterable[Statement]) -> Suite:

@@ -8,7 +8,7 @@ from typing import Protocol
 from ...ex import Atom, Struct, Term, normalize
 from ...ex.foreign import ENUMERABLE, Handle, Tail
 from ...ex.values import STRUCT, Key, as_map, atom, key, pair
-from ..instances import Unknown
+from ..instances import PartlyKnown, Unknown
 from .endpoint import CallFailed
 
 DEEPEST = 200
@@ -96,7 +96,7 @@ def _write(out: bytearray, tag: int, items: Term, room: int, parties: Parties) -
 
 def _map(out: bytearray, value: dict[Term, Term], parties: Parties) -> tuple[int, Term]:
     """The tag and the items. A map with atom keys has those written here, and needs no tag."""
-    if type(value) not in (dict, Struct):
+    if isinstance(value, PartlyKnown):
         value = {name: item for name, item in value.items() if not isinstance(item, Unknown)}
     elif (module := value.get(STRUCT)) is _CHANGESET and GIVEN in value:
         return ord("j"), value[GIVEN]
@@ -213,7 +213,7 @@ def _record(names: tuple[Term, ...], values: list[Term]) -> Term:
     if STRUCT not in names or type(module := values[names.index(STRUCT)]) is not Atom:
         return dict(zip(names, values, strict=True))
     arrived.add(module)
-    record = Struct.__new__(Struct)
+    record = Struct.__new__(Struct, module)
     record.update(zip(names, values, strict=True))
     return record
 

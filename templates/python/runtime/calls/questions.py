@@ -47,7 +47,7 @@ class Questions(Application):
             if not is_printed:
                 raise
             # Only the application knows which of the fields are private.
-            return f"#{struct.name}<...>"
+            return f"#{struct.module_name}<...>"
 
     def obstacles(self, names: list[str]) -> dict[str, str | None]:
         exchange = Exchange(self, "other", names)

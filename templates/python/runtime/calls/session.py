@@ -34,6 +34,10 @@ class _Gone(BaseException):
     """The process that called this closure has died, so nothing waits for it."""
 
 
+# Python's exceptions that Elixir has too.
+_IN_BOTH = ("KeyError", "RuntimeError")
+
+
 class Session:
     def __init__(self, names: Sequence[str], ids: Term) -> None:
         self._numbers = itertools.count(1)
@@ -228,8 +232,8 @@ def _outcome_of(closure: Term, arguments: list[Term]) -> tuple[Atom, Term]:
         kind, value = ex.caught(failure)
         # One of Python's own has no module in Elixir.
         is_pythons = kind is Atom.error and not isinstance(failure, ex.Raised)
-        if is_pythons and value.name == type(failure).__name__ != "KeyError":
-            value = ex.error(f"({value.name}) {failure}").value
+        if is_pythons and value.module_name == type(failure).__name__ not in _IN_BOTH:
+            value = ex.error(f"({value.module_name}) {failure}").value
         return kind, value
 
 

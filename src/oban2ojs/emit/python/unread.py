@@ -1,0 +1,43 @@
+"""Takes the name from a value that nothing reads, once the types have made its readers needless."""
+
+import ast
+from dataclasses import replace
+
+from oban2ojs.emit.python import layout
+from oban2ojs.emit.python import syntax as py
+from oban2ojs.emit.python.syntax import Suite
+
+
+def without_unread_names(function: py.Function) -> py.Function:
+    nodes = ast.walk(ast.parse("\n".join(layout.lines([function]))))
+    read = {
+        node.id for node in nodes if isinstance(node, ast.Name) and type(node.ctx) is not ast.Store
+    }
+    return replace(function, body=_suite(function.body, read))
+
+
+def _suite(suite: Suite, read: set[str]) -> Suite:
+    return [new for statement in suite for new in _statement(statement, read)]
+
+
+def _statement(statement: py.Statement, read: set[str]) -> Suite:
+    match statement:
+        case py.Assign(py.Name(name), value) if name not in read:
+            if value is None or isinstance(value, py.Name | py.Literal):
+                return []
+            return [
+                py.Evaluate(value) if isinstance(value, py.Call) else py.Assign(py.ANYTHING, value)
+            ]
+        case py.Match(subject, cases):
+            is_unread = isinstance(subject, py.Named) and subject.name.text not in read
+            subject = subject.value if isinstance(subject, py.Named) and is_unread else subject
+            cases = [replace(case, body=_suite(case.body, read)) for case in cases]
+            return [replace(statement, subject=subject, cases=cases)]
+        case py.If(test, then, otherwise):
+            return [py.If(test, _suite(then, read), _suite(otherwise, read))]
+        case py.Loop() | py.Function():
+            return [replace(statement, body=_suite(statement.body, read))]
+        case py.Try(body, handlers, after, leaves):
+            handlers = [replace(one, body=_suite(one.body, read)) for one in handlers]
+            return [py.Try(_suite(body, read), handlers, _suite(after, read), leaves)]
+    return [statement]

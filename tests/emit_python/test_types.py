@@ -1,0 +1,212 @@
+"""Typed handlers and ports: how they read, and that a type never changes an answer."""
+
+import re
+
+import pytest
+
+from tests.emit_python.printing import assert_clean
+from tests.support.paths import ROOT
+from tests.support.projects import convert, write_app
+from tests.support.running import Project
+
+ELIXIR, HANDLER, PORTS = re.findall(
+    r"(?s)```\w+\n(.*?)```", (ROOT / "docs/python.md").read_text(encoding="utf-8")
+)
+ORDERS = "jobs/ports/shop_orders.py"
+
+
+def project_of(folder, source, ports):
+    made = Project(write_app(folder / "app", {"lib/app.ex": source}), "python", folder / "out")
+    write_app(made.folder, ports)
+    return made
+
+
+@pytest.fixture(scope="module")
+def shop(tmp_path_factory):
+    return project_of(tmp_path_factory.mktemp("shop"), ELIXIR, {ORDERS: PORTS})
+
+
+def test_the_manual_shows_the_handler_and_its_ports_run(shop):
+    assert HANDLER in (shop.folder / "jobs/handlers/shop_receipt.py").read_text()
+    done = shop.cli("run", "shop.receipt", '{"order_id": 7}')
+    assert done.stdout.startswith("Your order 7 to ada@shop.example, paid on 02 Jan\n")
+    assert done.stdout.endswith('{"outcome": "completed"}\n')
+    assert_clean(shop.folder)
+
+
+def test_mypy_catches_a_port_of_the_wrong_type(shop):
+    wrong = PORTS.replace("state=OrderState(state)", "state=OrderState(state).value")
+    with shop.holding(ORDERS, wrong), pytest.raises(AssertionError, match='"state" to "Order"'):
+        assert_clean(shop.folder)
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "source"),
+    [
+        ("OrderState(state)", "state", "the field :state of a %Shop.Order{}"),
+        ("email=email", "email=[email]", "the field :email of a %Shop.Order{}"),
+        ("2, tzinfo=UTC)", "2)", "the field :paid_at of a %Shop.Order{}"),
+        ("return Order(", "return dict(", "the port Shop.Orders.get!/1"),
+        ("    return None", "    return False", "the port Shop.Orders.mail_receipt/3"),
+    ],
+)
+def test_a_value_that_does_not_fit_fails_the_job_by_its_source(shop, right, wrong, source):
+    with shop.holding(ORDERS, PORTS.replace(right, wrong)):
+        ended = shop.run("shop.receipt", {"order_id": 7})
+    assert (ended["outcome"], source in ended["reason"]) == ("failed", True), ended
+    assert "ada@" not in ended["reason"]
+
+
+def test_a_field_that_nobody_reads_fails_nothing(shop):
+    with shop.holding(ORDERS, PORTS.replace("id=id", "id=str(id)")):
+        assert shop.run("shop.receipt", {"order_id": 7})["outcome"] == "completed"
+
+
+@pytest.mark.parametrize("args", [{"order_id": "7"}, {"order_id": True}, {"order_id": 7.0}, {}])
+def test_args_are_never_coerced(shop, args):
+    ended = shop.run("shop.receipt", args)
+    assert (ended["outcome"], 'arg "order_id"' in ended["reason"]) == ("failed", True), ended
+
+
+PEOPLE = """
+defmodule Club.Team do
+  use Ecto.Schema
+  schema "teams" do
+    field :name, :string
+  end
+end
+
+defmodule Club.Member do
+  use Ecto.Schema
+  schema "members" do
+    field :name, :string
+    field :items, {:array, :integer}
+    field :from, :utc_datetime_usec
+    belongs_to :team, Club.Team
+  end
+end
+
+defmodule Club.Repo do
+  use Ecto.Repo, otp_app: :club
+end
+
+defmodule Club.Greet do
+  use Oban.Worker
+
+  def perform(%{args: %{"id" => id}}) do
+    member = Club.Repo.get!(Club.Member, id)
+    {:ok, [member.name, member.items, Club.Clock.echo(member.from), member.team.name]}
+  rescue
+    KeyError -> {:ok, "no team"}
+  end
+end
+
+defmodule Club.Count do
+  use Oban.Worker
+  def perform(%{args: %{"id" => id}}), do: {:ok, Club.Repo.get!(Club.Team, id).name}
+end
+
+defmodule Club.Tag do
+  use Oban.Worker
+
+  def perform(%{args: %{"twice" => true}}), do: {:ok, Club.Clock.tags(a: 1, a: 2)}
+  def perform(_job), do: {:ok, Club.Clock.tags(b: 1, a: 2)}
+end
+"""
+REPO = """
+from datetime import UTC, datetime
+
+from ..ex import Struct, port
+from ..models import Member, Team
+
+
+@port
+def get_or_raise(kind, id):
+    if id == "other":
+        return Member(name="Ada")
+    assert kind is Member
+    teams = {"loaded": Team(name="Red"), "unloaded": Struct("Ecto.Association.NotLoaded", {})}
+    at = datetime(2030, 1, 2, tzinfo=UTC)
+    return Member(name="Ada", items_=[1], from_=at, team=teams.get(id))
+"""
+CLOCK = """
+from datetime import datetime
+
+from ..ex import port
+
+
+@port
+def echo(at):
+    assert isinstance(at, datetime)
+    return at
+
+
+@port
+def tags(**given):
+    return list(given)
+"""
+
+
+@pytest.fixture(scope="module")
+def club(tmp_path_factory):
+    ports = {"jobs/ports/club_repo.py": REPO, "jobs/ports/club_clock.py": CLOCK}
+    return project_of(tmp_path_factory.mktemp("club"), PEOPLE, ports)
+
+
+def test_awkward_fields_are_read_and_a_time_keeps_its_precision(club):
+    result = club.run("club.greet", {"id": "loaded"})["result"]
+    assert result == ["Ada", [1], "2030-01-02T00:00:00.000000Z", "Red"]
+
+
+@pytest.mark.parametrize("team", ["unloaded", "nil"])
+def test_a_missing_association_raises_as_in_elixir(club, team):
+    assert club.run("club.greet", {"id": team})["result"] == "no team"
+
+
+def test_a_repo_must_give_the_schema_that_it_was_asked_for(club):
+    assert "checked" not in (club.folder / "jobs/handlers/club_count.py").read_text()
+    ended = club.run("club.count", {"id": "other"})
+    assert (
+        "Club.Repo.get!/2 has a %Club.Member{} where its type has %Club.Team{}" in ended["reason"]
+    )
+
+
+def test_keyword_arguments_keep_their_order_and_lose_no_key(club):
+    assert club.run("club.tag")["result"] == ["b", "a"]
+    assert club.run("club.tag", {"twice": True})["outcome"] == "not_ported"
+    with club.holding(
+        "jobs/ports/club_clock.py", CLOCK.replace("**given", "given").replace("list(", "len(")
+    ):
+        assert club.run("club.tag", {"twice": True})["result"] == 2
+
+
+def test_a_class_that_written_code_names_outlives_its_elixir(tmp_path):
+    shop = project_of(
+        tmp_path, ELIXIR, {"jobs/mine.py": "from .models import Order\n\nBLANK = Order()\n"}
+    )
+    worker = "defmodule Shop.Receipt do\nuse Oban.Worker\ndef perform(_), do: :ok\nend\n"
+    write_app(tmp_path / "app", {"lib/app.ex": worker})
+    convert(tmp_path / "app", "python", shop.folder)
+    models = (shop.folder / "jobs/models.py").read_text()
+    assert re.findall(r"class (\w+)", models) == ["OrderState", "Order"]
+    assert_clean(shop.folder)
+
+
+def test_a_with_becomes_early_returns(tmp_path):
+    source = """
+    defmodule Deep do
+      use Oban.Worker
+      def perform(_job) do
+        with {:ok, a} <- Dep.a(), true <- a > 1, {:ok, b} <- Dep.b(a), [c] <- Dep.c(b) do
+          {:ok, c}
+        else
+          {:error, reason} -> {:cancel, reason}
+          _ -> {:snooze, 5}
+        end
+      end
+    end
+    """
+    deep = project_of(tmp_path, source, {})
+    lines = (deep.folder / "jobs/handlers/deep.py").read_text().splitlines()
+    assert [line for line in lines if line.startswith("    return Ok(")]
+    assert_clean(deep.folder)

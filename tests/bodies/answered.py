@@ -10,6 +10,15 @@ from tests.support.paths import ROOT
 from tests.support.projects import oban2ojs, run, write_app
 
 SCHEMA = ROOT / "tests" / "bodies" / "schema.ex"
+# elixirc would also check types, which is slow and crashes on some bodies.
+COMPILE = """
+Task.await(Task.async(fn ->
+  for path <- System.argv(),
+      source = to_charlist(File.read!(path)),
+      {name, beam} <- :elixir_compiler.string(source, path, fn _, _ -> :ok end),
+      do: File.write!("#{name}.beam", beam)
+end), :infinity)
+"""
 
 
 class AnsweredBatch(Batch):
@@ -31,5 +40,5 @@ class AnsweredBatch(Batch):
         before = (one.source.partition(f"defmodule {one.module} do")[0] for one in cases)
         libraries = write_app(self.folder / "libraries", {"all.ex": "".join(before)})
         sources = (SCHEMA, libraries / "all.ex")
-        run("elixirc", "-o", self.folder / "beams", *sources, env=NO_OBAN, timeout=900)
+        run("elixir", "-e", COMPILE, "--", *sources, cwd=self.folder / "beams", env=NO_OBAN)
         return Node(self)

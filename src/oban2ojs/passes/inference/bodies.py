@@ -181,6 +181,9 @@ class Body(Values):
         after: Facts = None
         for place, clause in enumerate(node.clauses):
             was_reached, given = self.facts is not None, tuple(types)
+            if is_reached and not was_reached:
+                for subject, pattern in zip(subjects, clause.patterns, strict=True):
+                    self._rule_out(subject, pattern)
             patterns, guard, others, types = self._head(
                 subjects, types, clause.patterns, clause.guard
             )
@@ -231,8 +234,7 @@ class Body(Values):
         splits = list(map(self._matcher.split, patterns, types))
         for subject, pattern, split in zip(subjects, patterns, splits, strict=True):
             if before is not None and split.taken == NEVER:
-                self.refuted.append(subject)
-                self.unmatched.append((subject, self._matcher.split(pattern, ANY).taken))
+                self._rule_out(subject, pattern)
             self.facts = self.knowing(subject, split.taken)
         for var, type in (pair for split in splits for pair in split.bound):
             self.give(self.variable(var), type)
@@ -252,6 +254,10 @@ class Body(Values):
                 for one, type in zip(subjects, types, strict=True)
             ]
         return copies, guard, others, types
+
+    def _rule_out(self, subject: ir.Expr, pattern: ir.Pattern) -> None:
+        self.refuted.append(subject)
+        self.unmatched.append((subject, self._matcher.split(pattern, ANY).taken))
 
     def _compared(self, value: ir.Expr) -> Type:
         """A variable here may be bound further left in the same pattern, and have no type yet."""

@@ -121,10 +121,12 @@ class Values(ABC):
             case ir.JobField(job) | ir.JobStruct(job) | ir.CastJob(job):
                 copy: ir.Expr = changed(node, job=self.variable(job))
             case ir.LibraryCall(_, args) | ir.Apply(_, args):
-                return self._call(node, args)
+                self._verdict(call := self._call(node, args))
+                return call
             case _:
                 copy = changed(node, **{k: self._inside(v) for k, v in vars(node).items()})
         is_reached = all(one.type != NEVER for one in operands(copy))
+        self._verdict(copy)
         return with_type(copy, self._type(copy) if is_reached else NEVER)
 
     def _inside(self, part: Any) -> Any:
@@ -255,6 +257,12 @@ class Values(ABC):
         if self.facts is not None:
             self.refuted.append(value)
 
+    def _verdict(self, value: ir.Expr) -> conditions.Verdict | None:
+        found = conditions.verdict(self.world.model, value)
+        if found and (found.if_true == NEVER) != (found.if_false == NEVER):
+            self._refute(found.subject)
+        return found
+
     def test(self, node: ir.Expr) -> tuple[ir.Expr, Facts, Facts]:
         """The test with its types, and the facts for where it holds and where it does not."""
         before = self.facts
@@ -278,12 +286,10 @@ class Values(ABC):
                 test: ir.Expr = changed(node, operand=self.value(operand), type=ty.BOOLEAN)
             case _:
                 test = self.value(node)
-        found = conditions.verdict(self.world.model, test)
+        found = self._verdict(test)
         if found is None or before is None:
             is_reached = test.type != NEVER
             return test, before if is_reached else None, before if is_reached else None
-        if (found.if_true == NEVER) != (found.if_false == NEVER):
-            self._refute(found.subject)
         return (
             test,
             self.knowing(found.subject, found.if_true),

@@ -1,0 +1,146 @@
+"""What is inferred of ports, and of a job's args."""
+
+import pytest
+
+from oban2ojs import ir
+from oban2ojs.ir import Use
+from oban2ojs.ir import types as ty
+from tests.bodies.translating import WORKER, nodes
+from tests.inference.inferring import performing, port, result, typed
+
+SHOWN = "IO.inspect(Shop.Lib.find(args))"
+
+
+def lib(*definitions):
+    return "defmodule Shop.Lib do\nalias Shop.{Repo, User}\n" + "\n".join(definitions) + "\nend\n"
+
+
+@pytest.mark.parametrize(
+    ("definition", "expected"),
+    [
+        ("def find(id), do: Repo.get(User, id)", "%Shop.User{} | nil"),
+        ("def find(id), do: Repo.get!(User, id).role", ":admin | :guest | nil"),
+        ("def find(id, schema \\\\ nil), do: schema || Repo.get!(User, id)", "%Shop.User{}"),
+        ("defdelegate find(id), to: Integer, as: :to_string", "text"),
+        ("def find(id), do: if(id, do: {:ok, 1}, else: {:error, :no})", "{:ok, int}"),
+        ('def find(m), do: if(m["a"], do: :ok, else: {:error, :no})', ":ok | {:error, any}"),
+        ('def find(m), do: count(m["a"])\ndef count([]), do: 0\n'
+         "def count([_ | rest]), do: 1 + count(rest)", "integer"),
+        ("def find(id), do: Other.find(id)", "any"),
+        ("def find(id), do: fn -> id end", "any"),
+        ("def find(id), do: Stream.map(id, fn _ -> 1 end)", "any"),
+        ('def find(_), do: raise("not here")', "any"),
+        ("use Decorators\n@decorate wrap()\ndef find(_), do: 1", "any"),
+        ("def find(id), do: Map.put(Repo.get!(User, id), :email, 1)", "any"),
+        ("def find(_), do: %User{email: 1}", "any"),
+    ],
+)  # fmt: skip
+def test_a_result_follows_from_the_body(definition, expected):
+    assert result(performing(SHOWN, lib(definition)), "find") == expected
+
+
+SPECIFIED = lib("@type t :: User.t()", "@spec find(map) :: t", "def find(id), do: Other.find(id)")
+
+
+def test_a_spec_is_trusted():
+    assert result(performing(SHOWN, SPECIFIED), "find") == "%Shop.User{}"
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "if Shop.Lib.find(args), do: IO.puts(1)",
+        "IO.inspect(Shop.Lib.find(args) || 0)",
+        "case Shop.Lib.find(args) do\n{:error, _} -> IO.puts(1)\nuser -> IO.inspect(user)\nend",
+        "with %Shop.User{} <- Shop.Lib.find(args), do: IO.puts(1)",
+        "[Shop.Lib.find(args)] |> Enum.each(&IO.inspect(is_nil(&1)))",
+        # A wrong spec would fail a job whose work is done.
+        "Shop.Lib.find(args)",
+    ],
+)
+def test_a_spec_is_not_trusted_against_its_callers(code):
+    assert result(performing(code, SPECIFIED), "find") == "any"
+
+
+def test_a_spec_is_not_trusted_against_the_body():
+    source = lib("@spec find(map) :: {:ok, integer}", 'def find(m), do: m["a"] && {:ok, Other.f()}')
+    assert result(performing(SHOWN, source), "find") == "false | nil | true | {:ok, any}"
+
+
+def test_a_port_may_give_what_its_callers_match_although_its_body_never_does():
+    code = "case Shop.Lib.find(args) do\n{:ok, n} -> IO.puts(n)\n{:error, _} -> :discard\nend"
+    found = performing(code, lib("def find(_), do: {:ok, 1}"))
+    assert result(found, "find") == "{:error, any} | {:ok, int}"
+    [match] = nodes(found.workers[WORKER].perform, ir.Match)
+    assert match.is_total
+
+
+@pytest.mark.parametrize(
+    ("ending", "expected"), [("", "%Shop.User{}"), ("\nrescue\n_ -> :ok", "any")]
+)
+def test_a_pattern_gives_a_type_only_where_a_mismatch_fails_the_job(ending, expected):
+    code = f"%Shop.User{{email: email}} = Other.find(args)\nIO.puts(email){ending}"
+    assert result(performing(code), "find") == expected
+
+
+def test_each_call_of_a_repo_has_the_type_of_its_schema():
+    found = performing("IO.inspect({Shop.Repo.get(Shop.User, 1), Shop.Repo.get!(Shop.Order, 1)})\n"
+                       "IO.inspect(Shop.Repo.get(Shop.Order, 2))")  # fmt: skip
+    assert (result(found, "get"), result(found, "get!")) == ("any", "%Shop.Order{}")
+    checked = nodes(found.workers[WORKER].perform, ir.Checked)
+    assert [ty.text(one.type) for one in checked] == ["%Shop.User{} | nil", "%Shop.Order{} | nil"]
+
+
+def test_a_port_says_what_its_callers_make_of_its_value():
+    found = typed("""
+        def perform(job), do: (note(job); last(Other.read()))
+        defp note(_), do: Other.log()
+        defp last(value), do: Other.send(value)
+    """)
+    uses = [port(found, name).use for name in ("log", "send", "read")]
+    assert uses == [Use.IGNORED, Use.OUTCOME, Use.VALUE]
+
+
+def test_a_field_takes_whatever_a_handler_puts_there():
+    found = performing('IO.inspect(%Shop.User{email: args["a"], role: :admin})')
+    types = {one.name: ty.text(one.type) for one in found.models["Shop.User"].fields}
+    assert (types["email"], types["role"]) == ("any", ":admin | :guest | nil")
+
+
+def test_only_the_structs_in_use_are_models():
+    found = performing("IO.inspect(Shop.Repo.get(Shop.Order, 1))")
+    assert list(found.models) == ["Shop.Order"]
+    assert found.models["Shop.Order"].field("user").type is ty.ANY
+
+
+def sending(*args):
+    inserts = (f"{WORKER}.new({one}) |> Oban.insert()" for one in args)
+    return lib("def send(%User{} = user, other) do", *inserts, "end")
+
+
+HEAD = 'def perform(%{args: %{"id" => id}})'
+
+
+@pytest.mark.parametrize(
+    ("body", "others", "expected"),
+    [
+        (f"{HEAD}, do: IO.puts(id)", "", "json"),
+        (f"{HEAD} when is_integer(id), do: IO.puts(id)", "", "int"),
+        (f"{HEAD} when is_binary(id), do: 1\n{HEAD} when is_nil(id), do: 2", "", "nil | text"),
+        (f"{HEAD}, do: IO.puts(id)", sending("%{id: user.id}"), "int | nil"),
+        (f"{HEAD}, do: IO.puts(id)", sending("%{id: 1}", '%{"id" => :a}'), "int | text"),
+        (f"{HEAD}, do: IO.puts(id)", sending("%{id: 1}", "%{id: other}"), "json"),
+        (f"{HEAD}, do: IO.puts(id)", sending("%{id: 1}", "other"), "json"),
+        # It takes more than is sent, perhaps from jobs that are already waiting.
+        (f"{HEAD}, do: if(is_binary(id), do: IO.puts(id))", sending("%{id: 1}"), "json"),
+    ],
+)  # fmt: skip
+def test_the_type_of_an_arg(body, others, expected):
+    [job] = typed(body, others).workers[WORKER].perform.params
+    assert ty.text(dict(job.type.args.fields)["id"]) == expected
+
+
+def test_an_arg_is_not_required_if_some_clause_does_without_it():
+    body = f"{HEAD} when is_integer(id), do: IO.puts(id)\ndef perform(_), do: :ok"
+    [job] = typed(body).workers[WORKER].perform.params
+    assert job.type.args == ty.Args()

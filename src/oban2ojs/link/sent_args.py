@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from oban2ojs import ir
 from oban2ojs.elixir.index import Index
 from oban2ojs.ir import types as ty
+from oban2ojs.ir.facts import walk
 from oban2ojs.ir.types import ANY, NEVER, Type
 from oban2ojs.link.graph import CallGraph
+from oban2ojs.link.slices import Slice
 from oban2ojs.model.oban import Application, NewJob
 from oban2ojs.model.source import PartialJson, Span
 from oban2ojs.passes.inference import lattice, parts, signatures
@@ -71,12 +73,16 @@ class SentArgs:
                     for one in source.clauses
                 ):
                     ref = self._graph.find(ir.Ref(module.name, source.name, source.arity))
-                    if ref and ref not in self._made:
-                        self._made[ref] = Body(
-                            self._world, self._graph.function(ref), [ANY] * source.arity
-                        ).new_jobs
-                    return self._made[ref] if ref else []
+                    return self._jobs_in(ref) if ref else []
         return []
+
+    def _jobs_in(self, ref: ir.Ref) -> list[ir.NewJob]:
+        if ref not in self._made:
+            function = self._graph.function(ref)
+            args = (node.args for node in walk(function.body) if isinstance(node, ir.NewJob))
+            world = Slice(self._world, function, args)
+            self._made[ref] = Body(world, function, [ANY] * len(function.params)).new_jobs
+        return self._made[ref]
 
 
 def _written(value: PartialJson) -> Type:

@@ -10,10 +10,12 @@ from oban2ojs.ecto.query_types import QueryTypes
 from oban2ojs.ecto.schemas import Schemas
 from oban2ojs.elixir.index import Index
 from oban2ojs.ir import types as ty
+from oban2ojs.ir.facts import returned
 from oban2ojs.ir.types import ANY, NEVER, Type
 from oban2ojs.link import dependency_types
 from oban2ojs.link.graph import CallGraph
 from oban2ojs.link.sent_args import SentArgs
+from oban2ojs.link.slices import Slice
 from oban2ojs.lower import repos
 from oban2ojs.lower.query_parts import Query
 from oban2ojs.lower.specs import Specs
@@ -62,6 +64,7 @@ class _Results:
     ) -> None:
         self._types, self._index, self._graph, self._specs = types, index, graph, specs
         self._known: dict[_Call, Type] = {}
+        self._slices: dict[ir.Ref, Slice] = {}
         self._contexts: dict[ir.Ref, int] = defaultdict(int)
         self._open: dict[_Call, Type] = {}  # under way, each with its result so far
         self._asked: set[_Call] = set()  # those among them whose result so far was used
@@ -86,8 +89,7 @@ class _Results:
         return ty.Struct(name, tuple(sorted(carried.items())))
 
     def result(self, call: ir.Call | ir.PortCall | ir.CastJob) -> Type:
-        if isinstance(call, ir.CastJob):
-            return ANY
+        assert not isinstance(call, ir.CastJob)
         args = tuple(one.type for one in call.args)
         if isinstance(call, ir.Call):
             return self._of_function(call.target, args)
@@ -182,7 +184,9 @@ class _Results:
         holes = (one for one in opening if isinstance(one, ir.Hole) and one.reported_for)
         # A wrapper may give something else. Unless it is a decorator, it is trusted not to.
         is_wrapped = any(not self._specs or hole.what.startswith("@") for hole in holes)
-        found = ANY if is_wrapped else Body(self, function, args).function.result
+        if ref not in self._slices:
+            self._slices[ref] = Slice(self, function, returned(function.body))
+        found = ANY if is_wrapped else Body(self._slices[ref], function, args).function.result
         if self._specs is None or not any(map(lattice.is_unknown, lattice.parts(found))):
             return found
         claimed = self._specs.result(self._graph.source(ref))

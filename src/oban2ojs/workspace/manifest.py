@@ -17,7 +17,7 @@ from oban2ojs.survey import Survey
 NAME = ".oban2ojs-manifest.json"
 _VERSION = 1
 # What can change in a handler that does the same: comments, places, and how lines are wrapped.
-_LAYOUT = re.compile(r"^[ \t]*(?://|#).*|\S+\.exs?:\d+|[\s,()]", re.M)
+_LAYOUT = re.compile(r"^[ \t]*(?://|#).*|\S+\.exs?\b(?::\d+)?|[\s,()]", re.M)
 
 # The name that each port was given, by Elixir module and then by `function/arity`.
 PortNames = dict[str, dict[str, str]]

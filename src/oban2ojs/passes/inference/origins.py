@@ -46,16 +46,19 @@ class Origins:
                     (self._whole if node is pattern else self._part)[node.var].append(subject)
 
     def of(self, values: Iterable[ir.Expr], whole: bool = False) -> Iterator[ir.Expr]:
-        """With `whole`, only those that give all of the value."""
+        """Port calls, and jobs whose args are read. With `whole`, only the calls that give all of the value."""
         pending, seen = list(values), set[ir.Expr]()
         while pending:
             if (value := pending.pop()) in seen:
                 continue
             seen.add(value)
             match value:
-                case ir.PortCall() | ir.JobField():
+                case ir.PortCall():
                     yield value
+                case ir.JobField(job, name):
+                    pending += [job] * (name == "args" and not whole)
                 case ir.Var():
+                    yield from [value] * (value.kind is ir.Kind.JOB)
                     pending += self._whole[value] + ([] if whole else self._part[value])
                 case ir.Narrowed(var):
                     pending.append(var)

@@ -232,12 +232,16 @@ class _Round:
     def doubt(self) -> None:
         doubts = self._doubts
         origins = Origins({ref: body.function for ref, body in self._bodies.items()})
+        entries = self._shape.entries.items()
+        jobs: dict[ir.Expr, str] = {
+            self._bodies[ref].function.params[0]: one.module for ref, one in entries
+        }
         suspects = len(doubts.specs)
         for origin in origins.of(one for body in self._bodies.values() for one in body.refuted):
             if isinstance(origin, ir.PortCall):
                 doubts.specs.add(origin.target)
-            else:
-                doubts.inserts |= self._senders(origin)
+            elif (worker := jobs.get(origin)) and self._app.sent_args(worker):
+                doubts.inserts.add(worker)
         if len(doubts.specs) > suspects:
             return
         expected: dict[ir.Ref, Type] = defaultdict(lambda: NEVER, doubts.results)
@@ -254,14 +258,6 @@ class _Round:
                     expected[ref] = join(expected[ref], every)
         doubts.results = {
             ref: type for ref, type in expected.items() if ref not in self._shape.pins
-        }
-
-    def _senders(self, args: ir.Expr) -> set[str]:
-        """The workers whose args these may be."""
-        entries = self._shape.entries
-        given = ((entries[ref].module, self._params[ref][0]) for ref in entries)
-        return {
-            module for module, job in given if isinstance(job, ty.Job) and job.args == args.type
         }
 
     def program(self, kept_models: Iterable[str]) -> ir.Program:

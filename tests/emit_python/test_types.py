@@ -1,12 +1,15 @@
 """Typed handlers and ports: how they read, and that a type never changes an answer."""
 
+import json
 import re
+import sys
+import tarfile
 
 import pytest
 
 from tests.emit_python.printing import assert_clean
 from tests.support.paths import ROOT
-from tests.support.projects import convert, write_app
+from tests.support.projects import convert, oban2ojs, run, write_app
 from tests.support.running import Project
 
 ELIXIR, HANDLER, PORTS = re.findall(
@@ -210,3 +213,63 @@ def test_a_with_becomes_early_returns(tmp_path):
     lines = (deep.folder / "jobs/handlers/deep.py").read_text().splitlines()
     assert [line for line in lines if line.startswith("    return Ok(")]
     assert_clean(deep.folder)
+
+
+OLDER_HANDLER = """
+from ..ex import Atom, Ok, Struct, field, keywords
+from ..ports import shop_orders as orders
+
+
+def perform(job):
+    assert orders.mark_paid(1) is Atom.ok
+    order = Struct("Shop.Order", dict(keywords(name="Ada", cents="many")))
+    state = field(orders.get(1), "state")
+    return Ok([order.name, field(order, "name"), field(order, "cents"), state])
+"""
+
+
+def test_code_from_before_types_reads_structs_as_it_did(tmp_path):
+    with tarfile.open(ROOT / "tests/workspace/released-0.1.0.tar.xz") as archive:
+        write_app(
+            tmp_path, {one.name: archive.extractfile(one).read() for one in archive if one.isfile()}
+        )
+    schema, project = tmp_path / "shop/lib/shop/order.ex", tmp_path / "python"
+    schema.write_text(
+        re.sub(r'(schema "orders" do)', r"\1\nfield :name, :string", schema.read_text())
+    )
+    write_app(project, {"shop_jobs/handlers/shop_workers_sweep.py": OLDER_HANDLER})
+    newer = 'use Oban.Worker\ndef perform(_), do: {:ok, %Shop.Order{name: "Bo"}.name}'
+    write_app(tmp_path, {"shop/lib/newer.ex": f"defmodule Newer do\n{newer}\nend\n"})
+    for _ in range(2):
+        oban2ojs("convert", tmp_path / "shop", "--target", "python", "--out", project)
+        command = (sys.executable, "-m", "shop_jobs", "run", "shop.workers.sweep", "{}")
+        last = run(*command, cwd=project).stdout.splitlines()[-1]
+        assert json.loads(last)["result"] == ["Shop.Order", "Ada", "many", "paid"]
+    assert "    name_: str | None" in (project / "shop_jobs/models.py").read_text()
+
+
+def test_an_exception_of_the_application_is_caught_by_its_class(tmp_path):
+    source = """
+    defmodule Gone do
+      use Oban.Worker
+      def perform(%{args: %{"how" => how}}) do
+        Dep.find(how)
+      rescue
+        Ecto.NoResultsError -> {:cancel, :gone}
+      end
+    end
+    """
+    ports = """
+from ..ex import error, module, port
+from ..models import NoResultsError
+
+
+@port
+def find(how):
+    by_name = error(module("Ecto.NoResultsError"))
+    raise {"class": NoResultsError("no row"), "name": by_name}.get(how, error(module("Ecto.Other")))
+"""
+    gone = project_of(tmp_path, source, {"jobs/ports/dep.py": ports})
+    assert "except NoResultsError:" in (gone.folder / "jobs/handlers/gone.py").read_text()
+    ends = [gone.run("gone", {"how": how})["outcome"] for how in ("class", "name", "other")]
+    assert ends == ["cancelled", "cancelled", "failed"]

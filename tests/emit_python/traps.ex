@@ -441,3 +441,15 @@ defmodule Trap.Predicates do
   defp loose?(5), do: true
   defp loose?(other), do: other
 end
+
+# run: {"s": "kept"}
+defmodule Trap.UnreadText do
+  use Oban.Worker
+
+  def perform(%{args: %{"s" => s}}) do
+    tap("#{say(s)}", &is_nil/1)
+    :ok
+  end
+
+  defp say(s), do: IO.puts(s)
+end

@@ -59,6 +59,8 @@ class _Flattening:
             return self._spread(first, shared, lambda var: _renamed(rest, shared, var))
         if not (self._may_call and _can_be_function(rest)):
             return None
+        if any(var is not shared and var in inside for var, _ in bindings([first])):
+            return None
         params = (replace(shared, mutable=False),) if shared and shared in inside else ()
         result = lattice.union(value.type for value in returned(rest))
         bound = {var for var, _ in bindings(rest)} | {shared}

@@ -9,7 +9,7 @@ from .conformance import RECORDS, checked_as, described
 from .conversion import elixir_times, native_times, with_decimals
 from .errors import NoField, key_error
 from .kernel import field
-from .values import MODELS, Atom, Struct, Term, module
+from .values import MISSING, MODELS, Atom, Struct, Term, module
 
 Unloaded: TypeAlias = Annotated[Term, "nil | %Ecto.Association.NotLoaded{}"]
 """What an association holds if it is nil or was not preloaded. Reading a field of it raises."""
@@ -37,7 +37,12 @@ class _Attribute:
         if not isinstance(instance, Struct):
             return instance[self.key]
         source = f"the field :{self.key} of a %{instance.module_name}{{}}"
-        return checked_as(instance[self.key], self.type, source)
+        # A long list must not be checked again at every read.
+        given, checked = vars(instance).get(self._name, (MISSING, None))
+        if given is not instance[self.key]:
+            checked = checked_as(instance[self.key], self.type, source)
+            vars(instance)[self._name] = instance[self.key], checked
+        return checked
 
     def __get__(self, instance: dict[Term, Term] | None, owner: object) -> Term:
         return self if instance is None else native_times(self.read(instance), self.type)

@@ -1,8 +1,9 @@
 """Elixir's three ways to fail, and the signals that no `rescue` or `catch` may stop."""
 
 from traceback import walk_tb
+from typing import ClassVar, Self
 
-from .values import Atom, Struct, Term, module, new_struct
+from .values import Atom, Struct, Term, module, new_struct, struct_name
 
 EXCEPTION = Atom("__exception__")
 
@@ -24,9 +25,28 @@ class Interrupted(BaseException):
 
 
 class Raised(Exception):
-    """`raise`. `value` is the exception struct."""
+    """`raise`. `value` is the exception struct.
 
-    def __init__(self, value: Struct) -> None:
+    A subclass with `struct=` is the class of every exception of that module, and can be made from
+    a message or from fields.
+    """
+
+    _classes: ClassVar[dict[str, type["Raised"]]] = {}
+    _struct: ClassVar[str] = ""
+
+    def __init_subclass__(cls, struct: str = "") -> None:
+        if struct:
+            cls._struct, Raised._classes[struct] = struct, cls
+
+    def __new__(cls, value: Term = None, /, *_others: Term, **_fields: Term) -> Self:
+        chosen: Term = Raised._classes.get(struct_name(value), cls) if cls is Raised else cls
+        made: Self = super().__new__(chosen)
+        return made
+
+    def __init__(self, value: Struct | str | None = None, /, **fields: Term) -> None:
+        if not isinstance(value, Struct):
+            message = {} if value is None else {"message": value}
+            value = exception(self._struct, **message | fields)
         super().__init__(value)
         self.value = value
 

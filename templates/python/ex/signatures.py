@@ -87,8 +87,11 @@ class Signature:
 def _schema_of(value: Term) -> str:
     """The name of a model, given its module or one of its structs."""
     name = value[STRUCT] if isinstance(value, Struct) else value
-    is_model = isinstance(name, Atom) and hasattr(model_of(name), "_attributes")
-    return str(name).removeprefix("Elixir.") if is_model else ""
+    return str(name).removeprefix("Elixir.") if _is_model(name) else ""
+
+
+def _is_model(name: Term) -> bool:
+    return isinstance(name, Atom) and hasattr(model_of(name), "_attributes")
 
 
 def _members(kind: Term) -> list[Term]:
@@ -97,16 +100,12 @@ def _members(kind: Term) -> list[Term]:
 
 def _is_keywords(kind: Term) -> bool:
     items = _members(kind[1]) if kind[0] == "list" else []
-    return bool(items) and all(
-        one[0] == "tuple"
-        and len(one) == 3
-        and one[1][0] == "atom"
-        and not isinstance(pair(Atom(one[1][1]), None), _OUTCOMES)
-        for one in items
-    )
+    are_pairs = all(one[0] == "tuple" and len(one) == 3 and one[1][0] == "atom" for one in items)
+    keys = {one[1][1] for one in items} if are_pairs else set()
+    return "ok" not in keys and not keys <= {"error", "cancel", "discard", "snooze"}
 
 
 def _native(value: Term, kind: Term) -> Term:
-    if isinstance(value, Atom) and ["atom", str(value)] in _members(kind):
-        return model_of(value) or value
+    if _is_model(value) and ["atom", str(value)] in _members(kind):
+        return model_of(value)
     return native_times(value, kind)

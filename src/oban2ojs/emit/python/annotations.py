@@ -96,7 +96,7 @@ def generic_hints(project: Project, port: ir.Port) -> tuple[Hint, Hint] | None:
         ty.List(repos.SCHEMA): (Option("builtins", "list", (variable,)),),
     }
     hint = given.get(result, (*variable, *hints.NONE))
-    if shapes.each(first, project.hints.is_model_module):
+    if shapes.each(first, project.catalog.model_named):
         return (Option("builtins", "type", (variable,)),), hint
     return (variable, hint) if shapes.each(first, project.catalog.class_of) else None
 

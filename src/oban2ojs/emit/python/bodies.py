@@ -1,7 +1,7 @@
 """The part of a Python project that is made from worker bodies."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from oban2ojs import ir
 from oban2ojs.emit import definitions
@@ -11,14 +11,16 @@ from oban2ojs.emit.python import repos
 from oban2ojs.emit.python.catalog import Catalog
 from oban2ojs.emit.python.former_models import Former
 from oban2ojs.emit.python.handlers import handler_text
-from oban2ojs.emit.python.hints import Hints
+from oban2ojs.emit.python.hinting import Hinting
 from oban2ojs.emit.python.models_file import models_text
 from oban2ojs.emit.python.namespace import Project, port_name
 from oban2ojs.emit.python.ports import ports_text
+from oban2ojs.ir import types as ty
 from oban2ojs.ir.facts import children, walk
 from oban2ojs.model.files import OutputFile, Owner
 from oban2ojs.model.plan import Plan
 from oban2ojs.passes.early_returns import with_early_returns
+from oban2ojs.passes.inference import demands
 from oban2ojs.passes.ok_as_nil import signatures, with_ok_as_nil
 from oban2ojs.passes.patterns import binds
 
@@ -37,8 +39,13 @@ def render(program: ir.Program, plan: Plan, package: str, former: Former) -> lis
     catalog = Catalog(program, former)
     names = ModuleNames(plan.jobs), ModuleNames(ports)
     results = repos.generic_results(program, catalog)
+    demanded = dict(
+        one for function in functions.values() for one in _demanded(function, program, catalog)
+    )
     valued = _valued(functions.values())
-    project = Project(program, *names, functions, typed, catalog, Hints(catalog), results, valued)
+    project = Project(
+        program, *names, functions, typed, catalog, Hinting(catalog), results, valued, demanded
+    )
     handlers = [
         OutputFile(
             f"{package}/handlers/{project.handlers.slug(module)}.py",
@@ -84,3 +91,17 @@ def _valued(functions: Iterable[ir.Function]) -> frozenset[ir.Ref]:
         for child in children(node)
         if isinstance(child, ir.Call | ir.PortCall) and not is_dropped(node)
     )
+
+
+def _demanded(
+    function: ir.Function, program: ir.Program, catalog: Catalog
+) -> Iterator[tuple[ir.Var, ty.Type]]:
+    for subject, type in demands.of_parameters(function, program.models.get).items():
+        is_open = subject in function.params and subject.type is ty.ANY and not function.is_untyped
+        if (
+            isinstance(subject, ir.Var)
+            and is_open
+            and not function.defaults
+            and catalog.class_of(type)
+        ):
+            yield subject, type

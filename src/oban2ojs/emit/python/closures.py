@@ -48,7 +48,7 @@ def forwarded_call(
 
 def _is_called_plainly(port: ir.Port) -> bool:
     params, result = port.signature[:2]
-    return not shapes.has_times(result) and not (params and shapes.keywords(params[-1]))
+    return not shapes.has_times(result) and not shapes.options(params)
 
 
 def definition(

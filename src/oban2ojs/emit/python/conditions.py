@@ -88,7 +88,12 @@ class Conditions:
                 shape = ty.Tuple((ty.ANY,) * len(elements))
                 if self._narrow(part, lambda case: lattice.fits(case, shape), shape):
                     return []
-                return [call(ex("is_tuple_of"), subject, py.number(len(elements)))]
+                scope.sight.test(place.value, shape)
+                size = py.Comparison(call("len", subject), "==", py.number(len(elements)))
+                are_tuples = shapes.each(place.type, lambda case: isinstance(case, ty.Tuple))
+                return (
+                    [size] if are_tuples else [call("isinstance", subject, py.Name("tuple")), size]
+                )
             case s.IsList(part, length, is_exact):
                 size = py.Comparison(
                     call("len", subject), "==" if is_exact else ">=", py.number(length)
@@ -219,7 +224,10 @@ class Conditions:
                 return []
         if isinstance(step.value, ir.ListOf) and not part.is_compared:
             return [py.Comparison(subject.code, "==", expression(scope, step.value))]
-        scope.wanted[step.value] = scope.hint(wanted)
+        is_tag = isinstance(part.path, s.Element) and part.path.index == 0
+        scope.wanted[step.value] = (
+            scope.file.project.hints.of_tag(wanted) if is_tag else scope.hint(wanted)
+        )
         return [operation(scope, "===", subject, operand(scope, step.value))]
 
     def _lookup(self, entry: s.Entry, wanted: ir.Expr) -> Expr:

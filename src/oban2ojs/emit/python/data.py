@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 from oban2ojs import ir
 from oban2ojs.emit.python import hints, literals
 from oban2ojs.emit.python import syntax as py
-from oban2ojs.emit.python.catalog import DataClass, atom_keys
+from oban2ojs.emit.python.catalog import DataClass
 from oban2ojs.emit.python.hints import Hint
 from oban2ojs.emit.python.namespace import Imports, Project
 from oban2ojs.emit.python.scope import Scope
-from oban2ojs.emit.python.shapes import TAGGED, is_a, may_be, type_of
+from oban2ojs.emit.python.shapes import TAGGED, atom_keys, is_a, may_be, type_of
 from oban2ojs.emit.python.syntax import Expr, call
 from oban2ojs.ir import types as ty
 from oban2ojs.ir.facts import kind_of
@@ -86,6 +86,12 @@ def is_same_constant(left: ir.Expr, right: ir.Expr | None) -> bool:
         case (ir.ListOf((), None), ir.ListOf((), None)) | (ir.MapOf((), None), ir.MapOf((), None)):
             return True
     return False
+
+
+def has_plain_keywords(value: ir.Expr) -> bool:
+    """Whether it is a keyword list that can be written as keyword arguments."""
+    entries = keyword_entries(value)
+    return bool(entries) and all(map(is_word, entries or ()))
 
 
 def keyword_entries(value: ir.Expr) -> dict[str, ir.Expr] | None:

@@ -38,3 +38,11 @@ def _each(scope: Scope, values: list[ir.Expr], wanted: tuple[Hint, ...] | None) 
         return False
     answers = [expect(scope, value, hint) for value, hint in zip(values, wanted, strict=True)]
     return all(answers)
+
+
+def expect_reason(scope: Scope, value: ir.Expr) -> None:
+    """The atom that is or leads a failure's reason is a `Reason`, unless another enum is wanted."""
+    if isinstance(value, ir.TupleOf) and value.items[1:] and not data.tagged(value.items[0]):
+        value = value.items[0]
+    if isinstance(value, ir.Atom):
+        scope.wanted.setdefault(value, scope.file.project.hints.of_reason(value.name))

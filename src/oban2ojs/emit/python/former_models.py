@@ -16,6 +16,7 @@ OLDER_CODE = (
 @dataclass
 class Former:
     structs: dict[str, str] = field(default_factory=dict)  # class names by module
+    exceptions: dict[str, str] = field(default_factory=dict)  # the same
     records: dict[frozenset[str], str] = field(default_factory=dict)  # class names by keys
     declared: dict[str, str] = field(default_factory=dict)  # class names by `Ecto.Enum` field
     enums: dict[str, set[str]] = field(default_factory=dict)  # the atoms of each other enum
@@ -85,7 +86,9 @@ def _is_required(annotation: ast.expr) -> bool:
 
 def _add_class(former: Former, node: ast.ClassDef) -> None:
     options = {one.arg: ast.literal_eval(one.value) for one in node.keywords}
-    if "struct" in options:
+    if ast.unparse(node.bases[0]).endswith("Raised"):
+        former.exceptions[options["struct"]] = node.name
+    elif "struct" in options:
         former.structs[options["struct"]] = node.name
     elif ast.unparse(node.bases[0]).endswith("Record"):
         names = (ast.unparse(one.target) for one in node.body if isinstance(one, ast.AnnAssign))

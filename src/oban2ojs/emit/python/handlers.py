@@ -11,9 +11,8 @@ from oban2ojs.emit.python.namespace import Namespace, Project, function_name, le
 from oban2ojs.emit.python.scope import Scope
 from oban2ojs.emit.python.shapes import type_of
 from oban2ojs.emit.python.statements import function_body
-from oban2ojs.emit.python.syntax import Expr, Suite, call
+from oban2ojs.emit.python.syntax import Suite, call
 from oban2ojs.emit.python.unread import without_unread_names
-from oban2ojs.ir import types as ty
 from oban2ojs.ir.facts import Node, is_pure, kind_of, walk
 from oban2ojs.passes.fallbacks import with_fallbacks_folded
 from oban2ojs.passes.guards import with_safe_guards
@@ -101,7 +100,7 @@ def _function(file: Namespace, function: ir.Function, is_callback: bool) -> Suit
     above: Suite = []
     names = parameter_names(scope, function.params)
     parameters = [
-        py.Parameter(name, _annotation(file, param))
+        py.Parameter(name, parameter(file, file.project.hint_of(param)))
         for name, param in zip(names, function.params, strict=True)
     ]
     first = len(parameters) - len(function.defaults)
@@ -129,8 +128,3 @@ def _function(file: Namespace, function: ir.Function, is_callback: bool) -> Suit
         body.insert(0, py.Evaluate(py.Literal(literals.docstring(function.doc))))
     printed = py.Function(function_name(function), parameters, result, body, decorators)
     return [*above, without_unread_names(printed)]
-
-
-def _annotation(file: Namespace, param: ir.Var) -> Expr:
-    is_untyped_job = param.kind is ir.Kind.JOB and not isinstance(param.type, ty.Job)
-    return parameter(file, file.project.hints.of(ty.Job(ty.ANY) if is_untyped_job else param.type))

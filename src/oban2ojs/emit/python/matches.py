@@ -40,9 +40,7 @@ def match(scope: Scope, node: ir.Match, block: BlockPrinter) -> Suite:
         places = [places[0]._replace(value=None, type=scope.type(node.value))]
     subject = py.together(place.code for place in places)
     if value and isinstance(var, ir.Var):
-        are_native = all(is_native(clause.patterns[0]) for clause in node.clauses)
-        is_named = scope.known.is_needed(var) or not are_native
-        subject = py.Named(scope.declare(var), value) if is_named else value
+        subject = py.Named(scope.declare(var), value)
     cases: list[py.Case] = []
     can_extend = is_closed = False
     for clause in node.clauses:
@@ -145,6 +143,8 @@ def _reads_better_as_if(node: ir.Match) -> bool:
     match node.clauses:
         case [ir.Clause(body=[ir.Assign(_, ir.Literal(True)) | ir.Return(ir.Literal(True))])]:
             return True  # `match?`
+        case [first, last] if _is_last(node, last) and not any(map(binds, patterns)):
+            return all(map(_is_constant, first.patterns))
         case [_]:
             return all(_is_constant(pattern) or not _has_shape(pattern) for pattern in patterns)
     return False

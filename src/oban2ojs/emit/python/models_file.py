@@ -16,6 +16,7 @@ def models_text(project: Project, former: Former) -> str:
     catalog = project.catalog
     classes = [*catalog.models.values(), *catalog.records.values()]
     names = {one.name for one in classes} | {one.name for one in catalog.enums}
+    names.update(catalog.exceptions.values())
     names.update(one.name for one in catalog.args.values())
     fields = (name for one in classes for name in one.attributes.values())
     keys = (key for one in catalog.args.values() for key in one.types)
@@ -23,6 +24,7 @@ def models_text(project: Project, former: Former) -> str:
     definitions: Suite = [_enum(file, one) for one in catalog.enums]
     definitions += (_args(file, one, args) for args, one in catalog.args.items())
     definitions += (_data_class(file, one) for one in classes)
+    definitions += (_exception(file, *both) for both in catalog.exceptions.items())
     left = "\n\n\n".join(source for name, source in former.names.items() if name not in names)
     for name in sorted(mentioned_names(left.encode()) & former.imports.keys()):
         file.keep_import(*former.imports[name], name)
@@ -40,6 +42,11 @@ def _enum(file: Imports, enum: EnumClass) -> py.Class:
     body: Suite = [_docstring(enum.origin)] if enum.origin else []
     body += (py.Assign(py.Name(name), py.string(atom)) for atom, name in enum.members().items())
     return py.Class(call(py.Name(enum.name), file.ex("AtomEnum")), body)
+
+
+def _exception(file: Imports, module: str, name: str) -> py.Class:
+    head = call(py.Name(name), file.ex("Raised"), py.Keyword("struct", py.string(module)))
+    return py.Class(head, [_docstring(f"`raise {module}`")])
 
 
 def _args(file: Imports, one: DataClass, args: ty.Args) -> py.Statement:

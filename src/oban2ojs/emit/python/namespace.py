@@ -9,7 +9,8 @@ from oban2ojs import ir
 from oban2ojs.emit.names import ModuleNames
 from oban2ojs.emit.python import syntax as py
 from oban2ojs.emit.python.catalog import Catalog
-from oban2ojs.emit.python.hints import Hints
+from oban2ojs.emit.python.hinting import Hinting
+from oban2ojs.emit.python.hints import Hint
 from oban2ojs.ir import types as ty
 from oban2ojs.ir.models import Signature
 from oban2ojs.model.naming import snake
@@ -58,9 +59,15 @@ class Project:
     functions: dict[ir.Ref, ir.Function]
     signatures: dict[ir.Ref, Signature]
     catalog: Catalog
-    hints: Hints
+    hints: Hinting
     repo_results: dict[ir.Ref, ty.Type]
     valued: frozenset[ir.Ref]  # the functions and ports whose value some expression holds
+    demanded: dict[ir.Var, ty.Type]  # the structs that heads insist on, where callers are unknown
+
+    def hint_of(self, param: ir.Var) -> Hint:
+        if param.kind is ir.Kind.JOB and not isinstance(param.type, ty.Job):
+            return self.hints.of(ty.Job(ty.ANY))
+        return self.hints.of(self.demanded.get(param, param.type))
 
 
 class Imports:

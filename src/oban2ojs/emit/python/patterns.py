@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from oban2ojs import ir
-from oban2ojs.emit.python import data, literals, shapes
+from oban2ojs.emit.python import data, hints, literals, shapes
 from oban2ojs.emit.python import syntax as py
 from oban2ojs.emit.python.catalog import DataClass
 from oban2ojs.emit.python.conditions import Conditions
@@ -132,12 +132,12 @@ class _Head:
                 kept = lattice.keep(type, lambda case: shapes.may_be(case, wanted))
                 return py.As(shape, self._capture(var, kept))
             case ir.Equals(ir.Atom(name)):
-                if member := data.enum_member(scope.file, name, scope.hint(type)):
+                known = scope.file.project.hints
+                wanted_enum = known.of_tag(type) if hint == "tag" else known.of(type)
+                if hint == "reason" and not hints.enum_names(wanted_enum):
+                    wanted_enum = known.of_reason(name)
+                if member := data.enum_member(scope.file, name, wanted_enum):
                     return member
-                if hint == "reason" and type is ty.ANY:
-                    reason = scope.file.project.hints.of_reason(name)
-                    if member := data.enum_member(scope.file, name, reason):
-                        return member
                 if data.is_word(name):
                     return py.Attribute(ex("Atom"), name)
                 return call(ex("Atom"), py.string(name))
@@ -158,9 +158,9 @@ class _Head:
             case ir.TuplePattern(items):
                 types = (shapes.element_of(type, len(items), at) for at in range(len(items)))
                 parts = zip(items, types, strict=True)
-                hints = ["reason" if hint == "reason" else "element", *["element"] * len(items)]
+                names = ["reason" if hint == "reason" else "tag", *["element"] * len(items)]
                 shape = py.Tuple(
-                    [self._inner(item, hints[at], own) for at, (item, own) in enumerate(parts)]
+                    [self._inner(item, names[at], own) for at, (item, own) in enumerate(parts)]
                 )
                 is_bare = is_tuple or not shapes.may_be(type, shapes.ANY_LIST)
                 return shape if is_bare else call("tuple", shape)

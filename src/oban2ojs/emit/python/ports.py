@@ -20,6 +20,7 @@ from oban2ojs.passes.ok_as_nil import gives_nil
 _HOW_TO_WRITE = """\
 Write a port by replacing its body. What it returns is checked against the signature that it has
 here. A `Term` is any Elixir value, which `ex.native` turns into plain Python."""
+_NAME_IS_TAKEN = "In this project a model's field `name` is `name_`: `.name` is its module's name."
 _NONE_IS_OK = "Return None where the Elixir returned `:ok`."
 _DECIDES_OUTCOME = """\
 Its value decides whether the job retries. Return `Error(reason)` wherever the Elixir returned
@@ -49,7 +50,7 @@ def _stub(file: Imports, port: ir.Port, name: str) -> py.Function:
     hint = result_hint(project, port.ref, signature, is_port=True)
     if generic := generic_hints(project, port):
         wanted[0], hint = generic
-    options = shapes.keywords(signature.params[-1]) if names else None
+    options = shapes.options(signature.params)
     if options:
         names[-1], wanted[-1] = f"**{names[-1]}", project.hints.of_options(options)
     parameters = [py.Parameter(a, parameter(file, b)) for a, b in zip(names, wanted, strict=True)]
@@ -57,6 +58,8 @@ def _stub(file: Imports, port: ir.Port, name: str) -> py.Function:
         parameters.insert(-1, py.Parameter("/"))
     result = py.Name("object") if hints.is_open(hint) else annotation(file, hint)
     description = _description(port, project.program.behind_ports()[port.ref])
+    if any(map(project.catalog.has_renamed_name, (*signature.params, signature.result))):
+        description += f"\n\n{_NAME_IS_TAKEN}"
     body: py.Suite = [
         py.Evaluate(py.Literal(literals.docstring(description))),
         py.Raise(py.call(file.ex("NotPorted"), py.string(str(port.ref)))),
@@ -68,7 +71,7 @@ def _description(port: ir.Port, behind: ir.Behind) -> str:
     paragraphs = [str(port.ref)]
     for prose, elixir in sections(port, behind):
         paragraphs += [prose, indent(elixir, "    ")] if elixir else [prose]
-    if port.params and (options := shapes.keywords(port.signature.params[-1])):
+    if options := shapes.options(port.signature.params):
         paragraphs.append(f"Its keyword arguments: {', '.join(options)}.")
     if gives_nil(port.signature):
         paragraphs.append(_NONE_IS_OK)

@@ -104,6 +104,15 @@ class Scope:
         found = self.sight.type(value)
         return _JSON_OBJECT if found is ty.ANY and self.known.is_job_map(value) else found
 
+    def is_text(self, value: ir.Expr) -> bool:
+        return self.known.is_text(value) or shapes.is_a(self.type(value), ty.TEXT)
+
+    def is_boolean(self, value: ir.Expr) -> bool:
+        return self.known.is_boolean(value) or shapes.is_a(self.type(value), ty.BOOLEAN)
+
+    def is_list(self, value: ir.Expr) -> bool:
+        return shapes.is_a(self.type(value), shapes.ANY_LIST)
+
     def hint(self, type: ty.Type) -> Hint:
         return self.file.project.hints.of(type)
 
@@ -127,7 +136,7 @@ class Scope:
             self._keep_apart(name, params.get(name), group)
         groups = self._by_name(needed)
         self._reassigned = {name for name, group in groups.items() if len(group) > 1}
-        self._declared = {name: self.hint(param.type) for name, param in params.items()}
+        self._declared = {name: self.file.project.hint_of(param) for name, param in params.items()}
         self._loose = {}
         self.sight.declared.update(self.params)
         for name, group in groups.items():
@@ -147,7 +156,7 @@ class Scope:
 
     def _keep_apart(self, name: str, param: ir.Var | None, group: list[Binding]) -> None:
         """A type checker gives a variable one type, so values of another get another name."""
-        first = self.hint((param or group[0].var).type) or hints.ANY
+        first = self.file.project.hint_of(param or group[0].var) or hints.ANY
         names = {first: name}
         for var, value in dict(group).items():
             hint = self.hint(var.type) or hints.ANY
@@ -164,6 +173,12 @@ class Scope:
     def _needs_annotation(self, hint: Hint, group: list[Binding]) -> bool:
         values = [value for _, value in group]
         if hints.is_open(hint):
+            if (
+                isinstance(first := values[0], ir.Var)
+                and first in self.params
+                and hints.is_open(self.file.project.hint_of(first))
+            ):
+                return False
             given = [self.sight.hint(one) for one in values if isinstance(one, ir.Expr)]
             is_seen = isinstance(values[0], ir.Call | ir.PortCall | ir.Field | ir.Var | ir.Narrowed)
             if (

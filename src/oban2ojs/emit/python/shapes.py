@@ -1,6 +1,6 @@
 """Questions about a type, whose answers decide where Python's own forms mean what Elixir's do."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from oban2ojs import ir
 from oban2ojs.ir import types as ty
@@ -113,10 +113,16 @@ def keywords(type: ty.Type) -> dict[str, ty.Type] | None:
         return None
     found = {}
     for case in ty.members(type.item):
-        if not (isinstance(case, ty.Tuple) and len(case.items) == 2 and case.tag) or tag_of(case):
+        if not (isinstance(case, ty.Tuple) and len(case.items) == 2 and case.tag):
             return None
         found[case.tag] = case.items[1]
-    return found
+    # A list of results is none, though `error:` may be one key among others.
+    return None if "ok" in found or found.keys() <= TAGGED.keys() else found
+
+
+def options(params: Sequence[ty.Type]) -> dict[str, ty.Type] | None:
+    """The keyword arguments of a port with these parameters."""
+    return keywords(params[-1]) if params else None
 
 
 def item_of(type: ty.Type) -> ty.Type:
@@ -152,3 +158,19 @@ def value_of(type: ty.Type, key: ir.Expr) -> ty.Type:
 def _gathered(type: ty.Type, part: Callable[[ty.Type], ty.Type]) -> ty.Type:
     found = ty.ANY if type is ty.ANY else lattice.union(map(part, lattice.cases(type)))
     return ty.ANY if found == ty.NEVER else found
+
+
+def atom_keys(value: ir.MapOf) -> list[str]:
+    return list(dict.fromkeys(key.name for key, _ in value.entries if isinstance(key, ir.Atom)))
+
+
+def enumerable_atoms(type: ty.Type) -> frozenset[str]:
+    """A module is no member of an enum, and `:ok` and `:error` would tie every set together."""
+    names = atoms(type)
+    return frozenset(name for name in names if not name.startswith("Elixir.")) - {"ok", "error"}
+
+
+def tags(type: ty.Type) -> frozenset[str]:
+    """The atoms that lead its tuples, other than those of pairs with a class of their own."""
+    tuples = (one for one in ty.members(type) if isinstance(one, ty.Tuple) and not tag_of(one))
+    return enumerable_atoms(lattice.union(one.items[0] for one in tuples if one.tag))

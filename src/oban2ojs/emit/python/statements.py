@@ -142,6 +142,10 @@ def _returning(scope: Scope, value: ir.Expr) -> Suite:
         cannot_decide = not shapes.may_be(shapes.type_of(value), *_DECIDING)
         if given == hints.NONE or (scope.result == hints.OUTCOME != given and cannot_decide):
             return [*evaluation(scope, value), nothing]
+    if isinstance(value, ir.Var | ir.Narrowed) and scope.result == hints.OUTCOME:
+        is_outcome = hints.fits(scope.sight.hint(value), scope.result)
+        if not is_outcome and not shapes.may_be(shapes.type_of(value), *_DECIDING):
+            return [nothing]
     expect(scope, value, scope.result_atoms)
     return [py.Return(fitted(scope, value, scope.result))]
 
@@ -154,7 +158,7 @@ def _next_round(scope: Scope, args: tuple[ir.Expr, ...]) -> Suite:
         if isinstance(value, ir.Shortened):
             first = py.number(0) if value.count == 1 else py.Slice(stop=value.count)
             suite.append(py.Delete(py.Index(name, first)))
-        elif (code := fitted(scope, value, scope.hint(param.type))) != name:
+        elif (code := fitted(scope, value, scope.file.project.hint_of(param))) != name:
             names.append(name)
             values.append(code)
     if names:
@@ -194,7 +198,13 @@ def _try(scope: Scope, node: ir.Try) -> Suite:
 
 
 def _rescue(scope: Scope, node: ir.Rescue) -> py.Except:
-    taken = call(scope.file.ex("rescue"), *map(py.string, node.modules))
+    taken: Expr
+    classes = scope.file.project.catalog.exceptions
+    if node.modules and all(module in classes for module in node.modules):
+        names = [scope.file.model(classes[module]) for module in dict.fromkeys(node.modules)]
+        taken = py.Tuple(names) if names[1:] else names[0]
+    else:
+        taken = call(scope.file.ex("rescue"), *map(py.string, node.modules))
     if node.var is None or not scope.known.is_needed(node.var):
         return py.Except(taken, None, block(scope, node.body))
     name = scope.variable(node.var)

@@ -23,7 +23,8 @@ def _suite(suite: Suite, read: set[str]) -> Suite:
 def _statement(statement: py.Statement, read: set[str]) -> Suite:
     match statement:
         case py.Assign(py.Name(name), value) if name not in read:
-            if value is None or isinstance(value, py.Name | py.Literal):
+            is_constant = isinstance(value, py.Literal) and not value.text.startswith("f")
+            if value is None or is_constant or isinstance(value, py.Name):
                 return []
             return [
                 py.Evaluate(value) if isinstance(value, py.Call) else py.Assign(py.ANYTHING, value)

@@ -58,6 +58,7 @@ _FIXED: list[tuple[Type, str, str]] = [
     (join(ty.Tuple((ty.INTEGER, ty.BINARY)), _ERROR), "Integer", "parse"),
     (join(ty.Tuple((ty.FLOAT, ty.BINARY)), _ERROR), "Float", "parse"),
     (ty.DECIMAL, "Decimal", "new"),
+    (join(ty.tagged("ok", ty.BINARY), _ERROR), "Base", "decode16 decode32 decode64 url_decode64"),
     (result_of(ty.TEXT), "Jason", "encode"),
     (ty.JSON, "JSON", "decode!"),
     (result_of(ty.JSON), "JSON", "decode"),
@@ -356,6 +357,14 @@ def _map(target: ir.Ref, args: Arguments) -> Type | None:
             return _dict(join(pair, parts.items(args.type(1))))
         case "delete" | "drop" | "take", _ if is_plain:
             return _dict(pair)
+        case "filter" | "reject", _ if is_plain:
+            args.apply(1, pair)
+            return _dict(pair)
+        case "put_new", _ if is_plain:
+            return join(whole, parts.with_entry(whole, args.key(1), args.type(2)))
+        case "pop", _ if is_plain:
+            value = parts.looked_up(args.models, whole, args.key(1), args.type(2))
+            return ty.Tuple((value, _dict(pair)))
         case "new", 0:
             return whole
         case "new", arity:

@@ -46,7 +46,7 @@ class Origins:
                     (self._whole if node is pattern else self._part)[node.var].append(subject)
 
     def of(self, values: Iterable[ir.Expr], whole: bool = False) -> Iterator[ir.Expr]:
-        """Port calls, and jobs whose args are read. With `whole`, only the calls that give all of the value."""
+        """Port calls, and jobs whose args are read. With `whole`, only what gives all of it."""
         pending, seen = list(values), set[ir.Expr]()
         while pending:
             if (value := pending.pop()) in seen:

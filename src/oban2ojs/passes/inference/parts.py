@@ -57,6 +57,8 @@ def entry(models: Models, case: Type, key: Key) -> tuple[Type, bool]:
         case ty.Record() | ty.Dict() | ty.Args():
             is_ruled_out = name is not None and as_dict(case).key is ty.TEXT
             return NEVER if is_ruled_out else as_dict(case).value, False
+        case ty.NOT_LOADED if name and not name.startswith("__"):
+            return NEVER, False
         case ty.Struct(module, given) if name and (model := models(module)):
             field = model.field(name)
             return (dict(given).get(name, field.type), True) if field else (ANY, False)
@@ -107,6 +109,8 @@ def _items(case: Type) -> Type:
             return tuple_of((as_dict(case).key, as_dict(case).value))
         case ty.Opaque(name, of) if name in COLLECTIONS:
             return of
+        case ty.NOT_LOADED:
+            return NEVER
         case ty.Opaque() | ty.Struct() | ty.Function() | ty.ANY:
             return ANY
     return NEVER

@@ -19,7 +19,8 @@ _LITERALS: dict[type, Type] = {float: ty.FLOAT, str: ty.TEXT, bytes: ty.BINARY}
 _SINGLES: dict[object, Type] = {None: ty.NIL, True: ty.TRUE, False: ty.FALSE}
 _JOB_FIELDS: dict[str, Type] = {
     **dict.fromkeys(("attempt", "max_attempts", "priority"), ty.INT),
-    **dict.fromkeys(("queue", "worker"), ty.TEXT),
+    **dict.fromkeys(("id", "queue", "worker"), ty.TEXT),
+    **dict.fromkeys(("inserted_at", "scheduled_at", "attempted_at"), ty.UTC_DATETIME),
     "meta": ty.Dict(ty.TEXT, ty.JSON),
     "tags": ty.List(ty.TEXT),
 }

@@ -66,3 +66,30 @@ def test_attributes_become_constants_with_their_value_at_the_use():
         defp other, do: @size
     """)
     assert [constant.name for constant in translated.constants] == ["size", "other_size"]
+
+
+def test_a_comment_stays_with_its_stage_its_entry_and_its_attribute():
+    found = worker("""
+        # per page
+        @limit 5 # at most
+        def perform(job) do
+          Shop.one(job.id)
+          # only the paid
+          |> Shop.two(%{
+            # in cents
+            # before tax
+            total: @limit,
+            note: nil # never shown
+          })
+          |> Shop.three() # sends mail
+        end
+    """)
+    steps = [
+        one.text if isinstance(one, ir.Comment) else one.value.target.name
+        for one in found.perform.body
+    ]
+    assert steps == [
+        *("one", "only the paid", "total: in cents", "before tax", "note: never shown", "two"),
+        *("sends mail", "three"),
+    ]
+    assert found.constants[0].doc == "per page\nat most"

@@ -104,6 +104,7 @@ class Constant(Typed):
 
     name: str  # ASCII snake case, unique in its module
     value: Expr
+    doc: str = ""  # the author's comments on it
 
 
 @node

@@ -47,7 +47,15 @@ def arguments(b: Builder, call: t.Call) -> list[ir.Expr]:
             names = [loops.element_name(b, call.args[0])] if term is not call.args[0] else []
             return closures.lower(b, term, _CALLBACK_NAMES.get(call.name, "callback"), names)
         value = b.value(term)
-        return b.hold(value) if call.piped and term is call.args[0] and _is_long(term) else value
+        if not call.piped or term is not call.args[0]:
+            return value
+        # A Repo must see a new job for what it is.
+        may_part = not b.in_guard and not isinstance(value, ir.NewJob)
+        earlier, own = b.comments.around_pipe(call) if b.comments and may_part else ([], [])
+        b.emit(*earlier)
+        value = b.hold(value) if earlier or own or _is_long(term) else value
+        b.emit(*own)
+        return value
 
     return b.values(call.args, lower_one)
 

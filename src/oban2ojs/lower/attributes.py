@@ -5,7 +5,7 @@ from __future__ import annotations
 from oban2ojs import ir
 from oban2ojs.elixir import values
 from oban2ojs.ir.facts import Node, kind_of, walk
-from oban2ojs.lower import spelling
+from oban2ojs.lower import comments, spelling
 from oban2ojs.lower.builder import Builder
 from oban2ojs.lower.nodes import Untranslatable
 from oban2ojs.model import terms as t
@@ -41,7 +41,8 @@ def read(b: Builder, term: t.Attribute) -> ir.Expr:
     value = b.elsewhere(bound, spelling.identifier(term.name))
     nodes = list(walk([*b.out[start:], value]))
     if len(b.out) == start and all(map(_is_constant, nodes)):
-        return b.unit.constant(bound, spelling.identifier(term.name), value)
+        doc = comments.of_attribute(b.index, term.name, bound.term.at)
+        return b.unit.constant(bound, spelling.identifier(term.name), value, doc)
     for node in nodes:
         if isinstance(node, ir.LibraryCall | ir.PortCall):
             _check_repeatable(b, term.name, bound.term, node)

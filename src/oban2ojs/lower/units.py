@@ -50,11 +50,13 @@ class Unit:
             self.waiting[ref] = Request(self, ref, source, with_job, names)
         return self._requested[key]
 
-    def constant(self, origin: Bound | Module, name: str, value: ir.Expr) -> ir.Constant:
+    def constant(
+        self, origin: Bound | Module, name: str, value: ir.Expr, doc: str = ""
+    ) -> ir.Constant:
         if origin not in self.constants:
             taken = {constant.name for constant in self.constants.values()}
             name = spelling.unique(name, taken, f"other_{name}")
-            self.constants[origin] = ir.Constant(name, value)
+            self.constants[origin] = ir.Constant(name, value, doc)
         return self.constants[origin]
 
     def reserve(self, name: str, arity: int, with_job: bool) -> ir.Ref:

@@ -191,7 +191,7 @@ class _Round:
         return ty.Struct(name)
 
     def constant(self, read: ir.Constant, value: ir.Expr) -> ir.Constant:
-        typed = self._constants.setdefault(read, ir.Constant(read.name, value))
+        typed = self._constants.setdefault(read, ir.Constant(read.name, value, read.doc))
         if value.type != NEVER:
             vars(typed).update(value=value, type=value.type)
         return typed

@@ -118,3 +118,18 @@ def test_a_job_waits_if_it_needs_a_value_that_its_port_was_written_not_to_give(s
     write_app(shop.app, {"lib/bill.ex": WORKER})
     assert convert(shop).returncode == 1
     assert outcome(shop)["outcome"] == "not_ported"
+
+
+UNTYPED = {
+    "python": "from ..ex import port\n\n\n@port\ndef charge(id) -> object:\n    return {1: 2}\n",
+    "go": 'package bank\n\nimport "context"\n\n'
+    "func Charge(ctx context.Context, id any) any { return map[int]int{1: 2} }\n",
+}
+
+
+def test_a_port_that_is_written_without_types_stays_so_whatever_the_manifest_says(shop):
+    [path] = shop.ports("bank")
+    path.write_text(UNTYPED[shop.target])
+    done = convert(shop)
+    assert done.returncode == 0 and f"1 signature without types ({PORT})" in done.stderr
+    assert outcome(shop)["result"] == [{"1": 2}]

@@ -108,13 +108,14 @@ def _depended_on(
     earlier = folder.manifest.types
 
     def recorded(ref: ir.Ref, arity: int) -> ir.Signature | None:
-        untyped = ir.Signature((ty.ANY,) * arity, is_untyped=True)
-        return untyped if earlier is None else earlier.signatures.get(str(ref))
+        return _untyped(arity) if earlier is None else earlier.signatures.get(str(ref))
 
     for ref, port in program.ports.items():
         place = places.ports[str(ref)]
         is_held = place in written.declared or place in written.used
-        if is_held and (signature := recorded(ref, len(port.params))):
+        if place in written.untyped:
+            yield ref, _untyped(len(port.params))
+        elif is_held and (signature := recorded(ref, len(port.params))):
             yield ref, signature
     shared = _called_from_elsewhere(program)
     declared, used = ({_loose(one) for one in some} for some in (written.declared, written.used))
@@ -130,6 +131,10 @@ def _depended_on(
                     signature = ir.Signature((ty.ANY,) * arity, use=ir.Use.OUTCOME)
                 if signature:
                     yield ref, signature
+
+
+def _untyped(arity: int) -> ir.Signature:
+    return ir.Signature((ty.ANY,) * arity, is_untyped=True)
 
 
 def _loose(place: Place) -> Place:
@@ -150,9 +155,10 @@ def _record(
         earlier = folder.manifest.types
         edited = {one.worker for path, one in folder.entries.items() if path in written.paths}
         for ref in (ref for ref in public - set(kept) if ref.module in edited):
-            untyped = ir.Signature((ty.ANY,) * ref.arity, is_untyped=True)
             recorded[str(ref)] = (
-                earlier.signatures.get(str(ref), recorded[str(ref)]) if earlier else untyped
+                earlier.signatures.get(str(ref), recorded[str(ref)])
+                if earlier
+                else _untyped(ref.arity)
             )
         recorded = (earlier.signatures if earlier else _untyped_ports(folder.manifest)) | recorded
     unknown = {
@@ -164,7 +170,7 @@ def _record(
 
 def _untyped_ports(manifest: Manifest) -> dict[str, ir.Signature]:
     return {
-        f"{module}.{key}": ir.Signature((ty.ANY,) * int(key.rpartition("/")[2]), is_untyped=True)
+        f"{module}.{key}": _untyped(int(key.rpartition("/")[2]))
         for module, functions in manifest.ports.items()
         for key in functions
     }

@@ -1,5 +1,6 @@
 """What the files that the user has edited or added declare, and what they use of the rest."""
 
+import ast
 import re
 from collections.abc import Iterator
 from functools import cached_property
@@ -22,6 +23,7 @@ class WrittenCode:
         self.paths = [path for path in self._sources if not folder.untouched(path)]
         self.declared: set[Place] = set()
         self.used: set[Place] = set()
+        self.untyped: set[Place] = set()  # functions with the result that no typed stub has
         if self.paths:
             self._read_python() if self._suffix == ".py" else self._read_go()
 
@@ -41,6 +43,10 @@ class WrittenCode:
                 self.declared.update(
                     Place(home, name) for name in (*module.definitions, *module.imports)
                 )
+                for one in module.tree.body:
+                    match one:
+                        case ast.FunctionDef(name, returns=ast.Name("object")):
+                            self.untyped.add(Place(home, name))
                 self.used.update(Place(*symbol) for symbol in project.uses(module, module.tree))
             else:
                 # It does not parse today, and must still run once it does.
@@ -53,6 +59,8 @@ class WrittenCode:
             for one in file.declarations:
                 names = (f"{one.owner}.{name}" if one.owner else name for name in one.names)
                 self.declared.update(Place(home, name) for name in names)
+                if one.is_function and one.signature[1] in ("any", "interface{}"):
+                    self.untyped.add(Place(home, one.names[0]))
                 methods = (f"{owner}.{name}" for owner, name in one.methods_called())
                 self.used.update(Place("internal/handlers", name) for name in methods)
             self.used.update(Place(home, name) for name in file.identifiers)

@@ -453,3 +453,45 @@ defmodule Trap.UnreadText do
 
   defp say(s), do: IO.puts(s)
 end
+
+# run: {"a": 1, "b": 1}
+# run: {"a": 1, "b": -1}
+# run: {"a": 0, "b": 1}
+defmodule Trap.GuardedStep do
+  use Oban.Worker
+
+  def perform(%{args: %{"a" => a, "b" => b}}) do
+    with 1 <- a, _ when b > 0 <- b do
+      {:ok, "both"}
+    else
+      -1 -> {:ok, "negative"}
+      _ -> {:ok, "other"}
+    end
+  end
+end
+
+# run: {"r": [1, 5]}
+# run: {"r": [1, 0]}
+# run: {"r": [2]}
+# run: {"r": "x"}
+# run: {"r": null}
+defmodule Trap.DeepClause do
+  use Oban.Worker
+
+  def perform(%{args: %{"r" => r}}) do
+    case r do
+      nil ->
+        {:ok, "none"}
+
+      [first | rest] ->
+        if first == 1 do
+          for item <- rest, item > 1, do: IO.puts(item)
+        end
+
+        {:ok, first}
+
+      "x" ->
+        {:ok, "text"}
+    end
+  end
+end

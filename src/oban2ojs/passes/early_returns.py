@@ -1,6 +1,6 @@
-"""Flattens the nest of a `with`, so that each step that fails returns at once.
+"""Flattens the nests of `with` and `case`, so that each step that fails returns at once.
 
-Its `else` is repeated if it is one short statement, and becomes a local function otherwise.
+A `with`'s `else` is repeated if it is one short statement, and becomes a local function otherwise.
 """
 
 from collections.abc import Callable
@@ -10,11 +10,12 @@ from typing import Any
 from oban2ojs import ir
 from oban2ojs.ir import types as ty
 from oban2ojs.ir.bindings import bindings
-from oban2ojs.ir.facts import BLOCK_FIELDS, Node, leaves, returned, walk
+from oban2ojs.ir.facts import BLOCK_FIELDS, Node, blocks, leaves, returned, walk
 from oban2ojs.ir.rewrite import map_children, negation, with_type
 from oban2ojs.passes.inference import lattice
 
 _SHORTEST_NEST = 2
+_SHALLOWEST_CASE = 2
 _SHORT = 6  # nodes
 _Failure = Callable[[ir.Var | None], ir.Block]
 
@@ -32,8 +33,9 @@ class _Flattening:
     def block(self, block: ir.Block) -> ir.Block:
         for place, statement in enumerate(block):
             if (flat := self._flattened(statement, block[place + 1 :])) is not None:
-                block = (*block[:place], *flat)
+                block = _with_definition_first(block[:place], flat)
                 break
+        block = tuple(new for statement in block for new in _with_main_clause_last(statement))
         return tuple(map(self._inside, self._with_own_subjects(block)))
 
     def _inside(self, node: Any) -> Any:
@@ -96,6 +98,7 @@ class _Flattening:
                 own = None
                 if value and subject is shared:
                     subject = own = replace(shared, mutable=False, type=value.type)
+                    own.uses += 1  # as the argument of the `else`
                 type = types[0] if types else ty.ANY
                 head = ir.Destructure(subject, pattern, guard, failure(own), value, type=type)
         *start, last = body
@@ -128,6 +131,64 @@ class _Flattening:
             name += "_"
         self._names.add(name)
         return name
+
+
+def _with_definition_first(before: ir.Block, flat: ir.Block) -> ir.Block:
+    """The comments above a `with` are about its first step, so its `else` goes above them."""
+    start = len(before)
+    if isinstance(flat[0], ir.Assign):
+        while start and isinstance(before[start - 1], ir.Comment | ir.Declare):
+            start -= 1
+        return (*before[:start], *flat[:2], *before[start:], *flat[2:])
+    return (*before, *flat)
+
+
+def _with_main_clause_last(node: ir.Statement) -> ir.Block:
+    """Where one clause of a `case` goes on branching and the others leave, those come first."""
+    if not isinstance(node, ir.Match) or len(node.subjects) > 1 or not leaves(node.otherwise):
+        return (node,)
+    deep = [clause for clause in node.clauses if _depth(clause.body)]
+    if len(deep) != 1 or _depth(node.otherwise) or _depth(deep[0].body) < _SHALLOWEST_CASE:
+        return (node,)
+    (main,), (subject,) = deep, node.subjects
+    place = node.clauses.index(main)
+    earlier, later = node.clauses[:place], node.clauses[place + 1 :]
+    if not all(leaves(clause.body) for clause in (*earlier, *later)):
+        return (node,)
+    rest = node.otherwise
+    if node.is_total and len(later) == 1:
+        rest = _taken(subject, later[0], rest, None, is_total=True)
+    elif later:
+        rest = (replace(node, clauses=later, value=None),)
+    first = (ir.Match((subject,), earlier, (), node.value),) if earlier else ()
+    value = None if earlier else node.value
+    head, *body = _taken(subject, main, rest, value, node.is_total and not later)
+    return (*first, head, *(new for one in body for new in _with_main_clause_last(one)))
+
+
+def _taken(
+    subject: ir.Var | ir.JobField,
+    clause: ir.Clause,
+    otherwise: ir.Block,
+    value: ir.Expr | None,
+    is_total: bool,
+) -> ir.Block:
+    type = clause.types[0] if clause.types else ty.ANY
+    head = ir.Destructure(
+        subject, clause.patterns[0], clause.guard, otherwise, value, False, type, is_total
+    )
+    return (head, *clause.body)
+
+
+def _depth(block: ir.Block) -> int:
+    """How many branches and loops lie one inside another."""
+
+    def inner(node: Node) -> list[ir.Block]:
+        clauses = node.clauses if isinstance(node, ir.Match) else ()
+        return [*blocks(node), *(clause.body for clause in clauses)]
+
+    nests = (node for node in block if isinstance(node, ir.If | ir.Match | ir.Loop | ir.Try))
+    return max((1 + max(map(_depth, inner(node))) for node in nests), default=0)
 
 
 def _has_blocks(node: Node) -> bool:

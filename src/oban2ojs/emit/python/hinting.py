@@ -79,7 +79,8 @@ class Hinting:
             options.append(hints.JSON)
             cases = [case for case in cases if not lattice.fits(case, ty.JSON)]
         atoms = shapes.atoms(type)
-        enum = self._catalog.enum_of(atoms) or self._catalog.enum_of(shapes.enumerable_atoms(type))
+        listed = shapes.enumerable_atoms(type)
+        enum = (self._catalog.enum_of(atoms) or self._catalog.enum_of(listed)) if listed else None
         for case in cases:
             if isinstance(case, ty.Named):
                 options.append(
@@ -136,7 +137,7 @@ class Hinting:
         """Whether `ex` would read just this type back from its annotation."""
         cases = ty.members(type)
         atoms = shapes.atoms(type)
-        enum = self._catalog.enum_of(atoms)
+        enum = self._catalog.enum_of(atoms) if shapes.enumerable_atoms(type) else None
         if atoms and not (enum and atoms == set(enum.atoms)):
             return False
         sizes = [

@@ -15,6 +15,7 @@ _FAILURES = ("error", "cancel", "discard")
 # What these return of a record is a record that they were given. Others may make a plain dict.
 _PASS_ON = ("Enum", "List", "Stream", "Keyword", "MapSet", "Access", "Kernel", "Map")
 
+_MANY_KEYS = 3  # a map that has these gets a class even if no annotation names it
 _MAKE_MAPS = {"into", "group_by", "frequencies", "frequencies_by", "put_in", "update_in", "pop_in"}
 
 _READ_MAPS = {"get", "fetch", "fetch!", "values"}
@@ -95,6 +96,8 @@ class Sightings:
                 )
                 if isinstance(first, ir.Equals):
                     self.reasons |= shapes.enumerable_atoms(shapes.type_of(first.value))
+            case ir.Assign(var, ir.MapOf(entries, None) as made) if len(entries) >= _MANY_KEYS:
+                self._note(made.type, class_names.wish_for(var.name, function))
             case ir.Checked():
                 self._note(node.type, class_names.wish_for("result", function))
             case ir.TupleOf((ir.Atom(tag), reason)) if tag in _FAILURES:
@@ -104,6 +107,8 @@ class Sightings:
             case ir.MapOf() if isinstance(node.type, ty.Record) and not node.type.by_strings:
                 seen = self.records.setdefault(keys_of(node.type), RecordSightings())
                 seen.given.append(node.type)
+                if len(node.entries) >= _MANY_KEYS:
+                    self._note(node.type, class_names.wish_for("fields", function))
                 seen.order = seen.order or shapes.atom_keys(node)
                 if len(shapes.atom_keys(node)) != len(node.entries):
                     self.uncertain.add(keys_of(node.type))

@@ -13,9 +13,11 @@ from oban2ojs.ir.bindings import bindings
 from oban2ojs.ir.facts import BLOCK_FIELDS, Node, blocks, leaves, returned, walk
 from oban2ojs.ir.rewrite import map_children, negation, with_type
 from oban2ojs.passes.inference import lattice
+from oban2ojs.passes.patterns import binds
 
 _SHORTEST_NEST = 2
 _SHALLOWEST_CASE = 2
+_BRIEF = 3  # statements
 _SHORT = 6  # nodes
 _Failure = Callable[[ir.Var | None], ir.Block]
 
@@ -56,6 +58,7 @@ class _Flattening:
         shared = next((var for var in subjects if isinstance(var, ir.Var) and var.mutable), None)
         if shared and not self._is_only_for(shared, steps, rest):
             return None
+        rest = _without_certain_test(rest)
         inside = list(walk(rest))
         if len(rest) == 1 and len(inside) <= _SHORT and isinstance(rest[0], ir.Return | ir.Raise):
             return self._spread(first, shared, lambda var: _renamed(rest, shared, var))
@@ -133,6 +136,17 @@ class _Flattening:
         return name
 
 
+def _without_certain_test(block: ir.Block) -> ir.Block:
+    match block:
+        case [ir.Match(_, [ir.Clause(patterns, None, body)], _, None, True)]:
+            return block if any(map(binds, patterns)) else body
+        case [ir.Destructure(_, pattern, None, _, None, is_total=True), *rest] if not binds(
+            pattern
+        ):
+            return tuple(rest)
+    return block
+
+
 def _with_definition_first(before: ir.Block, flat: ir.Block) -> ir.Block:
     """The comments above a `with` are about its first step, so its `else` goes above them."""
     start = len(before)
@@ -153,7 +167,8 @@ def _with_main_clause_last(node: ir.Statement) -> ir.Block:
     (main,), (subject,) = deep, node.subjects
     place = node.clauses.index(main)
     earlier, later = node.clauses[:place], node.clauses[place + 1 :]
-    if not all(leaves(clause.body) for clause in (*earlier, *later)):
+    are_brief = all(len(clause.body) <= _BRIEF for clause in later) and len(later) <= 1
+    if not are_brief or not all(leaves(clause.body) for clause in (*earlier, *later)):
         return (node,)
     rest = node.otherwise
     if node.is_total and len(later) == 1:

@@ -28,6 +28,7 @@ _NOT_MODELS = ("Oban.Job", "Ecto.Changeset", ty.NOT_LOADED.name)
 _OF_EVERY_MAP = {*dir(dict), "fields", "module_name", "self"}
 
 REASON = "Reason"
+_FEW_KEYS = 2  # a class that serves several places is named after these
 
 
 @dataclass
@@ -36,6 +37,11 @@ class EnumClass:
     atoms: list[str]
     origin: str = ""  # the field, for an `Ecto.Enum`
     of_tags: bool = False  # its atoms lead tuples
+
+    def is_meant_by(self, atoms: frozenset[str], wish: str) -> bool:
+        """A few of its atoms may as well be another enum's, unless they go by its field's name."""
+        is_namesake = pascal(self.origin.rpartition(".")[2]) in wish
+        return atoms == set(self.atoms) or (is_namesake and atoms.issubset(self.atoms))
 
     def members(self) -> dict[str, str]:
         """By atom."""
@@ -66,7 +72,9 @@ class Catalog:
         for args, workers in self._seen.workers_by_args.items():
             self._add_args(args, workers, self._seen.keys_read.get(args, set()))
         self.records = {
-            keys: self._record(keys, seen) for keys, seen in self._seen.records.items() if seen.wish
+            keys: self._record(keys, seen)
+            for keys, seen in self._seen.records.items()
+            if seen.wishes
         }
         self.enums = self._enums()
         # The library makes Elixir's own from Python's errors, and gives them default messages.
@@ -94,7 +102,7 @@ class Catalog:
 
         def rank(one: EnumClass) -> tuple[bool, bool, bool, int]:
             is_whole = len(one.atoms) == len(atoms)
-            return not (one.origin and is_whole), one.name != REASON, not one.origin, len(one.atoms)
+            return not (one.origin and is_whole), one.name != REASON, not is_whole, len(one.atoms)
 
         return min(fitting, key=rank, default=None)
 
@@ -131,8 +139,10 @@ class Catalog:
         """If its keys change, an edited handler keeps the old class, and is checked by that."""
         wishes = [f"{ending}Args" for ending in class_names.endings(workers[0].module)]
         known = {*dict(args.fields), *args.required}
-        if len(workers) > 1:
-            wishes.insert(0, "".join(map(pascal, sorted(known)[:3])) + "Args")
+        if len(workers) > 1 and len(known) <= _FEW_KEYS:
+            wishes.insert(0, f"{class_names.of_keys(known)}Args")
+        elif len(workers) > 1:
+            wishes.insert(0, f"{class_names.shared_ending(one.module for one in workers)}Args")
         keys = {key: key in args.required for key in sorted(known | read)}
         names = {one.name for one in self.args.values()}
         kept = (
@@ -148,13 +158,18 @@ class Catalog:
             # Code that knows more of a field than its class does must still pass a type checker.
             is_agreed = all(lattice.fits(joined, dict(one.fields)[key]) for one in seen.read)
             types[key] = joined if is_agreed else ty.ANY
-        namesakes = [other for other, one in self._seen.records.items() if one.wish == seen.wish]
-        rarest = sorted(keys, key=lambda key: (sum(key in other for other in namesakes), key))
-        longer = [f"{seen.wish}With{pascal(key)}" for key in rarest]
-        name = self._former.records.get(keys) or self._claim(seen.wish, *longer)
+        name = self._former.records.get(keys) or self._claim(*self._record_wishes(keys, seen))
         return DataClass(
             name, types, class_names.spelled(types, class_names.attribute, _OF_EVERY_MAP)
         )
+
+    def _record_wishes(self, keys: frozenset[str], seen: RecordSightings) -> list[str]:
+        first, *others = seen.wishes
+        if others and len(keys) <= _FEW_KEYS:
+            return [class_names.of_keys(keys) + "Fields"]
+        namesakes = [other for other, one in self._seen.records.items() if first in one.wishes[:1]]
+        rarest = sorted(keys, key=lambda key: (sum(key in other for other in namesakes), key))
+        return [first, *(f"{first}With{pascal(key)}" for key in rarest)]
 
     def _enums(self) -> list[EnumClass]:
         declared = [
@@ -170,9 +185,13 @@ class Catalog:
         former = {name: set(atoms) for name, atoms in self._former.enums.items()}
         reasons = self.reasons | former.pop(REASON, set())
         found = [EnumClass(REASON, sorted(reasons))] if reasons else []
-        known = [reasons, *(set(one.atoms) for one in declared)]
         values = _grouped(
-            [one for one in self._seen.atom_sets if not any(one[0] <= set_ for set_ in known)]
+            [
+                (atoms, wish)
+                for atoms, wish in self._seen.atom_sets
+                if not atoms <= reasons
+                and not any(one.is_meant_by(atoms, wish) for one in declared)
+            ]
         )
         leading = _grouped([one for one in self._seen.tag_sets if not one[0] <= reasons])
         for groups in (values, leading):

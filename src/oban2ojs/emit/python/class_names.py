@@ -3,6 +3,7 @@
 import keyword
 import re
 from collections.abc import Callable, Iterable
+from itertools import takewhile
 
 from oban2ojs import ir
 from oban2ojs.emit.python import literals
@@ -23,6 +24,17 @@ def endings(module: str, *suffixes: str) -> list[str]:
     parts = module.split(".")
     names = [pascal(".".join(parts[-size:])) for size in (1, 2, len(parts))]
     return [names[0], *(names[0] + suffix for suffix in suffixes), *names[1:]]
+
+
+def shared_ending(modules: Iterable[str]) -> str:
+    """`BigAlertJob` and `SmallAlertJob` share `AlertJob`."""
+    words = (reversed(snake(module).split("_")) for module in modules)
+    shared = takewhile(lambda column: len(set(column)) == 1, zip(*words, strict=False))
+    return pascal(" ".join([column[0] for column in shared][::-1])) or "Shared"
+
+
+def of_keys(keys: Iterable[str]) -> str:
+    return "And".join(map(pascal, sorted(keys)))
 
 
 def of_subject(subject: ir.Expr, function: str) -> str:

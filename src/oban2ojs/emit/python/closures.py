@@ -52,7 +52,7 @@ def _is_called_plainly(port: ir.Port) -> bool:
 
 
 def definition(
-    scope: Scope, name: str, function: ir.Closure, body: py.Suite, start: int
+    scope: Scope, name: str, function: ir.Closure, result: Hint, body: py.Suite, start: int
 ) -> py.Function:
     """The `def` of a closure whose body was printed since `scope.reads[start]`."""
     names = parameter_names(scope, function.params)
@@ -64,9 +64,7 @@ def definition(
     for one in declared:
         if one is not py.STAR:
             one.annotation = parameter(scope.file, hinted[one.name])
-    return py.Function(
-        name, declared, annotation(scope.file, closure_result(scope, function)), body
-    )
+    return py.Function(name, declared, annotation(scope.file, result), body)
 
 
 def closure_result(scope: Scope, function: ir.Closure) -> Hint:

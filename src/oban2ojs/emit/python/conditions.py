@@ -25,7 +25,7 @@ class Conditions:
     """Collects the tests of one clause. Until `finish`, its variables read as parts of the subject.
 
     With `any_error`, a missing key may raise instead of failing a test. A test that the types
-    make needless is left out, unless `must_test` is set and it would be the first.
+    make needless is left out, unless `must_test` is set and none would be left.
     """
 
     def __init__(
@@ -46,10 +46,13 @@ class Conditions:
             compares_lists=True,
             raises_for=self._outlives_head if any_error else None,
         )
+        self._required: list[tuple[ir.Pattern, Place]] = []
+        self._is_forced = False
         self._places: dict[s.Part, Place] = {}
         self._bound: dict[ir.Var, s.Part] = {}
 
     def require(self, pattern: ir.Pattern, place: Place) -> None:
+        self._required.append((pattern, place))
         subject, needed = steps(pattern, self._reading)
         self._places[subject] = place
         for step in needed:
@@ -64,7 +67,7 @@ class Conditions:
             self.scope.places[var] = self._place(part)
 
     def _is_proved(self, is_certain: bool) -> bool:
-        return is_certain and (bool(self.tests) or not self._must_test)
+        return is_certain and (bool(self.tests) or not self._is_forced)
 
     def _narrow(self, part: s.Part, wanted: Callable[[ty.Type], bool], whole: ty.Type) -> bool:
         """Keeps the alternatives that pass a test, or `whole` of an unknown. True if all do."""
@@ -253,6 +256,10 @@ class Conditions:
     def finish(self) -> Suite:
         """Adds the guard to the tests, and gives the assignments to make once they have passed."""
         scope = self.scope
+        if self._must_test and not self.tests:
+            self._is_forced = True
+            for pattern, place in list(self._required):
+                self.require(pattern, place)
         if self._guard:
             self.tests.append(expression(scope, self._guard))
         places = {var: scope.places.pop(var) for var in self._bound}

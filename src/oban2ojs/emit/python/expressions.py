@@ -316,7 +316,9 @@ def closure(scope: Scope, function: ir.Closure, purpose: str) -> Expr:
     inner = scope.nested(function.params)
     start, inner.result = len(scope.reads), closure_result(scope, function)
     result = py.Return(fitted(inner, returned(function), inner.result))
-    scope.before.append(definition(scope, name, function, [*inner.before, result], start))
+    scope.before.append(
+        definition(scope, name, function, inner.result, [*inner.before, result], start)
+    )
     return py.Name(name)
 
 

@@ -34,13 +34,15 @@ def handler_text(project: Project, worker: ir.WorkerBody) -> str:
         is_callback = function in (worker.perform, *worker.callbacks)
         definitions += _function(file, _after_passes(file, function), is_callback)
     structs: Suite = [_struct_type(file, *shape) for shape in file.structs]
+    lines = list(layout.lines(structs + definitions))
+    file.drop_unused_imports("\n".join(lines))
     return resources.render(
         "python/module.py.j2",
         docstring=literals.docstring(
             f"{worker.module}, from {worker.perform.span.file}\n\n{worker.doc}"
         ),
         imports=file.import_lines(),
-        definitions=list(layout.lines(structs + definitions)),
+        definitions=lines,
     )
 
 

@@ -143,8 +143,8 @@ def _reads_better_as_if(node: ir.Match) -> bool:
     match node.clauses:
         case [ir.Clause(body=[ir.Assign(_, ir.Literal(True)) | ir.Return(ir.Literal(True))])]:
             return True  # `match?`
-        case [first, last] if _is_last(node, last) and not any(map(binds, patterns)):
-            return all(map(_is_constant, first.patterns))
+        case [first, last] if _is_last(node, last) and not any(map(binds, last.patterns)):
+            return all(_is_constant(one) or not _has_shape(one) for one in first.patterns)
         case [_]:
             return all(_is_constant(pattern) or not _has_shape(pattern) for pattern in patterns)
     return False
@@ -205,7 +205,8 @@ def given_to(scope: Scope, var: ir.Var, value: ir.Expr) -> Expr:
         return fitted(scope, value, declared)
     expect(scope, value, scope.hint(var.type))
     code = expression(scope, value)
-    scope.sight.bind(var, scope.type(value), scope.sight.hint(value))
+    is_seen = isinstance(code, py.Comprehension)  # though it stands for a call of the library
+    scope.sight.bind(var, scope.type(value), None if is_seen else scope.sight.hint(value))
     return code
 
 

@@ -130,6 +130,11 @@ class Imports:
         """One that code from an earlier conversion relies on."""
         self._imports.setdefault((module, name), alias)
 
+    def drop_unused_imports(self, code: str) -> None:
+        """An annotation may go with the variable that it was made for."""
+        words = set(re.findall(r"\w+", code))
+        self._imports = {key: alias for key, alias in self._imports.items() if alias in words}
+
     def import_lines(self) -> list[str]:
         """In the order that isort gives them, with an empty line after Python's own."""
         plain: dict[str, list[str]] = {}

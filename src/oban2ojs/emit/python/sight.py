@@ -24,6 +24,7 @@ class Sight:
         self._types: dict[ir.Var, ty.Type] = {}
         self._hints: dict[ir.Var, Hint] = {}
         self.declared: set[ir.Var] = set()  # parameters, and what holds the result of a call
+        self.results: dict[ir.Var, Hint] = {}  # of the local functions
         self.tests: list[tuple[ir.Var, ty.Type]] = []  # so far, and of a kind that it follows
 
     def bind(self, var: ir.Var, type: ty.Type, hint: Hint | None = None) -> None:
@@ -118,6 +119,8 @@ class Sight:
             case ir.Checked(ir.PortCall(target)) if is_left_to_port(project, value):
                 is_generic = generic_hints(project, project.program.ports[target]) is not None
                 return project.hints.of(value.type) if is_generic else hints.ANY
+            case ir.Apply(ir.Var() as function) if function in self.results:
+                return self.results[function]
             case ir.Call(target):
                 return result_hint(project, target, project.functions[target].signature, False)
             case ir.PortCall(target):

@@ -25,7 +25,7 @@ _READ_MAPS = {"get", "fetch", "fetch!", "values"}
 class RecordSightings:
     """Of one set of keys."""
 
-    wish: str = ""  # empty while nothing needs a class for it
+    wishes: list[str] = field(default_factory=list)  # none while nothing needs a class for it
     order: Sequence[str] = ()
     given: list[ty.Record] = field(default_factory=list)
     read: list[ty.Record] = field(default_factory=list)
@@ -165,7 +165,7 @@ class Sightings:
                 case ty.Record(fields, by_strings) if fields:
                     if not by_strings and "__struct__" not in dict(fields):
                         seen = self.records.setdefault(keys_of(case), RecordSightings())
-                        seen.wish = seen.wish or wish
+                        seen.wishes += [wish] * (wish not in seen.wishes)
                         seen.given.append(case)
                     for name, inner in fields:
                         self._note(inner, class_names.wish_for(name, wish))

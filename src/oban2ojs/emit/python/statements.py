@@ -23,14 +23,23 @@ def function_body(scope: Scope, function: ir.Function) -> Suite:
     scope.start(function.body)
     scope.hands_over = function.recursive
     if not function.loops:
-        body = block(scope, function.body)
-        return without_last(body, py.RETURN) if scope.result == hints.NONE else body
+        return _with_plain_end(scope, block(scope, function.body))
     copies: Suite = []
     for param in (function.params[position] for position in function.owned):
         copies += scope.assignment(param, call(scope.file.ex("own"), scope.read(param)))
     with scope.loop([*function.params, *(var for var, _ in bindings(function.body))]):
         rounds = without_last(block(scope, function.body), py.Continue())
     return [*copies, py.Loop(None, rounds)]
+
+
+def _with_plain_end(scope: Scope, body: Suite) -> Suite:
+    """Less each `return` of nothing from which control would reach the end anyway."""
+    if scope.result == hints.NONE:
+        return without_last(body, py.RETURN)
+    match body:
+        case [*start, py.If(_, [_, _, *_]) as choice, py.Return(py.NONE) as last]:
+            return [*without_last([*start, choice], last), last]
+    return body
 
 
 def block(scope: Scope, statements: ir.Block) -> Suite:
@@ -124,9 +133,18 @@ def _nested_function(scope: Scope, var: ir.Var, function: ir.Closure) -> Suite:
     inner = scope.nested(function.params)
     inner.start(function.body)
     inner.result = closure_result(scope, function)
+    returns = (one.value for one in scope.known.nodes if isinstance(one, ir.Return))
+    last_calls = sum(isinstance(one, ir.Apply) and one.function is var for one in returns)
+    if last_calls == var.uses and scope.result in (hints.NONE, hints.OUTCOME):
+        inner.result = scope.result
+    if not var.mutable:
+        scope.sight.results[var] = inner.result
     start = len(scope.reads)
-    body = block(inner, function.body)
-    return [definition(scope, name, function, body, start), *scope.assignment(var, py.Name(name))]
+    body = _with_plain_end(inner, block(inner, function.body))
+    return [
+        definition(scope, name, function, inner.result, body, start),
+        *scope.assignment(var, py.Name(name)),
+    ]
 
 
 def _returning(scope: Scope, value: ir.Expr) -> Suite:

@@ -36,7 +36,9 @@ def _statement(statement: py.Statement, read: set[str]) -> Suite:
             return [replace(statement, subject=subject, cases=cases)]
         case py.If(test, then, otherwise):
             return [py.If(test, _suite(then, read), _suite(otherwise, read))]
-        case py.Loop() | py.Function():
+        case py.Function():
+            return [without_unread_names(statement)]
+        case py.Loop():
             return [replace(statement, body=_suite(statement.body, read))]
         case py.Try(body, handlers, after, leaves):
             handlers = [replace(one, body=_suite(one.body, read)) for one in handlers]

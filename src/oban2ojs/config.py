@@ -23,6 +23,7 @@ class Config:
     public_settings: tuple[str, ...] = ()  # those whose text may be copied into the output
     harmless_macros: tuple[str, ...] = ()  # modules and decorators that change no function
     ports: tuple[str, ...] = ()  # the workers and functions that stay in Elixir
+    untyped: tuple[str, ...] = ()  # the modules and functions whose inferred types are wrong
     # What the source does not decide.
     env: dict[str, str | bool] = field(default_factory=dict)  # False: the variable is not set
     values: dict[str, Any] = field(default_factory=dict)  # by the expression's source text
@@ -102,12 +103,13 @@ _WORKER = {
     "backoff": _list_of("a list of seconds", _integer("", 0), range(1, 2**31)),
     "store_result": _BOOLEAN,
 }
-_FUNCTIONS = {
-    "port": _list_of(
+_FUNCTIONS = dict.fromkeys(
+    ("port", "untyped"),
+    _list_of(
         'a list such as ["Shop.Worker", "Shop.Worker.total/1"]',
         _matching("", r"(?:[A-Z][\w.]*|:\w+)(?:\.\w+[?!]?/\d{1,3})?"),
-    )
-}
+    ),
+)
 _LINT = {
     "disable": _TEXTS,
     "severity": _TABLE,
@@ -133,6 +135,7 @@ def parse_config(text: str) -> Config:
     overrides = tuple(_overrides(document.pop("lint", {}), text))
     functions = document.pop("functions", {})
     _check_keys(functions, _FUNCTIONS, "functions.")
+    document["untyped"] = functions.get("untyped", [])
     document["ports"] = functions.get("port", [])
     lists: dict[str, Any] = {
         key: tuple(value) for key, value in document.items() if isinstance(value, list)

@@ -2,11 +2,12 @@
 
 import pytest
 
-from oban2ojs import ir
+from oban2ojs import ir, pipeline
 from oban2ojs.ir import Use
 from oban2ojs.ir import types as ty
 from tests.bodies.translating import WORKER, nodes
-from tests.inference.inferring import performing, port, result, typed
+from tests.inference.inferring import SHOP, performing, port, result, typed
+from tests.support.projects import write_app
 
 SHOWN = "IO.inspect(Shop.Lib.find(args))"
 
@@ -144,3 +145,19 @@ def test_an_arg_is_not_required_if_some_clause_does_without_it():
     body = f"{HEAD} when is_integer(id), do: IO.puts(id)\ndef perform(_), do: :ok"
     [job] = typed(body).workers[WORKER].perform.params
     assert job.type.args == ty.Args()
+
+
+def test_what_the_configuration_lists_gets_no_type(tmp_path):
+    body = f"{HEAD}, do: IO.inspect({{id, Shop.Lib.find(1), Shop.Repo.get(Shop.Order, 1)}})"
+    source = f"defmodule {WORKER} do\nuse Oban.Worker\n{body}\nend\n{SHOP}"
+    source += lib("def find(_), do: 1", f"def send, do: Oban.insert({WORKER}.new(%{{id: 1}}))")
+
+    def types(*names):
+        config = f"[functions]\nuntyped = {list(names)}"
+        write_app(tmp_path, {"lib/shop.ex": source, "oban2ojs.toml": config})
+        found = pipeline.analyse(tmp_path).survey.program.typed(ir.Pins())
+        args = found.workers[WORKER].perform.params[0].type.args
+        return result(found, "find"), result(found, "get"), ty.text(dict(args.fields)["id"])
+
+    assert types() == ("int", "%Shop.Order{} | nil", "int")
+    assert types("Shop.Lib.find/1", "Shop.Order", WORKER) == ("any", "any", "json")

@@ -13,6 +13,7 @@ class Supplied:
         self.public_settings: tuple[str, ...] = ()
         self.harmless_macros: tuple[str, ...] = ()
         self.ports: tuple[str, ...] = ()  # the workers and functions that stay in Elixir
+        self.untyped: tuple[str, ...] = ()  # the modules and functions whose types are not inferred
         self.config_files: Mapping[str, bool] = {}  # whether each is loaded
         self._written: list[str] = []
 

@@ -45,13 +45,18 @@ class ApplicationTypes:
         }
 
     def model(self, name: str) -> ir.Model | None:
+        if name in self._index.supplied.untyped:
+            return None
         return self._schemas.model(name) or dependency_types.model(name)
 
     def port_result(self, port: ir.Port, args: tuple[Type, ...], trusts_specs: bool) -> Type:
+        called = port.stands_for or port.ref
+        if {called.module, str(called)}.intersection(self._index.supplied.untyped):
+            return ANY
         return self._worlds[trusts_specs].of_port(port, self._queries, args)
 
     def sent_args(self, worker: str) -> dict[str, Type]:
-        return self._sent.of(worker)
+        return {} if worker in self._index.supplied.untyped else self._sent.of(worker)
 
     @cached_property
     def _sent(self) -> SentArgs:

@@ -30,7 +30,7 @@ def read_application(sources: Sources, index: Index, config: Config) -> Applicat
     index.supplied.give(config.env, config.values)
     index.supplied.public_settings = config.public_settings
     index.supplied.harmless_macros = config.harmless_macros
-    index.supplied.ports = config.ports
+    index.supplied.ports, index.supplied.untyped = config.ports, config.untyped
     index.supplied.config_files = config.config_files
     declarations = Declarations(index)
     version = project.oban_version(sources)
@@ -146,7 +146,11 @@ def _unused_settings(
         ("workers", "worker", config.workers.keys() - workers),
         ("inserts", "worker", named_workers - workers),
         ("inserts", "insert", config.inserts.keys() - used_inserts),
-        ("functions", "module or function", _unknown_functions(index, config.ports)),
+        (
+            "functions",
+            "module or function",
+            _unknown_functions(index, config.ports + config.untyped),
+        ),
         ("limits", "configured queue", config.limits.keys() - queues),
         ("values", "expression", index.supplied.absent_from(index.files.values())),
     ]

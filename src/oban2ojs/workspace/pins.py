@@ -113,9 +113,12 @@ def _depended_on(
     for ref, port in program.ports.items():
         place = places.ports[str(ref)]
         is_held = place in written.declared or place in written.used
-        if place in written.untyped:
+        signature = recorded(ref, len(port.params))
+        # In Python, a port whose result is unknown has always looked so.
+        is_alike = folder.manifest.target == "python" and signature and signature.result is ty.ANY
+        if place in written.untyped and not is_alike:
             yield ref, _untyped(len(port.params))
-        elif is_held and (signature := recorded(ref, len(port.params))):
+        elif is_held and signature:
             yield ref, signature
     shared = _called_from_elsewhere(program)
     declared, used = ({_loose(one) for one in some} for some in (written.declared, written.used))

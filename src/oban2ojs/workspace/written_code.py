@@ -23,7 +23,7 @@ class WrittenCode:
         self.paths = [path for path in self._sources if not folder.untouched(path)]
         self.declared: set[Place] = set()
         self.used: set[Place] = set()
-        self.untyped: set[Place] = set()  # functions with the result that no typed stub has
+        self.untyped: set[Place] = set()  # functions that take and give Elixir values
         if self.paths:
             self._read_python() if self._suffix == ".py" else self._read_go()
 
@@ -45,7 +45,9 @@ class WrittenCode:
                 )
                 for one in module.tree.body:
                     match one:
-                        case ast.FunctionDef(name, returns=ast.Name("object")):
+                        case ast.FunctionDef(name, args, returns=ast.Name("object")) if (
+                            _takes_terms(args)
+                        ):
                             self.untyped.add(Place(home, name))
                 self.used.update(Place(*symbol) for symbol in project.uses(module, module.tree))
             else:
@@ -77,3 +79,8 @@ class WrittenCode:
                 siblings = [one for one in self._sources if one.rpartition("/")[0] == home]
                 package = parse(self._folder.text(siblings[0])).package if siblings else ""
                 yield from (Place(home, name) for name in file.uses_of(home, package))
+
+
+def _takes_terms(params: ast.arguments) -> bool:
+    annotations = {ast.unparse(one.annotation) for one in params.args if one.annotation}
+    return annotations <= {"Term"} and not (params.kwarg or params.kwonlyargs)

@@ -167,6 +167,16 @@ def returned(body: ir.Block) -> list[ir.Expr]:
     return found
 
 
+def called_from_elsewhere(functions: Iterable[ir.Function]) -> set[ir.Ref]:
+    """The functions that these call in other modules than their own."""
+    return {
+        node.target
+        for function in functions
+        for node in walk(function.body)
+        if isinstance(node, ir.Call) and node.target.module != function.ref.module
+    }
+
+
 def children(node: Node) -> list[Node]:
     """The nodes directly inside one. A Var or a Constant has none."""
     found: list[Node] = []

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from oban2ojs import ir
 from oban2ojs.ir import types as ty
-from oban2ojs.ir.facts import walk
+from oban2ojs.ir.facts import called_from_elsewhere
 from oban2ojs.model.findings import Refusal
 from oban2ojs.model.progress import Place, Places
 from oban2ojs.passes.inference.lattice import fits
@@ -90,15 +90,6 @@ def _signatures(program: ir.Program) -> dict[ir.Ref, ir.Signature]:
     return {one.ref: one.signature for one in _functions(program)} | ports
 
 
-def _called_from_elsewhere(program: ir.Program) -> set[ir.Ref]:
-    return {
-        node.target
-        for function in _functions(program)
-        for node in walk(function.body)
-        if isinstance(node, ir.Call) and node.target.module != function.ref.module
-    }
-
-
 def _depended_on(
     program: ir.Program, folder: Folder, places: Places, written: WrittenCode
 ) -> Iterator[tuple[ir.Ref, ir.Signature]]:
@@ -120,7 +111,7 @@ def _depended_on(
             yield ref, _untyped(len(port.params))
         elif is_held and signature:
             yield ref, signature
-    shared = _called_from_elsewhere(program)
+    shared = called_from_elsewhere(_functions(program))
     declared, used = ({_loose(one) for one in some} for some in (written.declared, written.used))
     for module, worker in program.workers.items():
         home, entry = places.entries[module][0]
@@ -151,7 +142,7 @@ def _record(
     signatures = _signatures(program)
     entries = {one.ref for worker in program.workers.values() for one in worker.entries}
     public = {one.ref for one in _functions(program) if one.public} - entries
-    wanted = {*program.ports, *public, *_called_from_elsewhere(program), *kept}
+    wanted = {*program.ports, *public, *called_from_elsewhere(_functions(program)), *kept}
     recorded = {str(ref): signatures[ref] for ref in wanted}
     if written.paths and folder.manifest:
         # An edited handler stays as it was made, and a port that is gone may come back.

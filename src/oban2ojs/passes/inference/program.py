@@ -5,7 +5,8 @@ test for what such a type rules out, it is dropped and inference starts again.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
@@ -14,10 +15,11 @@ from oban2ojs.ir import Use
 from oban2ojs.ir import types as ty
 from oban2ojs.ir.facts import walk
 from oban2ojs.ir.types import ANY, NEVER, Type
-from oban2ojs.passes.inference import demands, finishing, lattice, signatures, uses
+from oban2ojs.passes.inference import demands, finishing, lattice, signatures
 from oban2ojs.passes.inference.bodies import Body
 from oban2ojs.passes.inference.lattice import certain, fits, join, union
 from oban2ojs.passes.inference.origins import Origins
+from oban2ojs.passes.inference.outline import Outline
 
 _ANY_JOB = ty.Job(ty.Args())
 
@@ -44,7 +46,7 @@ class _Doubts:
 
 
 def infer(program: ir.Program, app: Application, pins: ir.Pins) -> ir.Program:
-    shape = _Shape(program, app, pins.signatures)
+    outline = Outline(program, app.model, pins.signatures)
     doubts = _Doubts()
     for name, unknown in pins.models.items():
         for one in model.fields if (model := app.model(name)) else ():
@@ -52,71 +54,28 @@ def infer(program: ir.Program, app: Application, pins: ir.Pins) -> ir.Program:
                 is_list = any(isinstance(case, ty.List) for case in lattice.cases(one.type))
                 doubts.fields[name, one.name] = ty.List(ANY) if is_list else ANY
     while True:
-        before = repr(doubts)
-        solution = _Round(shape, app, doubts)
+        before = _Doubts(*map(copy, vars(doubts).values()))
+        solution = _Round(outline, app, doubts)
         solution.doubt()
-        if repr(doubts) == before:
+        if doubts == before:
             return solution.program(pins.models)
 
 
-class _Shape:
-    """What every round starts from."""
-
-    def __init__(
-        self, program: ir.Program, app: Application, pins: Mapping[ir.Ref, ir.Signature]
-    ) -> None:
-        self.program, self.pins = program, pins
-        written = {one.ref: one for module in program.modules.values() for one in module.functions}
-        workers = program.workers.values()
-        self.entries = {one.ref: worker for worker in workers for one in worker.entries}
-        self.public = {one.ref for worker in workers for one in worker.producers}
-        given = dict.fromkeys(self.entries, Use.OUTCOME) | dict.fromkeys(self.public, Use.VALUE)
-        given |= {worker.timeout.ref: Use.VALUE for worker in workers if worker.timeout}
-        constants = [one for module in program.modules.values() for one in module.constants]
-        in_constants = walk(one.value for one in constants)
-        given |= {node.target: Use.VALUE for node in in_constants if isinstance(node, ir.Call)}
-        # Another file's calls may change while this one stays as it was edited.
-        for ref, function in written.items():
-            calls = (node for node in walk(function.body) if isinstance(node, ir.Call))
-            given |= {one.target: Use.VALUE for one in calls if one.target.module != ref.module}
-        given |= {ref: pins[ref].use for ref in pins.keys() & written.keys()}
-        self.uses = uses.uses(written, given)
-        self.functions = {
-            ref: replace(uses.with_plain_returns(one, self.uses[ref]), use=self.uses[ref])
-            for ref, one in written.items()
-        }
-        self.functions = {
-            ref: uses.without_lost_values(one, pins) for ref, one in self.functions.items()
-        }
-        self.callers: dict[ir.Ref, dict[ir.Ref, None]] = defaultdict(dict)
-        self.port_uses: dict[ir.Ref, Use] = defaultdict(lambda: Use.IGNORED)
-        self.demanded: dict[ir.Ref, Type] = defaultdict(lambda: NEVER)
-        insisted = demands.of_ports(self.functions, app.model)
-        for ref, function in self.functions.items():
-            for call, use in uses.calls(function, function.use):
-                if isinstance(call, ir.Call):
-                    self.callers[call.target][ref] = None
-                elif use > Use.IGNORED:
-                    self.port_uses[call.target] = max(self.port_uses[call.target], use)
-                    self.demanded[call.target] = join(
-                        self.demanded[call.target], insisted.get(call, ANY)
-                    )
-
-
 class _Round:
-    def __init__(self, shape: _Shape, app: Application, doubts: _Doubts) -> None:
-        self._shape, self._app, self._doubts = shape, app, doubts
+    def __init__(self, outline: Outline, app: Application, doubts: _Doubts) -> None:
+        self._outline, self._app, self._doubts = outline, app, doubts
         self._params: dict[ir.Ref, tuple[Type, ...]] = {}
         self._bodies: dict[ir.Ref, Body] = {}
         self._results: dict[ir.Ref, Type] = defaultdict(lambda: NEVER)
         self._constants: dict[ir.Constant, ir.Constant] = {}
         self._pending: dict[ir.Ref, None] = {}
+        self._callers: dict[ir.Ref, dict[ir.Ref, None]] = defaultdict(dict)
         self._at = ir.Ref("", "", 0)
-        functions = shape.functions
+        functions = outline.functions
         for ref, function in functions.items():
-            if ref in shape.entries:
-                self._offer(ref, [self._job(shape.entries[ref], ref)])
-            elif ref in shape.public or ref in shape.pins:
+            if ref in outline.entries:
+                self._offer(ref, [self._job(outline.entries[ref], ref)])
+            elif ref in outline.public or ref in outline.pins:
                 self._offer(ref, self._open(function))
         self._solve()
         # What only unreachable code calls is still printed.
@@ -135,7 +94,7 @@ class _Round:
     def _job(self, worker: ir.WorkerBody, entry: ir.Ref) -> Type:
         if entry != worker.perform.ref or worker.args_schema:
             return _ANY_JOB
-        asked = demands.of_args(self._shape.functions[entry], self.model)
+        asked = demands.of_args(self._outline.functions[entry], self.model)
         sent = {} if worker.module in self._doubts.inserts else self._app.sent_args(worker.module)
         fields = sent | {
             key: sent[key] if type is ty.JSON and key in sent else type
@@ -144,7 +103,7 @@ class _Round:
         return ty.Job(ty.Args(tuple(sorted(fields.items())), frozenset(asked)))
 
     def _offer(self, ref: ir.Ref, args: Sequence[Type]) -> None:
-        function, pin = self._shape.functions[ref], self._shape.pins.get(ref)
+        function, pin = self._outline.functions[ref], self._outline.pins.get(ref)
         if pin:
             opened = self._open(function)
             params = tuple(
@@ -165,13 +124,12 @@ class _Round:
         while self._pending:
             self._at, _ = self._pending.popitem()
             ref = self._at
-            body = self._bodies[ref] = Body(self, self._shape.functions[ref], self._params[ref])
-            pin = self._shape.pins.get(ref)
+            body = self._bodies[ref] = Body(self, self._outline.functions[ref], self._params[ref])
+            pin = self._outline.pins.get(ref)
             result = pin.result if pin else join(self._results[ref], body.function.result)
             if result != self._results[ref]:
                 self._results[ref] = result
-                callers = (one for one in self._shape.callers[ref] if one in self._params)
-                self._pending = dict.fromkeys(callers) | self._pending
+                self._pending |= self._callers[ref]
 
     def model(self, name: str) -> ir.Model | None:
         model = self._app.model(name)
@@ -202,22 +160,24 @@ class _Round:
         args = tuple(one.type for one in call.args)
         if isinstance(call, ir.Call):
             self._offer(call.target, args)
-            self._shape.callers[call.target][self._at] = None
+            self._callers[call.target][self._at] = None
             return self._results[call.target]
         return self._port_result(call.target, args)
 
     def _port_result(self, ref: ir.Ref, args: tuple[Type, ...]) -> Type:
-        shape, doubts = self._shape, self._doubts
-        if pin := shape.pins.get(ref):
+        outline, doubts = self._outline, self._doubts
+        if pin := outline.pins.get(ref):
             return pin.result
-        if (use := shape.port_uses[ref]) is Use.IGNORED:
+        if (use := outline.port_uses[ref]) is Use.IGNORED:
             return ty.NIL
         # Nothing is gained by trusting a spec for an outcome, and a wrong one would repeat the job.
         trusts = use is Use.VALUE and ref not in doubts.specs
         given = tuple(map(signatures.as_expected, args))
-        found = signatures.of_result(self._app.port_result(shape.program.ports[ref], given, trusts))
+        found = signatures.of_result(
+            self._app.port_result(outline.program.ports[ref], given, trusts)
+        )
         if found in (ANY, ty.NIL):
-            found = signatures.with_errors(signatures.of_result(shape.demanded[ref]))
+            found = signatures.with_errors(signatures.of_result(outline.demanded[ref]))
         return join(found, doubts.results.get(ref, NEVER))
 
     def _port_calls(self) -> dict[ir.Ref, list[ir.PortCall]]:
@@ -232,7 +192,7 @@ class _Round:
     def doubt(self) -> None:
         doubts = self._doubts
         origins = Origins({ref: body.function for ref, body in self._bodies.items()})
-        entries = self._shape.entries.items()
+        entries = self._outline.entries.items()
         jobs: dict[ir.Expr, str] = {
             self._bodies[ref].function.params[0]: one.module for ref, one in entries
         }
@@ -257,25 +217,25 @@ class _Round:
                 if _structs(signatures.common(every)) == set().union(*map(_structs, results)):
                     expected[ref] = join(expected[ref], every)
         doubts.results = {
-            ref: type for ref, type in expected.items() if ref not in self._shape.pins
+            ref: type for ref, type in expected.items() if ref not in self._outline.pins
         }
 
     def program(self, kept_models: Iterable[str]) -> ir.Program:
-        shape, calls = self._shape, self._port_calls()
+        outline, calls = self._outline, self._port_calls()
         ports = {
-            ref: replace(port, typed=shape.pins.get(ref) or self._signature(port, calls[ref]))
-            for ref, port in shape.program.ports.items()
+            ref: replace(port, typed=outline.pins.get(ref) or self._signature(port, calls[ref]))
+            for ref, port in outline.program.ports.items()
         }
         functions = {
             ref: replace(
                 body.function,
                 result=certain(self._results[ref]),
-                is_untyped=ref in shape.pins and shape.pins[ref].is_untyped,
+                is_untyped=ref in outline.pins and outline.pins[ref].is_untyped,
             )
             for ref, body in self._bodies.items()
         }
         return finishing.finished(
-            shape.program, functions, ports, self._constants, self.model, kept_models
+            outline.program, functions, ports, self._constants, self.model, kept_models
         )
 
     def _signature(self, port: ir.Port, calls: list[ir.PortCall]) -> ir.Signature:
@@ -286,7 +246,7 @@ class _Round:
         params = tuple(signatures.common(signatures.of_parameter(one)) for one in given)
         results = {certain(call.type) for call in calls}
         result = results.pop() if len(results) == 1 else signatures.common(union(results))
-        return ir.Signature(params, result, self._shape.port_uses[port.ref])
+        return ir.Signature(params, result, self._outline.port_uses[port.ref])
 
 
 def _passed(type: Type) -> Type:

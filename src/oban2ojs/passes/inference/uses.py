@@ -84,8 +84,9 @@ def without_lost_values(function: ir.Function, pins: Mapping[ir.Ref, ir.Signatur
     return map_children(function, kept) if lost else function
 
 
-def with_plain_returns(function: ir.Function, use: Use) -> ir.Function:
+def with_plain_returns(function: ir.Function) -> ir.Function:
     """Returns nil in place of a value that means nothing to any caller."""
+    use = function.use
 
     def plain(node: Any) -> Any:
         if isinstance(node, ir.Expr):

@@ -9,7 +9,7 @@ import (
 	orders "shop_jobs/internal/ports/shop_orders"
 )
 
-func DeleteAllOrder(ctx context.Context, cutoff time.Time) (any, error) {
+func DeleteAllOrder(ctx context.Context, cutoff time.Time) (int, error) {
 	ex.Effect(ctx, "the query of Shop.Workers.Sweep")
-	return ex.Tuple{orders.DeleteCarts(cutoff), nil}, nil
+	return orders.DeleteCarts(cutoff), nil
 }

@@ -17,6 +17,8 @@ from oban2ojs.parsing.go import parse
 from oban2ojs.passes.inference import lattice
 
 PATH = "internal/app/ports.go"
+_ORDINALS = ("first", "second", "third", "fourth")
+_LOCALS = ("ctx", "err", "value", "written", *_ORDINALS)
 _SUMMARY = re.compile(r"^// (\w+) calls (.*)\.$", re.M)
 
 
@@ -86,7 +88,7 @@ class App:
         named = {name for one in left for name in one.qualifiers}
         aliases = {path: name for name, path in earlier.imports if name in named}
         staying = _file([one.text for one in left], aliases, package)
-        taken = {*aliases.values(), "written", "value", "err", "port"}
+        taken = {*aliases.values(), *_LOCALS}
         taken |= {literals.unexported(n) for a in self._adapters.values() for n in a.port.params}
         functions = {one.names[0]: one.text for one in left}
         for what, adapter in sorted(self._adapters.items()):
@@ -102,7 +104,7 @@ class App:
 
     def _function(self, what: str, adapter: Adapter, alias: str) -> str:
         port, context = adapter.port, go.Variable("ctx", go.CONTEXT)
-        taken = {"written", "value", "err", "ctx", *mentions.PACKAGES}
+        taken = {*_LOCALS, *mentions.PACKAGES}
         names = [unused_name(literals.unexported(name), taken) for name in port.params]
         parameters = list(map(go.Variable, names[bool(adapter.module) :], adapter.parameters))
         arguments: list[go.Expr] = list(parameters)
@@ -119,27 +121,58 @@ class App:
                 for one, wanted in zip(arguments, self._ports.parameters(port), strict=True)
             )
             gave = _gave(go.call(function, context, *given), self._ports.shape(port))
-            written = go.Func([], "(any, error)", [go.Simple("return", gave)])
+            written = go.Func([], "(any, error)", gave)
             variable = go.Variable("written", written.type)
             body.append(go.Define([variable], written))
             call = go.call("ex.CallPort", context, label, variable, *arguments)
-        results: list[go.Expr] = [call]
-        if adapter.expected:
-            value, err = go.Variable("value"), go.Variable("err", holding.ERROR)
-            check = holding.expected(value, f"the value of the port {port.ref}", adapter.expected)
-            body.append(go.Define([value, err], call))
-            body.append(go.If(go.Binary("==", err, go.NIL), [go.Simple("", check)]))
-            results = [value, err]
-        body.append(go.Simple("return", shapes.separated(adapter.shape, results)))
+        body += _answer(call, adapter)
         func = go.Func([context, *parameters], adapter.shape.results, body)
         doc = comments.comment(f"{adapter.name} calls {what}.")
         return "\n".join([*doc, layout.function(adapter.name, func)])
 
 
-def _gave(call: go.Expr, shape: shapes.Shape) -> go.Expr:
+def _gave(call: go.Expr, shape: shapes.Shape) -> go.Block:
+    """The body of a function that gives a written port's results as one value and an error."""
+    if isinstance(shape.held, holding.Several):
+        types = [part for part in shape.held.parts if isinstance(part, str)]
+        results = list(map(go.Variable, _ORDINALS, types))
+        err = go.Variable("err", holding.ERROR)
+        # Normalize converts what the tuple holds.
+        elements = holding.elements(go.Values(list(results), shape.held))
+        whole = values.tuple_of(elements)
+        whole = values.tagged("ok", whole) if shape.is_ok else whole
+        declared: go.Block = [go.Define([one], None) for one in (*results, err)]
+        return [
+            *declared,
+            go.Assign([*results, err], [call]),
+            go.Simple("return", go.Values([whole, err])),
+        ]
     if shape.held:
-        return go.call(f"ex.Gave{'Ok' * shape.is_ok}[{shape.held}]", call)
-    return go.Values([values.atom("ok") if shape.is_ok else go.NIL, call])
+        return [go.Simple("return", go.call(f"ex.Gave{'Ok' * shape.is_ok}[{shape.held}]", call))]
+    return [go.Simple("return", go.Values([values.atom("ok") if shape.is_ok else go.NIL, call]))]
+
+
+def _answer(call: go.Expr, adapter: Adapter) -> go.Block:
+    """Returns the Elixir value that the call gives, as the adapter's results."""
+    shape = adapter.shape
+    if not adapter.expected and not shape.is_several:
+        return [go.Simple("return", shapes.separated(shape, [call]))]
+    value, err = go.Variable("value"), go.Variable("err", holding.ERROR)
+    body: go.Block = [go.Define([value, err], call)]
+    if adapter.expected:
+        source = f"the value of the port {adapter.port.ref}"
+        check = go.Simple("", holding.expected(value, source, adapter.expected))
+        body.append(go.If(go.Binary("==", err, go.NIL), [check]))
+    if not shape.is_several:
+        return [*body, go.Simple("return", shapes.separated(shape, [value, err]))]
+    failed = go.Simple("return", go.Values([holding.zero(shape.held), err]))
+    init = go.Define([err], go.call("ex.ErrorOf", value, err, type=err.type))
+    results = holding.convert(go.call("ex.MustOk", value) if shape.is_ok else value, shape.held)
+    return [
+        *body,
+        go.If(go.Binary("!=", err, go.NIL), [failed], init=init),
+        go.Simple("return", go.Values([results, go.NIL])),
+    ]
 
 
 def _file(functions: list[str], aliases: Mapping[str, str], package: str) -> str:

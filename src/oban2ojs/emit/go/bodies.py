@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 
 from oban2ojs import ir, resources
 from oban2ojs.emit import definitions
@@ -16,6 +17,7 @@ from oban2ojs.emit.names import ModuleNames
 from oban2ojs.model.files import OutputFile, Owner
 from oban2ojs.model.plan import Plan
 from oban2ojs.parsing.go import parse
+from oban2ojs.passes import with_steps
 
 
 def render(
@@ -27,6 +29,7 @@ def render(
 ) -> list[OutputFile]:
     """`on_disk` has the Go files of an earlier conversion by path, and `kept` names those that
     will stay as they are, which must still build afterwards."""
+    program = _prepared(program)
     users = {path: text for path, text in on_disk.items() if path in kept}
     models = Models(program, on_disk.get(MODELS_PATH, ""))
     ports = Ports(program, models, users)
@@ -44,6 +47,21 @@ def render(
         files += _settings(program, package)
     known = definitions.Definitions(program).text(ports.qualified)
     return [*files, OutputFile(f"internal/ex/{definitions.FILE_NAME}", known)]
+
+
+def _prepared(program: ir.Program) -> ir.Program:
+    def flattened(function: ir.Function) -> ir.Function:
+        return with_steps.flattened(function, program.models.get)
+
+    modules = dict(program.modules)
+    for name, body in program.workers.items():
+        modules[name] = replace(
+            body,
+            perform=flattened(body.perform),
+            helpers=tuple(map(flattened, body.helpers)),
+            producers=tuple(map(flattened, body.producers)),
+        )
+    return replace(program, modules=modules)
 
 
 def _in_handlers(texts: Mapping[str, str]) -> dict[str, str]:

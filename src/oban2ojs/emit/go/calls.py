@@ -11,6 +11,7 @@ from oban2ojs.emit.go.shapes import Shape, Split
 from oban2ojs.emit.go.symbols import Member
 from oban2ojs.ir import facts
 from oban2ojs.ir import types as ty
+from oban2ojs.ir.rewrite import with_type
 from oban2ojs.passes.inference import lattice
 from oban2ojs.stdlib import library
 
@@ -29,6 +30,13 @@ def invocation(scope: Scope, node: ir.Expr) -> Invocation | None:
             return _port_call(scope, node, None)
         case ir.Checked(ir.PortCall() as call) if not lattice.is_unknown(node.type):
             return _port_call(scope, call, node.type)
+        case ir.Apply(ir.Var() as function, args) if function in scope.symbols.callbacks:
+            type = scope.symbols.callbacks[function]
+            held = map(scope.holder, shapes.function_parameters(type))
+            given = scope.ordered(
+                partial(scope.converted, *one) for one in zip(args, held, strict=True)
+            )
+            return _callback_call(scope, scope.bound[function], type, given)
         case ir.LibraryCall(target) if scope.shape.raises and scope.can_hoist:
             if node not in scope.symbols.stops.calls and (name := fallible.variant(target)):
                 return _library_call(scope, node, name)
@@ -52,12 +60,16 @@ def opened(scope: Scope, made: Invocation, var: ir.Var | None = None) -> Split:
     call, shape = made
     scope.preamble += pipelines.unnest(call)
     name = literals.unexported(var.name) if var and not var.synthetic else call.gives or "result"
-    value = go.Variable(name, shape.held) if shape.held else None
+    held = shape.held
+    parts = held.parts if isinstance(held, holding.Several) else filter(None, [held])
+    results = [go.Variable(name, part) for part in parts if isinstance(part, str)]
     err = go.Variable("err", holding.ERROR) if shape.has_error else None
-    targets: list[go.Variable | None] = [one for one in (value, err) if one]
+    targets: list[go.Variable | None] = [*results, *filter(None, [err])]
     scope.preamble.append(go.Define(targets, call) if targets else go.Simple("", call))
-    scope.stable.update(filter(None, [value]))
-    return Split(shape, value, err)
+    scope.stable.update(results)
+    if shape.is_several:
+        return Split(shape, go.Values(list(results), held), err)
+    return Split(shape, results[0] if results else None, err)
 
 
 def without_raised(scope: Scope, split: Split) -> Split:
@@ -81,7 +93,7 @@ def value_of(scope: Scope, made: Invocation) -> go.Expr:
 
 
 def is_plain(shape: Shape) -> bool:
-    return bool(shape.held) and not shape.has_error and not shape.is_ok
+    return bool(shape.held) and not (shape.has_error or shape.is_ok or shape.is_several)
 
 
 def method_call(scope: Scope, member: Member, args: tuple[ir.Expr, ...]) -> Invocation:
@@ -125,19 +137,41 @@ def _port_call(scope: Scope, node: ir.PortCall, expected: ty.Type | None) -> Inv
     )
     call = go.call(f"app.{adapter.name}", scope.context, *arguments, type=adapter.shape.results)
     call.gives = pipelines.result_name(node.target.name.rstrip("!"))
-    if call.gives == "result" and isinstance(adapter.shape.held, holding.Pointer):
-        call.gives = literals.unexported(adapter.shape.held.struct.rpartition(".")[2])
+    held = adapter.shape.held
+    if call.gives == "result" and isinstance(held, holding.Pointer) and not held.is_record:
+        call.gives = literals.unexported(held.struct.rpartition(".")[2])
     return Invocation(call, adapter.shape)
 
 
 def _argument(scope: Scope, node: ir.Expr, held: str, type: ty.Type) -> go.Expr:
-    closure = scope.symbols.closure_of(node)
     if not (isinstance(type, ty.Function) and held != go.ANY):
         return scope.converted(node, held)
-    if not closure or len(closure.params) != len(type.params):
-        return holding.convert(scope.typed(node), held)
+    closure = scope.symbols.closure_of(node)
+    if closure and len(closure.params) == len(type.params):
+        return callback(scope, closure, type)
+    if isinstance(node, ir.Var) and node in scope.symbols.callbacks:
+        function = scope.bound[node]
+        return function if function.type == held else _adapted(scope, node, type)
+    return holding.convert(scope.typed(node), held)
+
+
+def callback(scope: Scope, closure: ir.Closure, type: ty.Function) -> go.Expr:
     parameters = [go.CONTEXT, *map(scope.holder, shapes.function_parameters(type))]
     return scope.closure(closure, parameters, shapes.callback_shape(type, scope.symbols.models))
+
+
+def _callback_call(
+    scope: Scope, function: go.Expr, type: ty.Function, arguments: list[go.Expr]
+) -> Invocation:
+    shape = shapes.callback_shape(type, scope.symbols.models)
+    return Invocation(go.Call(function, [scope.context, *arguments], shape.results), shape)
+
+
+def _adapted(scope: Scope, function: ir.Var, wanted: ty.Function) -> go.Expr:
+    """A callback that calls one of another Go type."""
+    params = tuple(ir.Var("value", uses=1, synthetic=True, type=one) for one in wanted.params)
+    call = with_type(ir.Apply(function, params), scope.symbols.callbacks[function].result)
+    return callback(scope, ir.Closure(params, (ir.Return(call),)), wanted)
 
 
 def _library_call(scope: Scope, node: ir.LibraryCall, name: str) -> Invocation:

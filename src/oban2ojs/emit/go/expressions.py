@@ -18,7 +18,6 @@ from oban2ojs.emit.go import (
 )
 from oban2ojs.emit.go import syntax as go
 from oban2ojs.emit.go.scope import Scope, settled
-from oban2ojs.ir import facts
 from oban2ojs.ir import types as ty
 from oban2ojs.passes.inference import lattice
 from oban2ojs.stdlib import library
@@ -187,12 +186,8 @@ class Expressions(Scope):
         match node:
             case ir.ListOf():
                 return self._list(node)
-            case ir.TupleOf(items=(ir.Atom(name=tag), payload)) if tag in values.TAGGED:
-                return values.tagged(tag, self.value(payload))
-            case ir.TupleOf(items=(first, _)) if _may_be_tag(first):
-                return go.call("ex.Pair", *self.each(node.items), pure=True)
             case ir.TupleOf():
-                return go.Composite("ex.Tuple", self.each(node.items))
+                return values.tuple_of(self.each(node.items))
             case ir.MapOf(struct=None):
                 return self._pairs("ex.NewMap", [], node.entries, "ex.Map")
             case ir.MapOf(struct=str(module)):
@@ -299,10 +294,3 @@ def _joined(parts: tuple[str | ir.Expr, ...]) -> list[str | ir.Expr]:
         else:
             joined.append(text)
     return joined
-
-
-def _may_be_tag(first: ir.Expr) -> bool:
-    """Whether a pair that starts with this could be one of those that `ex` holds as a struct."""
-    if isinstance(first, ir.Atom | ir.Literal):
-        return False
-    return facts.kind_of(first) in (ir.Kind.ANY, ir.Kind.ATOM)

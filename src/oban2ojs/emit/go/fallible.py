@@ -39,7 +39,7 @@ def can_raise(body: Iterable[facts.Node], raises: Callable[[facts.Node], bool]) 
                 return True
             case ir.LibraryCall(target) if variant(target):
                 return True
-            case ir.Call() | ir.LibraryCall() if raises(node):
+            case ir.Call() | ir.LibraryCall() | ir.Apply() if raises(node):
                 return True
             case ir.Match(is_total=True):
                 pending += (*node.clauses, *filter(None, [node.value]))

@@ -13,7 +13,7 @@ _RESERVED = frozenset({*mentions.PACKAGES, "ctx", "w"})
 
 def render(body: ir.WorkerBody, job_type: str, symbols: Symbols, app: App, package: str) -> str:
     members = symbols.members[body.module]
-    structs = dict.fromkeys(filter(None, (symbols.methods[member].args for member in members)))
+    structs = filter(None, (symbols.methods[member].args for member in members))
     declarations = [struct.declaration(job_type) for struct in structs]
     if body.args_schema:
         value = Translator(body.module, symbols, app).value

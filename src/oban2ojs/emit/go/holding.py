@@ -22,7 +22,11 @@ class Native(str):
 class Pointer(Native):
     """To a model. It may also be nil, or stand for an association that is not loaded."""
 
-    struct: str
+    struct: str  # its module, or for a map with known keys the text of its type
+
+    @property
+    def is_record(self) -> bool:
+        return self.struct.startswith("%")
 
 
 class Slice(Native):
@@ -43,6 +47,12 @@ class Enum(Native):
     constants: Mapping[str, str]  # by atom
 
 
+class Several(Native):
+    """A tuple as several results. Only `go.Values` has this type."""
+
+    parts: tuple[str | ty.Type, ...]  # each element's Go type, or its one value, which is left out
+
+
 ERROR = Native("error")  # only one that was returned is ever read as a value
 TIME = Native("time.Time")
 SCALARS = (go.BOOL, go.INT, go.FLOAT, go.STRING, go.ATOM)
@@ -61,6 +71,7 @@ _BASICS: dict[ty.Type, str] = {
 }
 # Their `String` is Elixir's `to_string`.
 PRINTABLE = (_BASICS[ty.DATE], _BASICS[ty.NAIVE_DATETIME], _BASICS[ty.DECIMAL])
+_MOST_RESULTS = 4
 _NULLABLES = {go.BOOL: "Bool", go.INT: "Int", go.FLOAT: "Float", go.STRING: "String", TIME: "Time"}
 _ZEROS = {go.BOOL: "false", go.INT: "0", go.FLOAT: "0", go.STRING: '""', go.ATOM: '""'}
 
@@ -86,7 +97,7 @@ def _nullable(item: str) -> Nullable:
 
 
 def holder(type: ty.Type, models: Mapping[str, Pointer]) -> str:
-    """The Go type. `models` has that of each struct that has one."""
+    """The Go type. `models` has that of each struct and record that has one."""
     cases = ty.members(type)
     present = [case for case in cases if case not in (ty.NIL, ty.NOT_LOADED)]
     held = {_case_holder(case, models) for case in present}
@@ -111,6 +122,8 @@ def _case_holder(case: ty.Type, models: Mapping[str, Pointer]) -> str:
             return go.ATOM
         case ty.Struct(name):
             return models.get(name, go.ANY)
+        case ty.Record():
+            return models.get(ty.text(case), go.ANY)
         case ty.List(item):
             return slice_of(holder(item, models))
         case ty.Job():
@@ -118,11 +131,40 @@ def _case_holder(case: ty.Type, models: Mapping[str, Pointer]) -> str:
     return _BASICS.get(case, go.ANY)
 
 
+def results_holder(type: ty.Type, models: Mapping[str, Pointer]) -> str:
+    """Like `holder`, for what a function gives."""
+    if not isinstance(type, ty.Tuple) or len(type.items) > _MOST_RESULTS:
+        return holder(type, models)
+    parts = tuple(one if _is_fixed(one) else holder(one, models) for one in type.items)
+    several = Several(", ".join(part for part in parts if isinstance(part, str)))
+    several.parts = parts
+    return several or go.ANY
+
+
+def _is_fixed(type: ty.Type) -> bool:
+    return type is ty.NIL or isinstance(type, ty.Named)
+
+
+def elements(value: go.Values) -> list[go.Expr]:
+    assert isinstance(value.type, Several)
+    given = iter(value.items)
+    return [
+        next(given)
+        if isinstance(part, str)
+        else values.atom(part.name)
+        if isinstance(part, ty.Named)
+        else go.NIL
+        for part in value.type.parts
+    ]
+
+
 def has_model(type: str) -> bool:
     return isinstance(type, Pointer) or (isinstance(type, Slice) and has_model(type.item))
 
 
 def zero(type: str) -> go.Expr:
+    if isinstance(type, Several):
+        return go.Values([zero(part) for part in type.parts if isinstance(part, str)], type)
     if type == go.ANY or type.startswith(("*", "[]", "func")):
         return go.NIL
     return go.Literal('""' if isinstance(type, Enum) else _ZEROS.get(type, type + "{}"), type)
@@ -133,6 +175,10 @@ def term(value: go.Expr) -> go.Expr:
     if not isinstance(value.type, Native):
         return value
     match value:
+        case go.Values():
+            return values.tuple_of(list(map(term, elements(value))))
+        case go.Call(function=go.Name(text="model.Now")):
+            return go.call("ex.DateTimeUtcNow")
         case go.Call(function=go.Name(text=name), arguments=[inner]) if name == "null.From":
             return term(inner)
         case go.Composite(items=items) if isinstance(value.type, Slice):
@@ -151,6 +197,10 @@ def boxed(value: go.Expr) -> go.Expr:
 def convert(value: go.Expr, wanted: str) -> go.Expr:
     """For a value whose Elixir type `wanted` holds. It compiles even in dead code."""
     held = value.type
+    if isinstance(wanted, Several):
+        return _spread(value, wanted)
+    if isinstance(held, Several):
+        return convert(term(value), wanted)
     if held == wanted:
         return value
     if wanted == go.ANY:
@@ -172,6 +222,16 @@ def convert(value: go.Expr, wanted: str) -> go.Expr:
     if held == go.ANY and value is not go.NIL and wanted in (*SCALARS, go.LIST):
         return go.Postfix(value, f".({wanted})", wanted)
     return go.call(f"ex.As[{wanted}]", term(value), type=wanted, pure=True)
+
+
+def _spread(value: go.Expr, wanted: Several) -> go.Values:
+    """Unless it is several values already, `value` is read once for each."""
+    count = len(wanted.parts)
+    items = elements(value) if isinstance(value, go.Values) else []
+    if len(items) != count:
+        items = [go.call("ex.Elem", term(value), values.scalar(at)) for at in range(count)]
+    pairs = zip(items, wanted.parts, strict=True)
+    return go.Values([convert(one, part) for one, part in pairs if isinstance(part, str)], wanted)
 
 
 def enum_constant(enum: Enum, value: go.Expr) -> go.Expr | None:

@@ -4,6 +4,7 @@ from oban2ojs.emit.go import comments, literals
 from oban2ojs.emit.go import syntax as go
 
 WIDTH = 100
+_SIGNATURE_WIDTH = 120
 _TAB = 4
 _PRECEDENCE = {"||": 1, "&&": 2, "+": 4} | dict.fromkeys(("==", "!=", "<", "<=", ">", ">="), 3)
 _PRIMARY = 6
@@ -14,7 +15,7 @@ _ENTRIES_ON_A_LINE = 3
 def function(head: str, func: go.Func) -> str:
     """A declaration; `head` is what stands between `func` and the parameters."""
     signature = f"func {head}{_signature(func)} {{"
-    if len(signature) > WIDTH and func.parameters:
+    if len(signature) > _SIGNATURE_WIDTH and func.parameters:
         rows = [_parameters(func) + ","]
         if len(rows[0]) + _TAB > WIDTH:
             rows = [f"{parameter.name} {parameter.type}," for parameter in func.parameters]
@@ -90,6 +91,11 @@ def _simple(statement: go.Define | go.Assign | go.Simple, indent: int, lead: str
 
 def _results(lead: str, items: list[go.Expr], indent: int) -> str:
     """gofmt indents them once more if several take more than a line, which none but one may."""
+    items = [
+        one for item in items for one in (item.items if isinstance(item, go.Values) else [item])
+    ]
+    if sum(_flat(item, 1) is None or not fits(item, WIDTH // 2) for item in items) > 1:
+        return lead + ", ".join(_flat(item, 1) or _broken(item, 1, indent, 0) for item in items)
     for item in items:
         room = len(", nil") * (item is not items[-1])
         lead += _broken(item, 1, indent, _column(lead, indent * _TAB) + room) + ", "
@@ -163,13 +169,17 @@ def _flat(expr: go.Expr, depth: int) -> str | None:
             return _flat_list(expr.items, 1)
         case go.Composite():
             inside = _flat_entries(expr) if expr.keys else _flat_list(expr.items, 1)
-            return None if inside is None else f"{expr.type}{{{inside}}}"
+            return None if inside is None else f"{_literal_type(expr)}{{{inside}}}"
         case go.Func(body=[go.Simple(keyword="return", value=value)]) if value:
             result = _flat(value, 1)
             # gofmt itself breaks a longer one.
             text = result and f"func{_signature(expr)} {{ return {result} }}"
             return text if text and len(text.encode()) <= WIDTH else None
     return None
+
+
+def _literal_type(expr: go.Composite) -> str:
+    return "&" + expr.type[1:] if expr.type.startswith("*") else expr.type
 
 
 def _flat_list(items: list[go.Expr], depth: int) -> str | None:
@@ -242,13 +252,16 @@ def _broken(expr: go.Expr, depth: int, indent: int, column: int) -> str:
         case go.Binary():
             return _broken_chain(expr, depth, indent, column)
         case go.Composite(keys=[go.Name(text=key)], items=[item]) if (
-            column + len(expr.type + key) + 3 + (_hugged_opening(item, alone=True) or WIDTH)
+            column
+            + len(_literal_type(expr) + key)
+            + 3
+            + (_hugged_opening(item, alone=True) or WIDTH)
             <= WIDTH
         ):
-            lead = f"{expr.type}{{{key}: "
+            lead = f"{_literal_type(expr)}{{{key}: "
             return lead + _broken(item, 1, indent, column + len(lead) + 1) + "}"
         case go.Composite(items=[_, *_]):
-            return expr.type + "{" + _rows(_elements(expr, indent + 1), indent) + "}"
+            return _literal_type(expr) + "{" + _rows(_elements(expr, indent + 1), indent) + "}"
         case go.Func():
             lines = [f"func{_signature(expr)} {{", *block(expr.body, indent + 1)]
             return "\n".join([*lines, "\t" * indent + "}"])

@@ -37,8 +37,9 @@ def as_slog(node: ir.Expr) -> LogCall | None:
 
 
 def attribute(value: go.Expr) -> go.Expr:
-    """slog resolves a nullable value by itself."""
-    return value if isinstance(value.type, holding.Nullable) else holding.term(value)
+    """A list of models would be logged field by field, with those that are redacted."""
+    is_wrapped = isinstance(value.type, holding.Slice | holding.Many)
+    return holding.term(value) if is_wrapped and value.type != "[]string" else value
 
 
 def sets_metadata(node: facts.Node) -> bool:

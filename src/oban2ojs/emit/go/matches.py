@@ -114,19 +114,25 @@ def _bind_or_leave(scope: Scope, node: ir.Destructure) -> go.Block:
     matcher = Matcher(scope, node.guard)
     matcher.match_subject(node.pattern, node.subject, node.type)
     if node.is_total:
+        scope.views |= matcher.views
         return [*filter(None, [matcher.opening]), *matcher.bindings()]
     test, guard = matcher.test, node.guard
     if guard and not matcher.guard_needs_bindings:
         test, guard = logic.both(test, scope.guard(guard)), None
     check = go.If(logic.negate(test), scope.block(node.otherwise))
     block: go.Block = [check]
-    if matcher.opening and any(matcher.opening.targets[:-1]) and binds(node.pattern):
+    if (
+        matcher.opening
+        and any(matcher.opening.targets[:-1])
+        and (binds(node.pattern) or matcher.views)
+    ):
         block.insert(0, matcher.opening)
     else:
         check.init = matcher.opening
     block += matcher.bindings()
     if guard:
         block.append(go.If(logic.negate(scope.guard(guard)), scope.block(node.otherwise)))
+    scope.views |= matcher.views
     return block
 
 
@@ -283,11 +289,14 @@ def _if_chain(scope: Scope, node: ir.Match, shared: Shared) -> go.Block:
     chain: go.Block = []
     rest = chain  # where the next clause goes
     otherwise: go.Block | None = None
+    views = scope.views
     for clause in node.clauses:
+        scope.views = views
         matcher = Matcher(scope, clause.guard, shared)
         types = clause.types or [ty.ANY] * len(node.subjects)
         for pattern, subject, type in zip(clause.patterns, node.subjects, types, strict=True):
             matcher.match_subject(pattern, subject, type)
+        scope.views = views | matcher.views
         if node.is_total and clause is node.clauses[-1]:
             opening: go.Block = [matcher.opening] if matcher.opening else []
             otherwise = opening + matcher.bindings() + scope.block(clause.body)
@@ -306,6 +315,7 @@ def _if_chain(scope: Scope, node: ir.Match, shared: Shared) -> go.Block:
         # A lone clause keeps its `else`, so that a short one can become an early return.
         if not leaves or (len(node.clauses) == 1 and go.leaves(body)):
             rest = statement.otherwise
+    scope.views = views
     if otherwise is None:
         otherwise = scope.block(node.otherwise)
     if len(cases) == len(node.clauses) - node.is_total > 2:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from oban2ojs import ir, resources
-from oban2ojs.emit.go import comments, holding, literals, mentions
+from oban2ojs.emit.go import comments, holding, literals, mentions, records
 from oban2ojs.emit.go.literals import unused_name
 from oban2ojs.ir import facts
 from oban2ojs.ir import types as ty
@@ -18,8 +18,8 @@ from oban2ojs.passes.inference import lattice
 
 PATH = "internal/model/models.go"
 _IN_VALUES = ("Date", "Decimal", "Many", "NaiveDateTime", "Now", "ParseDecimal")
-_MEMBERS = ("ElixirValue", "IsNotLoaded", "Origin", "SetElixirValue", "String")
-_ORIGIN = re.compile(r"^type (\w+) struct \{\n\tex\.Origin `ex:\"(.*)\"`", re.M)
+_MEMBERS = ("ElixirValue", "IsNotLoaded", "LogValue", "Origin", "SetElixirValue", "String")
+_ORIGIN = re.compile(r"^type (\w+) struct \{\n\tex\.Origin `ex:(\".*\")`", re.M)
 
 
 class Field(NamedTuple):
@@ -33,14 +33,20 @@ class Models:
     def __init__(self, program: ir.Program, earlier: str = "") -> None:
         """`earlier` is the file of the last conversion. Written code relies on its names."""
         self._program, self._earlier = program, earlier
+        self.of = program.models.get
         self._models = {n: m for n, m in program.models.items() if n != ty.NOT_LOADED.name}
-        names = {module: name for name, module in _ORIGIN.findall(earlier)}
+        wished = {module: _names(module) for module in self._models}
+        for record, candidates in records.named(program).items():
+            fields = tuple(ir.ModelField(key, type) for key, type in record.fields)
+            self._models[ty.text(record)] = ir.Model(ty.text(record), fields)
+            wished[ty.text(record)] = candidates
+        names = {json.loads(module): name for name, module in _ORIGIN.findall(earlier)}
         self._taken = {*_IN_VALUES, *names.values()}
-        wanted = Counter(name for module in self._models for name in _names(module))
+        wanted = Counter(name for candidates in wished.values() for name in candidates)
         self.pointers: dict[str, holding.Pointer] = {}
         for module in sorted(self._models):
-            free = (n for n in _names(module) if wanted[n] == 1 and n not in self._taken)
-            name = names.get(module) or unused_name(next(free, _names(module)[-1]), self._taken)
+            free = (n for n in wished[module] if wanted[n] == 1 and n not in self._taken)
+            name = names.get(module) or unused_name(next(free, wished[module][-1]), self._taken)
             self.pointers[module] = holding.Pointer(f"*model.{name}")
             self.pointers[module].struct = module
         self.fields = {module: dict(self._fields(self._models[module])) for module in self.pointers}
@@ -104,14 +110,18 @@ class Models:
         lines = "".join(f"\t{line}\n" for line in literals.columns(rows))
         table = f", a row of {model.table}" if model.table else ""
         file = f" of {model.span.file}" if model.span else ""
-        summary = comments.wrapped(f"{name} is %{module}{{}}{file}{table}.")
+        what = "a map with these keys" if self.pointers[module].is_record else f"%{module}{{}}"
+        summary = comments.wrapped(f"{name} is {what}{file}{table}.")
         yield "\n".join(
             [
                 *comments.doc(summary),
                 f"type {name} struct {{\n\tex.Origin {_tag(module)}\n{lines and chr(10) + lines}}}",
             ]
         )
+        # As `inspect` does, these leave out the fields that are redacted.
         yield f"func (m *{name}) String() string {{\n\treturn ex.Inspect(m)\n}}"
+        logged = "slog.StringValue(m.String())"
+        yield f"func (m *{name}) LogValue() slog.Value {{\n\treturn {logged}\n}}"
         for key, one in fields.items():
             if one.getter in getters:
                 yield (

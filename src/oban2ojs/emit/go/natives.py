@@ -4,14 +4,11 @@ from oban2ojs import ir
 from oban2ojs.emit.go import holding, logic, values
 from oban2ojs.emit.go import syntax as go
 from oban2ojs.emit.go.scope import Scope, settled
+from oban2ojs.ir import facts
 from oban2ojs.ir import types as ty
+from oban2ojs.passes.inference import lattice
+from oban2ojs.passes.inference.conditions import verdict
 
-_TESTED = {
-    "is_binary": go.STRING,
-    "is_integer": go.INT,
-    "is_float": go.FLOAT,
-    "is_boolean": go.BOOL,
-}
 _UNITS = {"second": 1, "minute": 60, "hour": 3_600, "day": 86_400}
 # time.Duration overflows at 292 years.
 _LONGEST_SHIFT = 9_000_000_000
@@ -41,9 +38,8 @@ def library_call(scope: Scope, node: ir.LibraryCall) -> go.Expr | None:
             return _arg(scope, subject, key, rest)
         case "Kernel", "is_nil", (operand,):
             return logic.is_exactly(scope.typed(operand), go.NIL)
-        case "Kernel", _, (operand,) if isinstance(held, holding.Nullable) and name in _TESTED:
-            if _TESTED[name] == held.item:
-                return logic.negate(logic.is_exactly(scope.typed(operand), go.NIL))
+        case "Kernel", _, (operand, *_) if name in facts.TYPE_TESTS:
+            return _type_test(scope, node)
         case ("Kernel", "length", (items,)) | ("Enum", "count", (items,)) if holding.item_of(held):
             return _length(scope.typed(items))
         case "Enum", "empty?", (items,) if holding.item_of(held):
@@ -71,6 +67,19 @@ def library_call(scope: Scope, node: ir.LibraryCall) -> go.Expr | None:
     return None
 
 
+def _type_test(scope: Scope, node: ir.LibraryCall) -> go.Expr | None:
+    """Where the operand's type passes it, or fails it only with nil."""
+    operand = node.args[0]
+    found = verdict(scope.symbols.models.of, node)
+    if not found or lattice.is_unknown(operand.type):
+        return None
+    if found.if_false == ty.NEVER and facts.is_pure(operand):
+        return go.TRUE
+    if found.if_false == ty.NIL and not holding.may_be(found.if_true, ty.NIL):
+        return logic.negate(logic.is_exactly(scope.typed(operand), go.NIL))
+    return None
+
+
 def _are_strings(scope: Scope, node: ir.LibraryCall) -> bool:
     return all(scope.holder(arg.type) == go.STRING for arg in node.args)
 
@@ -88,15 +97,22 @@ def _arg(scope: Scope, subject: ir.Expr, key: str, fallback: list[ir.Expr]) -> g
     if not variable or not struct or key not in struct.fields:
         return None
     arg = struct.fields[key]
-    value = go.Postfix(variable, f".{arg.name}", arg.held)
     match fallback:
         case [] | [ir.Literal(None)]:
-            return value
-        case [ir.Literal(constant)] if isinstance(arg.held, holding.Nullable):
-            other = values.scalar(constant)
-            if other.type == arg.held.item and not holding.may_be(arg.type, ty.NIL):
-                return go.Call(go.Postfix(value, ".Or"), [other], other.type, pure=True)
+            return arg.value(variable)
+        case [
+            ir.Literal() | ir.Atom() | ir.Constant() | ir.ListOf((), None) | ir.MapOf(()) as other
+        ]:
+            return (
+                arg.value_or(variable, scope.value(other))
+                if facts.is_pure(_defined(other))
+                else None
+            )
     return None
+
+
+def _defined(value: ir.Expr) -> ir.Expr:
+    return value.value if isinstance(value, ir.Constant) else value
 
 
 def _later(scope: Scope, moment: ir.Expr, amount: ir.Expr, unit: list[ir.Expr]) -> go.Expr | None:

@@ -41,6 +41,9 @@ class Matcher:
         self._types: dict[s.Part, ty.Type] = {}  # of those that are not held as Elixir values
         # An opening runs before every test, so none may follow a test that makes a read safe.
         self._can_open = True
+        self._root: s.Part | None = None
+        self._subject: ir.Var | None = None
+        self.views: dict[ir.Var, go.Variable] = {}  # a subject, as the model that it has matched
         self.opening: go.Define | None = None
 
     @property
@@ -64,10 +67,12 @@ class Matcher:
         return block
 
     def match_subject(self, pattern: ir.Pattern, subject: ir.Expr, type: ty.Type) -> None:
+        self._subject = None
         if split := self._scope.split_of(subject):
             self._match_split(pattern, split.narrowed(type), type)
             return
         value = self._scope.typed(subject)
+        self._subject = subject if isinstance(subject, ir.Var) and not subject.mutable else None
         if value.type == go.ANY and _reads_fields(pattern):
             # As a model, its fields are checked.
             held = self._scope.holder(type)
@@ -76,13 +81,12 @@ class Matcher:
 
     def _match(self, pattern: ir.Pattern, value: go.Expr, type: ty.Type) -> None:
         subject, needed = steps(pattern, _READING)
+        self._root = subject
         self._values[subject], self._types[subject] = value, type
         for step in needed:
             value = self._value(step.part)
             if not self._typed_step(step, value):
-                self._step(
-                    step, value if isinstance(step, s.Bind | s.IsSame) else holding.term(value)
-                )
+                self._step(step, value if _takes_any_type(step, value) else holding.term(value))
 
     def _match_split(self, pattern: ir.Pattern, split: Split, type: ty.Type) -> None:
         shape, err = split.shape, split.err
@@ -103,14 +107,22 @@ class Matcher:
                 self._match(inner, split.value, shape.type if has_failed is go.FALSE else ty.ANY)
             case _ if results.is_for_error(pattern) is False:
                 self._tests.append(logic.negate(has_failed))
-                self._match(pattern, split.succeeded.whole, ty.ANY if err else type)
+                self._match(pattern, _unwrapped(split.succeeded), ty.ANY if err else type)
             case _:
-                self._match(pattern, split.whole, type)
+                self._match(pattern, _unwrapped(split), type)
 
     def _typed_step(self, step: s.Step, value: go.Expr) -> bool:
         """Takes the steps on models, slices and args, and says whether this was one."""
         held, models = value.type, self._scope.symbols.models
         match step:
+            case s.IsTuple(_, elements) if isinstance(value, go.Values):
+                return self._spread(value, elements)
+            case s.IsTagged(_, tag, payload) if isinstance(value, go.Values):
+                first, *others = holding.elements(value)
+                if len(others) != 1:
+                    return False
+                self._tests.append(logic.is_exactly(first, values.atom(tag)))
+                self._values[payload] = others[0]
             case s.IsStruct(part, module) if isinstance(held, holding.Pointer):
                 if module == held.struct:
                     self._present(part, value)
@@ -125,6 +137,8 @@ class Matcher:
                 self._types[part] = ty.Struct(module)
                 self._start(_access(f"ex.Match[{pointer}]", value), model)
                 self._scope.stable.add(model)
+                if part is self._root and self._subject:
+                    self.views[self._subject] = model
                 if part.var and (part.var in self._captures or part.var in self._opened):
                     self._scope.bound[part.var] = model
             case s.IsMap() if isinstance(held, holding.Pointer):
@@ -142,6 +156,15 @@ class Matcher:
                 return False
         return True
 
+    def _spread(self, results: go.Values, parts: tuple[s.Part, ...]) -> bool:
+        items = holding.elements(results)
+        if len(items) == len(parts):
+            self._values.update(zip(parts, items, strict=True))
+        for part, item in zip(parts, items, strict=False):
+            if part.var and isinstance(item, go.Variable):
+                item.name = literals.unexported(part.var.name)
+        return len(items) == len(parts)
+
     def _field_names(self, value: go.Expr, keys: Iterable[ir.Expr], only: s.Part | None) -> bool:
         """Whether the Go struct has a field for each key."""
         keys = [*keys, only.path.key] if only and isinstance(only.path, s.Entry) else keys
@@ -156,22 +179,20 @@ class Matcher:
             arg = struct.fields.get(key.value) if isinstance(key.value, str) else None
             if arg:
                 type = arg.type if arg.is_required else lattice.optional(arg.type)
-                return go.Postfix(variable, f".{arg.name}", arg.held), type
+                return arg.value(variable), type
         return None
 
     def _has_fields(self, part: s.Part, whole: go.Expr, keys: Iterable[ir.Expr]) -> None:
         if isinstance(whole.type, holding.Pointer):
             self._present(part, whole)
             return
-        _, struct = self._scope.typed_args[whole]
+        args, struct = self._scope.typed_args[whole]
         for key in keys:
             assert isinstance(key, ir.Literal)
-            arg, field = struct.fields[str(key.value)], self._field(whole, key)
-            assert field
-            if not arg.is_required and holding.may_be(arg.type, ty.NIL):
+            if test := struct.fields[str(key.value)].presence(args):
+                self._tests.append(test)
+            else:
                 self._require("ex.HasKeys", whole, self._scope.value(key))
-            elif not arg.is_required:
-                self._tests.append(logic.negate(logic.is_exactly(field[0], go.NIL)))
 
     def _present(self, part: s.Part, model: go.Expr) -> None:
         """Tests that a model is the struct, so that its fields may be read."""
@@ -322,6 +343,14 @@ class Matcher:
         length = go.call("len" if is_slice else "ex.ListLength", value, type=go.INT, pure=True)
         operator, bound = ("==", step.length) if step.is_exact else (">", step.length - 1)
         self._tests.append(go.Binary(operator, length, values.scalar(bound)))
+
+
+def _unwrapped(split: Split) -> go.Expr:
+    return split.value if split.value and not split.err and not split.shape.is_ok else split.whole
+
+
+def _takes_any_type(step: s.Step, value: go.Expr) -> bool:
+    return isinstance(step, s.Bind | s.IsSame) and not isinstance(value, go.Values)
 
 
 def _is_not_nil(value: go.Expr) -> go.Expr:

@@ -176,7 +176,9 @@ def _advice(port: ir.Port, shape: shapes.Shape) -> list[str]:
             "The error of runtime.Fail(reason) is {:error, reason}, and any other is raised."
         ]
     sentences = [f"It gives {ty.text(signature.result)}."]
-    if shape.is_ok:
+    if shape.is_several:
+        sentences.append("Return the elements of the tuple, less nil and any fixed atom.")
+    elif shape.is_ok:
         sentences.append("Return x for {:ok, x}." if shape.held else "Return nil for :ok.")
     if shapes.may_be_tagged(signature.result, ("error",)):
         sentences.append("For {:error, reason}, return runtime.Fail(reason) or any error of Go's.")

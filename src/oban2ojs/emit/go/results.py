@@ -7,6 +7,7 @@ from oban2ojs.emit.go import failures
 from oban2ojs.emit.go import syntax as go
 from oban2ojs.emit.go.shapes import FAILURES, Shape
 from oban2ojs.ir import facts
+from oban2ojs.ir import types as ty
 
 
 def is_for_error(pattern: ir.Pattern) -> bool | None:
@@ -46,9 +47,16 @@ def _exhausts(pattern: ir.Pattern, shape: Shape, for_error: bool, left: set[str]
         case ir.TuplePattern((ir.Equals(ir.Atom(tag)), payload)) if facts.is_irrefutable(payload):
             left.discard(tag)
             return not left if for_error else tag == "ok" and shape.is_ok and bool(shape.held)
+        case ir.TuplePattern((ir.Equals(ir.Atom("ok")), ir.TuplePattern() as inner)) if shape.is_ok:
+            return not for_error and _takes_all(inner, shape)
         case ir.Equals(ir.Atom("ok")):
             return shape.is_ok and not shape.held
     return facts.is_irrefutable(pattern)
+
+
+def _takes_all(pattern: ir.TuplePattern, shape: Shape) -> bool:
+    size = len(shape.type.items) if isinstance(shape.type, ty.Tuple) else None
+    return size == len(pattern.items) and all(map(facts.is_irrefutable, pattern.items))
 
 
 def is_short(block: ir.Block) -> bool:
@@ -61,6 +69,10 @@ def passes_on(block: go.Block, err: go.Expr) -> bool:
     for statement in go.code(block):
         match statement:
             case go.Define(value=value) if value and go.is_pure(value):
+                pass
+            case go.If(
+                go.Binary("==", go.Call(go.Name("runtime.Reason")), constant), _, [], None
+            ) if go.is_constant(constant) and constant is not go.NIL:
                 pass
             case go.If(test=go.TRUE, init=None):
                 return passes_on(statement.then, err)

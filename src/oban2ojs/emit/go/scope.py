@@ -72,7 +72,23 @@ class Scope(ABC):
             assert item
             items = self.ordered(partial(self.converted, one, item) for one in node.items)
             return go.Composite(wanted, items)
+        if isinstance(node, ir.MapOf) and (made := self._model(node, wanted)):
+            return made
         return holding.convert(self.typed(node), wanted)
+
+    def _model(self, node: ir.MapOf, wanted: str) -> go.Expr | None:
+        """A map that is written out with just the fields of a record."""
+        if not isinstance(wanted, holding.Pointer) or not wanted.is_record or node.struct:
+            return None
+        fields = self.symbols.models.fields[wanted.struct]
+        keys = [key.name for key, _ in node.entries if isinstance(key, ir.Atom)]
+        if len(keys) < len(node.entries) or sorted(keys) != sorted(fields):
+            return None
+        items = self.ordered(
+            partial(self.converted, item, fields[key].held)
+            for key, (_, item) in zip(keys, node.entries, strict=True)
+        )
+        return go.Composite(wanted, items, [go.Name(fields[key].name) for key in keys])
 
     def exact(self, node: ir.Expr) -> go.Expr:
         """Like `typed`, but as a model or one of Go's scalars wherever its type is one."""
@@ -141,7 +157,8 @@ class Scope(ABC):
     def define(self, var: ir.Var, value: go.Expr) -> go.Block:
         """Declares a variable, as a model or a scalar if that is what it holds."""
         wanted = self.holder(var.type)
-        is_better = holding.has_model(wanted) or (wanted in holding.SCALARS and not var.synthetic)
+        is_plain = wanted in (*holding.SCALARS, holding.TIME, *holding.PRINTABLE)
+        is_better = holding.has_model(wanted) or (is_plain and not var.synthetic)
         if value.type in (go.ANY, go.LIST) and value is not go.NIL and is_better:
             value = holding.convert(value, wanted)
         if value in self.stable:

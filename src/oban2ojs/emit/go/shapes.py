@@ -1,6 +1,7 @@
 """How a Go function gives an Elixir value: as a result, as an error, or as both."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from oban2ojs import ir
@@ -34,9 +35,13 @@ class Shape:
 
     @property
     def results(self) -> str:
-        if self.held and self.has_error:
-            return f"({self.held}, error)"
-        return self.held or "error" * self.has_error
+        types = [*filter(None, [self.held]), *["error"] * self.has_error]
+        is_list = len(types) > 1 or (isinstance(self.held, holding.Several) and "," in self.held)
+        return f"({', '.join(types)})" if is_list else "".join(types)
+
+    @property
+    def is_several(self) -> bool:
+        return isinstance(self.held, holding.Several)
 
 
 UNTYPED = Shape(go.ANY)
@@ -71,6 +76,8 @@ class Split(NamedTuple):
         if self.err and self.has_failed:
             return self.err
         value = self.value or (values.atom("ok") if self.shape.is_ok else go.NIL)
+        if isinstance(value, go.Values):
+            value = holding.term(value)
         if self.value and self.shape.is_ok:
             value = values.tagged("ok", holding.term(value))
         if self.err:
@@ -92,18 +99,20 @@ def decides_outcome(type: ty.Type) -> bool:
     return may_be_tagged(type, ("ok", *FAILURES)) or lattice.overlaps(type, ty.Named("discard"))
 
 
-def shape_of(signature: ir.Signature, models: Models, raises: bool) -> Shape:
+def shape_of(signature: ir.Signature, models: Models, raises: bool, spreads: bool = True) -> Shape:
+    """With `spreads`, a tuple is several results."""
     if signature.is_untyped:
         return Shape(go.ANY, raises=raises)
+    holder = partial(holding.results_holder if spreads else holding.holder, models=models.pointers)
     cases = ty.members(signature.result)
     failures = frozenset(filter(None, map(failure_tag, cases)))
     match rest := [case for case in cases if not failure_tag(case)]:
         case [] | [ty.NIL] | [ty.OK]:
             return Shape("", rest == [ty.OK], failures, raises)
         case [ty.Tuple((ty.OK, payload))]:
-            return Shape(models.holder(payload), True, failures, raises, type=payload)
+            return Shape(holder(payload), True, failures, raises, type=payload)
     type = lattice.union(rest)
-    if (held := models.holder(type)) == go.ANY:
+    if (held := holder(type)) == go.ANY:
         return Shape(go.ANY, raises=raises, type=signature.result)
     return Shape(held, False, failures, raises, type=type)
 

@@ -86,6 +86,9 @@ class Translator(Expressions):
             is_test = variable.type == go.BOOL
             value = self.test(node) if is_test else self.converted(node, variable.type)
             return [go.Assign([variable], [self._staged(value)])]
+        if isinstance(node, ir.Closure) and var in self.symbols.callbacks:
+            function = calls.callback(self, node, self.symbols.callbacks[var])
+            return [go.Define([self.declare(var, function.type)], function)]
         made, split = calls.invocation(self, node), self.split_of(node)
         if made and not calls.is_plain(made.shape):
             split = calls.without_raised(self, calls.opened(self, made, var))
@@ -95,7 +98,7 @@ class Translator(Expressions):
             return []
         if made:
             value = made.call
-        elif isinstance(node, ir.ListOf) and holding.item_of(self.holder(var.type)):
+        elif isinstance(node, ir.ListOf | ir.MapOf) and _is_literal_type(self.holder(var.type)):
             value = self.converted(node, self.holder(var.type))
         else:
             value = self.typed(node)
@@ -223,6 +226,10 @@ def _forwarded(func: go.Func, receiver: go.Variable) -> go.Expr | None:
             ):
                 return go.Postfix(receiver, method.text, func.type)
     return None
+
+
+def _is_literal_type(held: str) -> bool:
+    return isinstance(held, holding.Slice) or (isinstance(held, holding.Pointer) and held.is_record)
 
 
 def _is_loops_own(value: go.Expr, preamble: go.Block) -> bool:

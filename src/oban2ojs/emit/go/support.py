@@ -17,7 +17,7 @@ _FOR_PORTS = (
 WORKFLOWS = "internal/runtime/stages.go"
 _FOR_WORKFLOWS = (WORKFLOWS, "internal/runtime/workflow.go", "internal/runtime/pro.go")
 _FOR_ENQUEUEING = "internal/runtime/oban.go"
-_OPTIONAL = {"model": "internal/model/values.go", "null": "internal/null/null.go"}
+_FOR_MODELS = "internal/model/values.go"
 _DOCS = ("internal/handlers/doc.go", "internal/ports/doc.go")
 
 
@@ -40,11 +40,8 @@ def render(
     )
     if not has_calls:
         runtime = {path: text for path, text in runtime.items() if "/calls/" not in path}
-    for package_name, path in _OPTIONAL.items():
-        if not uses(package_name).intersection(parse(runtime[path]).declared) and not any(
-            f"package {package_name}\n" in text for text in fresh
-        ):
-            del runtime[path]
+    if not uses("model") and not any("\npackage model\n" in text for text in fresh):
+        del runtime[_FOR_MODELS]
     wanted = uses("ex", *runtime.values())
     raising = {name.removesuffix("OrError") + "OrRaise" for name in wanted}
     library = _ex_files({*wanted, *raising, *_FOR_PORTS})

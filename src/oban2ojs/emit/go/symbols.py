@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 
 from oban2ojs import ir
-from oban2ojs.emit.go import fallible, holding, literals, logs, shapes
+from oban2ojs.emit.go import callbacks, fallible, holding, literals, logs, shapes
 from oban2ojs.emit.go import syntax as go
-from oban2ojs.emit.go.args import ArgsStruct
+from oban2ojs.emit.go.args import ArgsStruct, keys_read
 from oban2ojs.emit.go.literals import unused_name
 from oban2ojs.emit.go.models import Models
 from oban2ojs.emit.go.shapes import Shape
@@ -45,6 +45,7 @@ class Usage:
     needs_context: bool = False
     logs: bool = False  # through `slog`, unless its worker sets metadata
     sets_log_metadata: bool = False
+    applied: set[ir.Var] = field(default_factory=set)  # the variables whose functions it calls
     # The functions that it calls other than for its own value.
     awaited: set[Member] = field(default_factory=set)
 
@@ -69,6 +70,7 @@ class Symbols:
         self.bouncing: set[ir.Ref] = set()
         # The closures that have a name only because the IR keeps statements out of expressions.
         self.unnamed: dict[ir.Var, ir.Closure] = {}
+        self.callbacks: dict[ir.Var, ty.Function] = {}
         self._kept = kept
         self._written = {
             key: method.signature for text in code for key, method in parse(text).methods.items()
@@ -77,7 +79,6 @@ class Symbols:
         self._raising: set[Member] = set()
         self._entries: set[Member] = set()
         self._timeouts: set[Member] = set()
-        self._args: dict[tuple[str, ty.Args], ArgsStruct] = {}
         self._schemas = {module for module, body in program.workers.items() if body.args_schema}
         members: list[Member] = [*self.functions.values()]
         members += (constant for body in program.workers.values() for constant in body.constants)
@@ -115,6 +116,11 @@ class Symbols:
         found = self.unnamed.get(value) if isinstance(value, ir.Var) else value
         return found if isinstance(found, ir.Closure) else None
 
+    def parameter_type(self, var: ir.Var) -> str:
+        if var in self.callbacks:
+            return shapes.parameter_type(self.callbacks[var], self.models)
+        return go.JOB if var.kind is ir.Kind.JOB else self.models.holder(var.type)
+
     def can_raise(self, body: ir.Block) -> bool:
         return fallible.can_raise(body, self._raises)
 
@@ -132,6 +138,8 @@ class Symbols:
             return bool(
                 closure and fallible.may_loop(node, closure) and self.can_raise(closure.body)
             )
+        if isinstance(node, ir.Apply):
+            return node.function in self.callbacks
         return isinstance(node, ir.Call) and self.functions[node.target] in self._raising
 
     def _name_members(self, body: ir.WorkerBody, called: set[Member]) -> None:
@@ -189,6 +197,8 @@ class Symbols:
                 case ir.LibraryCall():
                     usage.needs_context |= library.has(node.target, "context")
                     usage.sets_log_metadata |= logs.sets_metadata(node)
+                case ir.Apply(ir.Var() as function):
+                    usage.applied.add(function)
                 case ir.Hole() | ir.PortCall():
                     usage.needs_context = True
         return usage
@@ -215,6 +225,12 @@ class Symbols:
             if isinstance(function, ir.Function)
             and not (function.is_untyped or function.ref in self.bouncing)
         }
+        self.callbacks = callbacks.find(program, self.functions, typed - shared - self._entries)
+        applied = {var for usage in self.usage.values() for var in usage.applied}
+        for var in self.callbacks.keys() & self.unnamed.keys():
+            del (self.unnamed if var in applied else self.callbacks)[var]
+        for usage in self.usage.values():
+            usage.needs_context |= not self.callbacks.keys().isdisjoint(usage.applied)
         outcomes = self._outcomes(typed, shared, callers)
         fixed = shared | outcomes | (self._entries - self._timeouts)
         self._find_raising(typed, fixed, callers)
@@ -264,25 +280,30 @@ class Symbols:
 
     def _sign(self, function: ir.Function, method: Method, is_shared: bool) -> None:
         raises, holder = function in self._raising, self.models.holder
-        method.shape = shapes.shape_of(function.signature, self.models, raises)
-        method.parameters = [
-            go.JOB if param.kind is ir.Kind.JOB else holder(param.type) for param in function.params
-        ]
-        if function in self._timeouts:
-            method.shape = shapes.plain(function.result, holder(function.result), raises)
+        # The body of a `try` has one result at most.
+        spreads = not is_shared and not any(
+            isinstance(n, ir.Try) for n in facts.walk(function.body)
+        )
+        method.shape = shapes.shape_of(function.signature, self.models, raises, spreads)
+        method.parameters = list(map(self.parameter_type, function.params))
         if not is_shared and any(map(_grows_a_list, facts.walk(function.body))):
             # Converting the whole list for each new item would take quadratic time.
             method.parameters = list(map(_as_list, method.parameters))
+            method.shape = shapes.shape_of(function.signature, self.models, raises, spreads=False)
             method.shape = replace(method.shape, held=_as_list(method.shape.held))
+        if function in self._timeouts:
+            method.shape = shapes.plain(function.result, holder(function.result), raises)
         job = function.params[0].type if function in self._entries else None
-        if isinstance(job, ty.Job) and isinstance(job.args, ty.Args) and job.args != ty.Args():
-            key = (method.worker, job.args)
-            if key not in self._args:
-                name = self.args_type(method.worker)
-                if method.name != "Perform" or method.worker in self._schemas:
-                    name = f"{name}_{method.name}"
-                self._args[key] = ArgsStruct(name, job.args, self.models)
-            method.args = self._args[key]
+        keys = list(keys_read(function)) if job else []
+        if (
+            isinstance(job, ty.Job)
+            and isinstance(job.args, ty.Args)
+            and (keys or job.args != ty.Args())
+        ):
+            name = self.args_type(method.worker)
+            if method.name != "Perform" or method.worker in self._schemas:
+                name = f"{name}_{method.name}"
+            method.args = ArgsStruct(name, job.args, keys, self.models)
 
 
 def context_job(member: Member) -> ir.Var | None:

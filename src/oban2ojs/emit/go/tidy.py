@@ -212,7 +212,7 @@ def _inline(statement: go.Statement, variable: go.Variable, value: go.Expr) -> b
 def _parenthesize_receivers(expr: go.Expr) -> None:
     """In a statement's header, Go would read the brace of `Other{}.method()` as the block's."""
     if isinstance(expr, go.Postfix) and isinstance(expr.target, go.Composite):
-        expr.target = go.Name(f"({one_line(expr.target)})")
+        expr.target = go.call("", expr.target, type=expr.target.type, pure=True)
     for operand in [expr.function] if isinstance(expr, go.Call) else go.operands(expr):
         _parenthesize_receivers(operand)
 

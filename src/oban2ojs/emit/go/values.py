@@ -67,6 +67,19 @@ def tagged(tag: str, payload: go.Expr) -> go.Expr:
     return go.Composite(type, [payload], [go.Name(field)])
 
 
+def tuple_of(items: list[go.Expr]) -> go.Expr:
+    """`ex` holds a pair as a struct if its first element is one of the tags."""
+    if len(items) != 2:
+        return go.Composite("ex.Tuple", items)
+    first, second = items
+    for tag in TAGGED if isinstance(first, go.Name) else ():
+        if isinstance(first, go.Name) and first.text == atom(tag).text:
+            return tagged(tag, second)
+    if first.type in (go.ANY, go.ATOM) and not go.is_constant(first):
+        return go.call("ex.Pair", first, second, pure=True)
+    return go.Composite("ex.Tuple", items)
+
+
 def atom(name: str) -> go.Name:
     if name.startswith("Elixir."):
         text = f"ex.Module({literals.string(name.removeprefix('Elixir.'))})"

@@ -3,11 +3,13 @@ package ex
 import (
 	"reflect"
 	"slices"
+	"strings"
 )
 
 const notLoaded = "Ecto.Association.NotLoaded"
 
-// Origin is the first field of each model, and its tag names the struct. It holds the value that
+// Origin is the first field of each model, and its tag has the name of the struct, or the type of
+// the plain map, that the model stands for. It holds the value that
 // the model was made from, so that the keys with no field, such as __meta__, are not lost.
 type Origin struct {
 	term        Map
@@ -54,9 +56,20 @@ func Is[T model](value any) bool {
 
 func structNamed(model reflect.Type) string { return model.Field(0).Tag.Get("ex") }
 
+func described(name string) string {
+	if strings.HasPrefix(name, "%") {
+		return "a " + name
+	}
+	return "a %" + name + "{}"
+}
+
 func setModel(target reflect.Value, value any) bool {
 	made := reflect.New(target.Type().Elem())
 	name, given := structNamed(made.Type().Elem()), StructName(value)
+	isRecord := strings.HasPrefix(name, "%")
+	if isRecord && IsNonStructMap(value) {
+		given = name
+	}
 	if given != name && given != notLoaded {
 		return false
 	}
@@ -66,10 +79,12 @@ func setModel(target reflect.Value, value any) bool {
 		field := made.Type().Elem().Field(i).Tag.Get("ex")
 		held, isThere := value.(Map).Get(Atom(field))
 		expected := modelDefinitions()[name]
-		if !isThere && slices.Contains(expected.Read, field) {
-			panic(WrongValue("a %" + name + "{} lacks the field :" + field + ", which a handler reads"))
+		if !isThere && (isRecord || slices.Contains(expected.Read, field)) {
+			panic(WrongValue(described(name) + " lacks the field :" + field + ", which a handler reads"))
 		} else if isThere {
-			check(held, expected.Fields[field], "the field :"+field+" of a %"+name+"{}")
+			if wanted := expected.Fields[field]; !fits(held, wanted) {
+				check(held, wanted, "the field :"+field+" of "+described(name))
+			}
 			Set(made.Elem().Field(i), held)
 		}
 	}
@@ -85,10 +100,10 @@ func structOf(value model, other func(any) any, depth int) any {
 	if origin.isNotLoaded {
 		return origin.term
 	} else if depth > deepest {
-		panic(WrongValue("a %" + name + "{} holds itself"))
+		panic(WrongValue(described(name) + " holds itself"))
 	}
 	term, isNew := origin.term, origin.term.Len() == 0
-	if isNew {
+	if isNew && !strings.HasPrefix(name, "%") {
 		term = NewStruct(name)
 	}
 	for i := 1; i < fields.NumField(); i++ {

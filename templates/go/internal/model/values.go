@@ -1,6 +1,7 @@
 package model
 
 import (
+	"log/slog"
 	"time"
 
 	"app/internal/ex"
@@ -42,6 +43,9 @@ func ParseDecimal(text string) (Decimal, error) {
 }
 
 func (d Decimal) String() string { return ex.Text(d.ElixirValue()) }
+
+// LogValue is part of slog.LogValuer.
+func (d Decimal) LogValue() slog.Value { return slog.StringValue(d.String()) }
 
 // ElixirValue is part of ex.Valuer.
 func (d Decimal) ElixirValue() any { return ex.Or(d.term, ex.DecimalNew(0)) }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"app/internal/ex"
+	"app/internal/null"
 )
 
 // Fail is {:error, reason}. If Perform returns it, the job is retried.
@@ -89,7 +90,8 @@ func ofHandlerError(err error) any {
 }
 
 // typedArgs fills a struct. A field's "arg" tag has its key, with ",optional" if the job may lack
-// it, and an "is" tag has its type where the Go type does not say all.
+// it, and an "is" tag has its type where the Go type does not say all. A null.Value[any] is
+// valid if the job has its key.
 func (j *Job) typedArgs(fields reflect.Type) reflect.Value {
 	args := reflect.New(fields).Elem()
 	for i := range fields.NumField() {
@@ -103,7 +105,12 @@ func (j *Job) typedArgs(fields reflect.Type) reflect.Value {
 		if !isTagged {
 			wanted = argTypes[field.Type.Kind()]
 		}
-		ex.Set(args.Field(i), ex.Expect(j.Arg(key), "the job's arg "+ex.Inspect(key), wanted))
+		value := ex.Expect(j.Arg(key), "the job's arg "+ex.Inspect(key), wanted)
+		if field.Type == reflect.TypeFor[null.Value[any]]() {
+			args.Field(i).Set(reflect.ValueOf(null.From(value)))
+		} else {
+			ex.Set(args.Field(i), value)
+		}
 	}
 	return args
 }

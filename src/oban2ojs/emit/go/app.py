@@ -28,7 +28,7 @@ class Adapter(NamedTuple):
     parameters: list[str]  # their Go types, less the module's
     shape: shapes.Shape
     expected: ty.Type | None  # what its callers know of the value, beyond the port's signature
-    module: str | None  # the first argument, if that is what tells them
+    module: str | None  # its first argument, if that is the module of a model
 
 
 class App:
@@ -36,6 +36,7 @@ class App:
         """`earlier` is the file of the last conversion. Edited handlers rely on its names."""
         self._program, self._ports, self._models = program, ports, models
         self._earlier = earlier
+        self.has_untyped = any(map(ports.is_untyped, program.ports.values()))
         self._names = {what: name for name, what in _SUMMARY.findall(earlier)}
         self._taken = set(self._names.values())
         self._adapters: dict[str, Adapter] = {}
@@ -43,9 +44,11 @@ class App:
 
     def adapter(self, call: ir.PortCall, expected: ty.Type | None) -> Adapter:
         port = self._program.ports[call.target]
-        first = call.args[0] if call.args and expected else None
+        first = call.args[0] if call.args else None
         module = first.name.removeprefix("Elixir.") if isinstance(first, ir.Atom) else None
-        module = module if module in self._models.pointers else None
+        # A function of that same module needs no name of its own for it.
+        is_foreign = module in self._models.pointers and module != port.ref.module
+        module = module if is_foreign else None
         what = str(port.ref) + (f" on {module}" if module else "")
         what = " ".join((what + (f" for {ty.text(expected)}" if expected else "")).split())
         if what not in self._adapters:
@@ -54,7 +57,7 @@ class App:
             if expected:
                 signature = ir.Signature(signature.params, expected)
             self._adapters[what] = Adapter(
-                self._names.get(what) or self._name(port.ref, expected),
+                self._names.get(what) or self._name(port.ref, expected, module),
                 port,
                 parameters[bool(module) :],
                 shapes.shape_of(signature, self._models, raises=True),
@@ -68,12 +71,14 @@ class App:
         starts = reversed(range(len(segments)))
         return ["".join(segments[start:]) + self._ports.names[ref] for start in starts]
 
-    def _name(self, ref: ir.Ref, expected: ty.Type | None) -> str:
+    def _name(self, ref: ir.Ref, expected: ty.Type | None, module: str | None) -> str:
         names = self._candidates(ref)
         name = next((one for one in names if self._wanted[one] == 1), names[-1])
-        if expected:
-            structs = (one.name for one in lattice.parts(expected) if isinstance(one, ty.Struct))
-            known = sorted(self._models.pointers.keys() & structs)
+        if expected or module:
+            structs = (
+                one.name for one in lattice.parts(expected or ty.ANY) if isinstance(one, ty.Struct)
+            )
+            known = [module] if module else sorted(self._models.pointers.keys() & structs)
             name += self._models.name(known[0]) if known else "Checked"
             free = (name + str(number) * (number > 1) for number in range(1, len(self._taken) + 2))
             name = next(one for one in free if one not in self._taken and not self._wanted[one])

@@ -58,7 +58,7 @@ class Arg(NamedTuple):
 class ArgsStruct:
     def __init__(self, name: str, type: ty.Args, keys: Iterable[str], models: Models) -> None:
         """`keys` are those that the handler reads, of which the type may say nothing."""
-        self.name = name
+        self.name, self.type = name, type
         self.fields: dict[str, Arg] = {}
         taken: set[str] = set()
         types = dict.fromkeys(sorted({*type.required, *keys}), ty.JSON) | dict(type.fields)
@@ -88,9 +88,9 @@ def _tag(key: str, arg: Arg) -> str:
     )
 
 
-def keys_read(entry: ir.Function) -> Iterator[str]:
-    """Of the job's args, by the function's own patterns and lookups."""
-    for node in facts.walk(entry.body):
+def keys_read(body: ir.Block) -> Iterator[str]:
+    """Of the job's args, by patterns and lookups."""
+    for node in facts.walk(body):
         keys: list[ir.Expr] = []
         match node:
             case ir.LibraryCall(("Access" | "Map", "get", _), (subject, key, *_)):

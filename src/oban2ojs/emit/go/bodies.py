@@ -79,7 +79,7 @@ def _handlers(
     workers = ModuleNames(plan.jobs)
     paths = {module: f"internal/handlers/{workers.slug(module)}_handler.go" for module in plan.jobs}
     kept = [module for module in paths if paths[module] in edited]
-    symbols = Symbols(program, models, workers, kept, edited.values())
+    symbols = Symbols(program, models, workers, kept, edited.values(), app.has_untyped)
     return [
         OutputFile(
             paths[module],

@@ -37,10 +37,24 @@ def invocation(scope: Scope, node: ir.Expr) -> Invocation | None:
                 partial(scope.converted, *one) for one in zip(args, held, strict=True)
             )
             return _callback_call(scope, scope.bound[function], type, given)
-        case ir.LibraryCall(target) if scope.shape.raises and scope.can_hoist:
-            if node not in scope.symbols.stops.calls and (name := fallible.variant(target)):
-                return _library_call(scope, node, name)
+        case ir.Apply(function, args) if scope.shape.raises:
+            shape, given = (
+                shapes.plain(node.type, go.ANY, raises=True),
+                scope.each((function, *args)),
+            )
+            if node in scope.symbols.stops.calls:
+                scope.look_first()
+            return Invocation(go.call("ex.CallWithError", *given, type=shape.results), shape)
+        case ir.LibraryCall() if found := _variant(scope, node):
+            return _library_call(scope, node, found)
     return None
+
+
+def _variant(scope: Scope, node: ir.LibraryCall) -> fallible.Variant | None:
+    found = fallible.variant(node)
+    is_plain = scope.can_hoist and node not in scope.symbols.stops.calls
+    # Where it could only be a panic again, an error is no gain.
+    return found if found and is_plain and found.raises <= scope.shape.raises else None
 
 
 def returns_errors(scope: Scope, node: ir.Expr) -> bool:
@@ -48,6 +62,8 @@ def returns_errors(scope: Scope, node: ir.Expr) -> bool:
     match node:
         case ir.Call(target) if not scope.symbols.is_missing(scope.symbols.functions[target]):
             return bool(scope.symbols.methods[scope.symbols.functions[target]].shape.failures)
+        case ir.LibraryCall():
+            return bool((found := _variant(scope, node)) and found.is_result)
         case ir.PortCall():
             return bool(scope.app.adapter(node, None).shape.failures)
         case ir.Checked(ir.PortCall() as call) if not lattice.is_unknown(node.type):
@@ -60,6 +76,9 @@ def opened(scope: Scope, made: Invocation, var: ir.Var | None = None) -> Split:
     call, shape = made
     scope.preamble += pipelines.unnest(call)
     name = literals.unexported(var.name) if var and not var.synthetic else call.gives or "result"
+    if shape.always_raises:
+        scope.preamble.append(scope.fail(call))
+        return Split(Shape(), None, None)
     held = shape.held
     parts = held.parts if isinstance(held, holding.Several) else filter(None, [held])
     results = [go.Variable(name, part) for part in parts if isinstance(part, str)]
@@ -113,8 +132,15 @@ def method_call(scope: Scope, member: Member, args: tuple[ir.Expr, ...]) -> Invo
     pure = isinstance(member, ir.Constant) and facts.is_pure(member.value)
     call = go.Call(go.Postfix(receiver, f".{method.name}"), arguments, method.shape.results, pure)
     if isinstance(member, ir.Function):
-        call.gives = pipelines.result_name(member.identifier)
+        call.gives = _result_name(member.identifier, method.shape)
     return Invocation(call, method.shape)
+
+
+def _result_name(function: str, shape: Shape) -> str:
+    function = function.removesuffix("_or_raise")
+    if shape.held == go.BOOL:
+        return literals.unexported(function)
+    return holding.name_for(shape.held) or pipelines.result_name(function)
 
 
 def _function_call(scope: Scope, node: ir.Call) -> Invocation:
@@ -136,10 +162,7 @@ def _port_call(scope: Scope, node: ir.PortCall, expected: ty.Type | None) -> Inv
         for arg, held, type in zip(node.args[skipped:], adapter.parameters, types, strict=True)
     )
     call = go.call(f"app.{adapter.name}", scope.context, *arguments, type=adapter.shape.results)
-    call.gives = pipelines.result_name(node.target.name.rstrip("!"))
-    held = adapter.shape.held
-    if call.gives == "result" and isinstance(held, holding.Pointer) and not held.is_record:
-        call.gives = literals.unexported(held.struct.rpartition(".")[2])
+    call.gives = _result_name(adapter.port.identifier, adapter.shape)
     return Invocation(call, adapter.shape)
 
 
@@ -174,11 +197,15 @@ def _adapted(scope: Scope, function: ir.Var, wanted: ty.Function) -> go.Expr:
     return callback(scope, ir.Closure(params, (ir.Return(call),)), wanted)
 
 
-def _library_call(scope: Scope, node: ir.LibraryCall, name: str) -> Invocation:
+def _library_call(scope: Scope, node: ir.LibraryCall, found: fallible.Variant) -> Invocation:
     context: list[go.Expr] = [scope.context] * library.has(node.target, "context")
     entry = library.entry(node.target)
     held = operators.RESULTS[entry.result]
     shape = shapes.plain(node.type, held, raises=True)
+    if found.is_result:
+        shape = Shape(go.ANY, True, frozenset({"error"}), found.raises)
     arguments = context + scope.each(node.args)
-    call = go.Call(go.Name(f"{entry.go_package}.{name}"), arguments, shape.results, gives="value")
+    call = go.Call(
+        go.Name(f"{entry.go_package}.{found.name}"), arguments, shape.results, gives="value"
+    )
     return Invocation(call, shape)

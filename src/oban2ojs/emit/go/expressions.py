@@ -14,6 +14,7 @@ from oban2ojs.emit.go import (
     operators,
     shapes,
     stops,
+    times,
     values,
 )
 from oban2ojs.emit.go import syntax as go
@@ -45,7 +46,7 @@ class Expressions(Scope):
         if made := calls.invocation(self, node):
             return calls.value_of(self, made)
         if closure := self.symbols.closure_of(node):
-            return self.closure(closure, [go.ANY] * len(closure.params), shapes.UNTYPED)
+            return self._function_value(closure, self.symbols.closures_return_errors)
         match node:
             case ir.Var():
                 return self._read(node, node)
@@ -82,6 +83,12 @@ class Expressions(Scope):
                 raise AssertionError("taken above, or made by passes that do not run for Go")
         return self._collection(node)
 
+    def _function_value(self, closure: ir.Closure, may_return_error: bool) -> go.Expr:
+        raises = may_return_error and self.symbols.can_raise(closure.body)
+        return self.closure(
+            closure, [go.ANY] * len(closure.params), shapes.plain(ty.ANY, go.ANY, raises)
+        )
+
     def _read(self, var: ir.Var, node: ir.Expr) -> go.Expr:
         if split := self.split_of(node):
             return settled(split.whole, node.type)
@@ -98,6 +105,11 @@ class Expressions(Scope):
 
     def _binary(self, node: ir.Binary) -> go.Expr:
         both = (node.left, node.right)
+        if test := times.comparison(self, node):
+            return test
+        if node.operator == "*" and node.type is node.left.type is node.right.type is ty.INT:
+            factors = self.ordered(partial(self.converted, side, go.INT) for side in both)
+            return go.Binary("*", factors[0], factors[1], go.INT)
         held = {self.holder(side.type) for side in both}
         if node.operator == "<>" or (node.operator in ("<", "<=", ">", ">=") and len(held) == 1):
             left, right = self.ordered(partial(self.exact, side) for side in both)
@@ -184,6 +196,10 @@ class Expressions(Scope):
         self, node: ir.ListOf | ir.TupleOf | ir.MapOf | ir.MapUpdate | ir.ExceptionOf | ir.BinaryOf
     ) -> go.Expr:
         match node:
+            case ir.MapOf(struct=str()) if made := self.model(node, self.holder(node.type)):
+                return made
+            case ir.MapUpdate() if made := natives.update(self, node):
+                return made
             case ir.ListOf():
                 return self._list(node)
             case ir.TupleOf():

@@ -5,6 +5,7 @@ Each of the others is a `Native`, and must be converted before the library may s
 """
 
 import json
+import re
 from collections.abc import Mapping
 from functools import cache
 
@@ -71,9 +72,19 @@ _BASICS: dict[ty.Type, str] = {
 }
 # Their `String` is Elixir's `to_string`.
 PRINTABLE = (_BASICS[ty.DATE], _BASICS[ty.NAIVE_DATETIME], _BASICS[ty.DECIMAL])
+MOMENTS = (TIME, _BASICS[ty.DATE])
+DURATION = Native("time.Duration")  # of a timeout, which Elixir has in milliseconds
+_TIMERS = {"ex.TimerSeconds": "Second", "ex.TimerMinutes": "Minute", "ex.TimerHours": "Hour"}
 _MOST_RESULTS = 4
 _NULLABLES = {go.BOOL: "Bool", go.INT: "Int", go.FLOAT: "Float", go.STRING: "String", TIME: "Time"}
-_ZEROS = {go.BOOL: "false", go.INT: "0", go.FLOAT: "0", go.STRING: '""', go.ATOM: '""'}
+_ZEROS = {
+    go.BOOL: "false",
+    go.INT: "0",
+    go.FLOAT: "0",
+    DURATION: "0",
+    go.STRING: '""',
+    go.ATOM: '""',
+}
 
 
 @cache
@@ -162,6 +173,16 @@ def has_model(type: str) -> bool:
     return isinstance(type, Pointer) or (isinstance(type, Slice) and has_model(type.item))
 
 
+def name_for(type: str) -> str:
+    """For a variable that holds a model or a list of them. Empty for any other."""
+    if isinstance(type, Slice) and isinstance(type.item, Pointer) and (one := name_for(type.item)):
+        plural = re.sub(r"(?<=[^aeiou])y$", "ie", one)
+        return plural + ("es" if plural.endswith(("s", "x", "ch", "sh")) else "s")
+    if not isinstance(type, Pointer):
+        return ""
+    return "row" if type.is_record else literals.unexported(type.struct.rpartition(".")[2])
+
+
 def zero(type: str) -> go.Expr:
     if isinstance(type, Several):
         return go.Values([zero(part) for part in type.parts if isinstance(part, str)], type)
@@ -179,6 +200,8 @@ def term(value: go.Expr) -> go.Expr:
             return values.tuple_of(list(map(term, elements(value))))
         case go.Call(function=go.Name(text="model.Now")):
             return go.call("ex.DateTimeUtcNow")
+        case go.Call(function=go.Name(text="model.Today")):
+            return go.call("ex.DateUtcToday")
         case go.Call(function=go.Name(text=name), arguments=[inner]) if name == "null.From":
             return term(inner)
         case go.Composite(items=items) if isinstance(value.type, Slice):
@@ -205,6 +228,8 @@ def convert(value: go.Expr, wanted: str) -> go.Expr:
         return value
     if wanted == go.ANY:
         return term(value)
+    if wanted == DURATION:
+        return _duration(value)
     if value is go.NIL and isinstance(wanted, Pointer | Nullable | Enum):
         return zero(wanted)
     if isinstance(held, Nullable) and held.item == wanted:
@@ -222,6 +247,20 @@ def convert(value: go.Expr, wanted: str) -> go.Expr:
     if held == go.ANY and value is not go.NIL and wanted in (*SCALARS, go.LIST):
         return go.Postfix(value, f".({wanted})", wanted)
     return go.call(f"ex.As[{wanted}]", term(value), type=wanted, pure=True)
+
+
+def _duration(milliseconds: go.Expr) -> go.Expr:
+    match milliseconds:
+        case go.Call(go.Name(name), [count]) if name in _TIMERS and count.type == go.INT:
+            return lasting(count, _TIMERS[name])
+    return lasting(convert(milliseconds, go.INT), "Millisecond")
+
+
+def lasting(count: go.Expr, unit: str) -> go.Expr:
+    """So many of a unit of the package time."""
+    if not all(isinstance(part, go.Literal | go.Binary) for part in go.walk(count)):
+        count = go.call(DURATION, count, pure=True)
+    return go.Binary("*", count, go.Name(f"time.{unit}"), DURATION)
 
 
 def _spread(value: go.Expr, wanted: Several) -> go.Values:

@@ -6,7 +6,9 @@ from oban2ojs.emit.go import syntax as go
 WIDTH = 100
 _SIGNATURE_WIDTH = 120
 _TAB = 4
-_PRECEDENCE = {"||": 1, "&&": 2, "+": 4} | dict.fromkeys(("==", "!=", "<", "<=", ">", ">="), 3)
+_PRECEDENCE = {"||": 1, "&&": 2, "+": 4, "*": 5} | dict.fromkeys(
+    ("==", "!=", "<", "<=", ">", ">="), 3
+)
 _PRIMARY = 6
 # More entries than this are easier to read one to a line, even if they would fit on one.
 _ENTRIES_ON_A_LINE = 3
@@ -42,6 +44,8 @@ def _statement(statement: go.Statement, indent: int) -> list[str]:
     match statement:
         case go.Comment(text=text):
             return [tabs + line for line in comments.comment(text)] or [""]
+        case go.SetField(struct, name, value):
+            return [tabs + expression(f"{struct.name}.{name} = ", value, indent)]
         case go.If():
             return _if(statement, indent, "if ")
         case go.Switch(subject=subject):
@@ -155,15 +159,18 @@ def _flat(expr: go.Expr, depth: int) -> str | None:
             callee, arguments = _flat(expr.function, depth), _flat_list(expr.arguments, depth)
             return None if callee is None or arguments is None else f"{callee}({arguments})"
         case go.Postfix():
-            target = _flat(expr.target, depth)
+            target = _flat_operand(expr.target, _PRIMARY, depth)
             return target and target + expr.text
+        case go.Prefix():
+            operand = _flat(expr.operand, depth)
+            return operand and expr.operator + operand
         case go.Not():
             operand = _flat_operand(expr.operand, _PRIMARY, depth)
             return operand and "!" + operand
         case go.Binary():
             precedence, items = _PRECEDENCE[expr.operator], _chain(expr)
             texts = [_flat_operand(item, precedence, depth + 1) for item in items]
-            joint = "+" if expr.operator == "+" and depth > 1 else f" {expr.operator} "
+            joint = expr.operator if expr.operator in "+*" and depth > 1 else f" {expr.operator} "
             return joint.join(filter(None, texts)) if all(texts) else None
         case go.Values():
             return _flat_list(expr.items, 1)
@@ -202,6 +209,8 @@ def _flat_operand(expr: go.Expr, precedence: int, depth: int) -> str | None:
 
 
 def _needs_parentheses(expr: go.Expr, precedence: int) -> bool:
+    if isinstance(expr, go.Prefix | go.Composite):
+        return precedence == _PRIMARY and (isinstance(expr, go.Prefix) or expr.type.startswith("*"))
     return isinstance(expr, go.Binary) and _PRECEDENCE[expr.operator] <= precedence
 
 
@@ -209,7 +218,7 @@ def _chain(expr: go.Binary) -> list[go.Expr]:
     """The operands of `a + b + c`. Comparisons do not chain."""
     items = [expr.right]
     left = expr.left
-    while isinstance(left, go.Binary) and left.operator == expr.operator in ("+", "&&", "||"):
+    while isinstance(left, go.Binary) and left.operator == expr.operator in ("+", "*", "&&", "||"):
         items.append(left.right)
         left = left.left
     return [left, *reversed(items)]
@@ -246,7 +255,9 @@ def _broken(expr: go.Expr, depth: int, indent: int, column: int) -> str:
         case go.Call():
             return _broken(expr.function, depth, indent, column) + "()"
         case go.Postfix():
-            return _broken(expr.target, depth, indent, column) + expr.text
+            return _broken_operand(expr.target, _PRIMARY, depth, indent, column) + expr.text
+        case go.Prefix():
+            return expr.operator + _broken(expr.operand, depth, indent, column + 1)
         case go.Not():
             return "!" + _broken_operand(expr.operand, _PRIMARY, depth, indent, column + 1)
         case go.Binary():
@@ -278,7 +289,7 @@ def _broken_operand(expr: go.Expr, precedence: int, depth: int, indent: int, col
 def _broken_chain(expr: go.Binary, depth: int, indent: int, column: int) -> str:
     """Text is filled into lines; a condition gets a line for each term."""
     operator, precedence = expr.operator, _PRECEDENCE[expr.operator]
-    space = "" if operator == "+" and depth > 1 else " "
+    space = "" if operator in "+*" and depth > 1 else " "
     first, *rest = _chain(expr)
     # A constant stays on the line of what it is compared with.
     stays = precedence == _PRECEDENCE["=="] and go.is_constant(rest[0])
@@ -289,7 +300,7 @@ def _broken_chain(expr: go.Binary, depth: int, indent: int, column: int) -> str:
         here = _column(text, column) + len(space)
         flat = _flat_operand(item, precedence, depth + 1)
         fits = flat is not None and here + len(flat) + 2 <= WIDTH
-        if flat and operator == "+" and fits and not text.endswith(f'\\n"{space}+'):
+        if flat and operator in "+*" and fits and not text.endswith(f'\\n"{space}+'):
             text += space + flat
         elif stays or (fits and precedence == _PRECEDENCE["=="]):
             text += space + _broken_operand(item, precedence, depth + 1, indent, 0)

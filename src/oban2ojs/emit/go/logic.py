@@ -63,6 +63,8 @@ def is_exactly(value: go.Expr, constant: go.Expr) -> go.Expr:
 
 def _native_is_exactly(value: go.Expr, constant: go.Expr) -> go.Expr | None:
     held = value.type
+    if isinstance(value, go.Composite) and isinstance(held, holding.Pointer):
+        return go.FALSE if go.is_pure(value) else None
     if isinstance(held, holding.Nullable) and constant is go.NIL:
         return go.Not(go.Postfix(value, ".Valid", go.BOOL))
     if isinstance(held, holding.Nullable) and held.item == constant.type:

@@ -19,6 +19,8 @@ def _header(scope: Scope, var: ir.Var, source: go.Expr) -> go.For:
         source = go.Call(go.Postfix(source, ".All"), [], holding.slice_of(source.type.item))
     held = holding.item_of(source.type)
     item = scope.declare(var, held or go.ANY)
+    if var.synthetic and holding.name_for(item.type) not in ("", "row"):
+        item.name = holding.name_for(item.type)
     if not held:
         source = go.call("ex.Iterate", holding.term(source))
     scope.preamble += pipelines.unnest(source)
@@ -56,7 +58,7 @@ def _turn(scope: Scope, call: ir.LibraryCall, item: go.Expr) -> tuple[go.Define,
         result = go.Variable("kept", holding.slice_of(item.type))
         return go.Define([result], None), _choosing(scope, name == "filter", [append(result, item)])
     each = holding.item_of(held) or go.ANY
-    result = go.Variable("mapped", holding.slice_of(each))
+    result = go.Variable(holding.name_for(held) or "mapped", holding.slice_of(each))
 
     def turn(node: ir.Expr) -> go.Block:
         if name == "map":

@@ -17,7 +17,17 @@ from oban2ojs.parsing.go import parse
 from oban2ojs.passes.inference import lattice
 
 PATH = "internal/model/models.go"
-_IN_VALUES = ("Date", "Decimal", "Many", "NaiveDateTime", "Now", "ParseDecimal")
+_IN_VALUES = (
+    "Date",
+    "DateOf",
+    "Today",
+    "Truncate",
+    "Decimal",
+    "Many",
+    "NaiveDateTime",
+    "Now",
+    "ParseDecimal",
+)
 _MEMBERS = ("ElixirValue", "IsNotLoaded", "LogValue", "Origin", "SetElixirValue", "String")
 _ORIGIN = re.compile(r"^type (\w+) struct \{\n\tex\.Origin `ex:(\".*\")`", re.M)
 

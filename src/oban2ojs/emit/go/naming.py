@@ -98,7 +98,7 @@ class _Survey:
     def __init__(self) -> None:
         self.declarations: list[_Declaration] = []
         self.uses: dict[go.Variable, list[int]] = defaultdict(list)
-        # A closure may read these at any later time.
+        # A closure or a pointer may read these at any later time.
         self.captured: set[go.Variable] = set()
         self._position = 0
         self._function: go.Func | None = None
@@ -110,6 +110,13 @@ class _Survey:
             self.uses[expr].append(self._position)
             if self._homes.get(expr) is not self._function:
                 self.captured.add(expr)
+        elif (
+            isinstance(expr, go.Prefix)
+            and expr.operator == "&"
+            and isinstance(expr.operand, go.Variable)
+        ):
+            self.captured.add(expr.operand)
+            self.expression(expr.operand, scope)
         elif isinstance(expr, go.Func):
             outer, self._function = self._function, expr
             self._block(expr.body, scope, [*expr.parameters])

@@ -1,17 +1,15 @@
 """Reads and library calls that need no library, once the Go types of their operands are known."""
 
+from functools import partial
+
 from oban2ojs import ir
-from oban2ojs.emit.go import holding, logic, values
+from oban2ojs.emit.go import holding, literals, logic, times, values
 from oban2ojs.emit.go import syntax as go
 from oban2ojs.emit.go.scope import Scope, settled
 from oban2ojs.ir import facts
 from oban2ojs.ir import types as ty
 from oban2ojs.passes.inference import lattice
 from oban2ojs.passes.inference.conditions import verdict
-
-_UNITS = {"second": 1, "minute": 60, "hour": 3_600, "day": 86_400}
-# time.Duration overflows at 292 years.
-_LONGEST_SHIFT = 9_000_000_000
 
 
 def field(scope: Scope, node: ir.Field) -> go.Expr:
@@ -21,8 +19,35 @@ def field(scope: Scope, node: ir.Field) -> go.Expr:
     if found := fields.get(node.name):
         if is_present(node.subject.type):
             return settled(go.Postfix(subject, f".{found.name}", found.held), node.type)
-        return settled(go.Call(go.Postfix(subject, f".{found.getter}"), [], found.held), node.type)
-    return go.call("ex.Field", holding.term(subject), values.string(node.name))
+        getter = go.Call(go.Postfix(subject, f".{found.getter}"), [], found.held)
+        getter.name = literals.unexported(node.name)
+        return settled(getter, node.type)
+    read = go.call("ex.Field", holding.term(subject), values.string(node.name))
+    read.name = literals.unexported(node.name)
+    return read
+
+
+def update(scope: Scope, node: ir.MapUpdate) -> go.Expr | None:
+    """A changed copy of a model."""
+    held = scope.holder(node.base.type)
+    if (
+        not isinstance(held, holding.Pointer)
+        or not is_present(node.base.type)
+        or not scope.can_hoist
+    ):
+        return None
+    fields = scope.fields_set(held, node.entries)
+    if not fields:
+        return None
+    base, *items = scope.ordered(
+        partial(scope.converted, *one)
+        for one in [(node.base, held), *((item, field.held) for field, item in fields)]
+    )
+    changed = go.Variable("changed", held.removeprefix("*"))
+    scope.preamble.append(go.Define([changed], go.Prefix("*", base, changed.type)))
+    for (one, _), item in zip(fields, items, strict=True):
+        scope.preamble.append(go.SetField(changed, one.name, item))
+    return go.Prefix("&", changed, held)
 
 
 def is_present(type: ty.Type) -> bool:
@@ -31,7 +56,7 @@ def is_present(type: ty.Type) -> bool:
 
 def library_call(scope: Scope, node: ir.LibraryCall) -> go.Expr | None:
     """None, with nothing evaluated, if the library must be called."""
-    module, name, arity = node.target
+    module, name, _ = node.target
     held = scope.holder(node.args[0].type) if node.args else ""
     match module, name, node.args:
         case "Access" | "Map", "get", (subject, ir.Literal(str(key)), *rest):
@@ -44,6 +69,9 @@ def library_call(scope: Scope, node: ir.LibraryCall) -> go.Expr | None:
             return _length(scope.typed(items))
         case "Enum", "empty?", (items,) if holding.item_of(held):
             return go.Binary("==", _length(scope.typed(items)), values.scalar(0))
+        case "Kernel", "-", (operand,) if held == go.INT and node.type is ty.INT:
+            if isinstance(operand, ir.Constant):
+                return go.Prefix("-", scope.converted(operand, go.INT), go.INT)
         case "Kernel", "byte_size", (operand,) if held == go.STRING:
             return _length(scope.converted(operand, go.STRING))
         case "Kernel", "to_string", (operand,):
@@ -62,9 +90,9 @@ def library_call(scope: Scope, node: ir.LibraryCall) -> go.Expr | None:
             return go.call(f"strings.{function}", *strings, type=go.BOOL, pure=True)
         case "DateTime", "utc_now", () if node.type is ty.UTC_DATETIME:
             return go.Call(go.Name("model.Now"), [], holding.TIME, gives="now")
-        case "DateTime", "add", (moment, amount, *unit) if held == holding.TIME and arity < 4:
-            return _later(scope, moment, amount, unit)
-    return None
+        case "Date", "utc_today", () if node.type is ty.DATE:
+            return go.Call(go.Name("model.Today"), [], scope.holder(ty.DATE), gives="today")
+    return times.library_call(scope, node) if held in holding.MOMENTS else None
 
 
 def _type_test(scope: Scope, node: ir.LibraryCall) -> go.Expr | None:
@@ -113,17 +141,6 @@ def _arg(scope: Scope, subject: ir.Expr, key: str, fallback: list[ir.Expr]) -> g
 
 def _defined(value: ir.Expr) -> ir.Expr:
     return value.value if isinstance(value, ir.Constant) else value
-
-
-def _later(scope: Scope, moment: ir.Expr, amount: ir.Expr, unit: list[ir.Expr]) -> go.Expr | None:
-    match amount, unit or [ir.Atom("second")]:
-        case ir.Literal(int(count)), [ir.Atom(name)] if type(count) is int and name in _UNITS:
-            if abs(count) * _UNITS[name] < _LONGEST_SHIFT:
-                days = "24 * " * (name == "day")
-                period = f"{count} * {days}time.{'Hour' if days else name.title()}"
-                start = scope.converted(moment, holding.TIME)
-                return go.Call(go.Postfix(start, ".Add"), [go.Name(period)], holding.TIME, True)
-    return None
 
 
 def text(value: go.Expr) -> list[go.Expr]:

@@ -132,8 +132,8 @@ class Matcher:
                 if not self._can_open:
                     self._require(f"ex.Is[{pointer}]", value)
                     return True
-                name = part.var.name if part.var else module.rpartition(".")[2]
-                self._values[part] = model = go.Variable(literals.unexported(name), pointer)
+                name = literals.unexported(part.var.name) if part.var else holding.name_for(pointer)
+                self._values[part] = model = go.Variable(name, pointer)
                 self._types[part] = ty.Struct(module)
                 self._start(_access(f"ex.Match[{pointer}]", value), model)
                 self._scope.stable.add(model)

@@ -11,10 +11,12 @@ from oban2ojs.emit.go import holding, literals, shapes, values
 from oban2ojs.emit.go import syntax as go
 from oban2ojs.emit.go.app import App
 from oban2ojs.emit.go.args import ArgsStruct
+from oban2ojs.emit.go.models import Field
 from oban2ojs.emit.go.naming import FIXED
 from oban2ojs.emit.go.shapes import Shape, Split
 from oban2ojs.emit.go.symbols import Symbols
 from oban2ojs.ir import types as ty
+from oban2ojs.passes.inference import lattice
 
 # What a closure's Return becomes once the closure is the body of a loop.
 Turn = Callable[[ir.Expr], go.Block]
@@ -72,40 +74,63 @@ class Scope(ABC):
             assert item
             items = self.ordered(partial(self.converted, one, item) for one in node.items)
             return go.Composite(wanted, items)
-        if isinstance(node, ir.MapOf) and (made := self._model(node, wanted)):
+        if isinstance(node, ir.MapOf) and (made := self.model(node, wanted)):
             return made
-        return holding.convert(self.typed(node), wanted)
+        return self._viewed(node, self.typed(node), wanted)
 
-    def _model(self, node: ir.MapOf, wanted: str) -> go.Expr | None:
-        """A map that is written out with just the fields of a record."""
-        if not isinstance(wanted, holding.Pointer) or not wanted.is_record or node.struct:
+    def model(self, node: ir.MapOf, wanted: str) -> go.Expr | None:
+        """A struct or a map that is written out with just the fields of that model."""
+        if not isinstance(wanted, holding.Pointer):
             return None
-        fields = self.symbols.models.fields[wanted.struct]
-        keys = [key.name for key, _ in node.entries if isinstance(key, ir.Atom)]
-        if len(keys) < len(node.entries) or sorted(keys) != sorted(fields):
+        fields = self.fields_set(wanted, node.entries)
+        is_same = node.struct == (None if wanted.is_record else wanted.struct)
+        if (
+            not is_same
+            or not fields
+            or len(fields) < len(self.symbols.models.fields[wanted.struct])
+        ):
             return None
-        items = self.ordered(
-            partial(self.converted, item, fields[key].held)
-            for key, (_, item) in zip(keys, node.entries, strict=True)
-        )
-        return go.Composite(wanted, items, [go.Name(fields[key].name) for key in keys])
+        given = [(field, item) for field, item in fields if not _is_zero(item, field.held)]
+        items = self.ordered(partial(self.converted, item, field.held) for field, item in given)
+        return go.Composite(wanted, items, [go.Name(field.name) for field, _ in given])
+
+    def fields_set(
+        self, model: holding.Pointer, entries: tuple[tuple[ir.Expr, ir.Expr], ...]
+    ) -> list[tuple[Field, ir.Expr]] | None:
+        """None unless each entry is for another field, and is sure to fit it."""
+        fields = dict(self.symbols.models.fields[model.struct])
+        found = []
+        for key, item in entries:
+            field = fields.pop(key.name, None) if isinstance(key, ir.Atom) else None
+            if not field or not lattice.fits(item.type, field.type):
+                return None
+            found.append((field, item))
+        return found
 
     def exact(self, node: ir.Expr) -> go.Expr:
         """Like `typed`, but as a model or one of Go's scalars wherever its type is one."""
         value, wanted = self.typed(node), self.holder(node.type)
         if value.type != go.ANY or value is go.NIL:
             return value
-        if wanted in holding.SCALARS:
-            return holding.convert(value, wanted)
-        if not isinstance(wanted, holding.Pointer):
-            return value
+        if wanted in holding.SCALARS or isinstance(wanted, holding.Pointer):
+            return self._viewed(node, value, wanted)
+        return value
+
+    def _viewed(self, node: ir.Expr, value: go.Expr, wanted: str) -> go.Expr:
+        """Converts the value. A variable that is read again is converted once for the block."""
+        converted = holding.convert(value, wanted)
         var = node.var if isinstance(node, ir.Narrowed) else node
-        model = holding.convert(value, wanted)
-        is_certain = self.can_hoist and not self._is_apart
-        if not isinstance(var, ir.Var) or var.mutable or var.uses < 2 or not is_certain:
-            return model
+        is_costly = value.type == go.ANY and isinstance(wanted, holding.Native)
+        is_certain = self.can_hoist and not self._is_apart and wanted == self.holder(node.type)
+        if (
+            not isinstance(var, ir.Var)
+            or var.mutable
+            or var.uses < 2
+            or not (is_costly and is_certain)
+        ):
+            return converted
         self.views[var] = go.Variable(literals.unexported(var.name), wanted)
-        self.preamble.append(go.Define([self.views[var]], model))
+        self.preamble.append(go.Define([self.views[var]], converted))
         return self.views[var]
 
     def each(self, nodes: Iterable[ir.Expr]) -> list[go.Expr]:
@@ -117,7 +142,7 @@ class Scope(ABC):
         results = [value for value, _ in made]
         for at, (value, end) in reversed(list(enumerate(made))):
             if not go.is_pure(value) and not all(map(_is_harmless, self.preamble[end:])):
-                name = value.gives if isinstance(value, go.Call) else ""
+                name = value.gives or value.name if isinstance(value, go.Call) else ""
                 results[at] = variable = go.Variable(name or "value", value.type)
                 self.preamble.insert(end, go.Define([variable], value))
         return results
@@ -156,7 +181,7 @@ class Scope(ABC):
 
     def define(self, var: ir.Var, value: go.Expr) -> go.Block:
         """Declares a variable, as a model or a scalar if that is what it holds."""
-        wanted = self.holder(var.type)
+        wanted, value = self.holder(var.type), settled(value, var.type)
         is_plain = wanted in (*holding.SCALARS, holding.TIME, *holding.PRINTABLE)
         is_better = holding.has_model(wanted) or (is_plain and not var.synthetic)
         if value.type in (go.ANY, go.LIST) and value is not go.NIL and is_better:
@@ -214,6 +239,11 @@ def settled(value: go.Expr, type: ty.Type) -> go.Expr:
     if isinstance(held, holding.Many) and not holding.may_be(type, ty.NOT_LOADED):
         return holding.convert(value, holding.slice_of(held.item))
     return value
+
+
+def _is_zero(value: ir.Expr, held: str) -> bool:
+    is_nil = isinstance(value, ir.Literal) and value.value is None
+    return is_nil and not isinstance(held, holding.Many)
 
 
 def _is_harmless(statement: go.Statement) -> bool:

@@ -28,6 +28,7 @@ class Shape:
     raises: bool = False  # it returns what it raises as an error too, where others panic
     is_outcome: bool = False  # nil completes the job, and any result has been noted in the context
     type: ty.Type = ty.ANY  # of the first result
+    always_raises: bool = False
 
     @property
     def has_error(self) -> bool:
@@ -35,9 +36,11 @@ class Shape:
 
     @property
     def results(self) -> str:
-        types = [*filter(None, [self.held]), *["error"] * self.has_error]
-        is_list = len(types) > 1 or (isinstance(self.held, holding.Several) and "," in self.held)
-        return f"({', '.join(types)})" if is_list else "".join(types)
+        if not self.held:
+            return "error" * self.has_error
+        if self.has_error:
+            return f"({self.held}, error)"
+        return f"({self.held})" if self.is_several and "," in self.held else self.held
 
     @property
     def is_several(self) -> bool:
@@ -108,7 +111,7 @@ def shape_of(signature: ir.Signature, models: Models, raises: bool, spreads: boo
     failures = frozenset(filter(None, map(failure_tag, cases)))
     match rest := [case for case in cases if not failure_tag(case)]:
         case [] | [ty.NIL] | [ty.OK]:
-            return Shape("", rest == [ty.OK], failures, raises)
+            return Shape("", rest == [ty.OK], failures, raises, always_raises=raises and not cases)
         case [ty.Tuple((ty.OK, payload))]:
             return Shape(holder(payload), True, failures, raises, type=payload)
     type = lattice.union(rest)

@@ -32,17 +32,27 @@ class Translator(Expressions):
 
     def method(self, function: ir.Function, method: Method) -> go.Func:
         parameters = list(map(self.declare, function.params, method.parameters))
-        if method.args:
-            job, args = function.params[0], go.Variable("args", method.args.name)
-            self.job_args[job] = go.Postfix(parameters[0], ".Args")
-            self.typed_args[self.job_args[job]] = (args, method.args)
-            parameters.append(args)
+        start: go.Block = []
+        if not function.loops and (found := self.symbols.args_of(function)):
+            job, struct = found
+            args, self.job_args[job] = (
+                go.Variable("args", struct.name),
+                go.Postfix(self.bound[job], ".Args"),
+            )
+            self.typed_args[self.job_args[job]] = (args, struct)
+            if method.args:
+                parameters.append(args)
+            else:
+                cast = go.call(
+                    f"runtime.ArgsOf[{struct.name}]", self.bound[job], type=args.type, pure=True
+                )
+                start.append(go.Define([args], cast))
         turns = (node for node in facts.walk(function.body) if isinstance(node, ir.Loop))
         assigned = (node for node in facts.walk(turns) if isinstance(node, ir.Assign))
         self._accumulators = frozenset(node.var for node in assigned)
         self._parameters = tuple(parameters) if function.loops else ()
         with self.giving(method.shape):
-            body = self.look(function) + self.block(function.body)
+            body = start + self.look(function) + self.block(function.body)
         # Its calls of itself, in tail position, become turns of a loop.
         return go.Func(parameters, method.shape.results, [go.For(body)] if function.loops else body)
 

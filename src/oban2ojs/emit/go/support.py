@@ -35,15 +35,13 @@ def render(
         theirs = (parse(text).uses_of(f"internal/{folder}") for text in kept.values())
         return set[str]().union(*ours, *theirs)
 
-    runtime = _runtime_files(
-        {n.replace("OrError", "OrRaise") for n in uses("runtime")}, has_workflows
-    )
+    runtime = _runtime_files(set(map(fallible.original, uses("runtime"))), has_workflows)
     if not has_calls:
         runtime = {path: text for path, text in runtime.items() if "/calls/" not in path}
     if not uses("model") and not any("\npackage model\n" in text for text in fresh):
         del runtime[_FOR_MODELS]
     wanted = uses("ex", *runtime.values())
-    raising = {name.removesuffix("OrError") + "OrRaise" for name in wanted}
+    raising = set(map(fallible.original, wanted))
     library = _ex_files({*wanted, *raising, *_FOR_PORTS})
     variants = fallible.render("ex", wanted, library, package)
     variants += fallible.render("runtime", uses("runtime"), runtime, package)

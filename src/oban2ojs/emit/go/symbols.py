@@ -58,8 +58,10 @@ class Symbols:
         workers: ModuleNames,
         kept: Collection[str],
         code: Iterable[str],
+        has_untyped: bool,
     ) -> None:
-        """`kept` are the workers whose handlers are edited, and `code` the user's files there."""
+        """`kept` are the workers whose handlers are edited, and `code` the user's files there.
+        `has_untyped` says that some port is untyped."""
         self.workers, self.models = workers, models
         self.functions = {f.ref: f for body in program.workers.values() for f in body.functions}
         self.methods: dict[Member, Method] = {}
@@ -71,6 +73,10 @@ class Symbols:
         # The closures that have a name only because the IR keeps statements out of expressions.
         self.unnamed: dict[ir.Var, ir.Closure] = {}
         self.callbacks: dict[ir.Var, ty.Function] = {}
+        # Untyped code may take any closure that it meets for a `func(any) any`.
+        self.closures_return_errors = not has_untyped and not any(
+            function.is_untyped for function in self.functions.values()
+        )
         self._kept = kept
         self._written = {
             key: method.signature for text in code for key, method in parse(text).methods.items()
@@ -116,6 +122,15 @@ class Symbols:
         found = self.unnamed.get(value) if isinstance(value, ir.Var) else value
         return found if isinstance(found, ir.Closure) else None
 
+    def args_of(self, function: ir.Function) -> tuple[ir.Var, ArgsStruct] | None:
+        """The job that a function is given, and a struct that its args are sure to fit."""
+        own = self.methods[function]
+        for member in [function] if own.args else self.members[own.worker]:
+            struct = self.methods[member].args
+            if struct and (job := _job_with(function, ty.Job(struct.type))):
+                return job, struct
+        return None
+
     def parameter_type(self, var: ir.Var) -> str:
         if var in self.callbacks:
             return shapes.parameter_type(self.callbacks[var], self.models)
@@ -138,8 +153,6 @@ class Symbols:
             return bool(
                 closure and fallible.may_loop(node, closure) and self.can_raise(closure.body)
             )
-        if isinstance(node, ir.Apply):
-            return node.function in self.callbacks
         return isinstance(node, ir.Call) and self.functions[node.target] in self._raising
 
     def _name_members(self, body: ir.WorkerBody, called: set[Member]) -> None:
@@ -292,9 +305,12 @@ class Symbols:
             method.shape = shapes.shape_of(function.signature, self.models, raises, spreads=False)
             method.shape = replace(method.shape, held=_as_list(method.shape.held))
         if function in self._timeouts:
-            method.shape = shapes.plain(function.result, holder(function.result), raises)
+            is_span = function in self._entries and function.result is ty.INT
+            held = holding.DURATION if is_span else holder(function.result)
+            method.shape = shapes.plain(function.result, held, raises)
         job = function.params[0].type if function in self._entries else None
-        keys = list(keys_read(function)) if job else []
+        readers = [f for f in self.members[method.worker] if _job_with(f, job)] if job else []
+        keys = [key for reader in readers for key in keys_read(_body(reader))]
         if (
             isinstance(job, ty.Job)
             and isinstance(job.args, ty.Args)
@@ -310,6 +326,11 @@ def context_job(member: Member) -> ir.Var | None:
     """The job that an untyped function is given, which carries the context."""
     params = member.params if isinstance(member, ir.Function) and member.is_untyped else ()
     return next((param for param in params if param.kind is ir.Kind.JOB), None)
+
+
+def _job_with(member: Member, type: ty.Type) -> ir.Var | None:
+    params = member.params if isinstance(member, ir.Function) else ()
+    return next((one for one in params if one.kind is ir.Kind.JOB and one.type == type), None)
 
 
 def _body(member: Member) -> ir.Block:

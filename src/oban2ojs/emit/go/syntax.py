@@ -65,6 +65,7 @@ class Call:
     # The arguments from here on are keys and values, and a broken call keeps each two together.
     pairs_from: int | None = None
     gives: str = ""  # a name for its value, if it is a call that the author wrote
+    name: str = ""  # one for the value of any other call, should it need a variable
 
 
 @dataclass(eq=False, slots=True)
@@ -79,6 +80,15 @@ class Binary:
 class Not:
     operand: Expr
     type: str = BOOL
+
+
+@dataclass(eq=False, slots=True)
+class Prefix:
+    """`*`, `&` or `-`."""
+
+    operator: str
+    operand: Expr
+    type: str
 
 
 @dataclass(eq=False, slots=True)
@@ -108,7 +118,7 @@ class Values:
 
 
 Expr: TypeAlias = (
-    Variable | Literal | Name | Postfix | Call | Binary | Not | Composite | Func | Values
+    Variable | Literal | Name | Postfix | Call | Binary | Not | Prefix | Composite | Func | Values
 )
 
 
@@ -130,6 +140,13 @@ class Define:
 class Assign:
     targets: list[Variable | None]
     values: list[Expr]
+
+
+@dataclass(eq=False, slots=True)
+class SetField:
+    struct: Variable
+    name: str
+    value: Expr
 
 
 @dataclass(eq=False, slots=True)
@@ -171,7 +188,7 @@ class For:
     source: Expr | None = None
 
 
-Statement: TypeAlias = Comment | Define | Assign | Simple | If | Switch | For
+Statement: TypeAlias = Comment | Define | Assign | SetField | Simple | If | Switch | For
 Block: TypeAlias = list[Statement]
 
 NIL = Literal("nil", ANY)
@@ -196,7 +213,7 @@ def operands(expr: Expr) -> list[Expr]:
             return [expr.left, expr.right]
         case Postfix():
             return [expr.target]
-        case Not():
+        case Not() | Prefix():
             return [expr.operand]
         case Composite(keys=list(keys)):
             return [part for pair in zip(keys, expr.items, strict=True) for part in pair]
@@ -210,6 +227,8 @@ def parts(statement: Statement) -> tuple[list[Expr], list[Block]]:
     match statement:
         case Define(value=value) | Simple(value=value):
             return [value] if value else [], []
+        case SetField():
+            return [statement.value, statement.struct], []
         case Assign():
             return statement.values, []
         case If():

@@ -23,6 +23,11 @@ func Stoppable(ctx context.Context, source any) any {
 			StopIfDone(ctx)
 			return source(item)
 		}
+	case func(any) (any, error):
+		return func(item any) (any, error) {
+			StopIfDone(ctx)
+			return source(item)
+		}
 	case Map:
 		if source.root != nil {
 			root := *source.root

@@ -10,8 +10,25 @@ import (
 // Now is DateTime.utc_now/0, which has six decimals even if all are 0.
 func Now() time.Time { return ex.Moment(ex.DateTimeUtcNow()) }
 
+// Truncate is DateTime.truncate/2, which also drops the decimals below a second or a millisecond.
+func Truncate(moment time.Time, unit time.Duration) time.Time {
+	names := map[time.Duration]ex.Atom{time.Second: "second", time.Millisecond: "millisecond", time.Microsecond: "microsecond"}
+	return ex.Moment(ex.DateTimeTruncate(ex.Term(moment), names[unit]))
+}
+
 // Date is the day of a time, in that time's own zone.
 type Date struct{ time.Time }
+
+// Today is Date.utc_today/0.
+func Today() Date { return DateOf(time.Now().UTC()) }
+
+// DateOf gives the day that a time is in.
+func DateOf(moment time.Time) Date {
+	return Date{time.Date(moment.Year(), moment.Month(), moment.Day(), 0, 0, 0, 0, time.UTC)}
+}
+
+// AddDays is Date.add/2.
+func (d Date) AddDays(days int) Date { return Date{d.AddDate(0, 0, days)} }
 
 func (d Date) String() string { return ex.Text(d.ElixirValue()) }
 

@@ -6,6 +6,7 @@ import (
 	"context"
 	"reflect"
 	"strings"
+	"time"
 
 	"app/internal/ex"
 	"app/internal/null"
@@ -72,7 +73,9 @@ func Adapt(method any) Handler {
 			}
 		}
 		for _, out := range function.Call(in) {
-			if out.Type() != reflect.TypeFor[error]() {
+			if span, ok := out.Interface().(time.Duration); ok {
+				value = int(span.Milliseconds())
+			} else if out.Type() != reflect.TypeFor[error]() {
 				value = ex.Term(out.Interface())
 			} else if err, failed := out.Interface().(error); failed {
 				value = ofHandlerError(err)
@@ -88,6 +91,9 @@ func ofHandlerError(err error) any {
 	}
 	return raised{ex.RaisedIn(err)}
 }
+
+// ArgsOf gives the job's args as the struct that its handler takes.
+func ArgsOf[T any](job *Job) T { return job.typedArgs(reflect.TypeFor[T]()).Interface().(T) }
 
 // typedArgs fills a struct. A field's "arg" tag has its key, with ",optional" if the job may lack
 // it, and an "is" tag has its type where the Go type does not say all. A null.Value[any] is

@@ -4,7 +4,9 @@ package runtime
 
 import (
 	"context"
+	"encoding/hex"
 	"slices"
+	"strconv"
 	"strings"
 
 	"app/internal/ex"
@@ -149,4 +151,30 @@ func (w Workflow) insertPlaced(ctx context.Context, place func(NewJob) NewJob) (
 func (h heldBatch) insertPlaced(ctx context.Context, place func(NewJob) NewJob) ([]*Job, error) {
 	h.batch.Jobs = mapped(h.batch.Jobs, place)
 	return h.batch.Insert(ctx)
+}
+
+// untagged is the inverse of tagged.
+func untagged(value any) any {
+	if list, ok := value.(ex.List); ok {
+		return mapped(list, untagged)
+	}
+	for tag, inner := range at[ex.Map](value).All() {
+		switch tag {
+		case "atom":
+			return ex.Atom(ex.Text(inner))
+		case "tuple":
+			return ex.NewTuple(mapped(at[ex.List](inner), untagged)...)
+		case "map":
+			var entries ex.List
+			for _, pair := range at[ex.List](inner) {
+				entries = append(entries, mapped(at[ex.List](pair), untagged)...)
+			}
+			return ex.NewMap(entries...)
+		case "float":
+			return must(strconv.ParseFloat(ex.Text(inner), 64))
+		case "hex":
+			return string(must(hex.DecodeString(ex.Text(inner))))
+		}
+	}
+	return value
 }

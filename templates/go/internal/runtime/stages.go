@@ -227,3 +227,8 @@ func marked(workflow ex.Map, token string) ex.Map {
 	}
 	return workflow.Put("jobs", mapped(at[ex.List](workflow, "jobs"), mark))
 }
+
+// stepNote says how a step ended. Ask only once it has.
+func (s session) stepNote(run, name string) (ex.Map, error) {
+	return s.settle(note(ex.List{run, "step", name}, object{"state": "cancelled"}))
+}

@@ -5,7 +5,6 @@ package runtime
 import (
 	"encoding/hex"
 	"net/http"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -40,11 +39,6 @@ func (r record) recording(ok *ex.Ok) any {
 		return nil
 	}
 	return tagged(ok.Value)
-}
-
-// stepNote says how a step ended. Ask only once it has.
-func (s session) stepNote(run, name string) (ex.Map, error) {
-	return s.settle(note(ex.List{run, "step", name}, object{"state": "cancelled"}))
 }
 
 // cancelStep fails a step, since deleting it would leave its workflow running for ever.
@@ -98,31 +92,6 @@ func tagged(value any) any {
 		return value
 	}
 	return nil
-}
-
-func untagged(value any) any {
-	if list, ok := value.(ex.List); ok {
-		return mapped(list, untagged)
-	}
-	for tag, inner := range at[ex.Map](value).All() {
-		switch tag {
-		case "atom":
-			return ex.Atom(ex.Text(inner))
-		case "tuple":
-			return ex.NewTuple(mapped(at[ex.List](inner), untagged)...)
-		case "map":
-			var entries ex.List
-			for _, pair := range at[ex.List](inner) {
-				entries = append(entries, mapped(at[ex.List](pair), untagged)...)
-			}
-			return ex.NewMap(entries...)
-		case "float":
-			return must(strconv.ParseFloat(ex.Text(inner), 64))
-		case "hex":
-			return string(must(hex.DecodeString(ex.Text(inner))))
-		}
-	}
-	return value
 }
 
 func mapped[From, To any](items []From, convert func(From) To) []To {

@@ -1,0 +1,68 @@
+"""Dates and times through the package time, where that gives what Elixir does."""
+
+from functools import partial
+
+from oban2ojs import ir
+from oban2ojs.emit.go import holding, logic, values
+from oban2ojs.emit.go import syntax as go
+from oban2ojs.emit.go.scope import Scope
+from oban2ojs.ir import types as ty
+from oban2ojs.passes.inference.library_types import constant_integer
+
+_SECONDS = {"second": 1, "minute": 60, "hour": 3_600, "day": 86_400}
+_PRECISIONS = ("second", "millisecond", "microsecond")
+_ORDERS = {"lt": "Before", "eq": "Equal", "gt": "After"}
+# time.Duration overflows at 292 years.
+_LONGEST_SHIFT = 9_000_000_000
+
+
+def library_call(scope: Scope, node: ir.LibraryCall) -> go.Expr | None:
+    """None, with nothing evaluated, if the library must be called."""
+    first, *others = node.args
+    held = scope.holder(first.type)
+    match node.target[:2], first.type, others:
+        case ("DateTime", "add"), ty.UTC_DATETIME, [amount]:
+            return _later(scope, first, amount, "second")
+        case ("DateTime", "add"), ty.UTC_DATETIME, [amount, ir.Atom(unit)] if unit in _SECONDS:
+            return _later(scope, first, amount, unit)
+        case ("DateTime", "truncate"), ty.UTC_DATETIME, [ir.Atom(unit)] if unit in _PRECISIONS:
+            given = [scope.converted(first, held), go.Name(f"time.{unit.title()}")]
+            return go.call("model.Truncate", *given, type=held, pure=True)
+        case ("DateTime", "to_date"), ty.UTC_DATETIME, []:
+            day = scope.holder(ty.DATE)
+            return go.call("model.DateOf", scope.converted(first, held), type=day, pure=True)
+        case ("Date", "add"), ty.DATE, [days] if _is_short(days, "day"):
+            date, count = _operands(scope, (first, held), (days, go.INT))
+            return go.Call(go.Postfix(date, ".AddDays"), [count], held, pure=True)
+    return None
+
+
+def comparison(scope: Scope, node: ir.Binary) -> go.Expr | None:
+    """For `DateTime.compare(a, b) == :lt` and its like."""
+    match node:
+        case ir.Binary(
+            "==" | "!=", ir.LibraryCall(("DateTime", "compare", 2), (one, other)), ir.Atom(order)
+        ) if order in _ORDERS and one.type is other.type is ty.UTC_DATETIME:
+            left, right = _operands(scope, (one, holding.TIME), (other, holding.TIME))
+            test = go.Call(go.Postfix(left, f".{_ORDERS[order]}"), [right], go.BOOL, pure=True)
+            return test if node.operator == "==" else logic.negate(test)
+    return None
+
+
+def _operands(scope: Scope, *wanted: tuple[ir.Expr, str]) -> list[go.Expr]:
+    return scope.ordered(partial(scope.converted, *one) for one in wanted)
+
+
+def _is_short(amount: ir.Expr, unit: str) -> bool:
+    count = constant_integer(amount)
+    return count is not None and abs(count) * _SECONDS[unit] < _LONGEST_SHIFT
+
+
+def _later(scope: Scope, moment: ir.Expr, amount: ir.Expr, unit: str) -> go.Expr | None:
+    if not _is_short(amount, unit):
+        return None
+    start, count = _operands(scope, (moment, holding.TIME), (amount, go.INT))
+    if unit == "day":
+        count, unit = go.Binary("*", count, values.scalar(24), go.INT), "hour"
+    span = holding.lasting(count, unit.title())
+    return go.Call(go.Postfix(start, ".Add"), [span], holding.TIME, pure=True)

@@ -65,11 +65,7 @@ def test_compare_shows_each_difference(project, node):
     both = ["Lab.total/1", "Lab.account/0"]
     with having(project, both, read_only=["Lab.account/0"]):
         printed, ran = compared(project, node, "lab.plain")
-    differences = [
-        "value: only Elixir has :__struct__, :secret",
-        'value[:name]: the port gave "Bo", and Elixir "Ada"',
-    ]
-    differences = differences[project.target == "go" :]
+    differences = ['value[:name]: the port gave "Bo", and Elixir "Ada"']
     assert ran["compared"] == [{"port": "Lab.account/0", "args": "[]", "differences": differences}]
     assert f"Lab.account/0 with []: {differences[-1]}" in printed
     assert ran["result"] == 1000

@@ -11,7 +11,7 @@ BODIES = {
     "Lab.put_tenant/1": ("return None", "return nil"),
     "Lab.Repo.insert/1": ("return None", "return nil"),
     "Lab.account/0": (
-        'from ..ex import Atom; return {Atom.id: 7, Atom.name: "Bo"}',
+        'from ..models import Account; return Account(id=7, name="Bo", secret="hunter2")',
         'return ex.NewStruct("Lab.Account", "id", 7, "name", "Bo", "secret", "hunter2")',
     ),
 }

@@ -34,7 +34,7 @@ class Adapter(NamedTuple):
 class App:
     def __init__(self, program: ir.Program, ports: Ports, models: Models, earlier: str) -> None:
         """`earlier` is the file of the last conversion. Edited handlers rely on its names."""
-        self._program, self._ports, self._models = program, ports, models
+        self._program, self._ports, self.models = program, ports, models
         self._earlier = earlier
         self.has_untyped = any(map(ports.is_untyped, program.ports.values()))
         self._names = {what: name for name, what in _SUMMARY.findall(earlier)}
@@ -47,7 +47,7 @@ class App:
         first = call.args[0] if call.args else None
         module = first.name.removeprefix("Elixir.") if isinstance(first, ir.Atom) else None
         # A function of that same module needs no name of its own for it.
-        is_foreign = module in self._models.pointers and module != port.ref.module
+        is_foreign = module in self.models.pointers and module != port.ref.module
         module = module if is_foreign else None
         what = str(port.ref) + (f" on {module}" if module else "")
         what = " ".join((what + (f" for {ty.text(expected)}" if expected else "")).split())
@@ -60,7 +60,7 @@ class App:
                 self._names.get(what) or self._name(port.ref, expected, module),
                 port,
                 parameters[bool(module) :],
-                shapes.shape_of(signature, self._models, raises=True),
+                shapes.shape_of(signature, self.models, raises=True),
                 expected,
                 module,
             )
@@ -78,8 +78,8 @@ class App:
             structs = (
                 one.name for one in lattice.parts(expected or ty.ANY) if isinstance(one, ty.Struct)
             )
-            known = [module] if module else sorted(self._models.pointers.keys() & structs)
-            name += self._models.name(known[0]) if known else "Checked"
+            known = [module] if module else sorted(self.models.pointers.keys() & structs)
+            name += self.models.name(known[0]) if known else "Checked"
             free = (name + str(number) * (number > 1) for number in range(1, len(self._taken) + 2))
             name = next(one for one in free if one not in self._taken and not self._wanted[one])
         return unused_name(name, self._taken)

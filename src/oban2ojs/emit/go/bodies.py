@@ -3,6 +3,7 @@
 import json
 from collections.abc import Collection, Mapping
 from dataclasses import replace
+from functools import partial
 
 from oban2ojs import ir, resources
 from oban2ojs.emit import definitions
@@ -34,8 +35,8 @@ def render(
     models = Models(program, on_disk.get(MODELS_PATH, ""))
     ports = Ports(program, models, users)
     app = App(program, ports, models, on_disk.get(APP_PATH, ""))
-    files = _handlers(program, plan, package, app, models, _in_handlers(users))
     untouched = _in_handlers({path: text for path, text in on_disk.items() if path not in kept})
+    files = _handlers(program, plan, package, app, _in_handlers(users), untouched)
     fresh = [file.text for file in files if file.path not in kept]
     if left := leftovers.render(untouched, _in_handlers(users), fresh, package):
         files.append(OutputFile(leftovers.PATH, left))
@@ -73,13 +74,17 @@ def _handlers(
     plan: Plan,
     package: str,
     app: App,
-    models: Models,
     edited: Mapping[str, str],
+    untouched: Mapping[str, str],
 ) -> list[OutputFile]:
     workers = ModuleNames(plan.jobs)
     paths = {module: f"internal/handlers/{workers.slug(module)}_handler.go" for module in plan.jobs}
     kept = [module for module in paths if paths[module] in edited]
-    symbols = Symbols(program, models, workers, kept, edited.values(), app.has_untyped)
+    make = partial(Symbols, program, app.models, workers, kept, edited.values(), app.has_untyped)
+    symbols = make()
+    # The Elixir may no longer share a function that an edited handler still calls.
+    if changed := symbols.changed(leftovers.signatures_called(untouched, edited)):
+        symbols = make(changed & set(symbols.functions.values()))
     return [
         OutputFile(
             paths[module],

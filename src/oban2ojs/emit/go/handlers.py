@@ -1,5 +1,8 @@
 """One worker as a Go file: a type whose methods are the worker's functions and attributes."""
 
+from collections.abc import Mapping
+from typing import NamedTuple
+
 from oban2ojs import ir, resources
 from oban2ojs.emit.go import comments, layout, mentions, naming, schemas
 from oban2ojs.emit.go import syntax as go
@@ -8,6 +11,7 @@ from oban2ojs.emit.go.statements import Translator
 from oban2ojs.emit.go.symbols import Member, Symbols, context_job
 from oban2ojs.emit.go.tidy import tidy
 
+_KEEP = "//lint:ignore U1000 The Elixir calls it from a hole, or from code that cannot run."
 _RESERVED = frozenset({*mentions.PACKAGES, "ctx", "w"})
 
 
@@ -20,7 +24,11 @@ def render(body: ir.WorkerBody, job_type: str, symbols: Symbols, app: App, packa
         declarations += schemas.declarations(
             symbols.args_type(body.module), body.args_schema, value
         )
-    declarations += (_method(member, Translator(body.module, symbols, app)) for member in members)
+    methods = {member: _method(member, Translator(body.module, symbols, app)) for member in members}
+    unused = _unused(methods, symbols)
+    for member, (doc, text, _) in methods.items():
+        directive = [*["//"] * bool(doc), _KEEP] * (member in unused)
+        declarations.append("\n".join([*doc, *directive, text]))
     name = symbols.workers.pascal(body.module)
     summary = f"{name} runs {job_type} jobs, as {body.module} did in {body.perform.span.file}."
     return resources.render(
@@ -32,7 +40,33 @@ def render(body: ir.WorkerBody, job_type: str, symbols: Symbols, app: App, packa
     )
 
 
-def _method(member: Member, scope: Translator) -> str:
+class _Printed(NamedTuple):
+    doc: list[str]
+    text: str
+    selected: set[str]  # all that follows a dot, with the dot
+
+
+def _unused(methods: Mapping[Member, _Printed], symbols: Symbols) -> set[Member]:
+    """The first of each group of methods that no printed code calls."""
+    by_name = {f".{symbols.methods[member].name}": member for member in methods}
+    reached: set[Member] = set()
+
+    def reach(pending: list[Member]) -> None:
+        while pending:
+            if (member := pending.pop()) not in reached:
+                reached.add(member)
+                pending += (by_name[name] for name in methods[member].selected & by_name.keys())
+
+    reach([one for name, one in by_name.items() if name[1].isupper() or one in symbols.shared])
+    unused = set()
+    for member in methods:
+        if member not in reached:
+            unused.add(member)
+            reach([member])
+    return unused
+
+
+def _method(member: Member, scope: Translator) -> _Printed:
     method = scope.symbols.methods[member]
     context = scope.context
     if isinstance(member, ir.Constant):
@@ -50,4 +84,5 @@ def _method(member: Member, scope: Translator) -> str:
     naming.assign_names(func, _RESERVED)
     named = any(expr is scope.receiver for expr in go.walk(func))
     head = f"({'w ' * named}{scope.receiver.type}) {method.name}"
-    return "\n".join([*comments.doc(*doc), layout.function(head, func)])
+    selected = {expr.text for expr in go.walk(func) if isinstance(expr, go.Postfix)}
+    return _Printed(comments.doc(*doc), layout.function(head, func), selected)

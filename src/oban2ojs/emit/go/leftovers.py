@@ -22,8 +22,7 @@ def render(
     untouched: Mapping[str, str], kept: Mapping[str, str], fresh: list[str], package: str
 ) -> str | None:
     """The arguments are the texts of the handlers package: on disk, and about to be written."""
-    written = (one for text in kept.values() for one in parse(text).declarations)
-    called = sorted({call for one in written for call in one.methods_called()})
+    called = _called(kept)
     if not called:
         return None
     old = _methods(list(untouched.values()))
@@ -62,6 +61,20 @@ def render(
         ),
         methods=[moved[key] for key in sorted(moved)],
     )
+
+
+def signatures_called(
+    untouched: Mapping[str, str], kept: Mapping[str, str]
+) -> dict[tuple[str, str], tuple[tuple[str, ...], str]]:
+    """Of the tool's methods on disk that the kept code calls."""
+    called = _called(kept)
+    old = _methods(list(untouched.values())) if called else {}
+    return {key: old[key].declaration.signature for key in called if key in old}
+
+
+def _called(kept: Mapping[str, str]) -> list[tuple[str, str]]:
+    written = (one for text in kept.values() for one in parse(text).declarations)
+    return sorted({call for one in written for call in one.methods_called()})
 
 
 def _methods(texts: list[str]) -> dict[tuple[str, str], _Method]:

@@ -1,6 +1,6 @@
 """The Go names and signatures of a program's functions, which every handler file must agree on."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from oban2ojs import ir
@@ -24,6 +24,7 @@ _STANDARD_METHODS = frozenset(
     | {"UnmarshalXML", "UnreadByte", "UnreadRune", "WriteByte"}
 )
 
+Signature = tuple[tuple[str, ...], str]  # the Go types of its parameters, and its results
 Member = ir.Function | ir.Constant
 
 
@@ -35,6 +36,11 @@ class Method:
     parameters: list[str] = field(default_factory=list)  # the Go types of the Elixir's own
     shape: Shape = shapes.UNTYPED
     args: ArgsStruct | None = None  # its last parameter, if the runtime calls it
+
+    @property
+    def signature(self) -> Signature:
+        args = [self.args.name] if self.args else []
+        return (*[go.CONTEXT] * self.takes_context, *self.parameters, *args), self.shape.results
 
 
 @dataclass(slots=True)
@@ -59,6 +65,7 @@ class Symbols:
         kept: Collection[str],
         code: Iterable[str],
         has_untyped: bool,
+        still_shared: Collection[Member] = (),
     ) -> None:
         """`kept` are the workers whose handlers are edited, and `code` the user's files there.
         `has_untyped` says that some port is untyped."""
@@ -77,6 +84,8 @@ class Symbols:
         self.closures_return_errors = not has_untyped and not any(
             function.is_untyped for function in self.functions.values()
         )
+        # Code in other files calls these, so their signatures must not follow their bodies.
+        self.shared: set[Member] = set(still_shared)
         self._kept = kept
         self._written = {
             key: method.signature for text in code for key, method in parse(text).methods.items()
@@ -112,9 +121,18 @@ class Symbols:
         method = self.methods[function]
         if method.worker not in self._kept:
             return False
-        written = self._written.get((self.workers.pascal(method.worker), method.name))
-        parameters = (*[go.CONTEXT] * method.takes_context, *method.parameters)
-        return written != (parameters, method.shape.results)
+        return self._written.get(self._key(method)) != method.signature
+
+    def changed(self, earlier: Mapping[tuple[str, str], Signature]) -> set[Member]:
+        """The methods that had these signatures, by type and name, and now have others."""
+        return {
+            member
+            for member, method in self.methods.items()
+            if earlier.get(self._key(method), method.signature) != method.signature
+        }
+
+    def _key(self, method: Method) -> tuple[str, str]:
+        return self.workers.pascal(method.worker), method.name
 
     def closure_of(self, value: ir.Expr) -> ir.Closure | None:
         """If it is written where it is used."""
@@ -218,8 +236,8 @@ class Symbols:
 
     def _choose_signatures(self, program: ir.Program) -> None:
         callers: dict[Member, list[Member]] = {member: [] for member in self.methods}
-        # Code in other files calls these, so their signatures must not follow their bodies.
-        shared: set[Member] = {f for body in program.workers.values() for f in body.producers}
+        shared = self.shared
+        shared |= {f for body in program.workers.values() for f in body.producers}
         for member, usage in self.usage.items():
             for callee in usage.members:
                 callers[callee].append(member)

@@ -24,7 +24,15 @@ def tidy(func: go.Func) -> None:
 
 
 def _reads(func: go.Func) -> Counter[go.Variable]:
-    return Counter(expr for expr in go.walk(func) if type(expr) is go.Variable)
+    """Appending to a list does not count as reading it."""
+    reads: Counter[go.Variable] = Counter()
+    for expr in go.walk(func):
+        match expr:
+            case go.Variable():
+                reads[expr] += 1
+            case go.Call(go.Name("append"), [go.Variable() as items, _]):
+                reads[items] -= 1
+    return +reads
 
 
 class _Tidier:
@@ -87,6 +95,11 @@ class _Tidier:
                 block += [check.init] if check.init else []
                 block.append(go.Simple("return", err))
                 return
+            case [go.If(test, [go.Simple("return", go.TRUE | go.FALSE as first)], [], None)], (
+                go.Simple("return", go.TRUE | go.FALSE as second)
+            ) if first is not second:
+                statement.value = test if first is go.TRUE else logic.negate(test)
+                block.pop()
             case [
                 go.Define(targets=[go.Variable(inlinable=True) as only], value=go.Call() as value)
             ], _:
@@ -158,7 +171,7 @@ class _Tidier:
             return [statement]
         statement.otherwise = []
         init = statement.init
-        if init and _reads(go.Func([], "", otherwise)).keys() & init.targets:
+        if init and set(go.walk(go.Func([], "", otherwise))).intersection(init.targets):
             statement.init = None
             return [init, statement, *otherwise]
         return [statement, *otherwise]

@@ -36,6 +36,8 @@ func NewException(module string, fields ...any) any {
 	return Raise(Module(module), Keyword(fields...)).Value
 }
 
-// Hole stands where a value could not be translated. It panics, though Go cannot tell, so the
+// Hole stands where a value could not be translated. It panics, though no linter can tell, so the
 // translated code after it still counts as reachable.
-func Hole(what NotPorted) any { panic(what) }
+func Hole(what NotPorted) any { return stop(what) }
+
+var stop = func(what NotPorted) any { panic(what) }

@@ -78,15 +78,6 @@ func fixedMicroseconds(duration Map) any {
 	return total
 }
 
-func durationMilliseconds(duration Map) any {
-	for _, unit := range durationUnits[:2] {
-		if duration.at(unit) != 0 {
-			panic(ArgumentError("duration with a non-zero " + string(unit) + " cannot be reliably converted to timeouts"))
-		}
-	}
-	return IntegerFloorDiv(fixedMicroseconds(duration), 1000)
-}
-
 // shiftTime moves by months first, keeping within the month reached; then by the units of fixed length.
 func shiftTime(value, units any, kind string) any {
 	start, allowed := needCalendar(value, kind), durationUnits

@@ -20,16 +20,6 @@ func NewRange(first, last any, step ...any) any {
 	return NewStruct("Range", "first", first, "last", last, "step", by)
 }
 
-func newSet(members iter.Seq[any]) Map {
-	var m Map
-	for member := range members {
-		m = m.Put(member, List{})
-	}
-	return setOf(m)
-}
-
-func setOf(members Map) Map { return NewStruct("MapSet", "map", members, "version", 2) }
-
 // newStream makes a lazy enumerable, which runs items each time it is walked.
 func newStream(items iter.Seq[any]) any { return NewStruct("Stream", "enum", items) }
 

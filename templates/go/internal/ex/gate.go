@@ -11,7 +11,7 @@ type runKey struct{}
 type run struct {
 	shadow      bool
 	mutex       sync.Mutex
-	logMetadata Map
+	LogMetadata Map
 	elixir      Elixir
 	effects     int
 	lastEffect  runtime.Frame // where Effect was last called

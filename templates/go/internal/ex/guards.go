@@ -4,7 +4,6 @@ import (
 	"math/big"
 	"reflect"
 	"slices"
-	"unicode/utf8"
 )
 
 // Truthy is false for nil and false only: 0, "" and [] are true.
@@ -152,15 +151,6 @@ func needMap(value any) Map {
 func needStruct(value any, module string) Map {
 	require(StructName(value) == module)
 	return value.(Map)
-}
-
-// needText checks a binary that is about to be read as characters.
-func needText(value any) string {
-	text := need[string](value)
-	if !utf8.ValidString(text) {
-		panic(NotPorted("a text function on a binary that is not UTF-8"))
-	}
-	return text
 }
 
 // needOptions reads a keyword list. An option that is not known must not be ignored silently.

@@ -17,7 +17,7 @@ var logLevels = map[Atom]slog.Level{
 func (r *run) metadata() Map {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	return r.logMetadata
+	return r.LogMetadata
 }
 
 // LoggerLog is Logger.log/2,3. It writes to slog's default logger.
@@ -84,8 +84,8 @@ func LoggerMetadata(ctx context.Context, details ...any) any {
 	current.mutex.Lock()
 	defer current.mutex.Unlock()
 	for key, value := range changes.All() {
-		if current.logMetadata = current.logMetadata.Put(key, value); value == nil {
-			current.logMetadata = current.logMetadata.Delete(key)
+		if current.LogMetadata = current.LogMetadata.Put(key, value); value == nil {
+			current.LogMetadata = current.LogMetadata.Delete(key)
 		}
 	}
 	return atomOk

@@ -68,3 +68,12 @@ func SystemMonotonicTime(unit ...any) any {
 func SystemSystemTime(unit ...any) any {
 	return SystemConvertTimeUnit(int(time.Now().UnixNano()), Atom("native"), optional(unit, 0, Atom("native")))
 }
+
+func durationMilliseconds(duration Map) any {
+	for _, unit := range durationUnits[:2] {
+		if duration.at(unit) != 0 {
+			panic(ArgumentError("duration with a non-zero " + string(unit) + " cannot be reliably converted to timeouts"))
+		}
+	}
+	return IntegerFloorDiv(fixedMicroseconds(duration), 1000)
+}

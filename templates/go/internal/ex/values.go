@@ -171,11 +171,3 @@ func optional(arguments []any, index int, fallback any) any {
 	}
 	return fallback
 }
-
-// okOrError is what the fetch functions return for a value that may be Missing.
-func okOrError(found any) any {
-	if found == Missing {
-		return atomError
-	}
-	return Ok{found}
-}

@@ -14,6 +14,19 @@ def assert_clean(project):
     run("go", "vet", *FLAGS, "./...", cwd=project, timeout=3000)
 
 
+def assert_idiomatic(project):
+    need("staticcheck")
+    run(
+        "staticcheck",
+        "-tags",
+        "nosdk",
+        "./...",
+        cwd=project,
+        env={"GOFLAGS": "-trimpath"},
+        timeout=3000,
+    )
+
+
 def runner(project):
     """Builds the project, and gives a function from a job's type and args to its outcome."""
     need("go")

@@ -6,15 +6,19 @@ import statistics
 import pytest
 
 from oban2ojs import pipeline
-from tests.emit_go.building import assert_clean
+from tests.emit_go.building import assert_clean, assert_idiomatic
 from tests.support.projects import CORPUS_APPS, convert, corpus_app
 
 pytestmark = pytest.mark.live
 
 
 @pytest.mark.parametrize("name", CORPUS_APPS)
-def test_passes_vet_and_gofmt(name, tmp_path):
-    assert_clean(convert(corpus_app(name), "go", tmp_path / "go"))
+def test_passes_gofmt_vet_and_staticcheck(name, tmp_path):
+    project = convert(corpus_app(name), "go", tmp_path / "go")
+    assert_clean(project)
+    assert_idiomatic(project)
+    handlers = "".join(path.read_text() for path in project.glob("internal/handlers/*_handler.go"))
+    assert set(re.findall(r"\) Perform\([^)]*\) (.*) \{", handlers)) == {"error"}
 
 
 def length_ratios(app):

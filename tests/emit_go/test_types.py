@@ -80,7 +80,9 @@ func Pay(ctx context.Context, kind any) (int, error) {
 
 type tenantKey struct{}
 
-func PutTenant(ctx context.Context, name string, work func(context.Context) (string, error)) (string, error) {
+type work = func(context.Context) (string, error)
+
+func PutTenant(ctx context.Context, name string, work work) (string, error) {
 	return work(context.WithValue(ctx, tenantKey{}, name))
 }
 
@@ -89,12 +91,26 @@ func Tenant(ctx context.Context) (string, error) {
 	return name, nil
 }
 """
+REFUSED = """// Package refused makes the exception.
+package refused
+
+import (
+	"context"
+
+	"jobs/internal/model"
+)
+
+func Exception(ctx context.Context, why string) (*model.Refused, error) {
+	return &model.Refused{Message: why}, nil
+}
+"""
 
 
 def written(folder):
     app = write_app(folder / "app", {"lib/shop.ex": SOURCE})
     project = convert(app, "go", folder / "go")
     write_app(project, {"internal/ports/shop_store/ports.go": STORE})
+    write_app(project, {"internal/ports/shop_refused/ports.go": REFUSED})
     return app, convert(app, "go", project)
 
 
@@ -177,6 +193,10 @@ def test_a_returned_error_and_a_raised_one_stay_apart(outcome, kind, way, ending
         assert ended["result"] == ending
     else:
         assert f"{ended['outcome']}: {ended['reason']}".startswith(ending)
+
+
+def test_an_exception_that_a_port_builds_can_be_raised(outcome):
+    assert outcome("shop.refuse")["reason"] == "(Shop.Refused) no"
 
 
 def test_a_closure_gets_the_context_that_its_port_gives_it(outcome):

@@ -302,3 +302,19 @@ defmodule Trap.Pipeline do
 
   defp add_a_word_with_a_long_name(words, word), do: [word | words]
 end
+
+# run: {"tag": "error"}
+# run: {"tag": "other"}
+defmodule Trap.PairThatMayFail do
+  use Oban.Worker
+
+  def perform(%{args: %{"tag" => tag}}) do
+    case pair(tag) do
+      {:error, count} -> {:ok, ["error", count]}
+      {_, count} -> {:ok, count}
+    end
+  end
+
+  defp pair("none"), do: {:error, 0}
+  defp pair(tag), do: {String.to_atom(tag), 1}
+end

@@ -22,6 +22,11 @@ defmodule Shop.Order do
   end
 end
 
+defmodule Shop.Refused do
+  defexception [:message]
+  def exception(why), do: %__MODULE__{message: why}
+end
+
 defmodule Shop.Store do
   def get(kind), do: Shop.Repo.get(Shop.Order, kind)
   def put_tenant(name, work), do: with(_ <- Process.put(:tenant, name), do: work.())
@@ -88,6 +93,12 @@ defmodule Shop.Pay do
     {:ok, count} = Shop.Store.pay(kind)
     {:ok, count}
   end
+end
+
+defmodule Shop.Refuse do
+  use Oban.Worker
+
+  def perform(_job), do: raise(Shop.Refused, "no")
 end
 
 defmodule Shop.Overturned do

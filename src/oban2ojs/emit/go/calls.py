@@ -8,7 +8,7 @@ from oban2ojs.emit.go import fallible, holding, literals, operators, pipelines, 
 from oban2ojs.emit.go import syntax as go
 from oban2ojs.emit.go.scope import Scope
 from oban2ojs.emit.go.shapes import Shape, Split
-from oban2ojs.emit.go.symbols import Member
+from oban2ojs.emit.go.usage import Member
 from oban2ojs.ir import facts
 from oban2ojs.ir import types as ty
 from oban2ojs.ir.rewrite import with_type

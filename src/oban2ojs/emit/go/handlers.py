@@ -8,8 +8,9 @@ from oban2ojs.emit.go import comments, layout, mentions, naming, schemas
 from oban2ojs.emit.go import syntax as go
 from oban2ojs.emit.go.app import App
 from oban2ojs.emit.go.statements import Translator
-from oban2ojs.emit.go.symbols import Member, Symbols, context_job
+from oban2ojs.emit.go.symbols import Symbols, context_job
 from oban2ojs.emit.go.tidy import tidy
+from oban2ojs.emit.go.usage import Member
 
 _KEEP = "//lint:ignore U1000 The Elixir calls it from a hole, or from code that cannot run."
 _RESERVED = frozenset({*mentions.PACKAGES, "ctx", "w"})

@@ -6,9 +6,10 @@ from dataclasses import replace
 from oban2ojs import ir
 from oban2ojs.emit.go import calls, holding, layout, literals, logic, results, values
 from oban2ojs.emit.go import syntax as go
-from oban2ojs.emit.go.patterns import Matcher, Shared
+from oban2ojs.emit.go.patterns import Shared
 from oban2ojs.emit.go.scope import Scope
 from oban2ojs.emit.go.shapes import Split
+from oban2ojs.emit.go.typed_patterns import Matcher
 from oban2ojs.ir import facts
 from oban2ojs.ir import types as ty
 from oban2ojs.passes.patterns import binds, is_constant

@@ -29,6 +29,7 @@ _IN_VALUES = (
     "ParseDecimal",
 )
 _MEMBERS = ("ElixirValue", "IsNotLoaded", "LogValue", "Origin", "SetElixirValue", "String")
+_ENUM = re.compile(r"^type (\w+) string$", re.M)
 _ORIGIN = re.compile(r"^type (\w+) struct \{\n\tex\.Origin `ex:(\".*\")`", re.M)
 
 
@@ -53,9 +54,10 @@ class Models:
         names = {json.loads(module): name for name, module in _ORIGIN.findall(earlier)}
         self._taken = {*_IN_VALUES, *names.values()}
         wanted = Counter(name for candidates in wished.values() for name in candidates)
+        enums = set(_ENUM.findall(earlier))
         self.pointers: dict[str, holding.Pointer] = {}
         for module in sorted(self._models):
-            free = (n for n in wished[module] if wanted[n] == 1 and n not in self._taken)
+            free = (n for n in wished[module] if wanted[n] == 1 and n not in self._taken | enums)
             name = names.get(module) or unused_name(next(free, wished[module][-1]), self._taken)
             self.pointers[module] = holding.Pointer(f"*model.{name}")
             self.pointers[module].struct = module
@@ -94,13 +96,14 @@ class Models:
         declarations += self._left_over(
             {name for text in kept for name in parse(text).uses_of("internal/model")}
         )
-        read = _fields_read(self._program)
+        read, exceptions = _fields_read(self._program), _exceptions(self._program)
         rows = (
             json.dumps(module)
             + ": "
             + json.dumps(
                 {
                     "fields": {name: encode(one.type) for name, one in fields.items()},
+                    **({"exception": True} if module in exceptions else {}),
                     "read": [name for name in fields if (module, name) in read],
                 }
             )
@@ -186,11 +189,31 @@ def _enum_declaration(enum: holding.Enum, field: str) -> str:
     ).rstrip()
 
 
+def _exceptions(program: ir.Program) -> set[str]:
+    """The structs that handlers raise or rescue. One that a port builds must be marked as such."""
+    found = {ref.module for ref in program.ports if ref[1:] == ("exception", 1)}
+    for node in _nodes(program):
+        match node:
+            case ir.ExceptionOf(module):
+                found.add(module)
+            case ir.Rescue(modules):
+                found.update(modules)
+            case ir.Raise(value, "error"):
+                found.update(
+                    one.name for one in ty.members(value.type) if isinstance(one, ty.Struct)
+                )
+    return found
+
+
+def _nodes(program: ir.Program) -> Iterator[facts.Node]:
+    bodies = (one.body for module in program.modules.values() for one in module.functions)
+    return facts.walk(statement for body in bodies for statement in body)
+
+
 def _fields_read(program: ir.Program) -> set[tuple[str, str]]:
     """By struct. A pattern that names no struct may meet any."""
     read = set()
-    bodies = (one.body for module in program.modules.values() for one in module.functions)
-    for node in facts.walk(statement for body in bodies for statement in body):
+    for node in _nodes(program):
         if isinstance(node, ir.Field):
             cases = lattice.cases(node.subject.type)
             read |= {(one.name, node.name) for one in cases if isinstance(one, ty.Struct)}

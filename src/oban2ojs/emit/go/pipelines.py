@@ -47,6 +47,6 @@ def _unwrapped(value: go.Expr) -> go.Expr:
     match value:
         case go.Call(function=go.Name(text=name), arguments=[*_, inner]) if name in _WRAPPERS:
             return inner
-        case go.Composite(items=[inner]) | go.Not(operand=inner):
+        case go.Composite(items=[inner]) | go.Not(operand=inner) if value.type[0] != "*":
             return _unwrapped(inner)
     return value

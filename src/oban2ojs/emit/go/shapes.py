@@ -115,7 +115,8 @@ def shape_of(signature: ir.Signature, models: Models, raises: bool, spreads: boo
         case [ty.Tuple((ty.OK, payload))]:
             return Shape(holder(payload), True, failures, raises, type=payload)
     type = lattice.union(rest)
-    if (held := holder(type)) == go.ANY:
+    # A pair that any atom may lead could not be told from the errors.
+    if (held := holder(type)) == go.ANY or may_be_tagged(type):
         return Shape(go.ANY, raises=raises, type=signature.result)
     return Shape(held, False, failures, raises, type=type)
 

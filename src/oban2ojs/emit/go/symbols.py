@@ -4,19 +4,19 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from oban2ojs import ir
-from oban2ojs.emit.go import callbacks, fallible, holding, literals, logs, shapes
+from oban2ojs.emit.go import callbacks, fallible, holding, literals, shapes
 from oban2ojs.emit.go import syntax as go
 from oban2ojs.emit.go.args import ArgsStruct, keys_read
 from oban2ojs.emit.go.literals import unused_name
 from oban2ojs.emit.go.models import Models
 from oban2ojs.emit.go.shapes import Shape
 from oban2ojs.emit.go.stops import Stops, bouncing_calls
+from oban2ojs.emit.go.usage import Member, usage_of
 from oban2ojs.emit.names import ModuleNames
 from oban2ojs.ir import facts
 from oban2ojs.ir import types as ty
 from oban2ojs.ir.rewrite import with_type
 from oban2ojs.parsing.go import parse
-from oban2ojs.stdlib import library
 
 # `go vet` insists on the standard library's signature for methods with these names.
 _STANDARD_METHODS = frozenset(
@@ -25,7 +25,6 @@ _STANDARD_METHODS = frozenset(
 )
 
 Signature = tuple[tuple[str, ...], str]  # the Go types of its parameters, and its results
-Member = ir.Function | ir.Constant
 
 
 @dataclass(slots=True)
@@ -41,19 +40,6 @@ class Method:
     def signature(self) -> Signature:
         args = [self.args.name] if self.args else []
         return (*[go.CONTEXT] * self.takes_context, *self.parameters, *args), self.shape.results
-
-
-@dataclass(slots=True)
-class Usage:
-    """What a function or a constant mentions directly."""
-
-    members: list[Member] = field(default_factory=list)
-    needs_context: bool = False
-    logs: bool = False  # through `slog`, unless its worker sets metadata
-    sets_log_metadata: bool = False
-    applied: set[ir.Var] = field(default_factory=set)  # the variables whose functions it calls
-    # The functions that it calls other than for its own value.
-    awaited: set[Member] = field(default_factory=set)
 
 
 class Symbols:
@@ -77,8 +63,6 @@ class Symbols:
         # Calls that are returned to be made by `ex.Trampoline`, and the functions that hold them.
         self.bounces: set[ir.Call] = set()
         self.bouncing: set[ir.Ref] = set()
-        # The closures that have a name only because the IR keeps statements out of expressions.
-        self.unnamed: dict[ir.Var, ir.Closure] = {}
         self.callbacks: dict[ir.Var, ty.Function] = {}
         # Untyped code may take any closure that it meets for a `func(any) any`.
         self.closures_return_errors = not has_untyped and not any(
@@ -97,7 +81,10 @@ class Symbols:
         self._schemas = {module for module, body in program.workers.items() if body.args_schema}
         members: list[Member] = [*self.functions.values()]
         members += (constant for body in program.workers.values() for constant in body.constants)
-        self.usage = {member: self._usage(member) for member in members}
+        self.usage = {member: usage_of(member, self.functions, self.stops) for member in members}
+        self.unnamed = {
+            var: one for usage in self.usage.values() for var, one in usage.unnamed.items()
+        }
         called = {member for usage in self.usage.values() for member in usage.members}
         for body in program.workers.values():
             self._name_members(body, called)
@@ -180,7 +167,7 @@ class Symbols:
             if not function.is_untyped and (function in called or function.loops):
                 # The runtime's signature would not suit its other callers.
                 entry = _calling(function)
-                self.usage[entry] = self._usage(entry)
+                self.usage[entry] = usage_of(entry, self.functions, self.stops)
             self._entries.add(entry)
             names[entry] = literals.exported(function.identifier)
             if function is body.perform:
@@ -203,36 +190,6 @@ class Symbols:
                 name = unused_name(name, taken)
             self.methods[member] = Method(body.module, name)
         self.members[body.module] = list(names)
-
-    def _usage(self, member: Member) -> Usage:
-        usage = Usage(needs_context=self.stops.mark(member))
-        plain_logs: set[ir.Expr] = set()
-        body = member.body if isinstance(member, ir.Function) else (ir.Evaluate(member.value),)
-        last = set(facts.returned(body))
-        for node in facts.walk(body):
-            match node:
-                case ir.Assign(var, ir.Closure(snapshot=()) as closure) if (
-                    var.synthetic and var.uses == 1 and not var.mutable
-                ):
-                    self.unnamed[var] = closure
-                case ir.Constant():
-                    usage.members.append(node)
-                case ir.Call():
-                    usage.members.append(self.functions[node.target])
-                    if node not in last:
-                        usage.awaited.add(self.functions[node.target])
-                case ir.Evaluate(value=value) | ir.Return(value=value) if logs.as_slog(value):
-                    plain_logs.add(value)
-                case ir.LibraryCall() if node in plain_logs:
-                    usage.logs = True
-                case ir.LibraryCall():
-                    usage.needs_context |= library.has(node.target, "context")
-                    usage.sets_log_metadata |= logs.sets_metadata(node)
-                case ir.Apply(ir.Var() as function):
-                    usage.applied.add(function)
-                case ir.Hole() | ir.PortCall():
-                    usage.needs_context = True
-        return usage
 
     def _choose_signatures(self, program: ir.Program) -> None:
         callers: dict[Member, list[Member]] = {member: [] for member in self.methods}

@@ -106,6 +106,9 @@ func structOf(value model, other func(any) any, depth int) any {
 	if isNew && !strings.HasPrefix(name, "%") {
 		term = NewStruct(name)
 	}
+	if isNew && modelDefinitions()[name].Exception {
+		term = term.Put(atomException, true)
+	}
 	for i := 1; i < fields.NumField(); i++ {
 		key := Atom(fields.Type().Field(i).Tag.Get("ex"))
 		if isNew || !fields.Field(i).IsZero() || HasKey(term, key) {

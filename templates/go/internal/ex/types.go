@@ -16,8 +16,9 @@ import (
 var modelsJSON []byte
 
 type modelDefinition struct {
-	Fields map[string]any // their types
-	Read   []string       // the fields that handlers read, which a value may not lack
+	Fields    map[string]any // their types
+	Read      []string       // the fields that handlers read, which a value may not lack
+	Exception bool
 }
 
 var modelDefinitions = sync.OnceValue(func() (all map[string]modelDefinition) {
@@ -31,7 +32,7 @@ var modelDefinitions = sync.OnceValue(func() (all map[string]modelDefinition) {
 // The type is JSON, or the names of basic types with | between them.
 func Expect(value any, source, written string) any {
 	var wanted any
-	if json.Unmarshal([]byte(written), &wanted) != nil {
+	if !strings.HasPrefix(written, "[") || json.Unmarshal([]byte(written), &wanted) != nil {
 		wanted = append(List{"union"}, Term(strings.Split(written, "|")).(List)...)
 	}
 	check(value, wanted, source)

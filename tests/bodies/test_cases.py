@@ -5,7 +5,6 @@ import shutil
 
 import pytest
 
-from tests.support.go_ports import answered
 from tests.support.paths import CASES
 from tests.support.projects import command_line, convert, run, scan, write_app
 
@@ -72,9 +71,8 @@ def test_tenant_filter(target, tmp_path):
         assert "where(query, org_id: ^opts[:org])" in text
         assert "[org: Process.get(:org)]" in text
 
-    for path in project.files("ports"):
-        path.write_text(answered(path.read_text(), "Depot.*", "return ex.Tuple{1, nil}"))
-    project.rewrite("ports", 'NotPorted("Depot.', "return (1, None)")
+    answer = "return (1, None)" if target == "python" else "return 1, nil"
+    project.rewrite("ports", 'NotPorted("Depot.', answer)
     assert project.run("depot.purge", org=1)["result"] == 1
 
     source = app / "lib/app.ex"

@@ -25,7 +25,9 @@ def test_edits_survive_changes_to_the_elixir(tmp_path):
                 '{:ok, [:only_here, Path.extname("a.b"), Shop.Gone.run(), Helper.help()]}',
             ),
             "lib/helper.ex": worker(
-                "Helper", ":ok", "def help, do: inner()\n  defp inner, do: Shop.Old.run()"
+                "Helper",
+                ":ok",
+                "@n 1\n  def help, do: inner() + @n\n  defp inner, do: Shop.Old.run() + @n",
             ),
             "lib/reader.ex": worker("Reader", "{:ok, Shop.Orders.get(job.args, 2)}"),
         },

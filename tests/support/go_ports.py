@@ -1,4 +1,7 @@
-"""Writes a Go port from code that gives an Elixir value, whatever signature its stub has."""
+"""Writes a Go port from code that gives an Elixir value, in the results that its stub has.
+
+It does not do for a tuple that the stub gives as several results.
+"""
 
 import re
 

@@ -6,7 +6,9 @@ from functools import partial
 from oban2ojs import ir
 from oban2ojs.emit.go import (
     calls,
+    constants,
     holding,
+    literals,
     logic,
     logs,
     loops,
@@ -63,7 +65,7 @@ class Expressions(Scope):
             case ir.LibraryCall():
                 return natives.library_call(self, node) or self._library_call(node)
             case ir.Constant():
-                return calls.method_call(self, node, ()).call
+                return self._attribute(node)
             case ir.Field():
                 return natives.field(self, node)
             case ir.Interpolation():
@@ -82,6 +84,15 @@ class Expressions(Scope):
             case ir.OrElse() | ir.Shortened() | ir.Call() | ir.PortCall() | ir.Closure():
                 raise AssertionError("taken above, or made by passes that do not run for Go")
         return self._collection(node)
+
+    def _attribute(self, node: ir.Constant) -> go.Expr:
+        value = constants.value_of(node.value)
+        if not value:
+            return calls.method_call(self, node, ()).call
+        if name := self.symbols.constant_name(node):
+            return go.Name(name, value.type)
+        local = go.Variable(literals.unexported(node.name), value.type, is_const=True)
+        return self.constants.setdefault(node, local)
 
     def _function_value(self, closure: ir.Closure, may_return_error: bool) -> go.Expr:
         raises = may_return_error and self.symbols.can_raise(closure.body)

@@ -1,10 +1,10 @@
 """One worker as a Go file: a type whose methods are the worker's functions and attributes."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from oban2ojs import ir, resources
-from oban2ojs.emit.go import comments, layout, mentions, naming, schemas
+from oban2ojs.emit.go import comments, constants, layout, mentions, naming, schemas
 from oban2ojs.emit.go import syntax as go
 from oban2ojs.emit.go.app import App
 from oban2ojs.emit.go.statements import Translator
@@ -25,7 +25,9 @@ def render(body: ir.WorkerBody, job_type: str, symbols: Symbols, app: App, packa
         declarations += schemas.declarations(
             symbols.args_type(body.module), body.args_schema, value
         )
-    methods = {member: _method(member, Translator(body.module, symbols, app)) for member in members}
+    declarations += _constants(body, symbols)
+    printed = (member for member in members if member not in symbols.readers)
+    methods = {member: _method(member, Translator(body.module, symbols, app)) for member in printed}
     unused = _unused(methods, symbols)
     for member, (doc, text, _) in methods.items():
         directive = [*["//"] * bool(doc), _KEEP] * (member in unused)
@@ -39,6 +41,14 @@ def render(body: ir.WorkerBody, job_type: str, symbols: Symbols, app: App, packa
         name=name,
         declarations=declarations,
     )
+
+
+def _constants(body: ir.WorkerBody, symbols: Symbols) -> Iterator[str]:
+    for constant in body.constants:
+        value = constants.value_of(constant.value)
+        if value and symbols.readers[constant] and (name := symbols.constant_name(constant)):
+            doc = comments.doc(f"{name} is @{constant.name}.", constant.doc)
+            yield "\n".join([*doc, layout.expression(f"const {name} = ", value)])
 
 
 class _Printed(NamedTuple):
@@ -72,10 +82,13 @@ def _method(member: Member, scope: Translator) -> _Printed:
     context = scope.context
     if isinstance(member, ir.Constant):
         func = scope.constant(member, method.shape)
-        doc = [f"{method.name} is @{member.name}."]
+        doc = [f"{method.name} is @{member.name}.", member.doc]
     else:
         func = scope.method(member, method)
         doc = [member.doc]
+    for constant, variable in reversed(scope.constants.items()):
+        described: go.Block = [go.Comment(constant.doc)] if constant.doc else []
+        func.body[:0] = [*described, go.Define([variable], constants.value_of(constant.value))]
     if method.takes_context:
         func.parameters.insert(0, context)
     elif job := context_job(member):

@@ -258,9 +258,15 @@ def _duration(milliseconds: go.Expr) -> go.Expr:
 
 def lasting(count: go.Expr, unit: str) -> go.Expr:
     """So many of a unit of the package time."""
-    if not all(isinstance(part, go.Literal | go.Binary) for part in go.walk(count)):
+    if not all(
+        isinstance(part, go.Literal | go.Binary) or _is_const(part) for part in go.walk(count)
+    ):
         count = go.call(DURATION, count, pure=True)
     return go.Binary("*", count, go.Name(f"time.{unit}"), DURATION)
+
+
+def _is_const(value: go.Expr) -> bool:
+    return isinstance(value, go.Name) or (isinstance(value, go.Variable) and value.is_const)
 
 
 def _spread(value: go.Expr, wanted: Several) -> go.Values:

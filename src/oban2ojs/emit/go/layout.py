@@ -79,6 +79,8 @@ def _simple(statement: go.Define | go.Assign | go.Simple, indent: int, lead: str
                 [lead + _broken(first, 2, indent, indent * _TAB + len(lead))]
                 + [_broken(value, 2, indent + 1, (indent + 1) * _TAB) for value in rest]
             )
+        case go.Define(targets=[go.Variable(is_const=True) as target], value=value) if value:
+            return expression(f"const {target.name} = ", value, indent)
         case go.Define(targets=[go.Variable() as target], value=value, fresh=True) if (
             value is None or value is go.NIL or value.type != target.type
         ):

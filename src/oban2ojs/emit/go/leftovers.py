@@ -3,7 +3,7 @@
 They move, as they were, from their own handler's file into one file of leftovers.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from oban2ojs import resources
@@ -13,7 +13,7 @@ from oban2ojs.parsing.go import Declaration, parse
 PATH = "internal/handlers/leftovers.go"
 
 
-class _Method(NamedTuple):
+class _Declared(NamedTuple):
     declaration: Declaration
     imports: dict[str, str]  # those that it uses, by name
 
@@ -52,14 +52,17 @@ def render(
         called += calls
     if not moved:
         return None
+    owners = {owner for owner, _ in moved}
+    is_declared = owners.union(*(file.declared for file in staying))
+    named = parse("\n".join(moved.values())).identifiers - is_declared
+    others = [one for one in _others(untouched.values()) if one.declaration.names[0] in named]
+    imports |= {name: path for one in others for name, path in one.imports.items()}
     aliases = {path: name for name, path in imports.items() if "/ports/" in path}
     return resources.render(
         "go/handler_leftovers.go.j2",
         imports=literals.imports(imports.values(), package, aliases),
-        types=sorted(
-            {owner for owner, _ in moved}.difference(*(file.declared for file in staying))
-        ),
-        methods=[moved[key] for key in sorted(moved)],
+        types=sorted(owners.difference(*(file.declared for file in staying))),
+        methods=[one.declaration.alone for one in others] + [moved[key] for key in sorted(moved)],
     )
 
 
@@ -77,14 +80,23 @@ def _called(kept: Mapping[str, str]) -> list[tuple[str, str]]:
     return sorted({call for one in written for call in one.methods_called()})
 
 
-def _methods(texts: list[str]) -> dict[tuple[str, str], _Method]:
-    found = {}
+def _declared(texts: Iterable[str]) -> Iterator[_Declared]:
     for file in map(parse, texts):
         imports = {name or path.rpartition("/")[2]: path for name, path in file.imports}
-        for key, method in file.methods.items():
-            used = {name: path for name, path in imports.items() if name in method.qualifiers}
-            found[key] = _Method(method, used)
-    return found
+        for one in file.declarations:
+            yield _Declared(
+                one, {name: path for name, path in imports.items() if name in one.qualifiers}
+            )
+
+
+def _methods(texts: Iterable[str]) -> dict[tuple[str, str], _Declared]:
+    found = (one for one in _declared(texts) if one.declaration.owner)
+    return {(one.declaration.owner, one.declaration.names[0]): one for one in found}
+
+
+def _others(texts: Iterable[str]) -> Iterator[_Declared]:
+    """The constants, and the structs of args."""
+    return (one for one in _declared(texts) if not one.declaration.owner)
 
 
 def _as_hole(method: Declaration, name: str) -> str:

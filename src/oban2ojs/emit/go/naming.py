@@ -75,6 +75,8 @@ def _name(
             is_free = holder not in survey.captured or holder.origin == (variable.origin or "")
             if not (is_free and holder.type == variable.type and statement and statement.value):
                 continue
+            if holder.is_const or variable.is_const:
+                continue
             if statement.value is holder:
                 continue  # `go vet` refuses `x = x`.
         variable.name, scope.holders[name] = name, variable

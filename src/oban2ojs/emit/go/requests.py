@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Iterable
 
+from oban2ojs.emit.go.constants import LONGEST_SECONDS
 from oban2ojs.emit.go.literals import constant, exported, keyed, string, strings
 from oban2ojs.emit.policies import unique_fields
 from oban2ojs.emit.requests import RequestPrinter
@@ -10,8 +11,6 @@ from oban2ojs.model.plan import Backoff, Uniqueness
 from oban2ojs.model.source import Secret
 
 _FIELD_NAMES = {"timeout_ms": "TimeoutMS"}
-# time.Duration overflows at 292 years.
-_LONGEST_DELAY = 9_000_000_000
 
 
 def literal(kind: str, fields: Iterable[tuple[str, str]]) -> str:
@@ -71,7 +70,7 @@ class Requests(RequestPrinter):
 
     def _option(self, name: str, given: object) -> str:
         match name, given:
-            case "delay", int(seconds) if abs(seconds) < _LONGEST_DELAY:
+            case "delay", int(seconds) if abs(seconds) < LONGEST_SECONDS:
                 return f"runtime.WithDelay({seconds}*time.Second)"
             case "delay", _:
                 return _in_obans_terms("schedule_in", self._scalar(given))

@@ -43,6 +43,7 @@ class Scope(ABC):
         self._is_apart = False
         # Go variables that nothing assigns again, so that several of the IR's may share one.
         self.stable: set[go.Expr] = set()
+        self.constants: dict[ir.Constant, go.Variable] = {}  # those that the method declares
         self.caught: list[go.Variable] = []  # by each enclosing `catch`
         self.shape = shapes.UNTYPED  # of the innermost Go function
         self.turn: Turn | None = None

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from oban2ojs import ir
-from oban2ojs.emit.go import callbacks, fallible, holding, literals, shapes
+from oban2ojs.emit.go import callbacks, constants, fallible, holding, literals, shapes
 from oban2ojs.emit.go import syntax as go
 from oban2ojs.emit.go.args import ArgsStruct, keys_read
 from oban2ojs.emit.go.literals import unused_name
@@ -98,6 +98,15 @@ class Symbols:
                 usage.logs and self.methods[member].worker in self.with_log_metadata
             )
         self._choose_signatures(program)
+        # The attributes that are constants, with the members that read each.
+        self.readers: dict[ir.Constant, set[Member]] = {
+            member: set()
+            for member in members
+            if isinstance(member, ir.Constant) and constants.value_of(member.value)
+        }
+        for member, usage in self.usage.items():
+            for constant in self.readers.keys() & usage.members:
+                self.readers[constant].add(member)
 
     def args_type(self, worker: str) -> str:
         name = self.workers.pascal(worker)
@@ -126,6 +135,15 @@ class Symbols:
         value = value.var if isinstance(value, ir.Narrowed) else value
         found = self.unnamed.get(value) if isinstance(value, ir.Var) else value
         return found if isinstance(found, ir.Closure) else None
+
+    def constant_name(self, constant: ir.Constant) -> str | None:
+        """At the package's level. None for one that the only method to read it declares."""
+        if len(self.readers[constant]) == 1:
+            return None
+        worker, name = self._key(self.methods[constant])
+        # Without the underscore, it could be the name of another worker's.
+        is_ambiguous = any(other != worker and other.startswith(worker) for other in self._types)
+        return f"{worker[0].lower()}{worker[1:]}{'_' * is_ambiguous}{name[0].upper()}{name[1:]}"
 
     def args_of(self, function: ir.Function) -> tuple[ir.Var, ArgsStruct] | None:
         """The job that a function is given, and a struct that its args are sure to fit."""
@@ -281,6 +299,7 @@ class Symbols:
             method.shape = replace(method.shape, held=_as_list(method.shape.held))
         if function in self._timeouts:
             is_span = function in self._entries and function.result is ty.INT
+            is_span &= all(map(constants.is_duration, facts.returned(function.body)))
             held = holding.DURATION if is_span else holder(function.result)
             method.shape = shapes.plain(function.result, held, raises)
         job = function.params[0].type if function in self._entries else None

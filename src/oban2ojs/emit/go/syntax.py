@@ -29,6 +29,7 @@ class Variable:
     type: str = ANY
     # Its name in the IR, whose variables of one name may be one variable even if captured.
     origin: str | None = None
+    is_const: bool = False
     inlinable: bool = False  # only there to be matched on; its value may stand in its one read
 
 

@@ -5,6 +5,7 @@ from functools import partial
 from oban2ojs import ir
 from oban2ojs.emit.go import holding, logic, values
 from oban2ojs.emit.go import syntax as go
+from oban2ojs.emit.go.constants import LONGEST_SECONDS
 from oban2ojs.emit.go.scope import Scope
 from oban2ojs.ir import types as ty
 from oban2ojs.passes.inference.library_types import constant_integer
@@ -12,8 +13,6 @@ from oban2ojs.passes.inference.library_types import constant_integer
 _SECONDS = {"second": 1, "minute": 60, "hour": 3_600, "day": 86_400}
 _PRECISIONS = ("second", "millisecond", "microsecond")
 _ORDERS = {"lt": "Before", "eq": "Equal", "gt": "After"}
-# time.Duration overflows at 292 years.
-_LONGEST_SHIFT = 9_000_000_000
 
 
 def library_call(scope: Scope, node: ir.LibraryCall) -> go.Expr | None:
@@ -55,7 +54,7 @@ def _operands(scope: Scope, *wanted: tuple[ir.Expr, str]) -> list[go.Expr]:
 
 def _is_short(amount: ir.Expr, unit: str) -> bool:
     count = constant_integer(amount)
-    return count is not None and abs(count) * _SECONDS[unit] < _LONGEST_SHIFT
+    return count is not None and abs(count) * _SECONDS[unit] < LONGEST_SECONDS
 
 
 def _later(scope: Scope, moment: ir.Expr, amount: ir.Expr, unit: str) -> go.Expr | None:

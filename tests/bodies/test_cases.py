@@ -72,6 +72,8 @@ def test_tenant_filter(target, tmp_path):
         assert "[org: Process.get(:org)]" in text
 
     answer = "return (1, None)" if target == "python" else "return 1, nil"
+    if target == "go":
+        project.rewrite("ports", 'NotPorted("Depot.Repo', "return nil")
     project.rewrite("ports", 'NotPorted("Depot.', answer)
     assert project.run("depot.purge", org=1)["result"] == 1
 

@@ -28,7 +28,7 @@ _NOT_MODELS = ("Oban.Job", "Ecto.Changeset", ty.NOT_LOADED.name)
 _OF_EVERY_MAP = {*dir(dict), "fields", "module_name", "self"}
 
 REASON = "Reason"
-_FEW_KEYS = 2  # a class that serves several places is named after these
+_FEW_KEYS = 2  # args that several workers share are named after these
 
 
 @dataclass
@@ -72,9 +72,9 @@ class Catalog:
         for args, workers in self._seen.workers_by_args.items():
             self._add_args(args, workers, self._seen.keys_read.get(args, set()))
         self.records = {
-            keys: self._record(keys, seen)
+            keys: self._record(keys, seen, name)
             for keys, seen in self._seen.records.items()
-            if seen.wishes
+            if (name := former.records.get(keys) or self._record_name(keys, seen))
         }
         self.enums = self._enums()
         # The library makes Elixir's own from Python's errors, and gives them default messages.
@@ -151,25 +151,32 @@ class Catalog:
         types = {key: dict(args.fields).get(key, ty.JSON) for key in keys}
         self.args[args] = DataClass(next(kept, None) or self._claim(*wishes), types, {})
 
-    def _record(self, keys: frozenset[str], seen: RecordSightings) -> DataClass:
+    def _record(self, keys: frozenset[str], seen: RecordSightings, name: str) -> DataClass:
         types = {}
         for key in seen.order if set(seen.order) == keys else sorted(keys):
             joined = lattice.union(dict(one.fields)[key] for one in seen.given)
             # Code that knows more of a field than its class does must still pass a type checker.
             is_agreed = all(lattice.fits(joined, dict(one.fields)[key]) for one in seen.read)
             types[key] = joined if is_agreed else ty.ANY
-        name = self._former.records.get(keys) or self._claim(*self._record_wishes(keys, seen))
         return DataClass(
             name, types, class_names.spelled(types, class_names.attribute, _OF_EVERY_MAP)
         )
 
-    def _record_wishes(self, keys: frozenset[str], seen: RecordSightings) -> list[str]:
-        first, *others = seen.wishes
-        if others and len(keys) <= _FEW_KEYS:
-            return [class_names.of_keys(keys) + "Fields"]
-        namesakes = [other for other, one in self._seen.records.items() if first in one.wishes[:1]]
-        rarest = sorted(keys, key=lambda key: (sum(key in other for other in namesakes), key))
-        return [first, *(f"{first}With{pascal(key)}" for key in rarest)]
+    def _record_name(self, keys: frozenset[str], seen: RecordSightings) -> str:
+        """Empty if no name would do, as for the args of several workers."""
+        if not seen.wishes or sum(wish.startswith("New") for wish in seen.wishes) > 1:
+            return ""
+        namesakes = [
+            other for other, one in self._seen.records.items() if seen.wishes[0] in one.wishes
+        ]
+        own = (
+            key
+            for key in sorted(keys, key=lambda key: (len(key), key))
+            if sum(key in other for other in namesakes) == 1
+        )
+        wishes = [*seen.wishes, *(f"{seen.wishes[0]}With{pascal(key)}" for key in own)]
+        free = [wish for wish in wishes if wish not in self._taken and wish[0].isalpha()]
+        return self._claim(free[0]) if free else ""
 
     def _enums(self) -> list[EnumClass]:
         declared = [
@@ -196,7 +203,9 @@ class Catalog:
         leading = _grouped([one for one in self._seen.tag_sets if not one[0] <= reasons])
         for groups in (values, leading):
             for wish, atoms in groups.items():
-                name = wish if wish in former else self._claim(wish, f"{wish}Name")
+                if wish not in former and wish in self._taken:
+                    continue
+                name = wish if wish in former else self._claim(wish)
                 atoms |= former.pop(name, set())
                 found.append(EnumClass(name, sorted(atoms), of_tags=groups is leading))
         return [*found, *declared]

@@ -9,14 +9,18 @@ from oban2ojs import ir
 from oban2ojs.emit.python import literals
 from oban2ojs.model.naming import pascal, snake
 
+# These say nothing about a value, so it gets no class for their sake.
 _VAGUE = {
-    "acc", "arg", "args", "attrs", "changes", "context", "data", "item", "key", "map", "name",
-    "body", "fields", "json", "other", "options", "opts", "params", "result", "type", "value",
+    "acc", "all", "and", "arg", "atom", "attr", "base", "body", "by", "callback", "change",
+    "changeset", "context", "data", "extra", "field", "fn", "for", "from", "function", "is", "item",
+    "json", "key", "kind", "list", "map", "name", "one", "opt", "option", "or", "other", "param",
+    "perform", "process", "query", "record", "repo", "result", "run", "step", "struct", "term",
+    "to", "type", "value",
 }  # fmt: skip
-
-_VERB = re.compile(
-    r"^(build|change|create|do|exception|fetch|get|insert|list|maybe|new|put|update)_"
-)
+# These say something once it is known whose they are: `OrderAttrs`, `ConfigKey`.
+_OF_AN_OWNER = {"args", "attrs", "data", "key", "kind", "name", "params", "result", "type"}
+_VERB = re.compile(r"^(build|change|create|do|fetch|get|insert|list|maybe|new|put|update)(_|$)")
+_MOST_WORDS = 3
 
 
 def endings(module: str, *suffixes: str) -> list[str]:
@@ -39,19 +43,39 @@ def of_keys(keys: Iterable[str]) -> str:
 
 def of_subject(subject: ir.Expr, function: str) -> str:
     var = subject.var if isinstance(subject, ir.Narrowed) else subject
-    return wish_for(var.name if isinstance(var, ir.Var | ir.Field) else "result", function)
+    return wish_for(var.name, function) if isinstance(var, ir.Var | ir.Field) else ""
 
 
 def wish_for(name: str, owner: str) -> str:
-    is_vague = name.rstrip("_0123456789") in _VAGUE or len(name) < 3
-    subject = pascal(_VERB.sub("", owner.removesuffix("_or_raise")))
-    return (subject.removesuffix(pascal(name)) if is_vague else "") + pascal(name)
+    """From the author's words for a value and for what has it. Empty if they are poor."""
+    if name in _OF_AN_OWNER:
+        subject = _VERB.sub("", snake(owner).removesuffix("_or_raise"))
+        is_noun = subject.endswith(("_args", "_attrs", "_data", "_params", f"_{name}"))
+        return pascal(subject) if is_noun else _telling(subject) and pascal(subject) + pascal(name)
+    return _telling(snake(name))
+
+
+def _telling(name: str) -> str:
+    words = name.split("_")
+    are_words = all(len(word) > 1 and word.isalpha() for word in words) and len(name) > 2
+    first, last = (
+        word.removesuffix("s") if len(word) > 3 else word for word in (words[0], words[-1])
+    )
+    is_vague = first in _VAGUE or (last in _VAGUE and words[-1] not in _OF_AN_OWNER)
+    return pascal(name) if are_words and not is_vague and len(words) <= _MOST_WORDS else ""
+
+
+def singular(wish: str) -> str:
+    is_plural = wish.endswith("s") and not wish.endswith(("ss", "us", "Attrs", "Args", "Params"))
+    return re.sub("ies$", "y", wish).removesuffix("s") if is_plural else wish
 
 
 def owner_of(port: ir.Port) -> str:
     """A function such as `insert` says less about its values than its module does."""
-    is_vague = _VERB.fullmatch(port.identifier.removesuffix("_or_raise") + "_")
-    return port.ref.module.rpartition(".")[2] if is_vague else port.identifier
+    name = re.sub(r"(_or_raise)?(_\d+)?$", "", port.identifier)
+    return (
+        port.ref.module.rpartition(".")[2] if _VERB.fullmatch(name) or name == "changeset" else name
+    )
 
 
 def attribute(key: str) -> str:

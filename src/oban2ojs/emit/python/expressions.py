@@ -214,7 +214,19 @@ def interpolation(scope: Scope, parts: Sequence[str | ir.Expr], is_logged: bool 
             pieces.append(part.value)
         else:
             pieces.append(_piece(scope, part, is_logged))
+    match pieces:
+        case [py.Call() | py.Logic() | py.Name() | py.Attribute() | py.Index() as only] if (
+            not isinstance(parts[0], str)
+        ):
+            is_text = scope.is_text(parts[0]) or _gives_text(scope, only)
+            return only if is_text else call("str", only)
     return strings.joined(pieces)
+
+
+def _gives_text(scope: Scope, code: Expr) -> bool:
+    """Of what `_piece` makes of a value that is not text."""
+    is_call = isinstance(code, py.Call) and code.function == scope.file.ex("text")
+    return is_call or (isinstance(code, py.Logic) and code.operands[-1] == py.string(""))
 
 
 def _piece(scope: Scope, part: ir.Expr, is_logged: bool) -> Expr:

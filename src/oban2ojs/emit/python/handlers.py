@@ -27,7 +27,10 @@ def handler_text(project: Project, worker: ir.WorkerBody) -> str:
     code += (constant.value for constant in worker.constants)
     variables = {legal(node.name) for node in walk(code) if type(node) is ir.Var}
     file = Namespace(project, worker, variables)
-    definitions: Suite = [_constant(file, constant) for constant in worker.constants]
+    definitions: Suite = []
+    for constant in worker.constants:
+        definitions += [py.Comment(literals.comment(constant.doc))] if constant.doc else []
+        definitions.append(_constant(file, constant))
     if worker.args_schema:
         definitions += args_classes(Scope(file, (), ()), worker.args_schema)
     for function in worker.functions:

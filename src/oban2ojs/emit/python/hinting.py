@@ -168,18 +168,7 @@ class Hinting:
 
 def _shortened(hint: Hint, depth: int = _DEEPEST) -> Hint:
     """Nobody can read a long annotation, so it says less of what lies deep inside."""
-    while _size(hint) > _LONGEST and depth:
+    while hints.size(hint) > _LONGEST and depth:
         depth -= 1
-        hint = _cut(hint, depth)
+        hint = hints.cut(hint, depth)
     return hint
-
-
-def _size(hint: Hint) -> int:
-    return sum(1 + sum(map(_size, one.args)) for one in hint if one != hints.TERM)
-
-
-def _cut(hint: Hint, depth: int) -> Hint:
-    def cut(part: Hint) -> Hint:
-        return _cut(part, depth - 1) if depth > 0 else ANY
-
-    return tuple(one._replace(args=tuple(map(cut, one.args))) for one in hint)

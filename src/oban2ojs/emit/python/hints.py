@@ -119,3 +119,25 @@ def inner(hint: Hint, name: str, size: int) -> tuple[Hint, ...] | None:
     if JSON in options and name in ("list", "Mapping"):
         return ((Option("builtins", "str"),), (JSON,))[-size:]
     return None
+
+
+def size(hint: Hint) -> int:
+    return sum(1 + sum(map(size, one.args)) for one in hint if one != TERM)
+
+
+def cut(hint: Hint, depth: int) -> Hint:
+    def inside(part: Hint) -> Hint:
+        return cut(part, depth - 1) if depth > 0 else ANY
+
+    return tuple(one._replace(args=tuple(map(inside, one.args))) for one in hint)
+
+
+def for_a_local(hint: Hint) -> Hint:
+    """A long union of the items of a list or a map helps nobody."""
+
+    def plain(option: Option) -> Option:
+        is_collection = option.name in ("list", "Mapping") and option.home != "models"
+        is_long = is_collection and len(option.args[-1]) > 1 and size(option.args[-1]) > 3
+        return option._replace(args=(*option.args[:-1], ANY)) if is_long else option
+
+    return tuple(map(plain, hint))

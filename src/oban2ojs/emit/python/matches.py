@@ -206,6 +206,8 @@ def given_to(scope: Scope, var: ir.Var, value: ir.Expr) -> Expr:
     expect(scope, value, scope.hint(var.type))
     code = expression(scope, value)
     is_seen = isinstance(code, py.Comprehension)  # though it stands for a call of the library
+    if isinstance(code, py.Comprehension) and isinstance(code.item, py.Dict):
+        scope.annotate(var)
     scope.sight.bind(var, scope.type(value), None if is_seen else scope.sight.hint(value))
     return code
 

@@ -142,6 +142,7 @@ class Scope:
         for name, group in groups.items():
             hint = self._declared.get(name) or self.hint(group[0].var.type) or hints.ANY
             if name not in params and self._needs_annotation(hint, group):
+                hint = hints.for_a_local(hint)
                 self._loose[name] = self._declared[name] = hint
             elif len(group) > 1:
                 self._declared.setdefault(name, hint)
@@ -206,22 +207,30 @@ class Scope:
         """The annotation for an assignment to `name`, if this one needs it."""
         return annotation(self.file, self._loose.pop(name)) if name in self._loose else None
 
+    def annotate(self, var: ir.Var) -> None:
+        """For a list of dicts, which a type checker would not take for a list of Mappings."""
+        if not self.declared(var):
+            self._loose[self.name(var)] = self._declared[self.name(var)] = self.hint(var.type)
+
     def drop(self, assignment: py.Assign) -> None:
         """The assignment is not printed after all, so the next one needs its annotation."""
         if assignment.annotation:
             assert isinstance(assignment.target, py.Name)
             self._loose[assignment.target.text] = self._declared[assignment.target.text]
 
-    def list_annotation(self, var: ir.Var, is_empty: bool) -> Expr | None:
+    def list_annotation(self, var: ir.Var, is_open: bool) -> Expr | None:
+        """With `is_open`, its first items do not show what it holds."""
         name = self.name(var)
         if name in self._reassigned:
             return self.annotation(name)
-        if not (is_empty and name in self._loose):
+        if not (is_open and name in self._loose):
             self._declared.pop(name, None)
             return None
-        is_open = hints.is_open(self._loose[name])
+        is_unknown = hints.is_open(self._loose[name])
         return (
-            annotation(self.file, self.hint(shapes.ANY_LIST)) if is_open else self.annotation(name)
+            annotation(self.file, self.hint(shapes.ANY_LIST))
+            if is_unknown
+            else self.annotation(name)
         )
 
     def assignment(self, var: ir.Var, value: Expr) -> Suite:

@@ -1,5 +1,6 @@
 """The maps, atoms and exceptions in a program that models.py should have classes for."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
@@ -15,7 +16,8 @@ _FAILURES = ("error", "cancel", "discard")
 # What these return of a record is a record that they were given. Others may make a plain dict.
 _PASS_ON = ("Enum", "List", "Stream", "Keyword", "MapSet", "Access", "Kernel", "Map")
 
-_MANY_KEYS = 3  # a map that has these gets a class even if no annotation names it
+_MANY_KEYS = 3  # a variable with these gets a class even if no annotation names it
+_OF_MAPS = ("Args", "Attrs", "Data", "Params")  # no names for the atoms inside
 _MAKE_MAPS = {"into", "group_by", "frequencies", "frequencies_by", "put_in", "update_in", "pop_in"}
 
 _READ_MAPS = {"get", "fetch", "fetch!", "values"}
@@ -60,7 +62,8 @@ class Sightings:
             for param in function.params:
                 self._note(param.type, class_names.wish_for(param.name, function.identifier))
             is_entry = function in worker.entries
-            owner = worker.module.rpartition(".")[2] if is_entry else function.identifier
+            module = re.sub("(Job|Worker)$", "", worker.module.rpartition(".")[2])
+            owner = module if is_entry else function.identifier
             self._note(function.result, class_names.wish_for("result", owner))
             for node in walk([*function.body, *function.defaults]):
                 self._note_node(node, function.identifier)
@@ -107,8 +110,6 @@ class Sightings:
             case ir.MapOf() if isinstance(node.type, ty.Record) and not node.type.by_strings:
                 seen = self.records.setdefault(keys_of(node.type), RecordSightings())
                 seen.given.append(node.type)
-                if len(node.entries) >= _MANY_KEYS:
-                    self._note(node.type, class_names.wish_for("fields", function))
                 seen.order = seen.order or shapes.atom_keys(node)
                 if len(shapes.atom_keys(node)) != len(node.entries):
                     self.uncertain.add(keys_of(node.type))
@@ -143,15 +144,15 @@ class Sightings:
 
     def _note(self, type: ty.Type, wish: str, is_entry: bool = False) -> None:
         """A type that an annotation will have to name."""
-        if atoms := shapes.enumerable_atoms(type):
-            self.atom_sets.append((atoms, wish))
-        if not is_entry and len(shapes.tags(type)) > 1:
+        if wish and not wish.endswith(_OF_MAPS) and (atoms := shapes.enumerable_atoms(type)):
+            self.atom_sets.append((atoms, class_names.singular(wish)))
+        if wish and not is_entry and len(shapes.tags(type)) > 1:
             self.tag_sets.append((shapes.tags(type), f"{wish.removesuffix('Result')}Kind"))
         for case in ty.members(type):
             match case:
                 case ty.Tuple((_, reason)) if case.tag in _FAILURES and not is_entry:
                     self.reasons |= shapes.enumerable_atoms(reason) | shapes.tags(reason)
-                    self._note(reason, f"{wish.removesuffix('Result')}Failure")
+                    self._note(reason, wish and f"{wish.removesuffix('Result')}Failure")
                 case ty.Tuple(items):
                     for item in items[bool(case.tag) :]:
                         self._note(
@@ -161,11 +162,11 @@ class Sightings:
                 case ty.List(item) if shapes.keywords(case):
                     self._note(item, wish, is_entry=True)
                 case ty.List(item) | ty.Dict(_, item) | ty.Function(_, item):
-                    self._note(item, wish.removesuffix("s") if item != ty.NEVER else wish)
+                    self._note(item, class_names.singular(wish))
                 case ty.Record(fields, by_strings) if fields:
                     if not by_strings and "__struct__" not in dict(fields):
                         seen = self.records.setdefault(keys_of(case), RecordSightings())
-                        seen.wishes += [wish] * (wish not in seen.wishes)
+                        seen.wishes += [wish] if wish and wish not in seen.wishes else []
                         seen.given.append(case)
                     for name, inner in fields:
                         self._note(inner, class_names.wish_for(name, wish))

@@ -51,7 +51,8 @@ def block(scope: Scope, statements: ir.Block) -> Suite:
             case [ir.Loop() as loop, ir.Collect(var)] if loops.is_comprehension(scope, var, loop):
                 del pending[-2:]
                 items = loops.comprehension(scope, loop)
-                annotation = scope.list_annotation(var, is_empty=False)
+                is_open = isinstance(items, py.Comprehension) and isinstance(items.item, py.Dict)
+                annotation = scope.list_annotation(var, is_open)
                 printed: Suite = [py.Assign(scope.variable(var), items, annotation)]
             case _:
                 printed = _statement(scope, pending.pop())
@@ -118,7 +119,7 @@ def _statement(scope: Scope, node: ir.Statement) -> Suite:
         case ir.Continue():
             return [py.Continue()]
         case ir.Collect(var):
-            annotation = scope.list_annotation(var, is_empty=True)
+            annotation = scope.list_annotation(var, is_open=True)
             return [py.Assign(scope.variable(var), py.List([]), annotation)]
         case ir.Append(var):
             return [py.Evaluate(py.method(scope.read(var), "append", loops.appended(scope, node)))]

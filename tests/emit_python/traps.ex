@@ -495,3 +495,28 @@ defmodule Trap.DeepClause do
     end
   end
 end
+
+# run: {"n": 1}
+# run: {"n": -1}
+defmodule Trap.OkAsNone do
+  use Oban.Worker
+
+  def perform(%{args: %{"n" => n}}) do
+    held = check(n)
+
+    passed =
+      case check(n) do
+        :ok -> "passed"
+        {:error, reason} -> inspect(reason)
+      end
+
+    seen = [held, held == nil, passed, relay(n), Enum.map([n], &check/1), check(n) || :none]
+    IO.puts(inspect(seen))
+
+    with :ok <- check(n), do: {:ok, "end"}
+  end
+
+  defp relay(n), do: if(n == 5, do: :ok, else: hd([check(n)]))
+  defp check(n) when n > 0, do: :ok
+  defp check(_), do: {:error, :negative}
+end

@@ -36,7 +36,7 @@ def _single(tokens: deque[str]) -> Term:
         case "%":
             name, _, _ = _name(tokens), tokens.popleft(), tokens.popleft()
             return ["struct", name]
-        case "%{" if tokens[0] == "}" or tokens[1] == ":":
+        case "%{" if tokens[0] == "}" or (tokens[1] == ":" and tokens[0] not in "[{"):
             return ["record", dict(_until("}", _field, tokens))]
         case "%{" if tokens[0].startswith('"'):
             return ["object", dict(_until("}", _field, tokens))]

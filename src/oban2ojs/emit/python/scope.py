@@ -13,7 +13,7 @@ from oban2ojs.emit.python import hints, shapes
 from oban2ojs.emit.python import syntax as py
 from oban2ojs.emit.python.annotations import annotation
 from oban2ojs.emit.python.hints import Hint
-from oban2ojs.emit.python.loose import is_loose, is_mixed
+from oban2ojs.emit.python.loose import needs_annotation
 from oban2ojs.emit.python.namespace import Namespace, function_name, legal, unused
 from oban2ojs.emit.python.sight import Sight
 from oban2ojs.emit.python.syntax import Expr, Suite
@@ -22,7 +22,6 @@ from oban2ojs.ir.bindings import Binding, bindings
 from oban2ojs.ir.facts import Node
 from oban2ojs.model.naming import snake
 from oban2ojs.passes.known import Known
-from oban2ojs.stdlib import library
 
 _JSON_OBJECT = ty.Dict(ty.TEXT, ty.ANY)
 
@@ -141,7 +140,7 @@ class Scope:
         self.sight.declared.update(self.params)
         for name, group in groups.items():
             hint = self._declared.get(name) or self.hint(group[0].var.type) or hints.ANY
-            if name not in params and self._needs_annotation(hint, group):
+            if name not in params and needs_annotation(self.sight, hint, group):
                 hint = hints.for_a_local(hint)
                 self._loose[name] = self._declared[name] = hint
             elif len(group) > 1:
@@ -170,38 +169,6 @@ class Scope:
             else:
                 numbered = (f"{name}_{number}" for number in range(2, len(group) + 2))
                 names[hint] = self.rename(var, *_wishes(var, value, hint), *numbered)
-
-    def _needs_annotation(self, hint: Hint, group: list[Binding]) -> bool:
-        values = [value for _, value in group]
-        if hints.is_open(hint):
-            if (
-                isinstance(first := values[0], ir.Var)
-                and first in self.params
-                and hints.is_open(self.file.project.hint_of(first))
-            ):
-                return False
-            given = [self.sight.hint(one) for one in values if isinstance(one, ir.Expr)]
-            is_seen = isinstance(values[0], ir.Call | ir.PortCall | ir.Field | ir.Var | ir.Narrowed)
-            if (
-                isinstance(values[0], ir.LibraryCall)
-                and library.entry(values[0].target).result == "any"
-            ):
-                return False
-            return (is_seen and len(group) > 1 and not hints.is_open(given[0])) or is_loose(group)
-        if is_mixed(values[0], self.sight.hint) and not self._is_made_by_call(values[0]):
-            return True
-        if not any(var.mutable for var, _ in group) and all(map(_is_whole, values)):
-            return False
-        is_one_sort = len(hint) == 1 and not hint[0].args and hint[0].name != "Json"
-        return len(group) > 1 and not is_one_sort
-
-    def _is_made_by_call(self, value: object) -> bool:
-        """A keyword list and a record are printed as calls, which need no annotation."""
-        if isinstance(value, ir.MapOf):
-            return isinstance(value.type, ty.Record) and bool(
-                self.file.project.catalog.class_of(value.type)
-            )
-        return isinstance(value, ir.ListOf) and bool(shapes.keywords(value.type))
 
     def annotation(self, name: str) -> Expr | None:
         """The annotation for an assignment to `name`, if this one needs it."""
@@ -250,11 +217,6 @@ class Scope:
         self.in_loop = outer.union(map(self.name, assigned))
         yield
         self.in_loop = outer
-
-
-def _is_whole(value: object) -> bool:
-    """Whether a type checker gives a variable all of its type from this value, or none of it."""
-    return isinstance(value, ir.Call | ir.PortCall | ir.LibraryCall | ir.Checked | ir.Field | None)
 
 
 def _wishes(var: ir.Var, value: ir.Expr | ir.Pattern | None, hint: Hint) -> list[str]:

@@ -101,6 +101,12 @@ class Sight:
         owners = filter(None, map(self._project.catalog.class_of, ty.members(type)))
         return next(owners).attributes[key]
 
+    def is_open_parameter(self, var: ir.Var) -> bool:
+        return var in self.declared and hints.is_open(self._project.hint_of(var))
+
+    def has_class(self, type: ty.Type) -> bool:
+        return self._project.catalog.class_of(type) is not None
+
     def has_models(self, type: ty.Type) -> bool:
         models = self._project.catalog.models
         return any(isinstance(one, ty.Struct) and one.name in models for one in ty.members(type))

@@ -318,3 +318,43 @@ defmodule Trap.PairThatMayFail do
   defp pair("none"), do: {:error, 0}
   defp pair(tag), do: {String.to_atom(tag), 1}
 end
+
+# run: {"n": 0}
+# run: {"n": 3}
+defmodule Trap.TypedLists do
+  use Oban.Worker
+
+  def perform(%{args: %{"n" => n}}) do
+    names = names(n)
+    both = names ++ ["z"]
+    longer = names ++ ["y"]
+    day = Date.add(~D[2030-01-31], 30)
+
+    {:ok,
+     [
+       [names == [], Enum.empty?(names), length(both), Enum.join(both, "+"), longer],
+       [Enum.chunk_every(names, 2), hd(both) in ["a", "q", "r", "s"], tag(n)],
+       [Date.to_iso8601(day), Date.compare(day, ~D[2030-03-02]) == :eq]
+     ]}
+  end
+
+  defp names(0), do: []
+  defp names(_), do: ["a", "b", "c"]
+  defp tag(n), do: "#{if n == 0, do: :none, else: Some}"
+end
+
+# run: {}
+defmodule Trap.TypedTimes do
+  use Oban.Worker
+
+  @days 2
+
+  def perform(_job) do
+    start = moment()
+    later = DateTime.add(start, -@days, :day)
+    whole = DateTime.truncate(DateTime.add(later, 90), :second)
+    {:ok, [later, whole, DateTime.to_date(whole), DateTime.compare(whole, start) == :lt]}
+  end
+
+  defp moment, do: ~U[2030-03-01 23:59:00.120Z]
+end

@@ -19,6 +19,8 @@ from oban2ojs.passes.inference import lattice
 PATH = "internal/app/ports.go"
 _ORDINALS = ("first", "second", "third", "fourth")
 _LOCALS = ("ctx", "err", "value", "written", *_ORDINALS)
+# What a comment cannot hold, or gofmt would rewrite in one.
+_UNSAFE = re.compile(r"[^ -~]|['`\\]")
 _SUMMARY = re.compile(r"^// (\w+) calls (.*)\.$", re.M)
 
 
@@ -50,7 +52,7 @@ class App:
         is_foreign = module in self.models.pointers and module != port.ref.module
         module = module if is_foreign else None
         what = str(port.ref) + (f" on {module}" if module else "")
-        what = " ".join((what + (f" for {ty.text(expected)}" if expected else "")).split())
+        what = _UNSAFE.sub(_escaped, what + (f" for {ty.text(expected)}" if expected else ""))
         if what not in self._adapters:
             signature = port.signature
             parameters = self._ports.parameters(port)
@@ -134,6 +136,10 @@ class App:
         func = go.Func([context, *parameters], adapter.shape.results, body)
         doc = comments.comment(f"{adapter.name} calls {what}.")
         return "\n".join([*doc, layout.function(adapter.name, func)])
+
+
+def _escaped(character: re.Match[str]) -> str:
+    return f"\\u{{{ord(character[0]):x}}}"
 
 
 def _gave(call: go.Expr, shape: shapes.Shape) -> go.Block:

@@ -8,6 +8,7 @@ from oban2ojs.emit.go import (
     calls,
     constants,
     holding,
+    lists,
     literals,
     logic,
     logs,
@@ -116,8 +117,8 @@ class Expressions(Scope):
 
     def _binary(self, node: ir.Binary) -> go.Expr:
         both = (node.left, node.right)
-        if test := times.comparison(self, node):
-            return test
+        if made := times.comparison(self, node) or lists.operation(self, node):
+            return made
         if node.operator == "*" and node.type is node.left.type is node.right.type is ty.INT:
             factors = self.ordered(partial(self.converted, side, go.INT) for side in both)
             return go.Binary("*", factors[0], factors[1], go.INT)

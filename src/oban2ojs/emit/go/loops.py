@@ -1,7 +1,7 @@
 """`Loop`, and the Enum functions whose closure becomes the body of one."""
 
 from oban2ojs import ir
-from oban2ojs.emit.go import holding, logic, pipelines
+from oban2ojs.emit.go import holding, lists, logic, pipelines
 from oban2ojs.emit.go import syntax as go
 from oban2ojs.emit.go.scope import Scope, Turn
 
@@ -15,8 +15,7 @@ def loop(scope: Scope, node: ir.Loop) -> go.For:
 
 
 def _header(scope: Scope, var: ir.Var, source: go.Expr) -> go.For:
-    if isinstance(source.type, holding.Many):
-        source = go.Call(go.Postfix(source, ".All"), [], holding.slice_of(source.type.item))
+    source = lists.walked(source)
     held = holding.item_of(source.type)
     item = scope.declare(var, held or go.ANY)
     if var.synthetic and holding.name_for(item.type) not in ("", "row"):

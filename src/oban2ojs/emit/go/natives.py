@@ -3,7 +3,7 @@
 from functools import partial
 
 from oban2ojs import ir
-from oban2ojs.emit.go import holding, literals, logic, times, values
+from oban2ojs.emit.go import holding, lists, literals, logic, times, values
 from oban2ojs.emit.go import syntax as go
 from oban2ojs.emit.go.scope import Scope, settled
 from oban2ojs.ir import facts
@@ -59,21 +59,19 @@ def library_call(scope: Scope, node: ir.LibraryCall) -> go.Expr | None:
     module, name, _ = node.target
     held = scope.holder(node.args[0].type) if node.args else ""
     match module, name, node.args:
+        case "Date", "to_string" | "to_iso8601", (date,) if date.type is ty.DATE:
+            return text(scope.converted(date, held))[0]
         case "Access" | "Map", "get", (subject, ir.Literal(str(key)), *rest):
             return _arg(scope, subject, key, rest)
         case "Kernel", "is_nil", (operand,):
             return logic.is_exactly(scope.typed(operand), go.NIL)
         case "Kernel", _, (operand, *_) if name in facts.TYPE_TESTS:
             return _type_test(scope, node)
-        case ("Kernel", "length", (items,)) | ("Enum", "count", (items,)) if holding.item_of(held):
-            return _length(scope.typed(items))
-        case "Enum", "empty?", (items,) if holding.item_of(held):
-            return go.Binary("==", _length(scope.typed(items)), values.scalar(0))
         case "Kernel", "-", (operand,) if held == go.INT and node.type is ty.INT:
             if isinstance(operand, ir.Constant):
                 return go.Prefix("-", scope.converted(operand, go.INT), go.INT)
         case "Kernel", "byte_size", (operand,) if held == go.STRING:
-            return _length(scope.converted(operand, go.STRING))
+            return go.call("len", scope.converted(operand, go.STRING), type=go.INT, pure=True)
         case "Kernel", "to_string", (operand,):
             return values.concatenation(text(scope.exact(operand)))
         case ("Integer", "to_string", (operand,)) | ("Kernel", "inspect", (operand,)) if (
@@ -92,7 +90,10 @@ def library_call(scope: Scope, node: ir.LibraryCall) -> go.Expr | None:
             return go.Call(go.Name("model.Now"), [], holding.TIME, gives="now")
         case "Date", "utc_today", () if node.type is ty.DATE:
             return go.Call(go.Name("model.Today"), [], scope.holder(ty.DATE), gives="today")
-    return times.library_call(scope, node) if held in holding.MOMENTS else None
+    if held in holding.MOMENTS:
+        return times.library_call(scope, node)
+    is_list = holding.item_of(held) or isinstance(held, holding.Many)
+    return lists.library_call(scope, node) if is_list else None
 
 
 def _type_test(scope: Scope, node: ir.LibraryCall) -> go.Expr | None:
@@ -110,12 +111,6 @@ def _type_test(scope: Scope, node: ir.LibraryCall) -> go.Expr | None:
 
 def _are_strings(scope: Scope, node: ir.LibraryCall) -> bool:
     return all(scope.holder(arg.type) == go.STRING for arg in node.args)
-
-
-def _length(items: go.Expr) -> go.Expr:
-    if items.type == go.STRING or holding.item_of(items.type):
-        return go.call("len", items, type=go.INT, pure=True)
-    return go.call("ex.Length", holding.term(items), type=go.INT)
 
 
 def _arg(scope: Scope, subject: ir.Expr, key: str, fallback: list[ir.Expr]) -> go.Expr | None:
@@ -150,12 +145,12 @@ def text(value: go.Expr) -> list[go.Expr]:
         return logic.terms(value, "+")
     if held == go.INT:
         return [go.call("strconv.Itoa", value, type=go.STRING, pure=True)]
-    if isinstance(held, holding.Enum):
+    if isinstance(held, holding.Enum) or (held == go.ATOM and not go.is_constant(value)):
         return [go.call(go.STRING, value, type=go.STRING, pure=True)]
     if isinstance(held, holding.Nullable) and held.item == go.STRING:
         return [go.Postfix(value, ".V", go.STRING)]
     if isinstance(held, holding.Nullable) or held in holding.PRINTABLE:
-        return [go.Call(go.Postfix(value, ".String"), [], go.STRING)]
+        return [go.Call(go.Postfix(value, ".String"), [], go.STRING, pure=True)]
     return [go.call("ex.Text", holding.term(value), type=go.STRING)]
 
 

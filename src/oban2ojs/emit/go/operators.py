@@ -28,7 +28,7 @@ _HELD = {
 }
 _COMPARABLE = (go.BOOL, go.INT, go.STRING)
 # Up to this many constants, `x in [a, b]` reads better as `x == a || x == b`.
-_SHORT_LIST = 3
+SHORT_LIST = 3
 
 
 def library_call(target: ir.Ref, arguments: list[go.Expr]) -> go.Expr:
@@ -91,5 +91,5 @@ def _equality(operator: str, left: go.Expr, right: go.Expr) -> go.Expr | None:
 
 def _is_short_choice(value: go.Expr, choices: go.Composite) -> bool:
     is_plain = isinstance(value, go.Variable | go.Postfix) and go.is_pure(value)
-    is_short = bool(holding.item_of(choices.type)) and 0 < len(choices.items) <= _SHORT_LIST
+    is_short = bool(holding.item_of(choices.type)) and 0 < len(choices.items) <= SHORT_LIST
     return is_plain and is_short and all(map(go.is_constant, choices.items))

@@ -12,6 +12,7 @@ from oban2ojs.passes.inference.library_types import constant_integer
 
 _SECONDS = {"second": 1, "minute": 60, "hour": 3_600, "day": 86_400}
 _PRECISIONS = ("second", "millisecond", "microsecond")
+_COMPARED = {"DateTime": ty.UTC_DATETIME, "Date": ty.DATE}
 _ORDERS = {"lt": "Before", "eq": "Equal", "gt": "After"}
 
 
@@ -40,9 +41,11 @@ def comparison(scope: Scope, node: ir.Binary) -> go.Expr | None:
     """For `DateTime.compare(a, b) == :lt` and its like."""
     match node:
         case ir.Binary(
-            "==" | "!=", ir.LibraryCall(("DateTime", "compare", 2), (one, other)), ir.Atom(order)
-        ) if order in _ORDERS and one.type is other.type is ty.UTC_DATETIME:
-            left, right = _operands(scope, (one, holding.TIME), (other, holding.TIME))
+            "==" | "!=", ir.LibraryCall((module, "compare", 2), (one, other)), ir.Atom(order)
+        ) if order in _ORDERS and one.type is other.type is _COMPARED.get(module):
+            held = scope.holder(one.type)
+            left, right = _operands(scope, (one, held), (other, held))
+            right = right if held == holding.TIME else go.Postfix(right, ".Time", holding.TIME)
             test = go.Call(go.Postfix(left, f".{_ORDERS[order]}"), [right], go.BOOL, pure=True)
             return test if node.operator == "==" else logic.negate(test)
     return None

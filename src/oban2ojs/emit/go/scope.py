@@ -91,7 +91,7 @@ class Scope(ABC):
             or len(fields) < len(self.symbols.models.fields[wanted.struct])
         ):
             return None
-        given = [(field, item) for field, item in fields if not _is_zero(item, field.held)]
+        given = [(field, item) for field, item in fields if not _is_nil(item)]
         items = self.ordered(partial(self.converted, item, field.held) for field, item in given)
         return go.Composite(wanted, items, [go.Name(field.name) for field, _ in given])
 
@@ -242,9 +242,9 @@ def settled(value: go.Expr, type: ty.Type) -> go.Expr:
     return value
 
 
-def _is_zero(value: ir.Expr, held: str) -> bool:
-    is_nil = isinstance(value, ir.Literal) and value.value is None
-    return is_nil and not isinstance(held, holding.Many)
+def _is_nil(value: ir.Expr) -> bool:
+    """Such a field is left out, which leaves a `has_many` not loaded, as it is by default."""
+    return isinstance(value, ir.Literal) and value.value is None
 
 
 def _is_harmless(statement: go.Statement) -> bool:

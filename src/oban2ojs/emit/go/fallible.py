@@ -88,6 +88,7 @@ def render(
     for name in sorted(wanted - declared.keys()):
         if found := declared.get(original(name)):
             called, parameters, result = found
+            parameters = re.sub(r"\b_\b", "unused", parameters)
             passed = (
                 one.split()[0] + "..." * ("..." in one) for one in parameters.split(",") if one
             )

@@ -200,7 +200,11 @@ def _is_plain_arg(entry: tuple[ir.Expr, ir.Pattern]) -> bool:
 def _value_switch(scope: Scope, node: ir.Match, subject: go.Expr) -> go.Switch | None:
     patterns = [clause.patterns[0] for clause in node.clauses]
     constants = scope.each(p.value for p in patterns if isinstance(p, ir.Equals))
-    if len(constants) < len(patterns) or not all(map(go.is_constant, constants)):
+    if (
+        subject.type == go.BOOL
+        or len(constants) < len(patterns)
+        or not all(map(go.is_constant, constants))
+    ):
         return None
     if len({layout.one_line(constant) for constant in constants}) < len(constants):
         return None

@@ -1,7 +1,7 @@
 """How a Go function gives an Elixir value: as a result, as an error, or as both."""
 
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from oban2ojs import ir
@@ -93,6 +93,7 @@ def failure_tag(case: ty.Type) -> str | None:
     return case.tag if is_pair and isinstance(case, ty.Tuple) and case.tag in FAILURES else None
 
 
+@lru_cache(maxsize=4096)
 def may_be_tagged(type: ty.Type, tags: tuple[str, ...] = tuple(FAILURES)) -> bool:
     return any(lattice.overlaps(type, ty.tagged(tag, ty.ANY)) for tag in tags)
 

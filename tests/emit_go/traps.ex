@@ -358,3 +358,27 @@ defmodule Trap.TypedTimes do
 
   defp moment, do: ~U[2030-03-01 23:59:00.120Z]
 end
+
+# run: {"n": 0}
+# run: {"n": 1}
+# run: {"n": 2}
+# run: {"n": 3}
+defmodule Trap.ResultsHandedOn do
+  use Oban.Worker
+
+  def perform(%{args: %{"n" => n}}) do
+    chosen = if n == 2, do: {:cancel, :two}, else: check(n)
+    last = Enum.reduce([0, n], {:ok, "start"}, fn m, acc -> with {:ok, _} <- acc, do: check(m) end)
+    {:ok, [describe(chosen), describe(check(n)), describe(last), inspect(chosen)]}
+  rescue
+    error -> {:ok, Exception.message(error)}
+  end
+
+  defp check(0), do: {:ok, "zero"}
+  defp check(3), do: raise("three")
+  defp check(n), do: {:error, n}
+
+  defp describe({:ok, text}), do: text
+  defp describe({:error, n}), do: n
+  defp describe(other), do: inspect(other)
+end

@@ -125,10 +125,14 @@ def method_call(scope: Scope, member: Member, args: tuple[ir.Expr, ...]) -> Invo
             hole = go.call("ex.Hole", scope.not_ported(str(member.ref), note))
             return Invocation(hole, shapes.UNTYPED)
     context: list[go.Expr] = [scope.context] * method.takes_context
-    types = [param.type for param in member.params] if isinstance(member, ir.Function) else []
-    arguments = context + scope.ordered(
-        partial(_argument, scope, *one) for one in zip(args, method.parameters, types, strict=True)
+    params = member.params if isinstance(member, ir.Function) else ()
+    given = scope.ordered(
+        partial(apart, scope, arg, scope.symbols.results[param])
+        if param in scope.symbols.results
+        else partial(_argument, scope, arg, held, param.type)
+        for arg, held, param in zip(args, method.parameters, params, strict=True)
     )
+    arguments = context + go.spread(given)
     pure = isinstance(member, ir.Constant) and facts.is_pure(member.value)
     call = go.Call(go.Postfix(receiver, f".{method.name}"), arguments, method.shape.results, pure)
     if isinstance(member, ir.Function):
@@ -176,6 +180,57 @@ def _argument(scope: Scope, node: ir.Expr, held: str, type: ty.Type) -> go.Expr:
         function = scope.bound[node]
         return function if function.type == held else _adapted(scope, node, type)
     return holding.convert(scope.typed(node), held)
+
+
+def apart(scope: Scope, node: ir.Expr, shape: Shape) -> go.Values:
+    """The value as the results of that shape. Whatever has an effect runs before the statement."""
+    results = _results(scope, node, shape)
+    for at, value in enumerate(results):
+        if not go.is_pure(value):
+            results[at] = variable = go.Variable("value", value.type)
+            scope.preamble.append(go.Define([variable], value))
+    return go.Values(results)
+
+
+def _results(scope: Scope, node: ir.Expr, shape: Shape) -> list[go.Expr]:
+    zero = [holding.zero(shape.held)] if shape.held else []
+    match node:
+        case ir.TupleOf((ir.Atom(tag), reason)) if tag in shape.failures:
+            return [*zero, failure(scope, tag, reason)]
+        case ir.TupleOf((ir.Atom("ok"), payload)) if shape.is_ok and shape.held:
+            return [scope.converted(payload, shape.held), go.NIL]
+        case ir.Atom("ok") | ir.Literal(None) if not shape.held:
+            return [go.NIL]
+    split = scope.split_of(node)
+    if not split and returns_errors(scope, node) and (made := invocation(scope, node)):
+        split = without_raised(scope, opened(scope, made))
+    if split and split.err and split.has_failed:
+        return [*zero, split.err]
+    if split and split.shape.is_ok == shape.is_ok and not split.shape.is_several:
+        # A result that stands beside an error must not be asserted to have a type.
+        if split.value and shape.held in (split.value.type, go.ANY):
+            return [holding.convert(split.value, shape.held), split.err or go.NIL]
+        if not split.value and not shape.held:
+            return [split.err or go.NIL]
+    whole = holding.term(split.whole) if split else scope.value(node)
+    targets = [go.Variable("result", shape.held)] if shape.held else []
+    targets.append(go.Variable("err", holding.ERROR))
+    separated = shapes.separated(shape, [whole, go.NIL])
+    assert isinstance(separated, go.Call)
+    separated.type = shape.results if shape.held else holding.ERROR
+    scope.preamble.append(go.Define(list(targets), separated))
+    return list(targets)
+
+
+def failure(scope: Scope, tag: str, reason: ir.Expr) -> go.Expr:
+    """`{tag, reason}` as an error: the one that the reason came from, if it has that tag."""
+    value = scope.typed(reason)
+    known, err = scope.reasons.get(value, ("", value))
+    if known == tag:
+        return err
+    made = go.call(shapes.FAILURES[tag], value, type=holding.ERROR, pure=True)
+    scope.preamble += pipelines.unnest(made)
+    return made
 
 
 def callback(scope: Scope, closure: ir.Closure, type: ty.Function) -> go.Expr:

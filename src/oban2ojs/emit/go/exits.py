@@ -15,7 +15,7 @@ def give(scope: Scope, node: ir.Expr) -> go.Block:
     shape = scope.shape
     match node:
         case ir.TupleOf((ir.Atom(tag), reason)) if tag in shape.failures:
-            return [scope.give_error(_failure(scope, tag, reason))]
+            return [scope.give_error(calls.failure(scope, tag, reason))]
         case ir.TupleOf((ir.Atom("ok"), payload)) if shape.is_outcome:
             return _complete(scope, scope.typed(payload))
         case ir.TupleOf((ir.Atom("ok"), payload)) if shape.is_ok and shape.held:
@@ -91,16 +91,6 @@ def _forwards(called: Shape, own: Shape) -> bool:
         return getattr(called.held, "parts", None) == getattr(own.held, "parts", None)
     is_term = called.held and not isinstance(called.held, holding.Native)
     return called.held == own.held or (own.held == go.ANY and bool(is_term))
-
-
-def _failure(scope: Scope, tag: str, reason: ir.Expr) -> go.Expr:
-    value = scope.typed(reason)
-    known, err = scope.reasons.get(value, ("", value))
-    if known == tag:
-        return err
-    failure = go.call(shapes.FAILURES[tag], value, type=holding.ERROR, pure=True)
-    scope.preamble += pipelines.unnest(failure)
-    return failure
 
 
 def _complete(scope: Scope, result: go.Expr) -> go.Block:

@@ -97,9 +97,7 @@ def _simple(statement: go.Define | go.Assign | go.Simple, indent: int, lead: str
 
 def _results(lead: str, items: list[go.Expr], indent: int) -> str:
     """gofmt indents them once more if several take more than a line, which none but one may."""
-    items = [
-        one for item in items for one in (item.items if isinstance(item, go.Values) else [item])
-    ]
+    items = go.spread(items)
     if sum(_flat(item, 1) is None or not fits(item, WIDTH // 2) for item in items) > 1:
         return lead + ", ".join(_flat(item, 1) or _broken(item, 1, indent, 0) for item in items)
     for item in items:

@@ -85,6 +85,8 @@ class Ports:
             parts += [section.prose, comments.quoted(section.elixir)]
         shape = shapes.UNTYPED if port.signature.is_untyped else self.shape(port)
         parts += map(comments.wrapped, _advice(port, shape))
+        if any(isinstance(one, ty.Function) for one in port.signature.params):
+            parts.append("Give its closure the context that the ports inside are to get.")
         if port.decides_outcome and not port.signature.is_untyped:
             parts.append("Its value decides whether the job retries.")
         taken = {"ctx", *PACKAGES}

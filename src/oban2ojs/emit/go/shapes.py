@@ -122,6 +122,12 @@ def shape_of(signature: ir.Signature, models: Models, raises: bool, spreads: boo
     return Shape(held, False, failures, raises, type=type)
 
 
+def held_apart(type: ty.Type, models: Models) -> Shape | None:
+    """For a variable that is best held as a result and an error, as a call gives them."""
+    shape = shape_of(ir.Signature((), type), models, raises=False, spreads=False)
+    return shape if shape.failures and not isinstance(shape.held, holding.Slice) else None
+
+
 def plain(type: ty.Type, held: str, raises: bool) -> Shape:
     """Of a function whose one result is its whole value."""
     return Shape(held, raises=raises, type=type)

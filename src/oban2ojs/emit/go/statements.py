@@ -1,5 +1,7 @@
 """IR statements as Go statements."""
 
+from collections import Counter
+from collections.abc import Iterator
 from functools import partial
 
 from oban2ojs import ir
@@ -14,13 +16,15 @@ from oban2ojs.emit.go import (
     matches,
     natives,
     pipelines,
+    shapes,
     values,
 )
 from oban2ojs.emit.go import syntax as go
+from oban2ojs.emit.go.app import App
 from oban2ojs.emit.go.expressions import Expressions
 from oban2ojs.emit.go.naming import FIXED
-from oban2ojs.emit.go.shapes import Shape
-from oban2ojs.emit.go.symbols import Method
+from oban2ojs.emit.go.shapes import Shape, Split
+from oban2ojs.emit.go.symbols import Method, Symbols
 from oban2ojs.ir import facts
 
 
@@ -29,9 +33,19 @@ class Translator(Expressions):
 
     _parameters: tuple[go.Variable, ...] = ()  # those that a tail call assigns
     _accumulators: frozenset[ir.Var] = frozenset()  # what a loop assigns
+    _changing: frozenset[ir.Var] = frozenset()  # what is assigned after it was read
+
+    def __init__(self, worker: str, symbols: Symbols, app: App) -> None:
+        super().__init__(worker, symbols, app)
+        self._apart: dict[ir.Var, tuple[Shape, list[go.Variable]]] = {}
 
     def method(self, function: ir.Function, method: Method) -> go.Func:
-        parameters = list(map(self.declare, function.params, method.parameters))
+        parameters: list[go.Variable] = []
+        for param, held in zip(function.params, method.parameters, strict=True):
+            shape = self.symbols.results.get(param)
+            parameters += (
+                self._declare_apart(param, shape) if shape else [self.declare(param, held)]
+            )
         start: go.Block = []
         if not function.loops and (found := self.symbols.args_of(function)):
             job, struct = found
@@ -50,11 +64,20 @@ class Translator(Expressions):
         turns = (node for node in facts.walk(function.body) if isinstance(node, ir.Loop))
         assigned = (node for node in facts.walk(turns) if isinstance(node, ir.Assign))
         self._accumulators = frozenset(node.var for node in assigned)
+        self._changing = frozenset(_read_before_assigned(function.body))
         self._parameters = tuple(parameters) if function.loops else ()
         with self.giving(method.shape):
             body = start + self.look(function) + self.block(function.body)
         # Its calls of itself, in tail position, become turns of a loop.
         return go.Func(parameters, method.shape.results, [go.For(body)] if function.loops else body)
+
+    def _declare_apart(self, var: ir.Var, shape: Shape) -> list[go.Variable]:
+        name = literals.unexported(var.name)
+        value = go.Variable(name, shape.held) if shape.held else None
+        err = go.Variable("failure", holding.ERROR)
+        self.splits[var] = Split(shape, value, err)
+        self._apart[var] = shape, [*filter(None, [value]), err]
+        return self._apart[var][1]
 
     def constant(self, constant: ir.Constant, shape: Shape) -> go.Func:
         with self.giving(shape):
@@ -91,6 +114,9 @@ class Translator(Expressions):
         return block
 
     def assign(self, var: ir.Var, node: ir.Expr) -> go.Block:
+        if var in self._apart:
+            shape, targets = self._apart[var]
+            return [go.Assign(list(targets), calls.apart(self, node, shape).items)]
         if var.mutable:
             variable = self._variable(var)
             is_test = variable.type == go.BOOL
@@ -142,7 +168,7 @@ class Translator(Expressions):
             case ir.Comment():
                 return [go.Comment(node.text.removeprefix(" "))]
             case ir.Declare(var=var):
-                return [go.Define([self.declare(var, self._mutable_type(var))], None)]
+                return [go.Define([one], None) for one in self._mutable(var)]
             case ir.Assign(var=var) if var in self.symbols.unnamed:
                 return []
             case ir.Assign():
@@ -177,10 +203,15 @@ class Translator(Expressions):
                 return [loops.append(items, self._staged(added))]
         return [go.Simple("continue")]
 
-    def _mutable_type(self, var: ir.Var) -> str:
+    def _mutable(self, var: ir.Var) -> list[go.Variable]:
+        # Held apart, it must not change once a match has found which of the two it is.
+        is_set_once = var not in self._accumulators | self._changing
+        if is_set_once and (shape := shapes.held_apart(var.type, self.symbols.models)):
+            return self._declare_apart(var, shape)
         held = go.BOOL if var.kind is ir.Kind.BOOLEAN else self.holder(var.type)
         # Converting the whole list in each turn would take quadratic time.
-        return go.ANY if holding.item_of(held) and var in self._accumulators else held
+        is_grown = holding.item_of(held) and var in self._accumulators
+        return [self.declare(var, go.ANY if is_grown else held)]
 
     def _evaluate(self, node: ir.Expr) -> go.Block:
         if log := self._slog(node):
@@ -224,6 +255,26 @@ class Translator(Expressions):
         ]
         assignment = go.Assign([p for p, _ in changes], [value for _, value in changes])
         return [assignment, go.Simple("continue")]
+
+
+def _read_before_assigned(body: ir.Block) -> Iterator[ir.Var]:
+    """The variables that may be given a value after they were matched on or read."""
+    read: set[ir.Var] = set()
+    targets: Counter[ir.Var] = Counter()
+    for node in facts.walk(body):
+        match node:
+            case ir.Declare(var):
+                targets[var] += 1
+            case ir.Assign(var, value):
+                targets[var] += 1
+                if var in read or var in facts.walk([value]):
+                    yield var
+            case ir.Match((ir.Var() as var, *_)) | ir.Destructure(ir.Var() as var) if node.value:
+                yield var
+            case ir.Var() if targets[node]:
+                targets[node] -= 1
+            case ir.Var():
+                read.add(node)
 
 
 def _forwarded(func: go.Func, receiver: go.Variable) -> go.Expr | None:

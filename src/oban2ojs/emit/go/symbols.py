@@ -70,6 +70,8 @@ class Symbols:
         )
         # Code in other files calls these, so their signatures must not follow their bodies.
         self.shared: set[Member] = set(still_shared)
+        # The parameters that take what a call gave, each as a result and an error.
+        self.results: dict[ir.Var, Shape] = {}
         self._kept = kept
         self._written = {
             key: method.signature for text in code for key, method in parse(text).methods.items()
@@ -155,6 +157,8 @@ class Symbols:
         return None
 
     def parameter_type(self, var: ir.Var) -> str:
+        if var in self.results:
+            return self.results[var].results.strip("()")
         if var in self.callbacks:
             return shapes.parameter_type(self.callbacks[var], self.models)
         return go.JOB if var.kind is ir.Kind.JOB else self.models.holder(var.type)
@@ -291,6 +295,9 @@ class Symbols:
             isinstance(n, ir.Try) for n in facts.walk(function.body)
         )
         method.shape = shapes.shape_of(function.signature, self.models, raises, spreads)
+        for param in () if is_shared or function.loops else function.params:
+            if shape := shapes.held_apart(param.type, self.models):
+                self.results[param] = shape
         method.parameters = list(map(self.parameter_type, function.params))
         if not is_shared and any(map(_grows_a_list, facts.walk(function.body))):
             # Converting the whole list for each new item would take quadratic time.

@@ -5,7 +5,7 @@ Variables are objects, and get their names only once a whole function is known (
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from copy import copy
 from dataclasses import dataclass, field
 from typing import TypeAlias
@@ -271,6 +271,12 @@ def is_pure(expr: Expr) -> bool:
 
 def is_constant(expr: Expr) -> bool:
     return isinstance(expr, Literal) or (isinstance(expr, Name) and expr.constant)
+
+
+def spread(values: Iterable[Expr]) -> list[Expr]:
+    return [
+        one for value in values for one in (value.items if isinstance(value, Values) else [value])
+    ]
 
 
 def effects(value: Expr | None) -> Block:

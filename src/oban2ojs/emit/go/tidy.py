@@ -133,8 +133,13 @@ class _Tidier:
                 statement.targets = self._read(targets)
                 if targets == values:
                     return []
+                if len(targets) == len(values) and any(statement.targets):
+                    pairs = zip(statement.targets, values, strict=True)
+                    kept = [(one, value) for one, value in pairs if one or not go.is_pure(value)]
+                    statement.targets = [one for one, _ in kept]
+                    statement.values = [value for _, value in kept]
                 if not any(statement.targets):
-                    return [kept for value in values for kept in go.effects(value)]
+                    return [one for value in values for one in go.effects(value)]
             case go.Simple(keyword=""):
                 return go.effects(statement.value)
             case go.If():

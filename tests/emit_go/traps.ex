@@ -382,3 +382,19 @@ defmodule Trap.ResultsHandedOn do
   defp describe({:error, n}), do: n
   defp describe(other), do: inspect(other)
 end
+
+# run: {"n": 0}
+# run: {"n": 1}
+defmodule Trap.AlwaysFails do
+  use Oban.Worker
+
+  def perform(%{args: %{"n" => n}}) do
+    {:error, reason} = refuse(n)
+    {:ok, reason}
+  rescue
+    error -> {:ok, Exception.message(error)}
+  end
+
+  defp refuse(0), do: raise("zero")
+  defp refuse(n), do: {:error, n}
+end

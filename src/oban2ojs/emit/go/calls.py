@@ -76,7 +76,7 @@ def opened(scope: Scope, made: Invocation, var: ir.Var | None = None) -> Split:
     call, shape = made
     scope.preamble += pipelines.unnest(call)
     name = literals.unexported(var.name) if var and not var.synthetic else call.gives or "result"
-    if shape.always_raises:
+    if shape.always_fails and shape.raises and not shape.failures:
         scope.preamble.append(scope.fail(call))
         return Split(Shape(), None, None)
     held = shape.held
@@ -88,7 +88,7 @@ def opened(scope: Scope, made: Invocation, var: ir.Var | None = None) -> Split:
     scope.stable.update(results)
     if shape.is_several:
         return Split(shape, go.Values(list(results), held), err)
-    return Split(shape, results[0] if results else None, err)
+    return Split(shape, results[0] if results else None, err, shape.always_fails and bool(err))
 
 
 def without_raised(scope: Scope, split: Split) -> Split:

@@ -42,11 +42,13 @@ def match(scope: Scope, node: ir.Match) -> go.Block:
             _name_payload(split, [clause.patterns[0] for clause in succeeded.clauses])
             handling = _on_side(scope, subject, split.failed, failed)
             rest = _on_side(scope, subject, split.succeeded, succeeded)
-            return (
-                [_on_error(scope, split, handling, unchecked), *rest]
-                if go.leaves(handling)
-                else [replace(_on_error(scope, split, handling, unchecked), otherwise=rest)]
-            )
+            if not go.code(handling):
+                start += [calls.raise_check(scope, split.err)] * unchecked
+                return [*start, *handling, go.If(go.Binary("==", split.err, go.NIL), rest)]
+            check = _on_error(scope, split, handling, unchecked)
+            if go.leaves(handling):
+                return [*start, check, *rest]
+            return [*start, replace(check, otherwise=rest)]
     if unchecked and split and split.err:
         start.append(calls.raise_check(scope, split.err))
     return start + _dispatch(scope, node)
@@ -106,6 +108,8 @@ def destructure(scope: Scope, node: ir.Destructure) -> go.Block:
             node = replace(node, is_total=is_total or node.is_total)
         elif unchecked:
             start.append(calls.raise_check(scope, split.err))
+    elif split and split.err and unchecked:
+        start.append(calls.raise_check(scope, split.err))
     elif not split and not node.guard and (required := _required(scope, node)):
         return start + required
     return start + _bind_or_leave(scope, node)

@@ -28,7 +28,7 @@ class Shape:
     raises: bool = False  # it returns what it raises as an error too, where others panic
     is_outcome: bool = False  # nil completes the job, and any result has been noted in the context
     type: ty.Type = ty.ANY  # of the first result
-    always_raises: bool = False
+    always_fails: bool = False  # its error is never nil
 
     @property
     def has_error(self) -> bool:
@@ -112,7 +112,7 @@ def shape_of(signature: ir.Signature, models: Models, raises: bool, spreads: boo
     failures = frozenset(filter(None, map(failure_tag, cases)))
     match rest := [case for case in cases if not failure_tag(case)]:
         case [] | [ty.NIL] | [ty.OK]:
-            return Shape("", rest == [ty.OK], failures, raises, always_raises=raises and not cases)
+            return Shape("", rest == [ty.OK], failures, raises, always_fails=not rest)
         case [ty.Tuple((ty.OK, payload))]:
             return Shape(holder(payload), True, failures, raises, type=payload)
     type = lattice.union(rest)

@@ -148,12 +148,15 @@ class Matcher(TermMatcher):
             self._present(part, whole)
             return
         args, struct = self._scope.typed_args[whole]
+        unknown = []
         for key in keys:
             assert isinstance(key, ir.Literal)
             if test := struct.fields[str(key.value)].presence(args):
                 self._tests.append(test)
             else:
-                self._require("ex.HasKeys", whole, self._scope.value(key))
+                unknown.append(key)
+        if unknown:
+            self._require("ex.HasKeys", whole, *self._scope.each(unknown))
 
     def _present(self, part: s.Part, model: go.Expr) -> None:
         """Tests that a model is the struct, so that its fields may be read."""

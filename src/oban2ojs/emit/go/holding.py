@@ -7,7 +7,6 @@ Each of the others is a `Native`, and must be converted before the library may s
 import json
 import re
 from collections.abc import Mapping
-from functools import cache
 
 from oban2ojs.emit.go import literals, values
 from oban2ojs.emit.go import syntax as go
@@ -87,7 +86,6 @@ _ZEROS = {
 }
 
 
-@cache
 def slice_of(item: str) -> str:
     if item == go.ANY:
         return go.LIST

@@ -53,6 +53,8 @@ func Get(ctx context.Context, kind string) (*model.Order, error) {
 		}, nil
 	case "empty":
 		return &model.Order{}, nil
+	case "discard":
+		return &model.Order{State: model.OrderStateDiscard}, nil
 	case "wrong enum":
 		return &model.Order{State: "hunter2"}, nil
 	case "wrong text":
@@ -151,6 +153,11 @@ def test_a_model_loses_nothing_and_nil_is_not_zero(outcome, kind, read, result):
 def test_rows_that_a_port_did_not_load_are_not_taken_for_none(outcome):
     ended = outcome("shop.read", kind="empty", read="lines")
     assert ended["outcome"] == "not_ported" and "NotLoaded" in ended["reason"]
+
+
+def test_an_enum_can_decide_the_outcome(outcome):
+    assert outcome("shop.read", kind="discard", read="state")["outcome"] == "discarded"
+    assert outcome("shop.read", kind="built", read="state")["outcome"] == "completed"
 
 
 def test_a_redacted_field_stays_hidden(outcome):

@@ -12,7 +12,7 @@ defmodule Shop.Order do
   schema "orders" do
     field :email, :string
     field :token, :string, redact: true
-    field :state, Ecto.Enum, values: [:placed, :paid]
+    field :state, Ecto.Enum, values: [:placed, :paid, :discard]
     field :paid_at, :utc_datetime_usec
     field :seen_at, :naive_datetime
     field :due, :date
@@ -47,6 +47,7 @@ defmodule Shop.Read do
       "fields" -> {:ok, [order.id, order.state, order.paid_at, order.seen_at, order.due]}
       "parent" -> {:ok, order.parent.email}
       "lines" -> {:ok, Enum.map(order.lines, & &1.cents)}
+      "state" -> order.state
       "shown" -> {:ok, inspect(order)}
     end
   rescue

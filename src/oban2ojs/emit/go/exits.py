@@ -137,11 +137,11 @@ def _give_split(scope: Scope, split: Split, type: ty.Type) -> go.Block:
 
 def _give_value(scope: Scope, value: go.Expr, type: ty.Type) -> go.Block:
     shape = scope.shape
-    if value.type in (go.ANY, go.ATOM) or value.type.startswith("ex."):
-        may_fail = shape.failures and shapes.may_be_tagged(type)
-        decides = shapes.decides_outcome(type)
-    else:
-        may_fail = decides = value.type == holding.ERROR
+    is_error = value.type == holding.ERROR
+    is_open = value.type == go.ANY or value.type.startswith("ex.")
+    may_fail = is_error or (is_open and shapes.may_be_tagged(type))
+    may_be_atom = is_open or isinstance(value.type, holding.Enum)
+    decides = is_error or (may_be_atom and shapes.decides_outcome(type))
     if shape.is_outcome and decides:
         results: go.Expr = go.call("runtime.Finish", scope.context, holding.term(value))
     elif shape.failures and may_fail and shape.is_several:

@@ -119,7 +119,15 @@ def sending(*args):
     return lib("def send(%User{} = user, other) do", *inserts, "end")
 
 
+def calling(*calls):
+    return "\n".join(("defmodule Shop.Web do", "def show(x) do", *calls, "end", "end", ""))
+
+
 HEAD = 'def perform(%{args: %{"id" => id}})'
+SEND = f"def send(id), do: Oban.insert({WORKER}.new(%{{id: id}}))"
+MAPPED = f"""def send do
+  Repo.all(User) |> Enum.map(&{WORKER}.new(%{{id: &1.id}})) |> Oban.insert_all()
+end"""
 
 
 @pytest.mark.parametrize(
@@ -132,6 +140,9 @@ HEAD = 'def perform(%{args: %{"id" => id}})'
         (f"{HEAD}, do: IO.puts(id)", sending("%{id: 1}", '%{"id" => :a}'), "int | text"),
         (f"{HEAD}, do: IO.puts(id)", sending("%{id: 1}", "%{id: other}"), "json"),
         (f"{HEAD}, do: IO.puts(id)", sending("%{id: 1}", "other"), "json"),
+        (f"{HEAD}, do: IO.puts(id)", lib(MAPPED), "int | nil"),
+        (f"{HEAD}, do: IO.puts(id)", lib(SEND, "def other, do: send(1)"), "json"),
+        (f"{HEAD}, do: f(id)\ndefp f(n) when is_integer(n), do: n", sending("%{id: 1}"), "int"),
         # It takes more than is sent, perhaps from jobs that are already waiting.
         (f"{HEAD}, do: if(is_binary(id), do: IO.puts(id))", sending("%{id: 1}"), "json"),
     ],
@@ -139,6 +150,31 @@ HEAD = 'def perform(%{args: %{"id" => id}})'
 def test_the_type_of_an_arg(body, others, expected):
     [job] = typed(body, others).workers[WORKER].perform.params
     assert ty.text(dict(job.type.args.fields)["id"]) == expected
+
+
+@pytest.mark.parametrize(
+    ("other", "expected"),
+    [
+        ("Shop.Lib.send(2)", "int"),
+        ("Shop.Lib.send(x)", "json"),
+        ("x.send(x)", "json"),
+        ("{Shop.Lib, :send}", "json"),
+        ("&Shop.Lib.send/1", "json"),
+    ],
+)
+def test_an_arg_is_followed_to_the_callers_if_all_are_in_sight(other, expected):
+    others = lib(SEND) + calling("Shop.Lib.send(1)", other)
+    [job] = typed(f"{HEAD}, do: IO.puts(id)", others).workers[WORKER].perform.params
+    assert ty.text(dict(job.type.args.fields)["id"]) == expected
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"), [("IO.puts(id)", "int"), ("if is_binary(id), do: IO.puts(id)", "any")]
+)
+def test_a_producer_takes_what_the_application_gives_it_unless_it_asks_for_more(code, expected):
+    body = f"def queue(id) do\n{code}\nOban.insert(new(%{{id: id}}))\nend\ndef perform(_), do: :ok"
+    [producer] = typed(body, calling(f"{WORKER}.queue(1)")).workers[WORKER].producers
+    assert ty.text(producer.params[0].type) == expected
 
 
 def test_an_arg_is_not_required_if_some_clause_does_without_it():

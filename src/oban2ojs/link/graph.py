@@ -87,7 +87,7 @@ class CallGraph:
         for caller in callers:
             if caller not in self._callers:
                 named = filter(None, map(_module_of, _with_insides(caller.body)))
-                self._callers[caller] = Vertex(self._source(caller), named=set(named))
+                self._callers[caller] = Vertex(self.source_of(caller), named=set(named))
         found = [self._callers[caller] for caller in callers]
         vertex = Vertex(named={name for one in found for name in one.named})
         self._port(port, vertex, [one.source for one in found if one.source])
@@ -110,7 +110,7 @@ class CallGraph:
         reads_rows = any(effect is Effect.DATABASE for one in reached for effect, _ in one.causes)
         return {name for vertex in reached for name in self._named(vertex, at)}, reads_rows
 
-    def _source(self, function: ir.Function) -> Function | None:
+    def source_of(self, function: ir.Function) -> Function | None:
         """The Elixir of a handler's function. It is found by position, as names may differ."""
         module = self._index.module(function.ref.module)
         for source in module.functions.values() if module else ():

@@ -8,22 +8,20 @@ from oban2ojs.elixir.index import Index
 from oban2ojs.ir import types as ty
 from oban2ojs.ir.facts import walk
 from oban2ojs.ir.types import ANY, NEVER, Type
+from oban2ojs.link.callers import Callers
 from oban2ojs.link.graph import CallGraph
-from oban2ojs.link.slices import Slice
 from oban2ojs.model.oban import Application, NewJob
 from oban2ojs.model.source import PartialJson, Span
 from oban2ojs.passes.inference import lattice, parts, signatures
-from oban2ojs.passes.inference.bodies import Body
 from oban2ojs.passes.inference.lattice import cases, join, union
-from oban2ojs.passes.inference.values import World
 
 _SCALARS: dict[type, Type] = {type(None): ty.NIL, bool: ty.BOOLEAN, int: ty.INT, str: ty.TEXT}
 _KEPT = (ty.NIL, ty.TRUE, ty.FALSE, ty.INT, ty.INTEGER)
 
 
 class SentArgs:
-    def __init__(self, index: Index, app: Application, graph: CallGraph, world: World) -> None:
-        self._index, self._graph, self._world = index, graph, world
+    def __init__(self, index: Index, app: Application, graph: CallGraph, callers: Callers) -> None:
+        self._index, self._graph, self._callers = index, graph, callers
         self._jobs: dict[str, list[NewJob]] = defaultdict(list)
         self._scheduled: dict[str, list[PartialJson]] = defaultdict(list)
         self._unfollowed: set[str] = set()  # files with an insert whose worker is not known
@@ -61,7 +59,7 @@ class SentArgs:
             made = [
                 job.args.type
                 for job in self._jobs_around(span)
-                if job.worker == worker and not job.batch
+                if job.worker == worker and not job.batch and job.args.type != NEVER
             ]
             yield from made or [ANY]
 
@@ -78,11 +76,13 @@ class SentArgs:
 
     def _jobs_in(self, ref: ir.Ref) -> list[ir.NewJob]:
         if ref not in self._made:
-            function = self._graph.function(ref)
-            args = (node.args for node in walk(function.body) if isinstance(node, ir.NewJob))
-            world = Slice(self._world, function, args)
-            self._made[ref] = Body(world, function, [ANY] * len(function.params)).new_jobs
+            args = (job.args for job in _new_jobs(self._graph.function(ref)))
+            self._made[ref] = _new_jobs(self._callers.typed(ref, args))
         return self._made[ref]
+
+
+def _new_jobs(function: ir.Function) -> list[ir.NewJob]:
+    return [node for node in walk(function.body) if isinstance(node, ir.NewJob)]
 
 
 def _written(value: PartialJson) -> Type:

@@ -13,7 +13,9 @@ class Slice:
     """A World in which every other call gives a value of any type."""
 
     def __init__(self, world: World, function: ir.Function, wanted: Iterable[ir.Expr]) -> None:
-        self._world, self._followed = world, _feeding(function, wanted)
+        self._world, feeding = world, _feeding(function, wanted)
+        self._followed = {one.target for one in feeding if isinstance(one, ir.Call | ir.PortCall)}
+        self.variables = {one for one in feeding if isinstance(one, ir.Var)}
         self.model, self.struct, self.constant = world.model, world.struct, world.constant
 
     def result(self, call: ir.Call | ir.PortCall | ir.CastJob) -> Type:
@@ -21,12 +23,17 @@ class Slice:
         return self._world.result(call) if is_followed else ANY
 
 
-def _feeding(function: ir.Function, wanted: Iterable[ir.Expr]) -> set[ir.Ref]:
+def _feeding(function: ir.Function, wanted: Iterable[ir.Expr]) -> set[Node]:
     sources: dict[ir.Expr, list[Node]] = defaultdict(list)
     for node in walk(function.body):
         match node:
             case ir.Assign(var, value) | ir.Append(var, value) | ir.Loop(var, value):
                 sources[var].append(value)
+            case ir.LibraryCall(_, args):
+                held = [*args, *(one for arg in args for one in sources.get(arg, ()))]
+                for closure in (one for one in held if isinstance(one, ir.Closure)):
+                    for param in closure.params:
+                        sources[param] += args
             case ir.TailCall(args):
                 for param, arg in zip(function.params, args, strict=True):
                     sources[param].append(arg)
@@ -41,12 +48,11 @@ def _feeding(function: ir.Function, wanted: Iterable[ir.Expr]) -> set[ir.Ref]:
                 for part in walk(pattern for head in heads for pattern in head):
                     if isinstance(part, ir.Capture):
                         sources[part.var] += subjects
-    found: set[ir.Ref] = set()
+    found: set[Node] = set()
     pending: list[Node] = list(wanted)
     while pending:
         for node in walk([pending.pop()]):
-            if isinstance(node, ir.Call | ir.PortCall):
-                found.add(node.target)
-            elif isinstance(node, ir.Var | ir.Constant):
+            found.add(node)
+            if isinstance(node, ir.Var | ir.Constant):
                 pending += [node.value] if isinstance(node, ir.Constant) else sources.pop(node, ())
     return found

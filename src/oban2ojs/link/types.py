@@ -13,6 +13,7 @@ from oban2ojs.ir import types as ty
 from oban2ojs.ir.facts import returned
 from oban2ojs.ir.types import ANY, NEVER, Type
 from oban2ojs.link import dependency_types
+from oban2ojs.link.callers import Callers
 from oban2ojs.link.graph import CallGraph
 from oban2ojs.link.sent_args import SentArgs
 from oban2ojs.link.slices import Slice
@@ -43,6 +44,7 @@ class ApplicationTypes:
             False: _Results(self, index, graph, None),
             True: _Results(self, index, graph, Specs(index, self.model)),
         }
+        self._callers = Callers(index, graph, self._worlds[False])
 
     def model(self, name: str) -> ir.Model | None:
         if name in self._index.supplied.untyped:
@@ -58,9 +60,20 @@ class ApplicationTypes:
     def sent_args(self, worker: str) -> dict[str, Type]:
         return {} if worker in self._index.supplied.untyped else self._sent.of(worker)
 
+    def given(self, function: ir.Function, place: int) -> Type:
+        source = self._graph.source_of(function)
+        ref = source and self._graph.find(ir.Ref(source.module, source.name, source.arity))
+        if (
+            not ref
+            or ref.arity != len(function.params)
+            or ref.module in self._index.supplied.untyped
+        ):
+            return ANY
+        return self._callers.given(ref, place)
+
     @cached_property
     def _sent(self) -> SentArgs:
-        return SentArgs(self._index, self._app, self._graph, self._worlds[False])
+        return SentArgs(self._index, self._app, self._graph, self._callers)
 
 
 class _Results:

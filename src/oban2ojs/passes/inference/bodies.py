@@ -9,7 +9,7 @@ from typing import Any
 
 from oban2ojs import ir
 from oban2ojs.ir import types as ty
-from oban2ojs.ir.facts import is_leaf
+from oban2ojs.ir.facts import is_leaf, walk
 from oban2ojs.ir.types import ANY, NEVER, Type
 from oban2ojs.passes.inference import lattice, parts
 from oban2ojs.passes.inference.lattice import join, union
@@ -95,7 +95,10 @@ class Body(Values):
             case ir.Evaluate(value):
                 return ir.Evaluate(self._evaluated(value))
             case ir.If(test, then, otherwise):
+                noted = len(self.refuted)
                 test, self.facts, failed = self.test(test)
+                if self.facts is None and only_raises(then):
+                    self._excuse(test, noted)
                 then = self.block(then)
                 after, self.facts = self.facts, failed
                 otherwise = self.block(otherwise)
@@ -242,7 +245,10 @@ class Body(Values):
         is_missed = self.facts is None
         failed: Facts = None
         if guard:
+            noted = len(self.refuted)
             guard, self.facts, failed = self.test(guard)
+            if failed is None:
+                self._excuse(guard, noted)
         passed, left = self.facts, types if is_missed else left_of(types, splits)
         self.facts = None if left is None else before
         for subject, type in zip(subjects, left or (), strict=False):
@@ -254,6 +260,11 @@ class Body(Values):
                 for one, type in zip(subjects, types, strict=True)
             ]
         return copies, guard, others, types
+
+    def _excuse(self, guard: ir.Expr, noted: int) -> None:
+        """A guard that always passes says nothing against a type, unless it offers a choice."""
+        if not any(isinstance(one, ir.Logic) and one.operator == "or" for one in walk([guard])):
+            del self.refuted[noted:]
 
     def _rule_out(self, subject: ir.Expr, pattern: ir.Pattern) -> None:
         self.refuted.append(subject)

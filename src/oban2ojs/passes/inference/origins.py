@@ -46,7 +46,7 @@ class Origins:
                     (self._whole if node is pattern else self._part)[node.var].append(subject)
 
     def of(self, values: Iterable[ir.Expr], whole: bool = False) -> Iterator[ir.Expr]:
-        """Port calls, and jobs whose args are read. With `whole`, only what gives all of it."""
+        """Port calls and variables, jobs among them. With `whole`, only what gives all of it."""
         pending, seen = list(values), set[ir.Expr]()
         while pending:
             if (value := pending.pop()) in seen:
@@ -58,7 +58,7 @@ class Origins:
                 case ir.JobField(job, name):
                     pending += [job] * (name == "args" and not whole)
                 case ir.Var():
-                    yield from [value] * (value.kind is ir.Kind.JOB)
+                    yield value
                     pending += self._whole[value] + ([] if whole else self._part[value])
                 case ir.Narrowed(var):
                     pending.append(var)

@@ -1,7 +1,7 @@
 """Infers the types of a whole program: each function has one signature for all its callers.
 
-Some types are taken on trust: a `@spec`, and the args that the inserts send. Where the handlers
-test for what such a type rules out, it is dropped and inference starts again.
+Some types are taken on trust: a `@spec`, and what the application gives to its jobs and producers.
+Where the code tests for what such a type rules out, it is dropped and inference starts again.
 """
 
 from collections import defaultdict
@@ -34,6 +34,9 @@ class Application(Protocol):
     def sent_args(self, worker: str) -> dict[str, Type]:
         """The keys that the inserts give one type to."""
 
+    def given(self, function: ir.Function, place: int) -> Type:
+        """What the application's own calls pass to a producer."""
+
 
 @dataclass
 class _Doubts:
@@ -41,6 +44,7 @@ class _Doubts:
 
     specs: set[ir.Ref] = field(default_factory=set)  # ports whose callers contradict a spec
     inserts: set[str] = field(default_factory=set)  # workers that take more than is sent
+    params: set[ir.Var] = field(default_factory=set)  # those that take more than they are given
     results: dict[ir.Ref, Type] = field(default_factory=dict)  # what callers expect of a port too
     fields: dict[tuple[str, str], Type] = field(default_factory=dict)  # what handlers put there
 
@@ -88,8 +92,16 @@ class _Round:
         """The parameters of a function whose callers are not all in sight."""
         asked = demands.of_parameters(function, self.model)
         return [
-            _ANY_JOB if one.kind is ir.Kind.JOB else asked.get(one, ANY) for one in function.params
+            _ANY_JOB if one.kind is ir.Kind.JOB else asked.get(one) or self._given(function, place)
+            for place, one in enumerate(function.params)
         ]
+
+    def _given(self, producer: ir.Function, place: int) -> Type:
+        has_default = place >= len(producer.params) - len(producer.defaults)
+        is_doubted = producer.params[place] in self._doubts.params
+        if has_default or is_doubted or producer.ref not in self._outline.public:
+            return ANY
+        return signatures.of_producer(self._app.given(producer, place))
 
     def _job(self, worker: ir.WorkerBody, entry: ir.Ref) -> Type:
         if entry != worker.perform.ref or worker.args_schema:
@@ -196,12 +208,22 @@ class _Round:
         jobs: dict[ir.Expr, str] = {
             self._bodies[ref].function.params[0]: one.module for ref, one in entries
         }
+        params: dict[ir.Expr, ir.Var] = {
+            typed: written
+            for ref in self._outline.public
+            for typed, written in zip(
+                self._bodies[ref].function.params, self._outline.functions[ref].params, strict=True
+            )
+            if typed.type is not ANY
+        }
         suspects = len(doubts.specs)
         for origin in origins.of(one for body in self._bodies.values() for one in body.refuted):
             if isinstance(origin, ir.PortCall):
                 doubts.specs.add(origin.target)
             elif (worker := jobs.get(origin)) and self._app.sent_args(worker):
                 doubts.inserts.add(worker)
+            elif origin in params:
+                doubts.params.add(params[origin])
         if len(doubts.specs) > suspects:
             return
         expected: dict[ir.Ref, Type] = defaultdict(lambda: NEVER, doubts.results)

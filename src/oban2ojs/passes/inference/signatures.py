@@ -5,7 +5,8 @@ from functools import lru_cache
 from oban2ojs.ir import types as ty
 from oban2ojs.ir.types import ANY, NEVER, Type
 from oban2ojs.passes.inference import parts
-from oban2ojs.passes.inference.lattice import cases, join, mapped, union
+from oban2ojs.passes.inference.lattice import cases, certain, join, mapped, union
+from oban2ojs.passes.inference.lattice import parts as parts_of
 
 EXPECTED = ""  # the name of an Opaque that holds what a value is expected to be
 _NO_DATA = ("Ecto.Query",)  # A written port builds a query in its own way.
@@ -30,6 +31,12 @@ def general(type: Type, unknown: Type = ANY) -> Type:
 
 def of_parameter(type: Type) -> Type:
     return ANY if type is ty.NIL else general(type)
+
+
+def of_producer(given: Type) -> Type:
+    """Its next callers are in Python or Go, and should not have to copy the shape of a map."""
+    is_loose = any(isinstance(one, (*parts.MAPS, ty.Named, ty.Function)) for one in parts_of(given))
+    return ANY if is_loose else common(of_parameter(certain(given)))
 
 
 def of_result(type: Type) -> Type:

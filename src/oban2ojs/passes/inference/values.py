@@ -68,7 +68,6 @@ class Values(ABC):
         self.facts: Facts = {}
         self.has_grown = False  # a variable's type, since it was read
         self.refuted: list[ir.Expr] = []  # values whose types rule out what the code tests for
-        self.new_jobs: list[ir.NewJob] = []
         self._copies: dict[ir.Var, ir.Var] = {}
         self._read: set[ir.Var] = set()
         self._closures: dict[ir.Var, ir.Closure] = {}  # as written, by the copy that holds each
@@ -77,7 +76,7 @@ class Values(ABC):
     def closure(self, node: ir.Closure) -> ir.Closure: ...
 
     def start(self) -> None:
-        self.facts, self.has_grown, self.refuted, self.new_jobs = {}, False, [], []
+        self.facts, self.has_grown, self.refuted = {}, False, []
         self._read.clear()
 
     def variable(self, var: ir.Var) -> ir.Var:
@@ -231,8 +230,6 @@ class Values(ABC):
                 if lattice.falsy(value.type) == NEVER:
                     self._refute(value)
                 return join(lattice.truthy(value.type), fallback.type)
-            case ir.NewJob():
-                self.new_jobs += [node] * (self.facts is not None)
             case ir.Call() | ir.PortCall() | ir.CastJob():
                 return NEVER if self.facts is None else self.world.result(node)
         return ANY
@@ -255,7 +252,8 @@ class Values(ABC):
         return union(self._struct(one.name, fields) for one in structs)
 
     def _refute(self, value: ir.Expr) -> None:
-        if self.facts is not None:
+        # The args are a map whatever the inserts send.
+        if self.facts is not None and not isinstance(value.type, ty.Args):
             self.refuted.append(value)
 
     def _verdict(self, value: ir.Expr) -> conditions.Verdict | None:

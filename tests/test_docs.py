@@ -11,7 +11,7 @@ import pytest
 from oban2ojs import ir, pipeline
 from oban2ojs.ir.facts import walk
 from tests.support.paths import EXAMPLES, ROOT
-from tests.support.projects import convert, run, write_app
+from tests.support.projects import run, write_app
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -47,12 +47,13 @@ def test_the_library_example_runs(clone):
     assert (clone / "from-library/MIGRATION_REPORT.md").exists()
 
 
-def test_the_readme_shows_real_output(tmp_path):
-    (before,), (after,) = (blocks(PAGES[0], language) for language in ("elixir", "python"))
+@pytest.mark.parametrize("target", ["python", "go"])
+def test_the_readme_shows_real_output(target):
+    (before,), (after,) = (blocks(PAGES[0], language) for language in ("elixir", target))
     source = (EXAMPLES / "shop/lib/shop/workers/receipt.ex").read_text()
     assert " ".join(before.split()) in " ".join(source.split())
-    project = convert(EXAMPLES / "shop", "python", tmp_path)
-    assert after in (project / "jobs/handlers/shop_workers_receipt.py").read_text()
+    files = pipeline.generate(pipeline.analyse(EXAMPLES / "shop"), target, "jobs").files
+    assert any(after in file.text for file in files if file.worker == "Shop.Workers.Receipt")
 
 
 def test_the_walk_through_the_architecture_is_real(tmp_path):
@@ -75,7 +76,8 @@ def test_the_walk_through_the_architecture_is_real(tmp_path):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    links = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8"))
+    prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text(encoding="utf-8"), flags=re.S)
+    links = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose)
     for path, anchor in links:
         text = (page.parent / path if path else page).read_text(encoding="utf-8")
         headings = re.findall(r"^#+ (.*)", text.lower(), re.M)

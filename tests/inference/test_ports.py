@@ -84,6 +84,16 @@ def test_a_pattern_gives_a_type_only_where_a_mismatch_fails_the_job(ending, expe
     assert result(performing(code), "find") == expected
 
 
+def test_the_else_of_a_with_expects_its_error_of_the_step_that_says_ok():
+    steps = "%{email: email} <- Shop.Lib.find(1), {:ok, _} <- Shop.Lib.mail(email)"
+    code = f"with {steps} do\n:ok\nelse\n{{:error, why}} -> IO.puts(why)\n_ -> :ok\nend"
+    found = performing(
+        code, lib("def find(id), do: Repo.get(User, id)", "def mail(_), do: {:ok, 1}")
+    )
+    assert result(found, "find") == "%Shop.User{} | nil"
+    assert result(found, "mail") == "{:error, any} | {:ok, int}"
+
+
 def test_each_call_of_a_repo_has_the_type_of_its_schema():
     found = performing("IO.inspect({Shop.Repo.get(Shop.User, 1), Shop.Repo.get!(Shop.Order, 1)})\n"
                        "IO.inspect(Shop.Repo.get(Shop.Order, 2))")  # fmt: skip

@@ -228,11 +228,8 @@ class _Round:
             return
         expected: dict[ir.Ref, Type] = defaultdict(lambda: NEVER, doubts.results)
         for subject, wanted in (pair for body in self._bodies.values() for pair in body.unmatched):
-            for origin in origins.of([subject], whole=True):
-                if isinstance(origin, ir.PortCall) and not lattice.overlaps(origin.type, wanted):
-                    expected[origin.target] = join(
-                        expected[origin.target], signatures.of_result(wanted)
-                    )
+            for call in _meant(origins.of([subject], whole=True), wanted):
+                expected[call.target] = join(expected[call.target], signatures.of_result(wanted))
         for ref, calls in self._port_calls().items():
             if len(results := {certain(call.type) for call in calls}) > 1:
                 every = union(results)
@@ -269,6 +266,13 @@ class _Round:
         results = {certain(call.type) for call in calls}
         result = results.pop() if len(results) == 1 else signatures.common(union(results))
         return ir.Signature(params, result, self._outline.port_uses[port.ref])
+
+
+def _meant(origins: Iterable[ir.Expr], wanted: Type) -> list[ir.PortCall]:
+    """The calls that a dead clause may be for. An error is for those that say `:ok`, if any do."""
+    calls = [one for one in origins if isinstance(one, ir.PortCall)]
+    likely = [one for one in calls if fits(wanted, signatures.with_errors(one.type))]
+    return [one for one in likely or calls if not lattice.overlaps(one.type, wanted)]
 
 
 def _passed(type: Type) -> Type:

@@ -5,13 +5,15 @@ defmodule Ledger.Books do
 
   @doc "Changes a balance, and records why. A memo can be used once for each account."
   def post(account, amount, memo) do
-    with {:ok, _entry} <- Repo.insert(entry(account, amount, memo)) do
+    entry = %Entry{tenant: Tenant.current(), account_id: account.id}
+
+    with {:ok, _entry} <- Repo.insert(filled(entry, amount, memo)) do
       Repo.update(change(account, balance: Decimal.add(account.balance, amount)))
     end
   end
 
-  def entry(account, amount, memo) do
-    %Entry{tenant: Tenant.current(), account_id: account.id}
+  def filled(entry, amount, memo) do
+    entry
     |> change(amount: amount, memo: memo)
     |> unique_constraint([:account_id, :memo])
   end

@@ -40,6 +40,17 @@ defmodule MyApp.OJS.Calls.Structs do
       else: exception
   end
 
+  def restore(%{__struct__: module} = struct)
+      when is_atom(module) and not is_map_key(struct, :__meta__) do
+    if Code.ensure_loaded?(module) and function_exported?(module, :__schema__, 2) do
+      # A project leaves nil in an association that it does not set, where Ecto has NotLoaded.
+      unset = Enum.filter(module.__schema__(:associations), &is_nil(Map.get(struct, &1)))
+      Map.merge(module.__struct__(), Map.drop(struct, unset))
+    else
+      struct
+    end
+  end
+
   def restore(other), do: other
 
   defp filled(fields), do: struct(fields.__struct__, Map.from_struct(fields))

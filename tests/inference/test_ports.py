@@ -63,6 +63,11 @@ def test_a_spec_is_not_trusted_against_its_callers(code):
     assert result(performing(code, SPECIFIED), "find") == "any"
 
 
+def test_a_spec_is_not_trusted_to_list_every_key():
+    others = lib("@spec find(any) :: [name: String.t()]", "def find(key), do: Other.get(key)")
+    assert result(performing(SHOWN, others), "find") == "[any]"
+
+
 def test_a_spec_is_not_trusted_against_the_body():
     source = lib("@spec find(map) :: {:ok, integer}", 'def find(m), do: m["a"] && {:ok, Other.f()}')
     assert result(performing(SHOWN, source), "find") == "false | nil | true | {:ok, any}"

@@ -7,7 +7,7 @@ from oban2ojs.ir import types as ty
 from oban2ojs.ir.types import ANY, NEVER, Type
 from oban2ojs.model import terms as t
 from oban2ojs.passes.inference import parts
-from oban2ojs.passes.inference.lattice import bounded, join, union
+from oban2ojs.passes.inference.lattice import bounded, cases, join, union
 
 _ATOM = union((ty.ATOM, ty.NIL, ty.BOOLEAN))
 _BUILT_IN: dict[str, Type] = {
@@ -67,9 +67,9 @@ class Specs:
                 listed = (
                     one for one in (*items, tail) if one and getattr(one, "name", "") != "..."
                 )
-                return ty.List(union(self._type(one, scope) for one in listed))
+                return _list_of(union(self._type(one, scope) for one in listed))
             case t.Call(None, "list" | "nonempty_list", (item,)):
-                return ty.List(self._type(item, scope))
+                return _list_of(self._type(item, scope))
             case t.Map(_, t.Term() as struct):
                 module = scope.resolve(struct)
                 return parts.struct_type(self._models, module) if module else ANY
@@ -96,3 +96,9 @@ class Specs:
         if name != "t":
             return ANY
         return _OF_LIBRARIES.get(module) or parts.struct_type(self._models, module)
+
+
+def _list_of(item: Type) -> Type:
+    """The spec of a keyword list, like that of a map, often has only some of its keys."""
+    keys = {case.tag for case in cases(item) if isinstance(case, ty.Tuple) and len(case.items) == 2}
+    return ty.List(ANY if keys - {None, "ok", "error"} else item)

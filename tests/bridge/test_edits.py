@@ -251,8 +251,8 @@ def test_an_edit_that_is_left_fails_every_run_until_it_is_made(tmp_path, capsys,
     def statuses():
         arguments = ("prod", "elixir", None, None)
         return [
-            convert.run(tmp_path, *arguments, check=False, force=False, reviewed=()),
-            convert.run(tmp_path, *arguments, check=True, force=False, reviewed=()),
+            convert.run(tmp_path, *arguments, check=False, force=False, reviewed=(), retyped=()),
+            convert.run(tmp_path, *arguments, check=True, force=False, reviewed=(), retyped=()),
             diff.run(tmp_path, (), *arguments, beside=False, force=False),
         ]
 

@@ -197,7 +197,7 @@ class _Typed(Generator):
             "items": [
                 self.lib("all(«list»)"),
                 f"Enum.{self.pick('filter', 'reject', 'sort_by', 'uniq_by')}(«items», {key})",
-                "[«item» | «items»]",
+                "[«item» | Enum.to_list(«items»)]",
             ],
             "result": [
                 "{:ok, «item»}",

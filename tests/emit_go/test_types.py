@@ -88,6 +88,20 @@ func PutTenant(ctx context.Context, name string, work work) (string, error) {
 	return work(context.WithValue(ctx, tenantKey{}, name))
 }
 
+func Within(ctx context.Context, name string, work any) (any, error) {
+	if ex.IsList(work) {
+		work = ex.Hd(work)
+	}
+	if !ex.IsFunction(work, 0) {
+		return work, nil
+	}
+	value, err := ex.CallIn(context.WithValue(ctx, tenantKey{}, name), work)
+	if err != nil {
+		return err.Error(), nil
+	}
+	return value, nil
+}
+
 func Tenant(ctx context.Context) (string, error) {
 	name, _ := ctx.Value(tenantKey{}).(string)
 	return name, nil
@@ -208,6 +222,11 @@ def test_an_exception_that_a_port_builds_can_be_raised(outcome):
 
 def test_a_closure_gets_the_context_that_its_port_gives_it(outcome):
     assert outcome("shop.tenants")["result"] == ["a", ["b", ""], "c", "d"]
+
+
+def test_so_does_one_that_goes_to_a_port_which_takes_any_value(outcome):
+    *results, raised = outcome("shop.within")["result"]
+    assert results == ["a", "b", "c", "nothing", "e", "f", "g", [""]] and "inside" in raised
 
 
 def test_a_result_that_after_overturns_is_not_kept(outcome):

@@ -30,6 +30,7 @@ end
 defmodule Shop.Store do
   def get(kind), do: Shop.Repo.get(Shop.Order, kind)
   def put_tenant(name, work), do: with(_ <- Process.put(:tenant, name), do: work.())
+  def within(name, work), do: Shop.Repo.within(name, work)
   def tenant, do: "#{Process.get(:tenant)}"
   def is_same(kind, value), do: get(kind) === value
   def pay(kind), do: if(Bank.pay(kind), do: {:ok, 1}, else: {:error, :declined})
@@ -67,6 +68,32 @@ defmodule Shop.Tenants do
 
   defp as(name, work), do: Shop.Store.put_tenant(name, work)
   defp around(name, work), do: Shop.Store.put_tenant(name, fn -> work.() end)
+end
+
+defmodule Shop.Within do
+  use Oban.Worker
+  alias Shop.Store
+
+  def perform(_job) do
+    work = fn -> Store.tenant() end
+    kept = fn -> Store.tenant() end
+
+    {:ok,
+     [
+       Store.within("a", fn -> Store.tenant() end),
+       Store.within("b", work),
+       as("c", fn -> Store.tenant() end),
+       as("d", :nothing),
+       Store.within("e", [kept]),
+       around("f", hd([kept, 1])),
+       Store.within("g", Keyword.fetch!([work: kept], :work)),
+       Enum.map([kept], & &1.()),
+       Store.within("h", fn -> raise "inside" end)
+     ]}
+  end
+
+  defp as(name, work), do: Store.within(name, work)
+  defp around(name, work), do: Store.within(name, fn -> work.() end)
 end
 
 defmodule Shop.Pay do

@@ -122,9 +122,11 @@ class App:
         if self._ports.is_untyped(port):
             call = go.call("ex.CallUntyped", context, label, go.Name(function), *arguments)
         else:
-            # A handler may give a model where the port takes any Elixir value.
+            # A handler may give a model or a closure where the port takes any Elixir value.
             given = (
-                go.call("ex.Term", one) if one.type == go.ANY else holding.convert(one, wanted)
+                go.call("ex.TermIn", context, one)
+                if one.type == go.ANY
+                else holding.convert(one, wanted)
                 for one, wanted in zip(arguments, self._ports.parameters(port), strict=True)
             )
             gave = _gave(go.call(function, context, *given), self._ports.shape(port))

@@ -1,6 +1,6 @@
 """The variables whose functions take the context and return an error, as a port's closures do.
 
-A function that goes anywhere else is an Elixir value, which keeps the context that it was made in.
+A function that goes anywhere else is an Elixir value.
 """
 
 from collections import Counter, defaultdict
@@ -22,7 +22,7 @@ def find(
         if isinstance(param.type, ty.Function) and not function.loops
     }
     reads: Counter[ir.Var] = Counter()
-    # For each read that calls it, None; for each that hands it on, the parameter or its type.
+    # For each read that hands it on, the parameter or its type. None for one that takes any type.
     takers: dict[ir.Var, list[ir.Var | ty.Type | None]] = defaultdict(list)
     for node in facts.walk(one for function in functions.values() for one in function.body):
         match node:
@@ -62,4 +62,5 @@ def _handed(
         case ir.Call(target, args):
             yield from zip(args, functions[target].params, strict=True)
         case ir.PortCall(target, args):
-            yield from zip(args, program.ports[target].signature.params, strict=True)
+            for arg, type in zip(args, program.ports[target].signature.params, strict=True):
+                yield arg, type if isinstance(type, ty.Function) else None

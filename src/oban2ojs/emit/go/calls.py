@@ -44,7 +44,8 @@ def invocation(scope: Scope, node: ir.Expr) -> Invocation | None:
             )
             if node in scope.symbols.stops.calls:
                 scope.look_first()
-            return Invocation(go.call("ex.CallWithError", *given, type=shape.results), shape)
+            applied = go.call("ex.CallIn", scope.context, *given, type=shape.results)
+            return Invocation(applied, shape)
         case ir.LibraryCall() if found := _variant(scope, node):
             return _library_call(scope, node, found)
     return None
@@ -162,12 +163,26 @@ def _port_call(scope: Scope, node: ir.PortCall, expected: ty.Type | None) -> Inv
     skipped = len(node.args) - len(adapter.parameters)
     types = adapter.port.signature.params[skipped:]
     arguments = scope.ordered(
-        partial(scope.typed, arg) if held == go.ANY else partial(_argument, scope, arg, held, type)
+        partial(_as_it_is, scope, arg)
+        if held == go.ANY
+        else partial(_argument, scope, arg, held, type)
         for arg, held, type in zip(node.args[skipped:], adapter.parameters, types, strict=True)
     )
     call = go.call(f"app.{adapter.name}", scope.context, *arguments, type=adapter.shape.results)
     call.gives = _result_name(adapter.port.identifier, adapter.shape)
     return Invocation(call, adapter.shape)
+
+
+def _as_it_is(scope: Scope, node: ir.Expr) -> go.Expr:
+    """For a port that takes any value. The package app makes an Elixir value of it."""
+    closure = scope.symbols.closure_of(node)
+    return taking_context(scope, closure) if closure else scope.typed(node)
+
+
+def taking_context(scope: Scope, closure: ir.Closure) -> go.Expr:
+    """For callers that know nothing of its type."""
+    result = closure.type.result if isinstance(closure.type, ty.Function) else ty.ANY
+    return callback(scope, closure, ty.Function((ty.ANY,) * len(closure.params), result))
 
 
 def _argument(scope: Scope, node: ir.Expr, held: str, type: ty.Type) -> go.Expr:

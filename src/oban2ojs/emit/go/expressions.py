@@ -49,7 +49,11 @@ class Expressions(Scope):
         if made := calls.invocation(self, node):
             return calls.value_of(self, made)
         if closure := self.symbols.closure_of(node):
-            return self._function_value(closure, self.symbols.closures_return_errors)
+            if self.symbols.closures_return_errors and self.symbols.reaches_ports(closure):
+                return go.call(
+                    "ex.Closure", self.context, calls.taking_context(self, closure), pure=True
+                )
+            return self._function_value(closure)
         match node:
             case ir.Var():
                 return self._read(node, node)
@@ -95,8 +99,8 @@ class Expressions(Scope):
         local = go.Variable(literals.unexported(node.name), value.type, is_const=True)
         return self.constants.setdefault(node, local)
 
-    def _function_value(self, closure: ir.Closure, may_return_error: bool) -> go.Expr:
-        raises = may_return_error and self.symbols.can_raise(closure.body)
+    def _function_value(self, closure: ir.Closure) -> go.Expr:
+        raises = self.symbols.closures_return_errors and self.symbols.can_raise(closure.body)
         return self.closure(
             closure, [go.ANY] * len(closure.params), shapes.plain(ty.ANY, go.ANY, raises)
         )
@@ -138,7 +142,13 @@ class Expressions(Scope):
         if self.can_hoist and (closure := self.symbols.loop_of(node)):
             return loops.enum_call(self, node, closure)
         context: list[go.Expr] = [self.context] * library.has(node.target, "context")
-        operands = [partial(self.value, arg) for arg in node.args]
+        only_calls = library.has(node.target, "eager") or node.target.module == "Stream"
+        operands = [
+            partial(self._function_value, closure)
+            if only_calls and (closure := self.symbols.closure_of(arg))
+            else partial(self.value, arg)
+            for arg in node.args
+        ]
         if _calls_back(node) and (closure := self.symbols.closure_of(node.args[-1])):
             operands[-1] = partial(self._callback, closure)
         arguments = self.ordered(operands)

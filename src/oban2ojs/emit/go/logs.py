@@ -24,7 +24,7 @@ class LogCall(NamedTuple):
     attributes: list[tuple[str, ir.Expr]]
 
 
-def as_slog(node: ir.Expr) -> LogCall | None:
+def as_slog(node: facts.Node) -> LogCall | None:
     """The call, if its message is a string and its metadata is written out."""
     if not isinstance(node, ir.LibraryCall) or node.target.module != "Logger":
         return None

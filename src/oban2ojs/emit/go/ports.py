@@ -14,6 +14,7 @@ from oban2ojs.emit.go.literals import unused_name
 from oban2ojs.emit.go.mentions import PACKAGES
 from oban2ojs.emit.go.models import Models
 from oban2ojs.emit.names import ModuleNames
+from oban2ojs.ir import facts
 from oban2ojs.ir import types as ty
 from oban2ojs.model.files import OutputFile, Owner
 from oban2ojs.model.naming import snake
@@ -51,6 +52,13 @@ class Ports:
                 _FOLDER + slug + "_ports" * bool(_SPECIAL_FOLDER.fullmatch(slug))
             )
             self.names[ref] = unused_name(literals.exported(port.identifier), taken[ref.module])
+        bodies = (one.body for module in program.workers.values() for one in module.functions)
+        self._given_closures = {
+            node.target
+            for node in facts.walk(statement for body in bodies for statement in body)
+            if isinstance(node, ir.PortCall)
+            and any(isinstance(arg.type, ty.Function) for arg in node.args)
+        }
         self._written = {
             Place(path.rpartition("/")[0], name): one
             for path, text in kept.items()
@@ -87,6 +95,8 @@ class Ports:
         parts += map(comments.wrapped, _advice(port, shape))
         if any(isinstance(one, ty.Function) for one in port.signature.params):
             parts.append("Give its closure the context that the ports inside are to get.")
+        elif port.ref in self._given_closures and not port.signature.is_untyped:
+            parts.append("It may be given a closure: call that with ex.CallIn.")
         if port.decides_outcome and not port.signature.is_untyped:
             parts.append("Its value decides whether the job retries.")
         taken = {"ctx", *PACKAGES}

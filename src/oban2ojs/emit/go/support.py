@@ -11,7 +11,8 @@ from oban2ojs.parsing.go import parse
 
 # What a person needs to write a port, whether or not any file mentions it yet.
 _FOR_PORTS = (
-    "Effect", "Native", "Normalize", "NotPorted", "Port", "RaisedAsError", "ReadOnly", "Unchecked",
+    "CallIn", "Effect", "Native", "Normalize", "NotPorted", "Port", "RaisedAsError", "ReadOnly",
+    "Unchecked",
 )  # fmt: skip
 # The parts of the runtime that only some projects get.
 WORKFLOWS = "internal/runtime/stages.go"

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from oban2ojs import ir
-from oban2ojs.emit.go import callbacks, constants, fallible, holding, literals, shapes
+from oban2ojs.emit.go import callbacks, constants, fallible, holding, literals, logs, shapes
 from oban2ojs.emit.go import syntax as go
 from oban2ojs.emit.go.args import ArgsStruct, keys_read
 from oban2ojs.emit.go.literals import unused_name
@@ -17,6 +17,7 @@ from oban2ojs.ir import facts
 from oban2ojs.ir import types as ty
 from oban2ojs.ir.rewrite import with_type
 from oban2ojs.parsing.go import parse
+from oban2ojs.stdlib import library
 
 # `go vet` insists on the standard library's signature for methods with these names.
 _STANDARD_METHODS = frozenset(
@@ -166,6 +167,19 @@ class Symbols:
     def can_raise(self, body: ir.Block) -> bool:
         return fallible.can_raise(body, self._raises)
 
+    def reaches_ports(self, closure: ir.Closure) -> bool:
+        """Whether it matters in which context the closure runs."""
+        return any(
+            isinstance(node, ir.PortCall | ir.Apply)
+            or (isinstance(node, ir.LibraryCall) and library.has(node.target, "context"))
+            or (
+                isinstance(node, ir.Call)
+                and self.methods[self.functions[node.target]].takes_context
+            )
+            for node in facts.walk(closure.body)
+            if not logs.as_slog(node)
+        )
+
     def loop_of(self, call: ir.LibraryCall) -> ir.Closure | None:
         """The body of a call that becomes a loop, so that errors can return and types stay."""
         closure = self.closure_of(call.args[-1]) if call.args else None
@@ -239,8 +253,6 @@ class Symbols:
         applied = {var for usage in self.usage.values() for var in usage.applied}
         for var in self.callbacks.keys() & self.unnamed.keys():
             del (self.unnamed if var in applied else self.callbacks)[var]
-        for usage in self.usage.values():
-            usage.needs_context |= not self.callbacks.keys().isdisjoint(usage.applied)
         outcomes = self._outcomes(typed, shared, callers)
         fixed = shared | outcomes | (self._entries - self._timeouts)
         self._find_raising(typed, fixed, callers)

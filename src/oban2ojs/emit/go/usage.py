@@ -53,6 +53,7 @@ def usage_of(member: Member, functions: Mapping[ir.Ref, ir.Function], stops: Sto
                 usage.sets_log_metadata |= logs.sets_metadata(node)
             case ir.Apply(ir.Var() as function):
                 usage.applied.add(function)
-            case ir.Hole() | ir.PortCall():
+                usage.needs_context = True
+            case ir.Hole() | ir.PortCall() | ir.Apply():
                 usage.needs_context = True
     return usage

@@ -99,7 +99,11 @@ func write(out []byte, value any, room int, p parties) []byte {
 }
 
 func isClosure(value any) bool {
-	return reflect.TypeOf(value).Kind() == reflect.Func && reflect.TypeOf(value).NumOut() == 1
+	function := reflect.TypeOf(value)
+	if function.Kind() != reflect.Func {
+		return ex.IsFunction(value)
+	}
+	return function.NumOut() == 1 || function.NumOut() == 2 && function.Out(1) == reflect.TypeFor[error]()
 }
 
 func writeItems(out []byte, items []any, room int, p parties) []byte {

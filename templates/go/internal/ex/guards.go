@@ -97,6 +97,8 @@ func IsFunction(value any, arity ...any) bool {
 func Arity(value any) int {
 	if handle, ok := value.(Handle); ok {
 		return handle.Arity()
+	} else if bound, ok := value.(*closure); ok {
+		return bound.arity()
 	} else if reflect.ValueOf(value).Kind() == reflect.Func {
 		return reflect.TypeOf(value).NumIn()
 	}

@@ -262,6 +262,8 @@ func Call(function any, arguments ...any) any {
 	}
 	if handle, ok := function.(Handle); ok {
 		return handle.Call(arguments)
+	} else if bound, ok := function.(*closure); ok {
+		return bound.call(arguments)
 	}
 	return callTyped(reflect.ValueOf(function), nil, arguments)
 }

@@ -28,6 +28,8 @@ func Stoppable(ctx context.Context, source any) any {
 			StopIfDone(ctx)
 			return source(item)
 		}
+	case *closure:
+		return Stoppable(ctx, source.plain())
 	case Map:
 		if source.root != nil {
 			root := *source.root

@@ -105,57 +105,6 @@ func Set(target reflect.Value, value any) {
 	}
 }
 
-// typedFunction makes an Elixir function into one that a port can be given.
-func typedFunction(wanted reflect.Type, function any) reflect.Value {
-	return reflect.MakeFunc(wanted, func(in []reflect.Value) []reflect.Value {
-		var arguments List
-		for _, argument := range in[1:] {
-			arguments = append(arguments, Term(argument.Interface()))
-		}
-		result := reflect.New(wanted.Out(0)).Elem()
-		err := Attempt(func() error {
-			Set(result, Call(function, arguments...))
-			return nil
-		})
-		return []reflect.Value{result, reflect.ValueOf(&err).Elem()}
-	})
-}
-
-// callTyped calls a Go function of any signature with Elixir values, which follow those in first.
-func callTyped(function reflect.Value, first []reflect.Value, arguments []any) any {
-	in := first
-	for _, argument := range arguments {
-		parameter := reflect.New(parameter(function.Type(), len(in))).Elem()
-		Set(parameter, argument)
-		in = append(in, parameter)
-	}
-	out := function.Call(in)
-	if last := out[len(out)-1]; last.Type() == errorType && !last.IsNil() {
-		panic(RaisedIn(last.Interface().(error)))
-	}
-	return Term(out[0].Interface())
-}
-
-// termIn is Term for an argument of a port, which may be a closure that takes the context.
-func termIn(ctx context.Context, value any) any {
-	function := reflect.ValueOf(value)
-	if function.Kind() != reflect.Func || function.Type().NumIn() == 0 || function.Type().In(0) != contextType {
-		return Term(value)
-	}
-	parameters := make([]reflect.Type, function.Type().NumIn()-1)
-	for i := range parameters {
-		parameters[i] = anyType
-	}
-	return reflect.MakeFunc(reflect.FuncOf(parameters, []reflect.Type{anyType}, false), func(in []reflect.Value) []reflect.Value {
-		arguments := make(List, len(in))
-		for i, argument := range in {
-			arguments[i] = argument.Interface()
-		}
-		result := callTyped(function, []reflect.Value{reflect.ValueOf(ctx)}, arguments)
-		return []reflect.Value{reflect.ValueOf(&result).Elem()}
-	}).Interface()
-}
-
 // Each of these is UTC. The one that a time is in tells how many decimals it has in Elixir.
 var precisions = func() (zones [7]*time.Location) {
 	for digits := range zones {

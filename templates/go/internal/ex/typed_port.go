@@ -26,7 +26,13 @@ func CallPort(ctx context.Context, label string, written func() (any, error), ar
 func CallUntyped(ctx context.Context, label string, port any, arguments ...any) (value any, err error) {
 	defer RaisedAsError(&err)
 	expected := portsByLabel()[label]
-	return expected.typed(expected.call(ctx, reflect.ValueOf(port), termsIn(ctx, arguments))), nil
+	terms := termsIn(ctx, arguments)
+	for i, term := range terms {
+		if bound, ok := term.(*closure); ok {
+			terms[i] = bound.plain()
+		}
+	}
+	return expected.typed(expected.call(ctx, reflect.ValueOf(port), terms)), nil
 }
 
 // Gave is a written port's value. Naming T has the compiler check the port's signature.
@@ -51,7 +57,7 @@ func decides(value any) bool {
 func termsIn(ctx context.Context, arguments []any) List {
 	terms := make(List, len(arguments))
 	for i, argument := range arguments {
-		terms[i] = termIn(ctx, argument)
+		terms[i] = TermIn(ctx, argument)
 	}
 	return terms
 }

@@ -273,3 +273,43 @@ def find(how):
     assert "except NoResultsError:" in (gone.folder / "jobs/handlers/gone.py").read_text()
     ends = [gone.run("gone", {"how": how})["outcome"] for how in ("class", "name", "other")]
     assert ends == ["cancelled", "cancelled", "failed"]
+
+
+def test_a_map_pattern_on_a_union_tests_for_the_class(tmp_path):
+    worker = """
+    defmodule Club.Rename do
+      use Oban.Worker
+
+      def perform(%{args: %{"how" => how}}) do
+        with %{name: name} when is_binary(name) <- Club.Teams.find(how),
+             %{name: "Red"} <- Club.Teams.find(name) do
+          {:ok, name}
+        else
+          {:error, reason} when is_binary(reason) -> {:cancel, reason}
+          nil -> {:cancel, "none"}
+          _ -> {:cancel, "other"}
+        end
+      end
+    end
+
+    defmodule Club.Teams do
+      @spec find(term) :: %Club.Team{} | {:error, term} | nil
+      def find(how), do: Dep.find(how)
+    end
+    """
+    ports = """
+from ..ex import Error, port
+from ..models import Team
+
+
+@port
+def find(how):
+    return {"gone": Error("gone"), "nil": None, "blank": Team()}.get(how, Team(name=how))
+"""
+    club = project_of(tmp_path, PEOPLE + worker, {"jobs/ports/club_teams.py": ports})
+    handler = (club.folder / "jobs/handlers/club_rename.py").read_text()
+    assert "isinstance(team, Team) and isinstance(team.name, str)" in handler
+    assert "ex." not in handler.replace("club.ex", "")
+    assert club.run("club.rename", {"how": "Red"})["result"] == "Red"
+    ends = [club.run("club.rename", {"how": how}) for how in ("gone", "nil", "blank", "Blue")]
+    assert [json.loads(one["reason"]) for one in ends] == ["gone", "none", "other", "other"]

@@ -66,7 +66,9 @@ class _Flattening:
             return None
         if any(var is not shared and var in inside for var, _ in bindings([first])):
             return None
-        params = (replace(shared, mutable=False),) if shared and shared in inside else ()
+        params: tuple[ir.Var, ...] = ()
+        if shared and shared in inside:
+            params = (replace(shared, name=self._fresh("unmatched"), mutable=False),)
         result = lattice.union(value.type for value in returned(rest))
         bound = {var for var, _ in bindings(rest)} | {shared}
         free = dict.fromkeys(one for one in inside if isinstance(one, ir.Var) and one not in bound)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from oban2ojs import ir
 from oban2ojs.emit.python import data, shapes
 from oban2ojs.emit.python import syntax as py
+from oban2ojs.emit.python.annotations import annotation
 from oban2ojs.emit.python.expressions import expression, expressions, operand, read_field
 from oban2ojs.emit.python.operators import Operand, instance_test, operation, type_test
 from oban2ojs.emit.python.scope import Place, Scope
@@ -139,11 +140,8 @@ class Conditions:
     def _has_keys(self, step: s.HasKeys, given: Operand) -> list[Expr]:
         scope = self.scope
         keys = [key for key in step.keys if not self._is_proved(self._has_key(given.type, key))]
-        present = lattice.keep(given.type, lambda case: case != ty.NIL)
-        if keys and present != given.type and self._has_attributes(present, step.keys):
-            self._places[step.part] = self._place(step.part)._replace(type=present)
-            scope.sight.test(given.value, ty.NIL)
-            return [py.Comparison(given.code, "is not", py.NONE)]
+        if keys and (owners := scope.sight.owners(given.type, step.keys)):
+            return self._is_one_of(step.part, owners)
         is_map, wanted = shapes.is_map(given.type), expressions(scope, keys)
         are_strings = all(kind_of(key) is ir.Kind.STRING for key in keys)
         if (
@@ -158,6 +156,16 @@ class Conditions:
             )
         tests: list[Expr] = [py.Comparison(key, "in", given.code) for key in wanted]
         return tests if is_map or not keys else [type_test(scope, "is_map", given), *tests]
+
+    def _is_one_of(self, part: s.Part, owners: list[ty.Type]) -> list[Expr]:
+        """For alternatives that have classes."""
+        scope, place, kept = self.scope, self._place(part), lattice.union(owners)
+        self._places[part] = place._replace(type=kept)
+        if place.type == lattice.optional(kept):
+            scope.sight.test(place.value, ty.NIL)
+            return [py.Comparison(place.code, "is not", py.NONE)]
+        scope.sight.test(place.value, kept)
+        return [call("isinstance", place.code, annotation(scope.file, scope.hint(kept)))]
 
     def _has_key(self, type: ty.Type, key: ir.Expr) -> bool:
         def has(case: ty.Type) -> bool:
@@ -212,6 +220,10 @@ class Conditions:
 
     def _is_same(self, step: s.IsSame) -> list[Expr]:
         scope, part = self.scope, step.part
+        if isinstance(part.path, s.Entry):
+            whole, key = self._place(part.path.whole).type, part.path.key
+            if not self._has_key(whole, key) and (owners := scope.sight.owners(whole, [key])):
+                self.tests += self._is_one_of(part.path.whole, owners)
         if (
             isinstance(part.path, s.Entry)
             and part.is_compared

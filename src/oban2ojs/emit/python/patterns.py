@@ -179,6 +179,8 @@ class _Head:
         scope = self.scope
         if pattern.struct:
             type = ty.Struct(pattern.struct)
+        elif owners := scope.sight.owners(type, [key for key, _ in pattern.entries]):
+            type = lattice.union(owners)
         elif type is not ty.ANY:
             type = lattice.keep(type, shapes.is_keyed)
         if (

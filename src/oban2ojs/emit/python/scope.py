@@ -131,6 +131,7 @@ class Scope:
         """Prepares the variables of a body so that a type checker accepts them."""
         needed = [one for one in bindings(body) if self.known.is_needed(one.var) or one.value]
         params = {self.name(param): param for param in self.params}
+        self._name_steps(needed)
         for name, group in self._by_name(needed).items():
             self._keep_apart(name, params.get(name), group)
         groups = self._by_name(needed)
@@ -147,6 +148,15 @@ class Scope:
                 self._declared.setdefault(name, hint)
             for var, _ in group if hints.is_open(hint) else ():
                 self.sight.bind(var, ty.ANY, hints.ANY)
+
+    def _name_steps(self, found: list[Binding]) -> None:
+        """A step of a `with` has no name in Elixir. It takes that of its class or its call."""
+        for var, value in dict(found).items():
+            is_step = var.synthetic and var.name.endswith("step") and not var.mutable
+            if is_step and var not in self._names:
+                classes = [snake(one.name) for one in self.hint(var.type) if one.home == "models"]
+                wishes = [*classes, f"found_{classes[0]}"] if len(classes) == 1 else ["result"]
+                self.rename(var, *wishes, *_of_call(value, "result"))
 
     def _by_name(self, found: list[Binding]) -> dict[str, list[Binding]]:
         groups: dict[str, list[Binding]] = {}
@@ -222,7 +232,13 @@ class Scope:
 def _wishes(var: ir.Var, value: ir.Expr | ir.Pattern | None, hint: Hint) -> list[str]:
     """Names that say what is different about it."""
     if var.synthetic and isinstance(value, ir.Call | ir.PortCall | ir.LibraryCall):
-        called = snake(value.target.name)
-        return [f"{called}_{var.name}"] if called[:1].isalpha() else []
+        return _of_call(value, var.name)
     is_of_class = len(hint) == 1 and hint[0].home == "models"
     return [*([snake(hint[0].name)] if is_of_class else []), f"new_{var.name}"]
+
+
+def _of_call(value: ir.Expr | ir.Pattern | None, noun: str) -> list[str]:
+    if not isinstance(value, ir.Call | ir.PortCall | ir.LibraryCall):
+        return []
+    called = snake(value.target.name)
+    return [f"{called}_{noun}"] if called[:1].isalpha() else []

@@ -3,6 +3,8 @@
 Printed code relies on no more than this, so that it passes the checker.
 """
 
+from collections.abc import Sequence
+
 from oban2ojs import ir
 from oban2ojs.emit.python import hints, shapes
 from oban2ojs.emit.python.annotations import generic_hints, is_left_to_port, result_hint
@@ -97,6 +99,15 @@ class Sight:
             return None
         return lattice.union(one.types[key] for one in found)
 
+    def owners(self, type: ty.Type, keys: Sequence[ir.Expr]) -> list[ty.Type]:
+        """The alternatives that have these keys, if each has them as attributes of its class."""
+        names = [key.name for key in keys if isinstance(key, ir.Atom)]
+        if not names or len(names) < len(keys) or any(name.startswith("__") for name in names):
+            return []
+        found = lattice.keep(type, lambda case: _may_have(case, names))
+        are_known = all(self.attribute_type(found, name) for name in names)
+        return ty.members(found) if are_known else []
+
     def attribute_name(self, type: ty.Type, key: str) -> str:
         owners = filter(None, map(self._project.catalog.class_of, ty.members(type)))
         return next(owners).attributes[key]
@@ -140,3 +151,15 @@ class Sight:
                 is_seen = found and (native or not shapes.has_times(found))
                 return project.hints.of(found, native) if found and is_seen else hints.ANY
         return hints.ANY if isinstance(value, _UNSEEN) else project.hints.of(self.type(value))
+
+
+def _may_have(case: ty.Type, keys: list[str]) -> bool:
+    """A struct may have more keys than its model lists."""
+    match case:
+        case ty.Record(fields, by_strings):
+            return not by_strings and dict(fields).keys() >= set(keys)
+        case ty.Dict(key):
+            return shapes.may_be(key, ty.ATOM)
+        case ty.Args() | ty.NOT_LOADED:
+            return False
+    return shapes.is_keyed(case) or lattice.is_unknown(case) or isinstance(case, ty.Job)

@@ -165,7 +165,7 @@ def port(function: Callable[..., object] | None = None, *, read_only: bool = Fal
     name = f"{function.__module__.rpartition('.')[2]}.{function.__name__}"
     facts = PORTS.get(name, {})
     label = facts.get("port", name)
-    typed = Signature(function, facts) if "params" in facts else None
+    typed = Signature(function, name, facts) if "params" in facts else None
     enter, is_unwritten = (
         _stop_shadow if _is_stub(function) else effect,
         _only_raises(function, label),

@@ -7,23 +7,13 @@ from .conformance import checked_as
 from .conversion import elixir_times, native_times
 from .definitions import REPO_RESULTS
 from .errors import NotPorted
+from .guards import is_keyword
+from .port_strings import PORT_STRINGS
+from .spelling import TAGGED, as_atom, as_string, converted, places
 from .type_text import parsed
-from .values import (
-    STRUCT,
-    Atom,
-    Cancel,
-    Discard,
-    Error,
-    Ok,
-    Snooze,
-    Struct,
-    Term,
-    model_of,
-    pair,
-)
+from .values import STRUCT, Atom, Struct, Term, model_of, pair
 
 _WHOLE_LIST = "*"
-_OUTCOMES = (Ok, Error, Cancel, Discard, Snooze)
 _OK = ["atom", "ok"]
 
 
@@ -33,10 +23,11 @@ def spread(keywords: Term) -> dict[str, Term]:
 
 
 class Signature:
-    def __init__(self, function: Callable[..., object], facts: dict[str, Term]) -> None:
+    def __init__(self, function: Callable[..., object], name: str, facts: dict[str, Term]) -> None:
         self._function, self._port = function, f"the port {facts['port']}"
         self._of_schema = REPO_RESULTS.get(facts["port"], "")
         self._params, self._result, self._use = facts["params"], facts["result"], facts["use"]
+        self._strings = places(PORT_STRINGS.get(name, ("", ()))[1])
         self._has_keywords = bool(self._params) and _is_keywords(self._params[-1])
         own = signature(function).parameters.values()
         positions = sum(one.kind <= Parameter.POSITIONAL_OR_KEYWORD for one in own)
@@ -55,11 +46,27 @@ class Signature:
             given = signature(self._function).bind(*given, **named).args
         # A written function may have further parameters.
         kinds, source = [*self._params, *["any"] * len(given)], f"an argument of {self._port}"
-        return [checked_as(elixir_times(one), kinds[at], source) for at, one in enumerate(given)]
+        atoms = (self._converted(at, elixir_times(one), as_atom) for at, one in enumerate(given))
+        return [checked_as(one, kinds[at], source) for at, one in enumerate(atoms)]
+
+    def _converted(self, at: int, value: Term, change: Callable[[Term], Term]) -> Term:
+        """An argument, with `change` made wherever the port has strings for atoms."""
+        where = self._strings.get(str(at))
+        if not (where and self._has_keywords and at == len(self._params) - 1):
+            return converted(value, where, change)
+        if not is_keyword(value):
+            return value
+        return [pair(name, converted(one, where.get(str(name)), change)) for name, one in value]
+
+    def _plain(self, at: int, value: Term, kind: Term) -> Term:
+        value = self._converted(at, native_times(value, kind), as_string)
+        is_class = _is_model(value) and ["atom", str(value)] in _members(kind)
+        return model_of(value) if is_class else value
 
     def call(self, arguments: list[Term]) -> object:
         """Calls the written function."""
-        given = [*map(_native, arguments, self._params), *arguments[len(self._params) :]]
+        count = len(self._params)
+        given = [*map(self._plain, range(count), arguments, self._params), *arguments[count:]]
         if not self._has_keywords or self._wants_list:
             return self._function(*given)
         named = {str(name): value for name, value in given[-1]}
@@ -74,7 +81,7 @@ class Signature:
     def result(self, value: Term, arguments: list[Term], is_elixirs: bool) -> Term:
         if self._use == "ignored":
             return None
-        decides = isinstance(value, _OUTCOMES) or value is Atom.discard
+        decides = isinstance(value, TAGGED) or value is Atom.discard
         if self._use == "outcome" and (value is Atom.ok or (is_elixirs and not decides)):
             return None
         source = f"the result of {self._port}"
@@ -103,9 +110,3 @@ def _is_keywords(kind: Term) -> bool:
     are_pairs = all(one[0] == "tuple" and len(one) == 3 and one[1][0] == "atom" for one in items)
     keys = {one[1][1] for one in items} if are_pairs else set()
     return "ok" not in keys and not keys <= {"error", "cancel", "discard", "snooze"}
-
-
-def _native(value: Term, kind: Term) -> Term:
-    if _is_model(value) and ["atom", str(value)] in _members(kind):
-        return model_of(value)
-    return native_times(value, kind)

@@ -17,7 +17,9 @@ SCHEMA_VARIABLE = "Schema"
 
 
 def annotation(file: Imports, hint: Hint) -> Expr:
-    options = [_option(file, one) for one in hint or hints.ANY]
+    options = [_option(file, one) for one in hint or hints.ANY if one.home != "literal"]
+    if words := [py.string(one.name) for one in hint if one.home == "literal"]:
+        options.insert(0, py.Index(file.standard("typing", "Literal"), py.together(words)))
     return reduce(lambda left, right: py.Arithmetic(left, "|", right), options)
 
 

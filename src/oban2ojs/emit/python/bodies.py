@@ -7,7 +7,7 @@ from oban2ojs import ir
 from oban2ojs.emit import definitions
 from oban2ojs.emit.names import ModuleNames
 from oban2ojs.emit.port_notes import sources
-from oban2ojs.emit.python import repos
+from oban2ojs.emit.python import port_strings, repos
 from oban2ojs.emit.python.catalog import Catalog
 from oban2ojs.emit.python.former_models import Former
 from oban2ojs.emit.python.handlers import handler_text
@@ -25,7 +25,9 @@ from oban2ojs.passes.ok_as_nil import signatures, with_ok_as_nil
 from oban2ojs.passes.patterns import binds
 
 
-def render(program: ir.Program, plan: Plan, package: str, former: Former) -> list[OutputFile]:
+def render(
+    program: ir.Program, plan: Plan, package: str, former: Former, former_strings: str
+) -> list[OutputFile]:
     """Handlers, ports, models, settings.json, and what `ex` must know of the application."""
     ports: dict[str, list[ir.Port]] = {}
     for port in program.ports.values():
@@ -43,8 +45,27 @@ def render(program: ir.Program, plan: Plan, package: str, former: Former) -> lis
         one for function in functions.values() for one in _demanded(function, program, catalog)
     )
     valued = _valued(functions.values())
+    port_names = {
+        ref: f"{names[1].slug(ref.module)}.{port_name(port.identifier)}"
+        for ref, port in program.ports.items()
+    }
+    kept = port_strings.read(former_strings, former.mentioned)
+    chosen = port_strings.choose(program, catalog, port_names, kept)
+    strings = {
+        ref: chosen[name].paths if name in chosen else frozenset()
+        for ref, name in port_names.items()
+    }
     project = Project(
-        program, *names, functions, typed, catalog, Hinting(catalog), results, valued, demanded
+        program,
+        *names,
+        functions,
+        typed,
+        catalog,
+        Hinting(catalog),
+        results,
+        valued,
+        demanded,
+        strings,
     )
     handlers = [
         OutputFile(
@@ -66,15 +87,14 @@ def render(program: ir.Program, plan: Plan, package: str, former: Former) -> lis
         for module, group in ports.items()
     ]
     settings = json.dumps(program.settings, indent=2, ensure_ascii=False) + "\n"
-    known = definitions.Definitions(program).text(
-        lambda ref: f"{project.ports.slug(ref.module)}.{port_name(program.ports[ref].identifier)}"
-    )
+    known = definitions.Definitions(program).text(port_names.__getitem__)
     schemas = tuple(sorted({model.span.file for model in program.models.values() if model.span}))
     return [
         *handlers,
         *stubs,
         OutputFile(f"{package}/models.py", models_text(project, former), sources=schemas),
         *([OutputFile(f"{package}/ex/{repos.FILE_NAME}", repos.text(results))] if results else []),
+        OutputFile(f"{package}/ex/{port_strings.FILE_NAME}", port_strings.text(chosen)),
         OutputFile(f"{package}/settings.json", settings, Owner.USER),
         OutputFile(f"{package}/ex/{definitions.FILE_NAME}", known),
     ]

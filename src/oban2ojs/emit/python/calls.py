@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from oban2ojs import ir
-from oban2ojs.emit.python import data, hints, shapes
+from oban2ojs.emit.python import data, hints, shapes, spelling
 from oban2ojs.emit.python import expressions as printer
 from oban2ojs.emit.python import syntax as py
 from oban2ojs.emit.python.fitting import expect
+from oban2ojs.emit.python.port_strings import Paths, inside
 from oban2ojs.emit.python.references import callee, without_defaults
 from oban2ojs.emit.python.scope import Scope
 from oban2ojs.emit.python.syntax import Expr, call
@@ -27,15 +28,22 @@ def port_call(scope: Scope, value: ir.PortCall) -> Expr:
     if signature.is_untyped:
         return call(callee(scope, value), *printer.expressions(scope, value.args))
     options = shapes.options(signature.params)
-    positional = zip(value.args[:-1] if options else value.args, signature.params, strict=False)
-    arguments = [_argument(scope, one, type) for one, type in positional]
-    arguments += _options(scope, value.args[-1], options) if options else []
+    paths = scope.file.project.strings[value.target]
+    strings = [inside(paths, str(at)) for at in range(len(value.args))]
+    positional = value.args[:-1] if options else value.args
+    arguments = [
+        _argument(scope, *each) for each in zip(positional, signature.params, strings, strict=False)
+    ]
+    arguments += _options(scope, value.args[-1], options, strings[-1]) if options else []
     return call(callee(scope, value), *arguments)
 
 
-def _argument(scope: Scope, value: ir.Expr, type: ty.Type) -> Expr:
+def _argument(scope: Scope, value: ir.Expr, type: ty.Type, strings: Paths) -> Expr:
     project = scope.file.project
-    wanted = project.hints.of_argument(type)
+    value, wanted = (
+        spelling.of_value(value, strings),
+        spelling.parameter_hint(project.hints, type, strings),
+    )
     takes_class = hints.is_open(wanted) or any(one.name == "type" for one in wanted)
     if (
         takes_class
@@ -47,10 +55,13 @@ def _argument(scope: Scope, value: ir.Expr, type: ty.Type) -> Expr:
     return printer.fitted(scope, value, wanted, native=True)
 
 
-def _options(scope: Scope, value: ir.Expr, options: dict[str, ty.Type]) -> list[Expr]:
+def _options(
+    scope: Scope, value: ir.Expr, options: dict[str, ty.Type], strings: Paths
+) -> list[Expr]:
     if (entries := data.keyword_entries(value)) is None:
         return [py.Unpacked(call(scope.file.ex("spread"), printer.expression(scope, value)), "**")]
-    wanted = scope.file.project.hints.of_options(options)
+    wanted = spelling.options_hint(scope.file.project.hints, options, strings)
+    entries = {key: spelling.of_value(one, inside(strings, key)) for key, one in entries.items()}
     for key, one in entries.items():
         expect(scope, one, scope.hint(options.get(key, ty.ANY)))
     return data.named(

@@ -17,8 +17,8 @@ _RUNTIME_NAMES = {
     "Thrown", "TryClauseError", "WithClauseError",
     "Date", "DateTime", "NaiveDateTime", "Time", "Schema", "TypeVar",
     "Annotated", "Args", "Atom", "AtomEnum", "Callable", "Decimal", "Integer", "Job", "Json",
-    "Mapping", "Model", "NaiveDatetime", "NoReturn", "NotPorted", "NotRequired", "Outcome",
-    "Reason", "Record", "Struct", "Term", "TypedDict", "Unloaded",
+    "Literal", "Mapping", "Model", "NaiveDatetime", "NoReturn", "NotPorted", "NotRequired",
+    "Outcome", "Reason", "Record", "Struct", "Term", "TypedDict", "Unloaded",
     *(name for name, _ in shapes.TAGGED.values()),
 }  # fmt: skip
 

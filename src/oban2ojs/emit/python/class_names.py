@@ -19,7 +19,9 @@ _VAGUE = {
 }  # fmt: skip
 # These say something once it is known whose they are: `OrderAttrs`, `ConfigKey`.
 _OF_AN_OWNER = {"args", "attrs", "data", "key", "kind", "name", "params", "result", "type"}
-_VERB = re.compile(r"^(build|change|create|do|fetch|get|insert|list|maybe|new|put|update)(_|$)")
+_VERB = re.compile(
+    r"^(build|call|change|create|do|fetch|get|insert|list|maybe|new|put|update)(_|$)"
+)
 _MOST_WORDS = 3
 
 

@@ -12,6 +12,8 @@ def expect(scope: Scope, value: ir.Expr, wanted: Hint, native: bool = False) -> 
         case ir.Atom() if not hints.is_open(wanted):
             scope.wanted[value] = wanted
             return True
+        case ir.Literal(str(word)) if hints.Option("literal", word) in wanted:
+            return True
         case ir.TupleOf((first, second)) if tag := data.tagged(first):
             return _each(scope, [second], hints.inner(wanted, tag[0], 1))
         case ir.TupleOf(items):

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from oban2ojs.parsing.python import bound_by, mentioned_names
+from oban2ojs.parsing.python import bound_by, function_names, mentioned_names
 
 # In a project that is older than models, `struct.name` gave the name of the struct's module.
 OLDER_CODE = (
@@ -24,17 +24,20 @@ class Former:
     names: dict[str, str] = field(default_factory=dict)  # the source of each class
     imports: dict[str, tuple[str, str]] = field(default_factory=dict)  # modules and names, by alias
     reads_struct_names: bool = False
+    mentioned: set[str] = field(default_factory=set)  # every name in written code
 
 
 def read(models: str | None, written: Iterable[str]) -> Former:
     """`written` is the text of each Python file that is the user's."""
     trees = []
     mentioned: set[str] = set()
+    defined: set[str] = set()
     for text in written:
         with suppress(SyntaxError, ValueError):
             trees.append(ast.parse(text.removeprefix("\ufeff")))
             mentioned |= mentioned_names(text.encode())
-    former = Former()
+            defined |= function_names(text.encode())
+    former = Former(mentioned=mentioned | defined)
     if models is None or OLDER_CODE in models:
         nodes = (node for tree in trees for node in ast.walk(tree))
         former.reads_struct_names = any(map(_reads_name, nodes))

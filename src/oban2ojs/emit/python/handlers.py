@@ -7,6 +7,7 @@ from oban2ojs.emit.python.annotations import annotation, parameter, result_hint
 from oban2ojs.emit.python.args_class import args_classes
 from oban2ojs.emit.python.closures import parameter_names
 from oban2ojs.emit.python.expressions import fitted
+from oban2ojs.emit.python.held_strings import HeldStrings
 from oban2ojs.emit.python.namespace import Namespace, Project, function_name, legal
 from oban2ojs.emit.python.scope import Scope
 from oban2ojs.emit.python.shapes import type_of
@@ -28,14 +29,17 @@ def handler_text(project: Project, worker: ir.WorkerBody) -> str:
     variables = {legal(node.name) for node in walk(code) if type(node) is ir.Var}
     file = Namespace(project, worker, variables)
     definitions: Suite = []
-    for constant in worker.constants:
+    held = HeldStrings(project, worker)
+    for constant in map(held.constant, worker.constants):
         definitions += [py.Comment(literals.comment(constant.doc))] if constant.doc else []
         definitions.append(_constant(file, constant))
     if worker.args_schema:
         definitions += args_classes(Scope(file, (), ()), worker.args_schema)
     for function in worker.functions:
         is_callback = function in (worker.perform, *worker.callbacks)
-        definitions += _function(file, _after_passes(file, function), is_callback)
+        definitions += _function(
+            file, _after_passes(file, held.function(project.functions[function.ref])), is_callback
+        )
     structs: Suite = [_struct_type(file, *shape) for shape in file.structs]
     lines = list(layout.lines(structs + definitions))
     file.drop_unused_imports("\n".join(lines))
@@ -50,7 +54,7 @@ def handler_text(project: Project, worker: ir.WorkerBody) -> str:
 
 
 def _after_passes(file: Namespace, function: ir.Function) -> ir.Function:
-    function = with_lists_in_place(file.project.functions[function.ref])
+    function = with_lists_in_place(function)
     known = Known(function.body, file.worker, file.project.functions)
     return with_safe_guards(with_fallbacks_folded(function, known))
 

@@ -60,10 +60,6 @@ class Hinting:
             native=True,
         )
 
-    def of_options(self, options: dict[str, ty.Type]) -> Hint:
-        """Of any of a port's keyword arguments."""
-        return hints.union(one for type in options.values() for one in self.of(type, native=True))
-
     def of_tag(self, type: ty.Type) -> Hint:
         """Of the atoms that lead tuples."""
         enum = self._catalog.enum_of(shapes.enumerable_atoms(type), are_tags=True)

@@ -11,7 +11,7 @@ from oban2ojs.emit.python import shapes
 class Option(NamedTuple):
     """One alternative of a union."""
 
-    home: str  # "builtins", "ex", "models", "enum", "runtime", or a module of Python's
+    home: str  # "builtins", "ex", "models", "enum", "literal", "runtime", or a module of Python's
     name: str
     args: tuple[Hint, ...] = ()
 

@@ -11,6 +11,7 @@ from oban2ojs.emit.python import syntax as py
 from oban2ojs.emit.python.catalog import Catalog
 from oban2ojs.emit.python.hinting import Hinting
 from oban2ojs.emit.python.hints import Hint
+from oban2ojs.emit.python.port_strings import Paths
 from oban2ojs.ir import types as ty
 from oban2ojs.ir.models import Signature
 from oban2ojs.model.naming import snake
@@ -63,6 +64,7 @@ class Project:
     repo_results: dict[ir.Ref, ty.Type]
     valued: frozenset[ir.Ref]  # the functions and ports whose value some expression holds
     demanded: dict[ir.Var, ty.Type]  # the structs that heads insist on, where callers are unknown
+    strings: dict[ir.Ref, Paths]  # where each port has strings for atoms
 
     def hint_of(self, param: ir.Var) -> Hint:
         if param.kind is ir.Kind.JOB and not isinstance(param.type, ty.Job):

@@ -15,6 +15,8 @@ from oban2ojs.emit.python.annotations import (
     result_hint,
 )
 from oban2ojs.emit.python.namespace import Imports, Project, port_name
+from oban2ojs.emit.python.port_strings import inside
+from oban2ojs.emit.python.spelling import options_hint, parameter_hint
 from oban2ojs.passes.ok_as_nil import gives_nil
 
 _HOW_TO_WRITE = """\
@@ -46,18 +48,23 @@ def ports_text(project: Project, module: str, ports: Sequence[ir.Port]) -> str:
 def _stub(file: Imports, port: ir.Port, name: str) -> py.Function:
     project, signature = file.project, port.signature
     names = list(map(port_name, port.params))
-    wanted = list(map(project.hints.of_argument, signature.params))
+    strings = [inside(project.strings[port.ref], str(at)) for at in range(len(names))]
+    wanted = [
+        parameter_hint(project.hints, *both) for both in zip(signature.params, strings, strict=True)
+    ]
     hint = result_hint(project, port.ref, signature, is_port=True)
     if generic := generic_hints(project, port):
         wanted[0], hint = generic
     options = shapes.options(signature.params)
     if options:
-        names[-1], wanted[-1] = f"**{names[-1]}", project.hints.of_options(options)
+        names[-1], wanted[-1] = f"**{names[-1]}", options_hint(project.hints, options, strings[-1])
     parameters = [py.Parameter(a, parameter(file, b)) for a, b in zip(names, wanted, strict=True)]
     if options and not options.keys().isdisjoint(names):
         parameters.insert(-1, py.Parameter("/"))
     result = py.Name("object") if hints.is_open(hint) else annotation(file, hint)
     description = _description(port, project.program.behind_ports()[port.ref])
+    if spelled := [name.lstrip("*") for name, paths in zip(names, strings, strict=True) if paths]:
+        description += f"\n\nIt gets strings for atoms in: {', '.join(spelled)}."
     if any(map(project.catalog.has_renamed_name, (*signature.params, signature.result))):
         description += f"\n\n{_NAME_IS_TAKEN}"
     body: py.Suite = [

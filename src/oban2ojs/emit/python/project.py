@@ -17,7 +17,7 @@ from oban2ojs.emit.policies import (
     uses_workflows,
 )
 from oban2ojs.emit.producers import Namespace, Parameters, producer_sources
-from oban2ojs.emit.python import bodies, former_models, literals, producers
+from oban2ojs.emit.python import bodies, former_models, literals, port_strings, producers
 from oban2ojs.emit.python.library_files import used_files
 from oban2ojs.emit.python.namespace import function_name, port_name
 from oban2ojs.emit.python.requests import Requests, keywords, value
@@ -52,7 +52,8 @@ def render(
     has_calls = homes.has_calls(survey.program, bool(kept))
     models = f"{package}/models.py"
     former = former_models.read(on_disk.get(models), _staying(survey, package, on_disk, kept))
-    translated = bodies.render(survey.program, survey.plan, package, former)
+    strings = on_disk.get(f"{package}/ex/{port_strings.FILE_NAME}", "")
+    translated = bodies.render(survey.program, survey.plan, package, former, strings)
     checks_args = any("TypedDict" in file.text for file in translated if file.path == models)
     files = [
         *translated,
@@ -74,7 +75,8 @@ def render(
         kept or program.ports or any(one.holes for one in program.workers.values())
     )
     library = used_files(package, code, is_unfinished, has_workflows)
-    files += (OutputFile(path, text) for path, text in library.items())
+    made = {file.path for file in translated}
+    files += (OutputFile(path, text) for path, text in library.items() if path not in made)
     return [*files, attributes(package, files), readme("python", package)]
 
 

@@ -47,10 +47,11 @@ class Sightings:
         self.workers_by_args: dict[ty.Args, list[ir.WorkerBody]] = {}
         self.keys_read: dict[ty.Type, set[str]] = {}  # the string keys, by the type of the map
         for port in program.ports.values():
-            names = (*port.params, "result")
-            kinds = (*port.signature.params, port.signature.result)
-            for name, kind in zip(names, kinds, strict=True):
-                self._note(kind, class_names.wish_for(name, class_names.owner_of(port)))
+            for name, kind in zip(port.params, port.signature.params, strict=True):
+                self._note_argument(port, name, kind)
+            self._note(
+                port.signature.result, class_names.wish_for("result", class_names.owner_of(port))
+            )
         for worker in program.workers.values():
             self._note_worker(worker)
 
@@ -86,9 +87,7 @@ class Sightings:
                 port = self._ports[target]
                 for name, value in zip(port.params, args, strict=True):
                     if isinstance(value, ir.MapOf | ir.Var | ir.ListOf):
-                        self._note(
-                            value.type, class_names.wish_for(name, class_names.owner_of(port))
-                        )
+                        self._note_argument(port, name, value.type)
             case ir.MapOf(entries, str(struct)):
                 for key, value in entries:
                     if isinstance(key, ir.Atom) and isinstance(value.type, ty.Record):
@@ -142,11 +141,19 @@ class Sightings:
                 self._note(case, wish)
                 self.records[keys_of(case)].read.append(case)
 
-    def _note(self, type: ty.Type, wish: str, is_entry: bool = False) -> None:
+    def _note_argument(self, port: ir.Port, name: str, type: ty.Type) -> None:
+        """A port has strings for atoms, so only those inside a record ask for an enum."""
+        wish = class_names.wish_for(name, class_names.owner_of(port))
+        self._note(type, wish, wants_enum=False)
+
+    def _note(
+        self, type: ty.Type, wish: str, is_entry: bool = False, wants_enum: bool = True
+    ) -> None:
         """A type that an annotation will have to name."""
-        if wish and not wish.endswith(_OF_MAPS) and (atoms := shapes.enumerable_atoms(type)):
+        atoms = shapes.enumerable_atoms(type)
+        if wish and wants_enum and atoms and not wish.endswith(_OF_MAPS):
             self.atom_sets.append((atoms, class_names.singular(wish)))
-        if wish and not is_entry and len(shapes.tags(type)) > 1:
+        if wish and wants_enum and not is_entry and len(shapes.tags(type)) > 1:
             self.tag_sets.append((shapes.tags(type), f"{wish.removesuffix('Result')}Kind"))
         for case in ty.members(type):
             match case:
@@ -155,14 +162,14 @@ class Sightings:
                     self._note(reason, wish and f"{wish.removesuffix('Result')}Failure")
                 case ty.Tuple(items):
                     for item in items[bool(case.tag) :]:
-                        self._note(
-                            item,
-                            class_names.wish_for(case.tag, wish) if case.tag and is_entry else wish,
+                        own = (
+                            class_names.wish_for(case.tag, wish) if case.tag and is_entry else wish
                         )
+                        self._note(item, own, wants_enum=wants_enum)
                 case ty.List(item) if shapes.keywords(case):
-                    self._note(item, wish, is_entry=True)
+                    self._note(item, wish, is_entry=True, wants_enum=wants_enum)
                 case ty.List(item) | ty.Dict(_, item) | ty.Function(_, item):
-                    self._note(item, class_names.singular(wish))
+                    self._note(item, class_names.singular(wish), wants_enum=wants_enum)
                 case ty.Record(fields, by_strings) if fields:
                     if not by_strings and "__struct__" not in dict(fields):
                         seen = self.records.setdefault(keys_of(case), RecordSightings())

@@ -22,6 +22,7 @@ from oban2ojs.passes.inference.origins import Origins
 from oban2ojs.passes.inference.outline import Outline
 
 _ANY_JOB = ty.Job(ty.Args())
+_DEEPEST_CALL = 8  # that is typed while its callers wait, which takes stack
 
 
 class Application(Protocol):
@@ -74,7 +75,7 @@ class _Round:
         self._constants: dict[ir.Constant, ir.Constant] = {}
         self._pending: dict[ir.Ref, None] = {}
         self._callers: dict[ir.Ref, dict[ir.Ref, None]] = defaultdict(dict)
-        self._at = ir.Ref("", "", 0)
+        self._under_way: list[ir.Ref] = []
         functions = outline.functions
         for ref, function in functions.items():
             if ref in outline.entries:
@@ -134,14 +135,18 @@ class _Round:
 
     def _solve(self) -> None:
         while self._pending:
-            self._at, _ = self._pending.popitem()
-            ref = self._at
-            body = self._bodies[ref] = Body(self, self._outline.functions[ref], self._params[ref])
-            pin = self._outline.pins.get(ref)
-            result = pin.result if pin else join(self._results[ref], body.function.result)
-            if result != self._results[ref]:
-                self._results[ref] = result
-                self._pending |= self._callers[ref]
+            self._type(next(reversed(self._pending)))
+
+    def _type(self, ref: ir.Ref) -> None:
+        del self._pending[ref]
+        self._under_way.append(ref)
+        body = self._bodies[ref] = Body(self, self._outline.functions[ref], self._params[ref])
+        self._under_way.pop()
+        pin = self._outline.pins.get(ref)
+        result = pin.result if pin else join(self._results[ref], body.function.result)
+        if result != self._results[ref]:
+            self._results[ref] = result
+            self._pending |= self._callers[ref]
 
     def model(self, name: str) -> ir.Model | None:
         model = self._app.model(name)
@@ -172,7 +177,11 @@ class _Round:
         args = tuple(one.type for one in call.args)
         if isinstance(call, ir.Call):
             self._offer(call.target, args)
-            self._callers[call.target][self._at] = None
+            # If the callee waited its turn, the caller would be typed again for each of its calls.
+            is_free = call.target not in self._under_way and len(self._under_way) < _DEEPEST_CALL
+            if is_free and call.target in self._pending:
+                self._type(call.target)
+            self._callers[call.target][self._under_way[-1]] = None
             return self._results[call.target]
         return self._port_result(call.target, args)
 

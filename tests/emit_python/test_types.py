@@ -308,8 +308,43 @@ def find(how):
 """
     club = project_of(tmp_path, PEOPLE + worker, {"jobs/ports/club_teams.py": ports})
     handler = (club.folder / "jobs/handlers/club_rename.py").read_text()
-    assert "isinstance(team, Team) and isinstance(team.name, str)" in handler
+    assert "not isinstance(team, Team) or team.name is None" in handler
     assert "ex." not in handler.replace("club.ex", "")
     assert club.run("club.rename", {"how": "Red"})["result"] == "Red"
     ends = [club.run("club.rename", {"how": how}) for how in ("gone", "nil", "blank", "Blue")]
     assert [json.loads(one["reason"]) for one in ends] == ["gone", "none", "other", "other"]
+
+
+def test_a_changed_record_keeps_its_class_and_a_log_hides_what_is_redacted(tmp_path):
+    source = """
+    defmodule Login do
+      use Ecto.Schema
+      schema "logins" do
+        field :user, :string
+        field :password, :string, redact: true
+      end
+    end
+
+    defmodule Tally do
+      use Oban.Worker
+      require Logger
+
+      def perform(_job) do
+        login = %Login{user: "ada", password: "hunter2"}
+        Logger.error("on #{~D[2030-01-02]}: #{inspect({:error, [%{login | user: "bo"}]})}")
+        totals = add(add(%{seen: 0, sum: 0}, 2), 3)
+        {:ok, [totals.seen, totals.sum]}
+      end
+
+      defp add(totals, n), do: Map.put(%{totals | seen: totals.seen + 1}, :sum, totals.sum + n)
+    end
+    """
+    tally = project_of(tmp_path, source, {})
+    handler = (tally.folder / "jobs/handlers/tally.py").read_text()
+    assert "totals.replace(seen=totals.seen + 1)" in handler and "!r}" in handler
+    done = tally.cli("run", "tally", "{}")
+    assert json.loads(done.stdout.splitlines()[-1])["result"] == [2, 5]
+    logged = done.stdout + done.stderr
+    assert "on 2030-01-02: Error([#Login<" in logged and '"bo"' in logged
+    assert "hunter2" not in logged
+    assert_clean(tally.folder)

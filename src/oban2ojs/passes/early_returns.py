@@ -1,6 +1,7 @@
 """Flattens the nests of `with` and `case`, so that each step that fails returns at once.
 
-A `with`'s `else` is repeated if it is one short statement, and becomes a local function otherwise.
+Where `with_steps` leaves a `with` alone, its `else` is repeated if it is one short statement, and
+becomes a local function otherwise.
 """
 
 from collections.abc import Callable
@@ -12,18 +13,26 @@ from oban2ojs.ir import types as ty
 from oban2ojs.ir.bindings import bindings
 from oban2ojs.ir.facts import BLOCK_FIELDS, Node, blocks, leaves, returned, walk
 from oban2ojs.ir.rewrite import map_children, negation, with_type
-from oban2ojs.passes.inference import lattice
+from oban2ojs.passes import with_steps
+from oban2ojs.passes.inference import lattice, parts
 from oban2ojs.passes.patterns import binds
 
 _SHORTEST_NEST = 2
 _SHALLOWEST_CASE = 2
 _BRIEF = 3  # statements
+_LONG = 7  # statements
 _SHORT = 6  # nodes
 _Failure = Callable[[ir.Var | None], ir.Block]
 
 
-def with_early_returns(function: ir.Function) -> ir.Function:
-    return replace(function, body=_Flattening(function).block(function.body))
+def with_early_returns(function: ir.Function, models: parts.Models) -> ir.Function:
+    flat = with_steps.flattened(function, models)
+    if flat is not function:
+        # The printer gives each step a name that no other variable has.
+        for var in set(walk(flat.body)) - set(walk(function.body)):
+            if isinstance(var, ir.Var):
+                var.name = "step"
+    return replace(flat, body=_Flattening(flat).block(flat.body))
 
 
 class _Flattening:
@@ -164,7 +173,10 @@ def _with_main_clause_last(node: ir.Statement) -> ir.Block:
     if not isinstance(node, ir.Match) or len(node.subjects) > 1 or not leaves(node.otherwise):
         return (node,)
     deep = [clause for clause in node.clauses if _depth(clause.body)]
-    if len(deep) != 1 or _depth(node.otherwise) or _depth(deep[0].body) < _SHALLOWEST_CASE:
+    if len(deep) != 1 or _depth(node.otherwise):
+        return (node,)
+    size = sum(isinstance(one, ir.Statement) for one in walk(deep[0].body))
+    if _depth(deep[0].body) < _SHALLOWEST_CASE and (size < _LONG or deep[0] is not node.clauses[0]):
         return (node,)
     (main,), (subject,) = deep, node.subjects
     place = node.clauses.index(main)

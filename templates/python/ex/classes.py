@@ -3,12 +3,12 @@
 import sys
 from collections.abc import Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, Annotated, ClassVar, TypeAlias, dataclass_transform
+from typing import TYPE_CHECKING, Annotated, ClassVar, Self, TypeAlias, dataclass_transform
 
 from .conformance import RECORDS, checked_as, described
 from .conversion import elixir_times, native_times, with_decimals
 from .errors import NoField, key_error
-from .kernel import field
+from .kernel import field, update
 from .values import MISSING, MODELS, Atom, Struct, Term, module
 
 Unloaded: TypeAlias = Annotated[Term, "nil | %Ecto.Association.NotLoaded{}"]
@@ -63,6 +63,14 @@ class _Fields:
         }
         for name, attribute in cls._attributes.items():
             setattr(cls, name, attribute)
+
+    def replace(self, /, **fields: Term) -> Self:
+        """A copy with other values in these fields."""
+        if unknown := sorted(fields.keys() - self._attributes.keys()):
+            raise TypeError(f"{type(self).__name__} has no field {unknown[0]}")
+        changes = {self._attributes[name].key: elixir_times(one) for name, one in fields.items()}
+        changed: Self = update(self, changes)
+        return changed
 
     @classmethod
     def _entries(cls, given: dict[str, Term]) -> dict[Term, Term]:

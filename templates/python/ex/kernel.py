@@ -23,8 +23,8 @@ from .values import (
     Atom,
     Struct,
     Term,
-    as_map,
     binary,
+    changed,
     key,
     raw,
     tuple_of,
@@ -143,7 +143,7 @@ def update(mapping: Term, changes: dict[Term, Term]) -> Term:
     for name in changes:
         if name not in need_map(mapping):
             raise key_error(unkey(name), mapping)
-    return as_map({**mapping, **changes})
+    return changed(mapping, changes)
 
 
 def field(value: Term, *names: str) -> Term:

@@ -5,7 +5,7 @@ from .errors import argument_error, key_error, require
 from .guards import is_pair, need_map, truthy
 from .kernel import identity, length
 from .order import entries, same
-from .values import MISSING, STRUCT, Atom, Ok, Term, as_map, key, pair
+from .values import MISSING, STRUCT, Atom, Ok, Term, as_map, changed, key, pair
 
 
 def new(items: Term = MISSING, function: Term = identity) -> Term:
@@ -64,7 +64,7 @@ def fetch_or_raise(mapping: Term, name: Term) -> Term:
 
 
 def put(mapping: Term, name: Term, value: Term) -> Term:
-    return as_map(need_map(mapping) | {key(name): value})
+    return changed(need_map(mapping), {key(name): value})
 
 
 def put_new(mapping: Term, name: Term, value: Term) -> Term:

@@ -205,7 +205,16 @@ class Struct(dict[Term, Term]):
         return {name: value for name, value in self.items() if name is not STRUCT}
 
     def __repr__(self) -> str:
-        return f"Struct({self.module_name!r}, {self.fields!r})"
+        """As Elixir shows it, which hides the redacted fields."""
+        from .inspection import inspect  # inspection.py needs this module
+
+        return inspect(self)
+
+    def __str__(self) -> str:
+        """A date or a time reads as it does in Elixir's interpolation."""
+        from .iso import CALENDAR_STRUCTS, calendar_text  # iso.py needs this module
+
+        return calendar_text(self, " ") if self.module_name in CALENDAR_STRUCTS else repr(self)
 
 
 MODELS: dict[Atom, type[Struct]] = {}
@@ -270,6 +279,20 @@ def as_map(entries: dict[Term, Term]) -> Term:
     """A dict that was just built, as a `Struct` if it holds `__struct__`."""
     name = entries.get(STRUCT)
     return Struct(name, entries) if isinstance(name, Atom) else entries
+
+
+def changed(mapping: dict[Term, Term], changes: dict[Term, Term]) -> Term:
+    """A copy with these entries. A record that gains no key stays of its class."""
+    entries = {**mapping, **changes}
+    if (
+        STRUCT in entries
+        or len(entries) > len(mapping)
+        or not hasattr(type(mapping), "_attributes")
+    ):
+        return as_map(entries)
+    record = dict.__new__(type(mapping))
+    record.update(entries)
+    return record
 
 
 class Key:

@@ -34,7 +34,7 @@ def render(
         ports.setdefault(port.ref.module, []).append(port)
     typed = signatures(program)
     functions = {
-        function.ref: with_ok_as_nil(with_early_returns(function), typed)
+        function.ref: with_ok_as_nil(with_early_returns(function, program.models.get), typed)
         for worker in program.workers.values()
         for function in worker.functions
     }

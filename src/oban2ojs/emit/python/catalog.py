@@ -25,7 +25,7 @@ _RUNTIME_NAMES = {
 # The library makes these itself, and relies on their being plain.
 _NOT_MODELS = ("Oban.Job", "Ecto.Changeset", ty.NOT_LOADED.name)
 
-_OF_EVERY_MAP = {*dir(dict), "fields", "module_name", "self"}
+_OF_EVERY_MAP = {*dir(dict), "fields", "module_name", "replace", "self"}
 
 REASON = "Reason"
 _FEW_KEYS = 2  # args that several workers share are named after these

@@ -138,6 +138,11 @@ def _without_tests(scope: Scope, node: ir.Destructure, known: ty.Type) -> Suite 
 
 
 def evaluation(scope: Scope, value: ir.Expr) -> Suite:
+    match value:
+        case ir.Field(ir.Var() | ir.Narrowed() as subject, name) if scope.sight.has_attribute(
+            scope.type(subject), name
+        ):
+            return []
     code = for_effect(scope, value)
     return [py.Evaluate(code) if isinstance(code, py.Call) else py.Assign(py.ANYTHING, code)]
 

@@ -27,6 +27,7 @@ from oban2ojs.emit.python.scope import Scope
 from oban2ojs.emit.python.syntax import Expr, call
 from oban2ojs.ir import types as ty
 
+_REPR = py.Name("repr")
 _JOB_ATTRIBUTES = frozenset(
     ("args", "meta", "attempt", "max_attempts", "id", "queue", "priority", "worker", "tags")
 )
@@ -117,7 +118,9 @@ def expression(scope: Scope, value: ir.Expr) -> Expr:
         case ir.MapOf():
             return _map(scope, value)
         case ir.MapUpdate(base, entries):
-            return call(file.ex("update"), expression(scope, base), _dict(scope, entries))
+            return replaced(scope, base, entries) or call(
+                file.ex("update"), expression(scope, base), _dict(scope, entries)
+            )
         case ir.ExceptionOf():
             return py.Attribute(exception(scope, value, is_raised=False), "value")
         case ir.BinaryOf(parts):
@@ -205,6 +208,21 @@ def read_field(scope: Scope, subject: Expr, whole: ty.Type, name: str) -> Expr:
     return call(function, *first, py.string(name))
 
 
+def replaced(
+    scope: Scope, base: ir.Expr, entries: Sequence[tuple[ir.Expr, ir.Expr]]
+) -> Expr | None:
+    """A model or a record with other values in some of its fields."""
+    sight, whole = scope.sight, scope.type(base)
+    changes = {key.name: item for key, item in entries if isinstance(key, ir.Atom)}
+    if len(changes) < len(entries) or not all(sight.has_attribute(whole, key) for key in changes):
+        return None
+    subject = expression(scope, base)
+    fields = {
+        sight.attribute_name(whole, key): expression(scope, one) for key, one in changes.items()
+    }
+    return py.method(subject, "replace", *data.named(fields))
+
+
 def interpolation(scope: Scope, parts: Sequence[str | ir.Expr], is_logged: bool = False) -> Expr:
     pieces: list[str | Expr] = []
     for part in parts:
@@ -225,15 +243,17 @@ def interpolation(scope: Scope, parts: Sequence[str | ir.Expr], is_logged: bool 
 
 def _gives_text(scope: Scope, code: Expr) -> bool:
     """Of what `_piece` makes of a value that is not text."""
-    is_call = isinstance(code, py.Call) and code.function == scope.file.ex("text")
+    is_call = isinstance(code, py.Call) and code.function in (_REPR, scope.file.ex("text"))
     return is_call or (isinstance(code, py.Logic) and code.operands[-1] == py.string(""))
 
 
 def _piece(scope: Scope, part: ir.Expr, is_logged: bool) -> Expr:
     if isinstance(part, ir.LibraryCall) and part.target == ("Kernel", "to_string", 1):
         return _piece(scope, part.args[0], is_logged=False)
+    if is_logged and isinstance(part, ir.LibraryCall) and part.target == ("Kernel", "inspect", 1):
+        return call(_REPR, expression(scope, part.args[0]))
     type, is_text, code = scope.type(part), scope.is_text(part), expression(scope, part)
-    printable: list[ty.Type] = [ty.TEXT, ty.INTEGER, ty.ATOM]
+    printable: list[ty.Type] = [ty.TEXT, ty.INTEGER, ty.ATOM, *shapes.CALENDAR]
     printable += [ty.NIL, ty.BOOLEAN, ty.FLOAT] if is_logged else []
     if is_text or (shapes.is_a(type, *printable) and strings.fits_in_field(code)):
         return code

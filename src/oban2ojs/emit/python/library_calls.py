@@ -110,8 +110,12 @@ def _idiom(scope: Scope, value: ir.LibraryCall) -> Expr | None:
             return call("str", printer.expression(scope, subject))
         case ("Kernel", "elem"), [subject, ir.Literal(int(at))] if _has_element(first, at):
             return py.Index(printer.expression(scope, subject), py.number(at))
-        case ("Map", "get" | "fetch!"), [subject, ir.Atom(name)] if _has_field(scope, first, name):
+        case ("Map", "get" | "fetch!"), [subject, ir.Atom(name)] if scope.sight.has_attribute(
+            first, name
+        ):
             return printer.read_field(scope, printer.expression(scope, subject), first, name)
+        case ("Map", "put"), [subject, key, item]:
+            return printer.replaced(scope, subject, [(key, item)])
         case ("Access" | "Map", "get"), [subject, key, *_] if is_map and _is_key(scope, key, first):
             target, *arguments = printer.expressions(scope, value.args)
             return py.method(target, "get", *arguments)
@@ -125,10 +129,6 @@ def _has_element(type: ty.Type, at: int) -> bool:
         return isinstance(case, ty.Tuple) and at in range(len(case.items))
 
     return at is not True and at is not False and shapes.each(type, has)
-
-
-def _has_field(scope: Scope, type: ty.Type, name: str) -> bool:
-    return ty.NOT_LOADED not in ty.members(type) and bool(scope.sight.attribute_type(type, name))
 
 
 def _is_key(scope: Scope, key: ir.Expr, map_type: ty.Type) -> bool:

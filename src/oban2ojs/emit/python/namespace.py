@@ -19,7 +19,7 @@ from oban2ojs.model.naming import snake
 # Python's keywords, and the builtins that printed code calls. An author's `id` or `type` stays.
 _RESERVED = frozenset(keyword.kwlist) | {
     "all", "any", "bool", "dict", "float", "int", "isinstance", "len", "list", "object", "str",
-    "tuple", "sorted", "__debug__",
+    "repr", "tuple", "sorted", "__debug__",
 }  # fmt: skip
 _RESERVED_IN_PORTS = frozenset(keyword.kwlist) | {"object", "port", "__debug__"}
 # The functions of `ex` that most lines call. The others keep their prefix, so imports stay short.
@@ -188,7 +188,7 @@ class Namespace(Imports):
 def _import_order(entry: tuple[tuple[str, str], str]) -> tuple[object, ...]:
     (module, name), _ = entry
     kind = 0 if name.isupper() and len(name) > 1 else 1 if name[0].isupper() else 2
-    return module.startswith("."), module == ".", module, kind, _natural(name.lower())
+    return module.startswith("."), module == ".", module, kind, _natural(name.lower()), name
 
 
 def _natural(name: str) -> list[tuple[str, int]]:

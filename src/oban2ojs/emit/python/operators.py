@@ -10,6 +10,7 @@ from oban2ojs.emit.python.syntax import Expr, call
 from oban2ojs.ir import types as ty
 from oban2ojs.ir.facts import COMPARISONS, kind_of
 from oban2ojs.passes import operators as native
+from oban2ojs.passes.inference import lattice
 from oban2ojs.stdlib import library
 
 _PYTHON = native.Target(
@@ -145,6 +146,10 @@ def within(scope: Scope, item: Operand, first: Expr, last: Expr) -> Expr:
 def type_test(scope: Scope, name: str, subject: Operand) -> Expr:
     """One of TYPE_TESTS, in a form that a type checker follows."""
     file = scope.file
+    present = lattice.keep(subject.type, lambda case: case != ty.NIL)
+    if present != subject.type and shapes.is_a(present, TYPE_TESTS[name]):
+        scope.sight.test(subject.value, ty.NIL)
+        return py.Comparison(subject.code, "is not", py.NONE)
     if name == "is_integer" and shapes.may_be(subject.type, ty.BOOLEAN):
         if file.is_taken("type"):
             return call(file.ex(name), subject.code)

@@ -156,7 +156,8 @@ class Scope:
             if is_step and var not in self._names:
                 classes = [snake(one.name) for one in self.hint(var.type) if one.home == "models"]
                 wishes = [*classes, f"found_{classes[0]}"] if len(classes) == 1 else ["result"]
-                self.rename(var, *wishes, *_of_call(value, "result"))
+                numbered = (f"result_{number}" for number in range(2, len(found) + 2))
+                self.rename(var, *wishes, *_of_call(value, "result"), *numbered)
 
     def _by_name(self, found: list[Binding]) -> dict[str, list[Binding]]:
         groups: dict[str, list[Binding]] = {}

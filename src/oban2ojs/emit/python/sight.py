@@ -99,6 +99,9 @@ class Sight:
             return None
         return lattice.union(one.types[key] for one in found)
 
+    def has_attribute(self, type: ty.Type, key: str) -> bool:
+        return ty.NOT_LOADED not in ty.members(type) and bool(self.attribute_type(type, key))
+
     def owners(self, type: ty.Type, keys: Sequence[ir.Expr]) -> list[ty.Type]:
         """The alternatives that have these keys, if each has them as attributes of its class."""
         names = [key.name for key in keys if isinstance(key, ir.Atom)]

@@ -118,10 +118,19 @@ class Sightings:
                 self.exceptions.add(module)
             case ir.LibraryCall(("Access" | "Map", "get", _), (subject, key, *_)):
                 self._note_keys(subject, [key])
+            case ir.MapUpdate(base, entries) if _has_keys(base.type, [key for key, _ in entries]):
+                self._note_changed(node.type)
+            case ir.LibraryCall(("Map", "put", 3), (base, key, _)) if _has_keys(base.type, [key]):
+                self._note_changed(node.type)
             case ir.MapUpdate():
                 self.uncertain.update(map(keys_of, _records_in(node.type)))
             case ir.LibraryCall(target) if not _passes_on(target):
                 self.uncertain.update(map(keys_of, _records_in(node.type)))
+
+    def _note_changed(self, type: ty.Type) -> None:
+        for case in ty.members(type):
+            if isinstance(case, ty.Record):
+                self.records.setdefault(keys_of(case), RecordSightings()).given.append(case)
 
     def _note_keys(self, subject: ir.Expr, keys: Iterable[ir.Expr]) -> None:
         names = (key.value for key in keys if isinstance(key, ir.Literal))
@@ -190,6 +199,14 @@ def _top_keys(pattern: ir.Pattern | None) -> list[ir.Expr]:
 
 def keys_of(record: ty.Record) -> frozenset[str]:
     return frozenset(name for name, _ in record.fields)
+
+
+def _has_keys(type: ty.Type, keys: list[ir.Expr]) -> bool:
+    """Whether it is a record that has these keys already, so that `replace` can set them."""
+    names = {key.name for key in keys if isinstance(key, ir.Atom)}
+    if not isinstance(type, ty.Record) or type.by_strings:
+        return False
+    return len(names) == len(keys) and names <= keys_of(type)
 
 
 def _records_in(type: ty.Type) -> list[ty.Record]:

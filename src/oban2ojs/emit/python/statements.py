@@ -162,7 +162,9 @@ def _returning(scope: Scope, value: ir.Expr) -> Suite:
         if given == hints.NONE or (scope.result == hints.OUTCOME != given and cannot_decide):
             return [*evaluation(scope, value), nothing]
     if isinstance(value, ir.Var | ir.Narrowed) and scope.result == hints.OUTCOME:
-        is_outcome = hints.fits(scope.sight.hint(value), scope.result)
+        # Some of the library's functions tell a type checker what they give.
+        seen = scope.sight.hint(value), scope.hint(scope.type(value))
+        is_outcome = all(hints.fits(hint, scope.result) for hint in seen)
         if not is_outcome and not shapes.may_be(shapes.type_of(value), *_DECIDING):
             return [nothing]
     expect(scope, value, scope.result_atoms)

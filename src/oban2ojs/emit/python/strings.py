@@ -88,6 +88,11 @@ def _literal(parts: list[str | Expr]) -> str:
 
 
 def _field(part: Expr) -> str:
+    match part:
+        case py.Call(
+            py.Name("repr"), [py.Name() | py.Attribute() | py.Index() | py.Call() as shown]
+        ):
+            return f"{_field(shown)}!r"
     return layout.text(part, layout.OR if isinstance(part, py.Logic) else layout.SUM).replace(
         '"', "'"
     )

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import reduce
 from typing import TypeAlias
 
 from oban2ojs.emit.python import literals
@@ -331,7 +332,14 @@ def negation(test: Expr) -> Expr:
             return operand
         case Comparison(left, operator, right):
             return Comparison(left, _OPPOSITES[operator], right)
+        case Logic(operator, operands) if any(map(_is_negative, operands)):
+            return _joined("or" if operator == "and" else "and", list(map(negation, operands)))
     return Not(test)
+
+
+def _is_negative(test: Expr) -> bool:
+    is_unequal = isinstance(test, Comparison) and test.operator in ("is not", "!=", "not in")
+    return is_unequal or isinstance(test, Not)
 
 
 def all_of(tests: list[Expr]) -> Expr:
@@ -346,10 +354,41 @@ def _joined(operator: str, tests: list[Expr]) -> Expr:
     operands: list[Expr] = []
     for test in tests:
         is_alike = isinstance(test, Logic) and test.operator == operator
-        operands += test.operands if isinstance(test, Logic) and is_alike else [test]
-        if operator == "and" and len(operands) > 1 and (chain := _chained(*operands[-2:])):
-            operands[-2:] = [chain]
+        for operand in test.operands if isinstance(test, Logic) and is_alike else [test]:
+            if operands and (both := _as_one(operator, operands[-1], operand)):
+                operands[-1] = both
+            else:
+                operands.append(operand)
     return Logic(operator, operands) if len(operands) > 1 else operands[0]
+
+
+def _as_one(operator: str, left: Expr, right: Expr) -> Expr | None:
+    match left, right:
+        case Call(Name("isinstance"), [value, one]), Call(Name("isinstance"), [same, other]) if (
+            value == same and _is_place(value)
+        ):
+            classes = _classes(one) + [new for new in _classes(other) if new not in _classes(one)]
+            if operator == "or" or one == other:
+                union = reduce(lambda a, b: Arithmetic(a, "|", b), classes)
+                return call("isinstance", value, union)
+    return _chained(left, right) if operator == "and" else None
+
+
+def _classes(union: Expr) -> list[Expr]:
+    return (
+        _classes(union.left) + _classes(union.right) if isinstance(union, Arithmetic) else [union]
+    )
+
+
+def _is_place(value: Expr) -> bool:
+    """Whether reading it twice is the same as reading it once."""
+    if isinstance(value, Index):
+        return _is_place(value.target) and _is_place(value.key)
+    return (
+        _is_place(value.target)
+        if isinstance(value, Attribute)
+        else isinstance(value, Name | Literal)
+    )
 
 
 def _chained(left: Expr, right: Expr) -> Between | None:

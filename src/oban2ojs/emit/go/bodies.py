@@ -34,8 +34,10 @@ def render(
     users = {path: text for path, text in on_disk.items() if path in kept}
     models = Models(program, on_disk.get(MODELS_PATH, ""))
     ports = Ports(program, models, users)
-    app = App(program, ports, models, on_disk.get(APP_PATH, ""))
     untouched = _in_handlers({path: text for path, text in on_disk.items() if path not in kept})
+    # What an edited handler calls in the others may stay as it was.
+    relying = [*users.values(), *(untouched.values() if _in_handlers(users) else ())]
+    app = App(program, ports, models, on_disk.get(APP_PATH, ""), relying)
     files = _handlers(program, plan, package, app, _in_handlers(users), untouched)
     fresh = [file.text for file in files if file.path not in kept]
     if left := leftovers.render(untouched, _in_handlers(users), fresh, package):

@@ -4,7 +4,7 @@ from functools import partial
 from typing import NamedTuple
 
 from oban2ojs import ir
-from oban2ojs.emit.go import fallible, holding, literals, operators, pipelines, shapes
+from oban2ojs.emit.go import fallible, holding, literals, operators, pipelines, shapes, written_out
 from oban2ojs.emit.go import syntax as go
 from oban2ojs.emit.go.scope import Scope
 from oban2ojs.emit.go.shapes import Shape, Split
@@ -160,21 +160,25 @@ def _function_call(scope: Scope, node: ir.Call) -> Invocation:
 
 def _port_call(scope: Scope, node: ir.PortCall, expected: ty.Type | None) -> Invocation:
     adapter = scope.app.adapter(node, expected)
-    skipped = len(node.args) - len(adapter.parameters)
-    types = adapter.port.signature.params[skipped:]
-    arguments = scope.ordered(
-        partial(_as_it_is, scope, arg)
-        if held == go.ANY
-        else partial(_argument, scope, arg, held, type)
-        for arg, held, type in zip(node.args[skipped:], adapter.parameters, types, strict=True)
+    rows = zip(
+        node.args, adapter.parameters, adapter.port.signature.params, adapter.written, strict=True
     )
+    arguments = scope.ordered(partial(_port_argument, scope, *row) for row in rows if row[1])
     call = go.call(f"app.{adapter.name}", scope.context, *arguments, type=adapter.shape.results)
     call.gives = _result_name(adapter.port.identifier, adapter.shape)
     return Invocation(call, adapter.shape)
 
 
-def _as_it_is(scope: Scope, node: ir.Expr) -> go.Expr:
-    """For a port that takes any value. The package app makes an Elixir value of it."""
+def _port_argument(
+    scope: Scope, node: ir.Expr, held: str, type: ty.Type, written: written_out.Argument
+) -> go.Expr:
+    if isinstance(written, written_out.Entries) and (found := written_out.entries_of(node)):
+        pairs = zip(found[1], written.held, strict=True)
+        items = scope.ordered(partial(scope.given, *pair) for pair in pairs)
+        keys: list[go.Expr] = list(map(go.Name, written.fields))
+        return go.Composite(held, items, keys) if written.is_struct else items[0]
+    if held != go.ANY:
+        return _argument(scope, node, held, type)
     closure = scope.symbols.closure_of(node)
     return taking_context(scope, closure) if closure else scope.typed(node)
 
@@ -187,7 +191,7 @@ def taking_context(scope: Scope, closure: ir.Closure) -> go.Expr:
 
 def _argument(scope: Scope, node: ir.Expr, held: str, type: ty.Type) -> go.Expr:
     if not (isinstance(type, ty.Function) and held != go.ANY):
-        return scope.converted(node, held)
+        return scope.passed(node, held)
     closure = scope.symbols.closure_of(node)
     if closure and len(closure.params) == len(type.params):
         return callback(scope, closure, type)

@@ -24,6 +24,8 @@ def give(scope: Scope, node: ir.Expr) -> go.Block:
             return _succeed(scope, _result(scope, node))
         case ir.ListOf() | ir.MapOf() if isinstance(shape.held, holding.Native) and not shape.is_ok:
             return _succeed(scope, _result(scope, node))
+        case ir.ListOf((), None) if shape.held == go.LIST and not shape.is_ok:
+            return _succeed(scope, go.NIL)
         case ir.Atom() | ir.Literal():
             return _give_value(scope, scope.typed(node), _constant_type(node))
     if split := scope.split_of(node):
@@ -45,15 +47,13 @@ def give(scope: Scope, node: ir.Expr) -> go.Block:
 def _result(scope: Scope, node: ir.Expr) -> go.Expr:
     held = scope.shape.held
     if not isinstance(held, holding.Several):
-        return scope.converted(node, held)
+        return scope.passed(node, held)
     if not isinstance(node, ir.TupleOf) or len(node.items) != len(held.parts):
         return _held(scope, scope.typed(node))
     pairs = list(zip(node.items, held.parts, strict=True))
     if not all(isinstance(part, str) or facts.is_pure(item) for item, part in pairs):
         return _held(scope, scope.typed(node))
-    operands = (
-        partial(scope.converted, item, part) for item, part in pairs if isinstance(part, str)
-    )
+    operands = (partial(scope.passed, item, part) for item, part in pairs if isinstance(part, str))
     return go.Values(scope.ordered(operands), held)
 
 

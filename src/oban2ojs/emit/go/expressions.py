@@ -27,6 +27,7 @@ from oban2ojs.passes.inference import lattice
 from oban2ojs.stdlib import library
 
 _LAZY = ("each", "filter", "flat_map", "map", "reject")
+_JOB_TIMES = ("inserted_at", "scheduled_at", "attempted_at")
 _JOB_FIELDS = {
     "args": ("Args", go.ANY),
     "meta": ("Meta", go.ANY),
@@ -300,6 +301,8 @@ class Expressions(Scope):
             return go.Call(
                 go.Postfix(job, ".WithArgs"), [go.call(cast, go.Postfix(job, ".Args"))], go.JOB
             )
+        if node.name in _JOB_TIMES and node.type is ty.UTC_DATETIME:
+            return go.Postfix(job, f".{literals.exported(node.name)}", holding.TIME)
         if node.name in _JOB_FIELDS:
             field, type = _JOB_FIELDS[node.name]
             return go.Postfix(job, f".{field}", type)

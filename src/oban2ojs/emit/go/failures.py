@@ -8,6 +8,7 @@ from oban2ojs.emit.go import syntax as go
 from oban2ojs.emit.go.scope import Scope
 from oban2ojs.emit.go.shapes import Shape
 from oban2ojs.ir import facts
+from oban2ojs.ir import types as ty
 
 # Each of these gives back an error that was raised, if that is what it is given.
 WITH_TERM = ("MatchError", "CaseClauseError", "WithClauseError", "TryClauseError")
@@ -19,7 +20,13 @@ def raised(scope: Scope, node: ir.Raise) -> go.Expr:
     if node.kind != "error":
         return go.call(_LEAVING[node.kind], scope.value(node.value))
     short = isinstance(node.value, ir.ExceptionOf) and _shorthand(scope, node.value)
-    return short or go.call("ex.Raise", scope.value(node.value))
+    if short:
+        return short
+    value = scope.typed(node.value)
+    is_error = scope.symbols.models.is_error(value.type) and isinstance(node.value.type, ty.Struct)
+    if is_error and scope.shape.raises:
+        return value
+    return go.call("ex.Raise", holding.term(value))
 
 
 def _shorthand(scope: Scope, node: ir.ExceptionOf) -> go.Expr | None:

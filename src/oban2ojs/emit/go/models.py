@@ -61,17 +61,26 @@ class Models:
             name = names.get(module) or unused_name(next(free, wished[module][-1]), self._taken)
             self.pointers[module] = holding.Pointer(f"*model.{name}")
             self.pointers[module].struct = module
+        self._exceptions = _exceptions(program) | {
+            module for module, name in names.items() if f"(m *{name}) Error()" in earlier
+        }
         self.fields = {module: dict(self._fields(self._models[module])) for module in self.pointers}
 
     def holder(self, type: ty.Type) -> str:
         return holding.holder(type, self.pointers)
+
+    def is_error(self, held: str) -> bool:
+        """Whether it is the model of an exception, which is a Go error."""
+        return isinstance(held, holding.Pointer) and held.struct in self._exceptions
 
     def name(self, module: str) -> str:
         return self.pointers[module].removeprefix("*model.")
 
     def _fields(self, model: ir.Model) -> Iterator[tuple[str, Field]]:
         taken = set(_MEMBERS)
-        names = [unused_name(literals.exported(one.name), taken) for one in model.fields]
+        wished = (literals.exported(one.name) for one in model.fields)
+        # An exception's Error is its method.
+        names = [unused_name("Err" if name == "Error" else name, taken) for name in wished]
         for name, one in zip(names, model.fields, strict=True):
             held = self._enum(self.name(model.name) + name, one) or self.holder(one.type)
             yield one.name, Field(name, unused_name(f"Get{name}", taken), held, one.type)
@@ -96,14 +105,14 @@ class Models:
         declarations += self._left_over(
             {name for text in kept for name in parse(text).uses_of("internal/model")}
         )
-        read, exceptions = _fields_read(self._program), _exceptions(self._program)
+        read = _fields_read(self._program)
         rows = (
             json.dumps(module)
             + ": "
             + json.dumps(
                 {
                     "fields": {name: encode(one.type) for name, one in fields.items()},
-                    **({"exception": True} if module in exceptions else {}),
+                    **({"exception": True} if module in self._exceptions else {}),
                     "read": [name for name in fields if (module, name) in read],
                 }
             )
@@ -135,6 +144,8 @@ class Models:
         yield f"func (m *{name}) String() string {{\n\treturn ex.Inspect(m)\n}}"
         logged = "slog.StringValue(m.String())"
         yield f"func (m *{name}) LogValue() slog.Value {{\n\treturn {logged}\n}}"
+        if module in self._exceptions:
+            yield f"func (m *{name}) Error() string {{\n\treturn ex.Raise(ex.Term(m)).Error()\n}}"
         for key, one in fields.items():
             if one.getter in getters:
                 yield (

@@ -13,8 +13,8 @@ from oban2ojs.emit.go import syntax as go
 from oban2ojs.emit.go.literals import unused_name
 from oban2ojs.emit.go.mentions import PACKAGES
 from oban2ojs.emit.go.models import Models
+from oban2ojs.emit.go.written_out import port_calls
 from oban2ojs.emit.names import ModuleNames
-from oban2ojs.ir import facts
 from oban2ojs.ir import types as ty
 from oban2ojs.model.files import OutputFile, Owner
 from oban2ojs.model.naming import snake
@@ -52,12 +52,10 @@ class Ports:
                 _FOLDER + slug + "_ports" * bool(_SPECIAL_FOLDER.fullmatch(slug))
             )
             self.names[ref] = unused_name(literals.exported(port.identifier), taken[ref.module])
-        bodies = (one.body for module in program.workers.values() for one in module.functions)
         self._given_closures = {
-            node.target
-            for node in facts.walk(statement for body in bodies for statement in body)
-            if isinstance(node, ir.PortCall)
-            and any(isinstance(arg.type, ty.Function) for arg in node.args)
+            call.target
+            for call in port_calls(program)
+            if any(isinstance(arg.type, ty.Function) for arg in call.args)
         }
         self._written = {
             Place(path.rpartition("/")[0], name): one

@@ -79,6 +79,15 @@ class Scope(ABC):
             return made
         return self._viewed(node, self.typed(node), wanted)
 
+    def given(self, node: ir.Expr, wanted: str) -> go.Expr:
+        """Like `converted`, for a taker that makes Elixir values of its `any`s by itself."""
+        return self.typed(node) if wanted == go.ANY else self.passed(node, wanted)
+
+    def passed(self, node: ir.Expr, wanted: str) -> go.Expr:
+        """Like `converted`, for a parameter, a result or a field, where nil has that type too."""
+        is_empty = isinstance(node, ir.ListOf) and not node.items and node.tail is None
+        return go.NIL if is_empty and holding.item_of(wanted) else self.converted(node, wanted)
+
     def model(self, node: ir.MapOf, wanted: str) -> go.Expr | None:
         """A struct or a map that is written out with just the fields of that model."""
         if not isinstance(wanted, holding.Pointer):

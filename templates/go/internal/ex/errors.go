@@ -91,7 +91,7 @@ func protocolError(protocol string, value any, description string) *Raised {
 
 // unmatched may be given a call's error. If that was raised, there was nothing to match.
 func unmatched(module string, term any) *Raised {
-	if err, ok := term.(error); ok && RaisedIn(err) != nil {
+	if err, ok := term.(error); ok && !is[model](term) && RaisedIn(err) != nil {
 		return RaisedIn(err)
 	}
 	return failure(module, "term", Term(term))

@@ -24,7 +24,19 @@ func RaisedIn(err error) (raised *Raised) {
 	if err == nil || ReturnedIn(err) != nil || errors.As(err, &raised) {
 		return raised
 	}
+	if exception := exceptionIn(err); exception != nil {
+		return exception
+	}
 	return Caught(err)
+}
+
+// exceptionIn gives the raise of the exception's model that err is or wraps, or nil.
+func exceptionIn(err error) *Raised {
+	var exception model
+	if errors.As(err, &exception) {
+		return Raise(Normalize(exception))
+	}
+	return nil
 }
 
 // ErrorOf gives err, or else value as an error if it is a pair that Returned holds.

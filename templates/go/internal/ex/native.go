@@ -86,7 +86,7 @@ func Normalize(value any) any {
 	if elements, ok := Elements(value); ok {
 		normal := Normalize(elements).(List)
 		// In {:error, err} the tuple already says that it failed.
-		if len(elements) == 2 && is[error](elements[1]) && normal[1] != nil {
+		if len(elements) == 2 && is[error](elements[1]) && !is[model](elements[1]) && normal[1] != nil {
 			normal[1] = Elem(normal[1], 1)
 		}
 		return NewTuple(normal...)

@@ -32,7 +32,7 @@ func (expected portDefinition) checked(returned any) any {
 		return value
 	}
 	port := expected.Port
-	if err, ok := returned.(error); ok && value != nil && expected.Errors != "" {
+	if err, ok := returned.(error); ok && !is[model](returned) && value != nil && expected.Errors != "" {
 		if raised, ok := err.(*Raised); ok {
 			panic(raised)
 		}

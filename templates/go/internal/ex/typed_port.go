@@ -71,6 +71,8 @@ func (expected portDefinition) valueOf(value any, err error) any {
 		return pair
 	} else if errors.As(err, &raised) {
 		panic(raised)
+	} else if raised = exceptionIn(err); raised != nil {
+		panic(raised)
 	}
 	returned := Normalize(err)
 	if expected.Errors == "" && expected.Result != "any" && fits(returned, expected.Result) {

@@ -18,6 +18,11 @@ PRESENCE = "null.Value[any]"
 _IMPLIED = {go.STRING: ty.TEXT, go.INT: ty.INT, go.FLOAT: ty.FLOAT, go.BOOL: ty.BOOLEAN}
 
 
+class Key(NamedTuple):
+    name: str
+    is_asked_for: bool  # the reader can tell a job that lacks it from one where it is null
+
+
 class Arg(NamedTuple):
     name: str
     held: str
@@ -50,22 +55,26 @@ class Arg(NamedTuple):
         )
         if self.is_required:
             return self.value(args)
-        if not self.presence(args) or item not in (go.ANY, fallback.type):
+        if not item or not self.presence(args) or item not in (go.ANY, fallback.type):
             return None
         return go.Call(go.Postfix(args, f".{self.name}.Or"), [fallback], item, pure=True)
 
 
 class ArgsStruct:
-    def __init__(self, name: str, type: ty.Args, keys: Iterable[str], models: Models) -> None:
+    def __init__(self, name: str, type: ty.Args, keys: Iterable[Key], models: Models) -> None:
         """`keys` are those that the handler reads, of which the type may say nothing."""
+        keys = list(keys)
+        asked = {key.name for key in keys if key.is_asked_for}
         self.name, self.type = name, type
         self.fields: dict[str, Arg] = {}
         taken: set[str] = set()
-        types = dict.fromkeys(sorted({*type.required, *keys}), ty.JSON) | dict(type.fields)
+        types = dict.fromkeys(
+            sorted({*type.required, *(key.name for key in keys)}), ty.JSON
+        ) | dict(type.fields)
         for key, one in types.items():
             is_required = key in type.required
             held = models.holder(one if is_required else lattice.optional(one))
-            held = PRESENCE if held == go.ANY and not is_required else held
+            held = PRESENCE if held == go.ANY and not is_required and key in asked else held
             field = literals.unused_name(literals.exported(key), taken)
             self.fields[key] = Arg(field, held, one, is_required)
 
@@ -88,7 +97,7 @@ def _tag(key: str, arg: Arg) -> str:
     )
 
 
-def keys_read(body: ir.Block) -> Iterator[str]:
+def keys_read(body: ir.Block) -> Iterator[Key]:
     """Of the job's args, by patterns and lookups."""
     for node in facts.walk(body):
         keys: list[ir.Expr] = []
@@ -103,7 +112,10 @@ def keys_read(body: ir.Block) -> Iterator[str]:
                     keys += (
                         key for one, pattern in pairs if _is_args(one) for key in _keys(pattern)
                     )
-        yield from (k.value for k in keys if isinstance(k, ir.Literal) and isinstance(k.value, str))
+        is_asked_for = not isinstance(node, ir.LibraryCall) or len(node.args) > 2
+        for one in keys:
+            if isinstance(one, ir.Literal) and isinstance(one.value, str):
+                yield Key(one.value, is_asked_for)
 
 
 def _is_args(value: ir.Expr) -> bool:

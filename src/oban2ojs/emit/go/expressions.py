@@ -7,6 +7,7 @@ from oban2ojs import ir
 from oban2ojs.emit.go import (
     calls,
     constants,
+    fallible,
     holding,
     lists,
     literals,
@@ -44,7 +45,10 @@ _JOB_FIELDS = {
 class Expressions(Scope):
     def test(self, node: ir.Expr) -> go.Expr:
         is_boolean = self.holder(node.type) == go.BOOL
-        return logic.truthy(self.exact(node) if is_boolean else self.typed(node))
+        value = self.exact(node) if is_boolean else self.typed(node)
+        if value.type == go.ANY and not lattice.overlaps(node.type, ty.FALSE):
+            return logic.negate(logic.is_exactly(value, go.NIL))
+        return logic.truthy(value)
 
     def typed(self, node: ir.Expr) -> go.Expr:
         if made := calls.invocation(self, node):
@@ -141,7 +145,7 @@ class Expressions(Scope):
 
     def _library_call(self, node: ir.LibraryCall) -> go.Expr:
         if self.can_hoist and (closure := self.symbols.loop_of(node)):
-            return loops.enum_call(self, node, closure)
+            return loops.enum_call(self, fallible.eager(node), closure)
         context: list[go.Expr] = [self.context] * library.has(node.target, "context")
         only_calls = library.has(node.target, "eager") or node.target.module == "Stream"
         operands = [
@@ -181,7 +185,7 @@ class Expressions(Scope):
             return values.concatenation(values.pieces(part))
         is_scalar = self.holder(part.type) in (go.STRING, go.INT)
         return values.concatenation(
-            natives.text(self.exact(part) if is_scalar else self.typed(part))
+            natives.text(self.exact(part) if is_scalar else self.typed(part), part.type)
         )
 
     def _logic(self, node: ir.Logic | ir.Not | ir.Truthy | ir.Default | ir.Attempt) -> go.Expr:
@@ -301,7 +305,8 @@ class Expressions(Scope):
             return go.Call(
                 go.Postfix(job, ".WithArgs"), [go.call(cast, go.Postfix(job, ".Args"))], go.JOB
             )
-        if node.name in _JOB_TIMES and node.type is ty.UTC_DATETIME:
+        # A job that Elixir code made up may lack these.
+        if node.name in _JOB_TIMES and node.job in self.symbols.running_jobs:
             return go.Postfix(job, f".{literals.exported(node.name)}", holding.TIME)
         if node.name in _JOB_FIELDS:
             field, type = _JOB_FIELDS[node.name]

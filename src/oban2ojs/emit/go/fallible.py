@@ -45,6 +45,14 @@ def original(name: str) -> str:
     return name.removesuffix(_RESULT).removesuffix(_CAUGHT)
 
 
+def eager(call: ir.LibraryCall) -> ir.LibraryCall:
+    """A `Stream.each` that is run at once as `Enum.each`. Any other call is given back."""
+    match call:
+        case ir.LibraryCall(("Stream", "run", 1), (ir.LibraryCall(("Stream", "each", 2), args),)):
+            return ir.LibraryCall(ir.Ref("Enum", "each", 2), args)
+    return call
+
+
 def may_loop(call: ir.LibraryCall, closure: ir.Closure) -> bool:
     """Whether the closure can be the body of a loop. A `break` must not stand in a `switch`."""
     module, name, arity = call.target
@@ -54,7 +62,7 @@ def may_loop(call: ir.LibraryCall, closure: ir.Closure) -> bool:
         return False
     if name in ("any?", "all?", "find"):
         return len(facts.returned(closure.body)) == 1 and isinstance(closure.body[-1], ir.Return)
-    return name in ("filter", "flat_map", "map", "reject")
+    return name in ("each", "filter", "flat_map", "map", "reject")
 
 
 def can_raise(body: Iterable[facts.Node], raises: Callable[[facts.Node], bool]) -> bool:

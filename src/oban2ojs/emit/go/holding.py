@@ -71,9 +71,8 @@ _BASICS: dict[ty.Type, str] = {
 }
 # Their `String` is Elixir's `to_string`.
 PRINTABLE = (_BASICS[ty.DATE], _BASICS[ty.NAIVE_DATETIME], _BASICS[ty.DECIMAL])
-MOMENTS = (TIME, _BASICS[ty.DATE])
+MOMENTS = (TIME, _BASICS[ty.DATE], _BASICS[ty.NAIVE_DATETIME])
 DURATION = Native("time.Duration")  # of a timeout, which Elixir has in milliseconds
-_TIMERS = {"ex.TimerSeconds": "Second", "ex.TimerMinutes": "Minute", "ex.TimerHours": "Hour"}
 _MOST_RESULTS = 4
 _NULLABLES = {go.BOOL: "Bool", go.INT: "Int", go.FLOAT: "Float", go.STRING: "String", TIME: "Time"}
 _ZEROS = {
@@ -247,11 +246,19 @@ def convert(value: go.Expr, wanted: str) -> go.Expr:
     return go.call(f"ex.As[{wanted}]", term(value), type=wanted, pure=True)
 
 
-def _duration(milliseconds: go.Expr) -> go.Expr:
-    match milliseconds:
-        case go.Call(go.Name(name), [count]) if name in _TIMERS and count.type == go.INT:
-            return lasting(count, _TIMERS[name])
-    return lasting(convert(milliseconds, go.INT), "Millisecond")
+def milliseconds(count: go.Expr, units: str) -> go.Expr:
+    """`:timer.minutes(count)` and its like."""
+    span = lasting(count, units.title().removesuffix("s"))
+    counted = go.Call(go.Postfix(span, ".Milliseconds"), [], "int64", pure=True)
+    return go.call(go.INT, counted, type=go.INT, pure=True)
+
+
+def _duration(value: go.Expr) -> go.Expr:
+    match value:
+        case go.Call(_, [go.Call(go.Postfix(span, ".Milliseconds"))]) if value.type == go.INT:
+            if isinstance(value.function, go.Name) and value.function.text == go.INT:
+                return span
+    return lasting(convert(value, go.INT), "Millisecond")
 
 
 def lasting(count: go.Expr, unit: str) -> go.Expr:

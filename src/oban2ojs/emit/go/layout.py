@@ -153,7 +153,7 @@ def _flat(expr: go.Expr, depth: int) -> str | None:
         case go.Variable():
             return expr.name
         case go.Literal() | go.Name():
-            return expr.text
+            return None if "\n" in expr.text else expr.text
         case go.Call():
             depth += len(expr.arguments) > 1
             callee, arguments = _flat(expr.function, depth), _flat_list(expr.arguments, depth)
@@ -250,6 +250,8 @@ def _broken(expr: go.Expr, depth: int, indent: int, column: int) -> str:
     if flat is not None and column + len(flat) <= WIDTH:
         return flat
     match expr:
+        case go.Literal():
+            return expr.text
         case go.Call(arguments=[_, *_]):
             return _broken_call(expr, depth, indent, column)
         case go.Call():
@@ -357,6 +359,8 @@ def _is_text(last: go.Expr, others: list[go.Expr]) -> bool:
 def _hugged_opening(last: go.Expr, alone: bool) -> int | None:
     """The width of the first line of a last argument that can open on the call's own line."""
     match last:
+        case go.Literal(text) if "\n" in text:
+            return text.index("\n")
         case go.Func():
             return len(_signature(last)) + len("func {")
         case go.Composite(items=[_, *_]):

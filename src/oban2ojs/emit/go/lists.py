@@ -9,6 +9,7 @@ from oban2ojs.emit.go.operators import SHORT_LIST
 from oban2ojs.emit.go.scope import Scope
 from oban2ojs.ir import facts
 from oban2ojs.ir import types as ty
+from oban2ojs.passes.inference import lattice
 from oban2ojs.passes.inference.library_types import constant_integer
 
 _STRINGS = holding.slice_of(go.STRING)
@@ -26,6 +27,11 @@ def library_call(scope: Scope, node: ir.LibraryCall) -> go.Expr | None:
             return length(walked(scope.typed(items)))
         case ("Enum", "empty?"), []:
             return go.Binary("==", length(walked(scope.typed(items))), values.scalar(0))
+        case ("Enum", "any?"), [] if _are_truthy(items.type):
+            return go.Binary(">", length(scope.typed(items)), values.scalar(0))
+        case ("Enum", "sort"), [] if holding.item_of(held) in (go.STRING, go.INT):
+            each = go.call("slices.Values", scope.converted(items, held), pure=True)
+            return go.call("slices.Sorted", each, type=held, pure=True)
         case ("Enum", "join"), [ir.Literal(str(between))] if held == _STRINGS:
             given = [scope.converted(items, held), values.string(between)]
             return go.call("strings.Join", *given, type=go.STRING, pure=True)
@@ -62,6 +68,10 @@ def operation(scope: Scope, node: ir.Binary) -> go.Expr | None:
                 given = [scope.converted(node.right, right), scope.converted(item, left)]
                 return go.call("slices.Contains", *given, type=go.BOOL, pure=True)
     return None
+
+
+def _are_truthy(items: ty.Type) -> bool:
+    return isinstance(items, ty.List) and lattice.falsy(items.item) == ty.NEVER
 
 
 def _is_typed(held: str) -> bool:

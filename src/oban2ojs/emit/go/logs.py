@@ -33,7 +33,16 @@ def as_slog(node: facts.Node) -> LogCall | None:
     attributes = keyword_entries(node.args[1]) if len(node.args) > 1 else []
     if attributes is None:
         return None
+    attributes = [(key, _uninspected(value)) for key, value in attributes]
     return LogCall(f"slog.{_LEVELS[node.target.name]}", node.args[0], attributes)
+
+
+def _uninspected(value: ir.Expr) -> ir.Expr:
+    """Logger's formatter needs text, where `slog` takes any value."""
+    match value:
+        case ir.LibraryCall(("Kernel", "inspect", 1), (inner,)):
+            return inner
+    return value
 
 
 def attribute(value: go.Expr) -> go.Expr:

@@ -1,7 +1,7 @@
 """`Loop`, and the Enum functions whose closure becomes the body of one."""
 
 from oban2ojs import ir
-from oban2ojs.emit.go import holding, lists, logic, pipelines
+from oban2ojs.emit.go import holding, lists, logic, pipelines, values
 from oban2ojs.emit.go import syntax as go
 from oban2ojs.emit.go.scope import Scope, Turn
 
@@ -30,16 +30,22 @@ def _header(scope: Scope, var: ir.Var, source: go.Expr) -> go.For:
     return statement
 
 
-def enum_call(scope: Scope, call: ir.LibraryCall, closure: ir.Closure) -> go.Variable:
-    """Runs the loop before the statement, and gives the variable that has its value."""
+def enum_call(scope: Scope, call: ir.LibraryCall, closure: ir.Closure) -> go.Expr:
+    """Runs the loop before the statement, and gives its value."""
     statement = _header(scope, closure.params[0], scope.typed(call.args[0]))
     item = scope.bound[closure.params[0]]
-    start, turn = _turn(scope, call, item)
+    if call.target.name == "each":
+        start, turn = None, _ignoring(scope)
+    else:
+        start, turn = _turn(scope, call, item)
     with scope.giving(scope.shape, turn):
         statement.body += scope.look(closure) + scope.block(closure.body)
-    scope.preamble += [start, statement]
-    assert start.targets[0]
-    return start.targets[0]
+    scope.preamble += [*filter(None, [start]), statement]
+    return (start.targets[0] if start else None) or values.atom("ok")
+
+
+def _ignoring(scope: Scope) -> Turn:
+    return lambda node: [*scope.block((ir.Evaluate(node),)), _CONTINUE]
 
 
 def _turn(scope: Scope, call: ir.LibraryCall, item: go.Expr) -> tuple[go.Define, Turn]:

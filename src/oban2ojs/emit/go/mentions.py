@@ -11,7 +11,7 @@ from oban2ojs.emit.go import literals
 
 # The packages that translated code may import, other than ports. "{}" is the project's module.
 PACKAGES = {
-    **{name: name for name in ("cmp", "context", "slices", "strconv", "strings", "time")},
+    **{name: name for name in ("cmp", "context", "fmt", "slices", "strconv", "strings", "time")},
     "slog": "log/slog",
     **{
         name: f"{{}}/internal/{name}"

@@ -20,6 +20,8 @@ PATH = "internal/model/models.go"
 _IN_VALUES = (
     "Date",
     "DateOf",
+    "Diff",
+    "NaiveOf",
     "Today",
     "Truncate",
     "Decimal",
@@ -47,18 +49,24 @@ class Models:
         self.of = program.models.get
         self._models = {n: m for n, m in program.models.items() if n != ty.NOT_LOADED.name}
         wished = {module: _names(module) for module in self._models}
+        of_structs = {name for candidates in wished.values() for name in candidates}
         for record, candidates in records.named(program).items():
             fields = tuple(ir.ModelField(key, type) for key, type in record.fields)
             self._models[ty.text(record)] = ir.Model(ty.text(record), fields)
-            wished[ty.text(record)] = candidates
+            wished[ty.text(record)] = [one for one in candidates if one not in of_structs] or [
+                f"{candidates[-1]}Map"
+            ]
         names = {json.loads(module): name for name, module in _ORIGIN.findall(earlier)}
         self._taken = {*_IN_VALUES, *names.values()}
         wanted = Counter(name for candidates in wished.values() for name in candidates)
         enums = set(_ENUM.findall(earlier))
         self.pointers: dict[str, holding.Pointer] = {}
         for module in sorted(self._models):
-            free = (n for n in wished[module] if wanted[n] == 1 and n not in self._taken | enums)
-            name = names.get(module) or unused_name(next(free, wished[module][-1]), self._taken)
+            free = [n for n in wished[module] if n not in self._taken | enums]
+            best = next((n for n in free if wanted[n] == 1), None)
+            # Maps that nothing tells apart take the names that are left, shortest first.
+            best = best or (free[0] if free and module.startswith("%") else wished[module][-1])
+            name = names.get(module) or unused_name(best, self._taken)
             self.pointers[module] = holding.Pointer(f"*model.{name}")
             self.pointers[module].struct = module
         self._exceptions = _exceptions(program) | {

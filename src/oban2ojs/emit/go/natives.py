@@ -3,13 +3,15 @@
 from functools import partial
 
 from oban2ojs import ir
-from oban2ojs.emit.go import holding, lists, literals, logic, times, values
+from oban2ojs.emit.go import constants, holding, lists, literals, logic, texts, times, values
 from oban2ojs.emit.go import syntax as go
 from oban2ojs.emit.go.scope import Scope, settled
 from oban2ojs.ir import facts
 from oban2ojs.ir import types as ty
 from oban2ojs.passes.inference import lattice
 from oban2ojs.passes.inference.conditions import verdict
+
+_PRINTED_ALIKE = lattice.union([ty.INTEGER, ty.BINARY, ty.BOOLEAN, ty.ATOM])
 
 
 def field(scope: Scope, node: ir.Field) -> go.Expr:
@@ -73,19 +75,22 @@ def library_call(scope: Scope, node: ir.LibraryCall) -> go.Expr | None:
         case "Kernel", "byte_size", (operand,) if held == go.STRING:
             return go.call("len", scope.converted(operand, go.STRING), type=go.INT, pure=True)
         case "Kernel", "to_string", (operand,):
-            return values.concatenation(text(scope.exact(operand)))
+            return values.concatenation(text(scope.exact(operand), operand.type))
         case ("Integer", "to_string", (operand,)) | ("Kernel", "inspect", (operand,)) if (
             held == go.INT
         ):
             return values.concatenation(text(scope.converted(operand, go.INT)))
         case "Kernel", "inspect", (operand,):
             return go.call("ex.Inspect", scope.typed(operand), type=go.STRING)
-        case "String", "starts_with?" | "ends_with?" | "contains?", _ if _are_strings(scope, node):
-            function = {"starts_with?": "HasPrefix", "ends_with?": "HasSuffix"}.get(
-                name, "Contains"
-            )
-            strings = [holding.convert(one, go.STRING) for one in scope.each(node.args)]
-            return go.call(f"strings.{function}", *strings, type=go.BOOL, pure=True)
+        case "Atom", "to_string", (operand,) if held == go.ATOM:
+            return go.call(go.STRING, scope.converted(operand, held), type=go.STRING, pure=True)
+        case "String", _, _:
+            return texts.library_call(scope, node)
+        case ":timer", _, (_,) if constants.is_duration(node) and node.type is ty.INT:
+            return holding.milliseconds(scope.converted(node.args[0], go.INT), name)
+        case "NaiveDateTime", "utc_now", () if node.type is ty.NAIVE_DATETIME:
+            now = go.call("model.Now", type=holding.TIME)
+            return go.Call(go.Name("model.NaiveOf"), [now], scope.holder(node.type), gives="now")
         case "DateTime", "utc_now", () if node.type is ty.UTC_DATETIME:
             return go.Call(go.Name("model.Now"), [], holding.TIME, gives="now")
         case "Date", "utc_today", () if node.type is ty.DATE:
@@ -107,10 +112,6 @@ def _type_test(scope: Scope, node: ir.LibraryCall) -> go.Expr | None:
     if found.if_false == ty.NIL and not holding.may_be(found.if_true, ty.NIL):
         return logic.negate(logic.is_exactly(scope.typed(operand), go.NIL))
     return None
-
-
-def _are_strings(scope: Scope, node: ir.LibraryCall) -> bool:
-    return all(scope.holder(arg.type) == go.STRING for arg in node.args)
 
 
 def _arg(scope: Scope, subject: ir.Expr, key: str, fallback: list[ir.Expr]) -> go.Expr | None:
@@ -138,7 +139,7 @@ def _defined(value: ir.Expr) -> ir.Expr:
     return value.value if isinstance(value, ir.Constant) else value
 
 
-def text(value: go.Expr) -> list[go.Expr]:
+def text(value: go.Expr, type: ty.Type = ty.ANY) -> list[go.Expr]:
     """Strings that add up to `to_string(value)`."""
     held = value.type
     if held == go.STRING:
@@ -151,6 +152,8 @@ def text(value: go.Expr) -> list[go.Expr]:
         return [go.Postfix(value, ".V", go.STRING)]
     if isinstance(held, holding.Nullable) or held in holding.PRINTABLE:
         return [go.Call(go.Postfix(value, ".String"), [], go.STRING, pure=True)]
+    if held in (go.ANY, go.BOOL) and type != ty.NEVER and lattice.fits(type, _PRINTED_ALIKE):
+        return [go.call("fmt.Sprint", value, type=go.STRING, pure=True)]
     return [go.call("ex.Text", holding.term(value), type=go.STRING)]
 
 

@@ -27,6 +27,7 @@ _HELD = {
     go.ATOM: ir.Kind.ATOM,
 }
 _COMPARABLE = (go.BOOL, go.INT, go.STRING)
+_FINDABLE = (go.STRING, go.INT, go.ATOM, "null.Int", "null.String")
 # Up to this many constants, `x in [a, b]` reads better as `x == a || x == b`.
 SHORT_LIST = 3
 
@@ -59,7 +60,7 @@ def binary(operator: str, left: go.Expr, right: go.Expr) -> go.Expr:
             return values.concatenation(logic.terms(left, "+") + logic.terms(right, "+"))
         case "in" if isinstance(right, go.Composite) and _is_short_choice(left, right):
             return logic.either(*(logic.is_exactly(left, item) for item in right.items))
-        case "in" if holding.item_of(right.type) == left.type in (go.STRING, go.INT, go.ATOM):
+        case "in" if holding.item_of(right.type) == left.type in _FINDABLE:
             if go.is_pure(left) or go.is_pure(right):
                 return go.call("slices.Contains", right, left, type=go.BOOL, pure=True)
         case _ if native.is_native(_GO, operator, _held(left).type, _held(right).type):
@@ -83,6 +84,9 @@ def _equality(operator: str, left: go.Expr, right: go.Expr) -> go.Expr | None:
             return go.Binary("==", left, right)
         if is_comparable and isinstance(held, holding.Nullable) and other.type in (held, held.item):
             return go.Binary("==", holding.convert(left, held), holding.convert(right, held))
+        # Go finds no value of another type equal to one of these, and neither does Elixir.
+        if held == go.ANY and one is not go.NIL and other.type in (go.STRING, go.BOOL, go.ATOM):
+            return go.Binary("==", left, right)
     # Go compares two variables only if they have one type.
     if left.type == right.type and native.equality(_GO, operator, _held(left).type, _held(right)):
         return go.Binary("==", left, right)

@@ -47,6 +47,7 @@ class Scope(ABC):
         self.caught: list[go.Variable] = []  # by each enclosing `catch`
         self.shape = shapes.UNTYPED  # of the innermost Go function
         self.turn: Turn | None = None
+        self.may_be_rescued = True  # an error that is returned here
 
     @abstractmethod
     def typed(self, node: ir.Expr) -> go.Expr:
@@ -101,7 +102,7 @@ class Scope(ABC):
         ):
             return None
         given = [(field, item) for field, item in fields if not _is_nil(item)]
-        items = self.ordered(partial(self.converted, item, field.held) for field, item in given)
+        items = self.ordered(partial(self.passed, item, field.held) for field, item in given)
         return go.Composite(wanted, items, [go.Name(field.name) for field, _ in given])
 
     def fields_set(
@@ -222,7 +223,13 @@ class Scope(ABC):
         return self.give_error(err) if self.shape.raises else go.panic(err)
 
     def look(self, turn: ir.Function | ir.Loop | ir.Closure) -> go.Block:
-        return [self.stop_if_done()] if turn in self.symbols.stops.turns else []
+        if turn not in self.symbols.stops.turns:
+            return []
+        if self.may_be_rescued or not self.shape.raises:
+            return [self.stop_if_done()]
+        err = go.Variable("err", holding.ERROR)
+        looked = go.Define([err], go.Call(go.Postfix(self.context, ".Err"), [], err.type))
+        return [go.If(go.Binary("!=", err, go.NIL), [self.give_error(err)], init=looked)]
 
     def stop_if_done(self) -> go.Statement:
         return go.Simple("", go.call("ex.StopIfDone", self.context))

@@ -40,6 +40,7 @@ class Translator(Expressions):
         self._apart: dict[ir.Var, tuple[Shape, list[go.Variable]]] = {}
 
     def method(self, function: ir.Function, method: Method) -> go.Func:
+        self.may_be_rescued = function in self.symbols.rescued
         parameters: list[go.Variable] = []
         for param, held in zip(function.params, method.parameters, strict=True):
             shape = self.symbols.results.get(param)
@@ -96,8 +97,11 @@ class Translator(Expressions):
             self.context = go.Variable("ctx", go.CONTEXT, FIXED)
             declared.append(self.context)
         declared += map(self.declare, node.params, parameters[len(declared) :])
+        # Nothing is known of a closure's callers.
+        may_be_rescued, self.may_be_rescued = self.may_be_rescued, True
         with self.giving(shape):
             func = go.Func(declared, shape.results, self.look(node) + self.block(node.body))
+        self.may_be_rescued = may_be_rescued
         is_own_context, self.context = self.context is not outer, outer
         self.bound.update(originals)
         return func if is_own_context else _forwarded(func, self.receiver) or func

@@ -91,6 +91,12 @@ class Symbols:
         called = {member for usage in self.usage.values() for member in usage.members}
         for body in program.workers.values():
             self._name_members(body, called)
+        self.running_jobs = {
+            one.params[0]
+            for one in self._entries
+            if isinstance(one, ir.Function) and not one.is_untyped
+        }
+        self.rescued = self._under_a_try()
         self.with_log_metadata = {
             self.methods[member].worker
             for member, usage in self.usage.items()
@@ -167,6 +173,20 @@ class Symbols:
     def can_raise(self, body: ir.Block) -> bool:
         return fallible.can_raise(body, self._raises)
 
+    def _under_a_try(self) -> set[Member]:
+        """The functions that have a `try`, and those that they reach."""
+        pending: list[Member] = [
+            function
+            for function in self.functions.values()
+            if any(isinstance(node, ir.Try) for node in facts.walk(function.body))
+        ]
+        reached = set(pending)
+        while pending:
+            fresh = set(self.usage[pending.pop()].members) - reached
+            reached |= fresh
+            pending += fresh
+        return reached
+
     def reaches_ports(self, closure: ir.Closure) -> bool:
         """Whether it matters in which context the closure runs."""
         return any(
@@ -182,6 +202,7 @@ class Symbols:
 
     def loop_of(self, call: ir.LibraryCall) -> ir.Closure | None:
         """The body of a call that becomes a loop, so that errors can return and types stay."""
+        call = fallible.eager(call)
         closure = self.closure_of(call.args[-1]) if call.args else None
         if not closure or not fallible.may_loop(call, closure):
             return None
@@ -190,6 +211,7 @@ class Symbols:
 
     def _raises(self, node: facts.Node) -> bool:
         if isinstance(node, ir.LibraryCall):
+            node = fallible.eager(node)
             closure = self.closure_of(node.args[-1]) if node.args else None
             return bool(
                 closure and fallible.may_loop(node, closure) and self.can_raise(closure.body)

@@ -59,6 +59,8 @@ class _Tidier:
 
     def _append(self, block: go.Block, statement: go.Statement) -> None:
         """Joins a declaration with the statement after it, where that reads better."""
+        if isinstance(statement, go.Simple) and self._hands_on_error(block, statement):
+            return
         match block[-1:], statement:
             case [go.Define(value=None) as define], go.Assign(targets=[target], values=[value]) if (
                 define.targets == [target] and all(part is not target for part in go.walk(value))
@@ -88,13 +90,6 @@ class _Tidier:
             ) if value and returned is err and self._reads[err] == 1:
                 statement.value = value
                 block.pop()
-            case [go.If(go.Binary("!=", err, go.NIL), [go.Simple("return", first)], []) as check], (
-                go.Simple("return", go.NIL)
-            ) if first is err and err.type == "error":
-                block.pop()
-                block += [check.init] if check.init else []
-                block.append(go.Simple("return", err))
-                return
             case [go.If(test, [go.Simple("return", go.TRUE | go.FALSE as first)], [], None)], (
                 go.Simple("return", go.TRUE | go.FALSE as second)
             ) if first is not second:
@@ -110,6 +105,20 @@ class _Tidier:
             for expr in go.parts(statement)[0]:
                 _parenthesize_receivers(expr)
         block.append(statement)
+
+    def _hands_on_error(self, block: go.Block, last: go.Simple) -> bool:
+        """Makes `return err` of `if err != nil { return err }` and `return nil`."""
+        end = len(block)
+        while end and isinstance(blank := block[end - 1], go.Comment) and not blank.text:
+            end -= 1
+        match block[max(end - 1, 0) : end], last:
+            case [go.If(go.Binary("!=", err, go.NIL), [go.Simple("return", first)], []) as check], (
+                go.Simple("return", go.NIL)
+            ) if first is err and err.type == "error":
+                block[end - 1 :] = [check.init] if check.init else []
+                block.append(go.Simple("return", err))
+                return True
+        return False
 
     def _is_only_read_in(self, statement: go.Statement, variable: go.Variable) -> bool:
         return _reads(go.Func([], "", [statement]))[variable] == self._reads[variable]

@@ -31,6 +31,28 @@ def library_call(scope: Scope, node: ir.LibraryCall) -> go.Expr | None:
         case ("DateTime", "to_date"), ty.UTC_DATETIME, []:
             day = scope.holder(ty.DATE)
             return go.call("model.DateOf", scope.converted(first, held), type=day, pure=True)
+        case ("DateTime", "to_naive"), ty.UTC_DATETIME, []:
+            naive = scope.holder(ty.NAIVE_DATETIME)
+            return go.call("model.NaiveOf", scope.converted(first, held), type=naive, pure=True)
+        case ("DateTime", "to_unix"), ty.UTC_DATETIME, []:
+            seconds = _method(scope.converted(first, held), "Unix", "int64")
+            return go.call(go.INT, seconds, type=go.INT, pure=True)
+        case ("DateTime", "diff"), ty.UTC_DATETIME, [other, *rest] if other.type is first.type:
+            if span := _unit(rest):
+                both = _operands(scope, (first, held), (other, held))
+                return go.call("model.Diff", *both, span, type=go.INT, pure=True)
+        case ("NaiveDateTime", "truncate"), ty.NAIVE_DATETIME, [ir.Atom(unit)] if (
+            unit in _PRECISIONS
+        ):
+            span = go.Name(f"time.{unit.title()}")
+            return _method(scope.converted(first, held), "Truncated", held, span)
+        case ("Date", "diff"), ty.DATE, [other] if other.type is ty.DATE:
+            later, earlier = _operands(scope, (first, held), (other, held))
+            return _method(later, "DaysSince", go.INT, earlier)
+        case ("Date", "day_of_week"), ty.DATE | ty.UTC_DATETIME, []:
+            date = scope.converted(first, held)
+            date = go.call("model.DateOf", date, pure=True) if held == holding.TIME else date
+            return _method(date, "DayOfWeek", go.INT)
         case ("Date", "add"), ty.DATE, [days] if _is_short(days, "day"):
             date, count = _operands(scope, (first, held), (days, go.INT))
             return go.Call(go.Postfix(date, ".AddDays"), [count], held, pure=True)
@@ -48,6 +70,21 @@ def comparison(scope: Scope, node: ir.Binary) -> go.Expr | None:
             right = right if held == holding.TIME else go.Postfix(right, ".Time", holding.TIME)
             test = go.Call(go.Postfix(left, f".{_ORDERS[order]}"), [right], go.BOOL, pure=True)
             return test if node.operator == "==" else logic.negate(test)
+    return None
+
+
+def _method(receiver: go.Expr, name: str, type: str, *arguments: go.Expr) -> go.Expr:
+    return go.Call(go.Postfix(receiver, f".{name}"), list(arguments), type, pure=True)
+
+
+def _unit(given: list[ir.Expr]) -> go.Expr | None:
+    match given:
+        case []:
+            return go.Name("time.Second")
+        case [ir.Atom("day")]:
+            return holding.lasting(values.scalar(24), "Hour")
+        case [ir.Atom(unit)] if unit in (*_SECONDS, *_PRECISIONS):
+            return go.Name(f"time.{unit.title()}")
     return None
 
 

@@ -45,6 +45,9 @@ def string(text: str) -> go.Literal:
 
 def pieces(text: str) -> list[go.Expr]:
     """Strings that add up to the text, each short enough for a line if it has spaces."""
+    is_plain = "`" not in text and text.replace("\n", "").replace("\t", "").isprintable()
+    if is_plain and text.strip().count("\n") >= 2:
+        return [go.Literal(f"`{text}`", go.STRING)]
     if len(text) <= _LONGEST_PIECE:
         return [string(text)]
     pattern = rf"[^\n]{{0,{_LONGEST_PIECE}}}(?:\n+|\Z)|[^\n]{{1,{_LONGEST_PIECE}}} |.[^\n ]*[ \n]?"

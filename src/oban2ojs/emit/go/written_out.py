@@ -45,9 +45,10 @@ class Entries(NamedTuple):
     def term(self, given: go.Expr) -> go.Expr:
         """The Elixir value, from the Go parameter."""
         names, kind = self.keys
-        items = [go.Postfix(given, f".{one}") for one in self.fields] if self.is_struct else [given]
-        keys = map(values.atom if kind == "atoms" else values.string, names)
-        pairs = [part for pair in zip(keys, items, strict=True) for part in pair]
+        items: list[go.Expr] = [go.Postfix(given, f".{one}") for one in self.fields]
+        items = items if self.is_struct else [given]
+        keys = (values.atom(one) if kind == "atoms" else values.string(one) for one in names)
+        pairs: list[go.Expr] = [part for pair in zip(keys, items, strict=True) for part in pair]
         name, type = ("ex.Keyword", go.LIST) if kind == "keywords" else ("ex.NewMap", "ex.Map")
         return go.Call(go.Name(name), pairs, type, pure=True, pairs_from=0)
 

@@ -255,3 +255,12 @@ func quoted(text string, quote rune) string {
 	}
 	return string(quote) + strings.ReplaceAll(out.String(), "#{", `\#{`) + string(quote)
 }
+
+// These print as inspect does, in a log too.
+
+func (t Tuple) String() string   { return Inspect(t) }
+func (o Ok) String() string      { return Inspect(o) }
+func (e Error) String() string   { return Inspect(e) }
+func (c Cancel) String() string  { return Inspect(c) }
+func (d Discard) String() string { return Inspect(d) }
+func (s Snooze) String() string  { return Inspect(s) }

@@ -10,10 +10,19 @@ import (
 // Now is DateTime.utc_now/0, which has six decimals even if all are 0.
 func Now() time.Time { return ex.Moment(ex.DateTimeUtcNow()) }
 
+var units = map[time.Duration]ex.Atom{
+	time.Microsecond: "microsecond", time.Millisecond: "millisecond", time.Second: "second",
+	time.Minute: "minute", time.Hour: "hour", 24 * time.Hour: "day",
+}
+
 // Truncate is DateTime.truncate/2, which also drops the decimals below a second or a millisecond.
 func Truncate(moment time.Time, unit time.Duration) time.Time {
-	names := map[time.Duration]ex.Atom{time.Second: "second", time.Millisecond: "millisecond", time.Microsecond: "microsecond"}
-	return ex.Moment(ex.DateTimeTruncate(ex.Term(moment), names[unit]))
+	return ex.Moment(ex.DateTimeTruncate(ex.Term(moment), units[unit]))
+}
+
+// Diff is DateTime.diff/3. Unlike Sub, it does not stop at 292 years.
+func Diff(later, earlier time.Time, unit time.Duration) int {
+	return ex.DateTimeDiff(ex.Term(later), ex.Term(earlier), units[unit]).(int)
 }
 
 // Date is the day of a time, in that time's own zone.
@@ -30,6 +39,14 @@ func DateOf(moment time.Time) Date {
 // AddDays is Date.add/2.
 func (d Date) AddDays(days int) Date { return Date{d.AddDate(0, 0, days)} }
 
+// DaysSince is Date.diff/2.
+func (d Date) DaysSince(other Date) int {
+	return int((DateOf(d.Time).Unix() - DateOf(other.Time).Unix()) / 86_400)
+}
+
+// DayOfWeek is 1 for Monday and 7 for Sunday.
+func (d Date) DayOfWeek() int { return (int(d.Weekday())+6)%7 + 1 }
+
 func (d Date) String() string { return ex.Text(d.ElixirValue()) }
 
 // ElixirValue is part of ex.Valuer.
@@ -40,6 +57,14 @@ func (d *Date) SetElixirValue(value any) { d.Time = ex.Moment(ex.Expect(value, "
 
 // NaiveDateTime is what the clock shows in a time's own zone.
 type NaiveDateTime struct{ time.Time }
+
+// NaiveOf is DateTime.to_naive/1.
+func NaiveOf(moment time.Time) NaiveDateTime { return NaiveDateTime{ex.Moment(ex.Term(moment))} }
+
+// Truncated is NaiveDateTime.truncate/2.
+func (n NaiveDateTime) Truncated(unit time.Duration) NaiveDateTime {
+	return NaiveDateTime{ex.Moment(ex.NaiveDateTimeTruncate(n.ElixirValue(), units[unit]))}
+}
 
 func (n NaiveDateTime) String() string { return ex.Text(n.ElixirValue()) }
 

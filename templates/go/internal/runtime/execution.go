@@ -78,6 +78,11 @@ func perform(ctx context.Context, jobType *JobType, running *scope) Outcome {
 	}
 	job := *running.job
 	job.ctx = ctx
+	for _, moment := range []*time.Time{&job.InsertedAt, &job.ScheduledAt, &job.AttemptedAt} {
+		if !moment.IsZero() {
+			*moment = ex.Moment(obanTime(*moment))
+		}
+	}
 	job.Conf, job.AttemptedBy = job.instance.conf(), attemptedBy(&job, jobType.Policy.tables)
 
 	ended, limits := make(chan Outcome, 1), make(chan int, 1)

@@ -66,21 +66,22 @@ func (j *Job) WithArgs(args any) *Job {
 // Field returns any field of %Oban.Job{}.
 func (j *Job) Field(name ex.Atom) any { return ex.Field(j.Struct(), name) }
 
+// obanTime has six decimals, even if all are 0.
+func obanTime(t time.Time) any {
+	if t.IsZero() {
+		return nil
+	}
+	return ex.Update(ex.Normalize(t.UTC()), ex.Atom("microsecond"), ex.Tuple{t.Nanosecond() / 1000, 6})
+}
+
 // Struct returns the job as an %Oban.Job{}.
 func (j *Job) Struct() any {
-	moment := func(t time.Time) any {
-		if t.IsZero() {
-			return nil
-		}
-		// Oban's times have six decimals, even if all are 0.
-		return ex.Update(ex.Normalize(t.UTC()), ex.Atom("microsecond"), ex.Tuple{t.Nanosecond() / 1000, 6})
-	}
 	return ex.NewStruct("Oban.Job",
 		"id", j.ID, "args", j.Args, "meta", j.Meta, "tags", j.Tags, "errors", j.Errors,
 		"worker", j.Worker, "queue", j.Queue, "state", j.State, "priority", j.Priority,
 		"attempt", j.Attempt, "max_attempts", j.MaxAttempts, "conflict?", j.Conflict,
-		"inserted_at", moment(j.InsertedAt), "scheduled_at", moment(j.ScheduledAt), "attempted_at", moment(j.AttemptedAt),
-		"cancelled_at", moment(j.CancelledAt), "completed_at", moment(j.CompletedAt), "discarded_at", moment(j.DiscardedAt),
+		"inserted_at", obanTime(j.InsertedAt), "scheduled_at", obanTime(j.ScheduledAt), "attempted_at", obanTime(j.AttemptedAt),
+		"cancelled_at", obanTime(j.CancelledAt), "completed_at", obanTime(j.CompletedAt), "discarded_at", obanTime(j.DiscardedAt),
 		"attempted_by", j.AttemptedBy, "conf", j.Conf,
 		// Oban sets these only around an insert, or once perform has returned.
 		"replace", nil, "unique", nil, "unsaved_error", nil)

@@ -1,8 +1,8 @@
-"""The package app: a typed function for each port, through which the handlers call it."""
+"""The package app: the typed functions through which the handlers call ports and make jobs."""
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import count
 from typing import NamedTuple
 
@@ -12,19 +12,27 @@ from oban2ojs.emit.go import syntax as go
 from oban2ojs.emit.go.literals import unused_name
 from oban2ojs.emit.go.models import Models
 from oban2ojs.emit.go.ports import Ports, package_names
-from oban2ojs.emit.go.written_out import Argument, Entries, Module, WrittenOut, port_calls
+from oban2ojs.emit.go.written_out import (
+    Argument,
+    Entries,
+    Module,
+    WrittenOut,
+    port_calls,
+    shortest_ending,
+)
 from oban2ojs.ir import types as ty
 from oban2ojs.model.files import OutputFile
 from oban2ojs.parsing.go import Declaration, parse
 from oban2ojs.passes.inference import lattice
 
 PATH = "internal/app/ports.go"
+_OF_NEW = ("args", "opts")
 _ORDINALS = ("first", "second", "third", "fourth")
 _LOCALS = ("ctx", "err", "value", "written", *_ORDINALS)
 # What a comment cannot hold, or gofmt would rewrite in one.
 _UNSAFE = re.compile(r"[^ -~]|['`\\]")
 _SUMMARY = re.compile(r"^// (\w+) calls (.*)\.$", re.M)
-_STRUCT = re.compile(r"^// (\w+) is the (\w+) of (\w+)\.$", re.M)
+_STRUCT = re.compile(r"^(// (\w+) is Elixir's argument (\d+) in (\w+)\.)$", re.M)
 
 
 class Adapter(NamedTuple):
@@ -34,6 +42,15 @@ class Adapter(NamedTuple):
     parameters: list[str]  # the Go type of each, or nothing for a module
     shape: shapes.Shape
     expected: ty.Type | None  # what its callers know of the value, beyond the port's signature
+
+
+class Constructor(NamedTuple):
+    """A worker's `new`."""
+
+    name: str
+    policy: str
+    written: tuple[Argument, ...]
+    parameters: list[str]
 
 
 class App:
@@ -48,26 +65,40 @@ class App:
         relied_on = _needed(earlier, kept)
         self._taken = {one.names[0] for one in relied_on}
         self._names = {what: n for n, what in _SUMMARY.findall(earlier) if n in self._taken}
-        self._structs = {(of, at): name for name, at, of in _STRUCT.findall(earlier)}
+        self._structs = {(of, int(at)): name for _, name, at, of in _STRUCT.findall(earlier)}
         self._adapters: dict[str, Adapter] = {}
+        self._constructors: dict[str, Constructor] = {}
         self._wanted = Counter(name for ref in program.ports for name in self._candidates(ref))
         self._first = self._first_choices()
 
     def adapter(self, call: ir.PortCall, expected: ty.Type | None) -> Adapter:
         port, written = self._program.ports[call.target], self._written_out.of(call)
-        what = _described(port, written, expected)
+        what = _described(port.ref, written, expected)
         if what not in self._adapters:
             signature = port.signature
             if expected:
                 signature = ir.Signature(signature.params, expected)
             name = self._names.get(what) or self._name(port.ref, expected, written, what)
-            parameters = [
-                self._parameter(name, what in self._names, *one)
-                for one in zip(port.params, written, self._ports.parameters(port), strict=True)
-            ]
+            own = self._ports.parameters(port)
+            parameters = list(self._parameters(name, what, port.params, written, own))
             shape = shapes.shape_of(signature, self.models, raises=True)
             self._adapters[what] = Adapter(name, port, written, parameters, shape, expected)
         return self._adapters[what]
+
+    def constructor(self, job: ir.NewJob, policy: str) -> Constructor | None:
+        """None if nothing that the job is given is written out."""
+        written = self._written_out.of_job(job)
+        if not job.worker or not any(written):
+            return None
+        params = _OF_NEW[: len(written)]
+        what = _described(ir.Ref(job.worker, "new", len(written)), written, None)
+        if what not in self._constructors:
+            own = literals.exported(shortest_ending(job.worker, self._program.workers))
+            name = "New" + (re.sub(r"(Worker|Job)$", "", own) or own) + "Job"
+            name = self._names.get(what) or self._unused(name + _suffix(name, written))
+            parameters = list(self._parameters(name, what, params, written, [go.ANY] * len(params)))
+            self._constructors[what] = Constructor(name, policy, written, parameters)
+        return self._constructors[what]
 
     def _first_choices(self) -> dict[ir.Ref, str]:
         """The function that has each port's own name: the plain one, if any call needs that."""
@@ -75,20 +106,30 @@ class App:
         for call in port_calls(self._program):
             port, written = self._program.ports[call.target], self._written_out.of(call)
             if not any(written) or (port.ref not in first and not _suffix("", written)):
-                first[port.ref] = _described(port, written, None)
+                first[port.ref] = _described(port.ref, written, None)
         return first
 
-    def _parameter(
-        self, function: str, is_kept: bool, name: str, given: Argument, held: str
-    ) -> str:
-        if not isinstance(given, Entries):
-            return "" if given else held
-        if not given.is_struct:
-            return given.held[0]
-        earlier = self._structs.get((function, name)) if is_kept else None
-        # An arity or a number in the function's name is no part of what the struct is.
-        wished = re.sub(r"(OrRaise)?\d*$", "", function) + _struct_noun(name, given)
-        return "app." + (earlier or self._unused(wished))
+    def _parameters(
+        self,
+        function: str,
+        what: str,
+        params: tuple[str, ...],
+        written: tuple[Argument, ...],
+        own: list[str],
+    ) -> Iterator[str]:
+        """`own` are the types of those that are not written out."""
+        # The function's arity and its other arguments are no part of what a struct is.
+        stem = re.sub(r"^New(?=.*Job)|OrRaise\d*|\d+(?=With|$)", "", function)
+        stem = re.sub(r"With(?!.*Job)[A-Z]\w*$", "", stem)
+        for at, (name, given, held) in enumerate(zip(params, written, own, strict=True), 1):
+            if not isinstance(given, Entries):
+                yield "" if given else held
+            elif not given.is_struct:
+                yield given.held[0] if given.held else ""
+            else:
+                earlier = self._structs.get((function, at)) if what in self._names else None
+                wished = stem + given.suffix.removeprefix("With") + _struct_noun(name, given)
+                yield "app." + (earlier or self._unused(wished))
 
     def _candidates(self, ref: ir.Ref) -> list[str]:
         segments = [literals.exported(segment) for segment in ref.module.split(".")]
@@ -107,12 +148,7 @@ class App:
             suffix += self.models.name(known[0]) if known else "Checked"
         if not suffix and self._first.get(ref, what) == what and name not in self._taken:
             return unused_name(name, self._taken)
-        nouns = (
-            _struct_noun(param, one)
-            for param, one in zip(self._program.ports[ref].params, written, strict=True)
-            if isinstance(one, Entries)
-        )
-        return self._unused(name + (suffix or "".join(f"With{noun}" for noun in nouns)))
+        return self._unused(name + suffix)
 
     def _unused(self, name: str) -> str:
         numbered = (name + str(number) * (number > 1) for number in count(1))
@@ -121,16 +157,22 @@ class App:
 
     def render(self, package: str, kept: Collection[str]) -> tuple[OutputFile, str]:
         """Also gives a file of just the functions that stay because written code calls them."""
-        current = {adapter.name for adapter in self._adapters.values()}
-        current |= {_local(held) for one in self._adapters.values() for held in one.parameters}
+        made: list[Adapter | Constructor] = [*self._adapters.values(), *self._constructors.values()]
+        current = {_local(name) for one in made for name in (one.name, *one.parameters)}
         earlier = parse(self._earlier)
         left = [one for one in _needed(self._earlier, kept) if one.names[0] not in current]
         named = {name for one in left for name in one.qualifiers}
         aliases = {path: name for name, path in earlier.imports if name in named}
-        staying = _file([one.text for one in left], aliases, package)
+        staying = _file([one.alone for one in left], aliases, package)
         taken = {*aliases.values(), *_LOCALS}
-        taken |= {n for one in self._adapters.values() for pair in _names(one) for n in pair}
-        functions = {one.names[0]: one.text for one in left}
+        taken |= {
+            n
+            for one in self._adapters.values()
+            for pair in _names(one.port.params, one.written)
+            for n in pair
+        }
+        docs = {name: f"{doc}\n" for doc, name, _, _ in _STRUCT.findall(self._earlier)}
+        functions = {one.names[0]: docs.get(one.names[0], "") + one.alone for one in left}
         for what, adapter in sorted(self._adapters.items()):
             module = adapter.port.ref.module
             path = f"{package}/{self._ports.folders[module]}"
@@ -140,26 +182,15 @@ class App:
                 aliases[path] = unused_name(free, taken)
             functions[adapter.name] = self._function(what, adapter, aliases[path])
             functions |= _structs(adapter)
+        for what, constructor in self._constructors.items():
+            functions[constructor.name] = _constructor(what, constructor)
+            functions |= _structs(constructor)
         text = _file([functions[name] for name in sorted(functions)], aliases, package)
         return OutputFile(PATH, text), staying
 
     def _function(self, what: str, adapter: Adapter, alias: str) -> str:
         port, context = adapter.port, go.Variable("ctx", go.CONTEXT)
-        parameters: list[go.Variable] = []
-        arguments: list[go.Expr] = []
-        body: go.Block = []
-        for (name, whole), given, held in zip(
-            _names(adapter), adapter.written, adapter.parameters, strict=True
-        ):
-            if isinstance(given, Module):
-                arguments.append(values.atom(f"Elixir.{given.name}"))
-                continue
-            parameters.append(argument := go.Variable(name, held))
-            if given:
-                term = given.term(argument)
-                argument.type, argument = _local(held), go.Variable(whole, term.type)
-                body.append(go.Define([argument], term))
-            arguments.append(argument)
+        parameters, arguments, body = _received(port.params, adapter)
         function, label = f"{alias}.{self._ports.names[port.ref]}", values.string(str(port.ref))
         if self._ports.is_untyped(port):
             call = go.call("ex.CallUntyped", context, label, go.Name(function), *arguments)
@@ -185,48 +216,75 @@ class App:
 def _needed(earlier: str, kept: Iterable[str]) -> list[Declaration]:
     """The functions of the earlier file that this code calls, and the structs that they take."""
     named = {name for text in kept for name in parse(text).uses_of("internal/app")}
-    named |= {name for name, _, function in _STRUCT.findall(earlier) if function in named}
+    named |= {name for _, name, _, function in _STRUCT.findall(earlier) if function in named}
     return [one for one in parse(earlier).declarations if one.names[0] in named]
 
 
-def _described(port: ir.Port, written: tuple[Argument, ...], expected: ty.Type | None) -> str:
+def _described(ref: ir.Ref, written: tuple[Argument, ...], expected: ty.Type | None) -> str:
     """All that a function's signature follows from, beyond its port's."""
-    what = str(port.ref)
-    for name, given in zip(port.params, written, strict=True):
+    what = str(ref)
+    for at, given in enumerate(written, 1):
         if isinstance(given, Module):
-            what += f" on {given.name}" if given.is_model else f" with {given.name} as {name}"
+            what += (
+                f" on {given.name}" if given.is_model else f" with {given.name} as argument {at}"
+            )
         elif given:
             form = '"{}" => {}' if given.keys.kind == "strings" else "{}: {}"
             inside = ", ".join(map(form.format, given.keys.names, given.held))
             whole = f"[{inside}]" if given.keys.kind == "keywords" else f"%{{{inside}}}"
-            what += f" with {whole} as {name}"
+            what += f" with {whole} as argument {at}"
     return _UNSAFE.sub(_escaped, what + (f" for {ty.text(expected)}" if expected else ""))
 
 
 def _suffix(name: str, written: tuple[Argument, ...]) -> str:
-    """What a reader of the call could not see without it."""
-    suffix = ""
-    for given in written:
-        if isinstance(given, Module):
-            suffix += given.suffix
-        elif given and not given.is_struct:
-            suffix += "With" * (not (name + suffix).endswith("By")) + given.fields[0]
-    return suffix
+    suffix = "".join(given.suffix for given in written if given)
+    suffix = re.sub(r"(?<=.)With(?=[A-Z])", "And", suffix) if suffix.startswith("With") else suffix
+    return suffix.removeprefix("With") if re.search(r"By(OrRaise)?$", name) else suffix
 
 
 def _struct_noun(parameter: str, given: Entries) -> str:
-    if parameter in ("attrs", "changes", "clauses", "options", "opts", "params", "payload"):
+    if parameter in ("args", "attrs", "options", "opts", "params"):
         return literals.exported(parameter)
     return "Opts" if given.keys.kind == "keywords" else "Params"
 
 
-def _names(adapter: Adapter) -> list[tuple[str, str]]:
+def _received(
+    params: tuple[str, ...], function: Adapter | Constructor
+) -> tuple[list[go.Variable], list[go.Expr], go.Block]:
+    """Its parameters, Elixir's arguments, and the statements that make these of those."""
+    parameters: list[go.Variable] = []
+    arguments: list[go.Expr] = []
+    body: go.Block = []
+    rows = zip(_names(params, function.written), function.written, function.parameters, strict=True)
+    for (name, whole), given, held in rows:
+        if isinstance(given, Module):
+            arguments.append(values.atom(f"Elixir.{given.name}"))
+            continue
+        argument = go.Variable(name, _local(held))
+        parameters += [argument] * bool(held)
+        if given:
+            term = given.term(argument)
+            argument = go.Variable(whole, term.type)
+            body.append(go.Define([argument], term))
+        arguments.append(argument)
+    return parameters, arguments, body
+
+
+def _constructor(what: str, function: Constructor) -> str:
+    parameters, arguments, body = _received(_OF_NEW[: len(function.written)], function)
+    policy = go.Name(f"policies.{function.policy}")
+    body.append(go.Simple("return", go.call("runtime.ObanNew", policy, *arguments)))
+    doc = comments.comment(f"{function.name} calls {what}.")
+    return "\n".join([*doc, layout.function(function.name, go.Func(parameters, go.ANY, body))])
+
+
+def _names(params: tuple[str, ...], written: tuple[Argument, ...]) -> list[tuple[str, str]]:
     """For each parameter, its name and that of the Elixir value which is made of it."""
     taken = {*_LOCALS, *mentions.PACKAGES}
-    own = [unused_name(literals.unexported(name), taken) for name in adapter.port.params]
+    own = [unused_name(literals.unexported(name), taken) for name in params]
     names = []
-    for name, given in zip(own, adapter.written, strict=True):
-        if not isinstance(given, Entries):
+    for name, given in zip(own, written, strict=True):
+        if not isinstance(given, Entries) or not given.held:
             names.append((name, name))
         elif given.is_struct:
             names.append((name, unused_name("entries", taken)))
@@ -235,17 +293,14 @@ def _names(adapter: Adapter) -> list[tuple[str, str]]:
     return names
 
 
-def _structs(adapter: Adapter) -> dict[str, str]:
+def _structs(function: Adapter | Constructor) -> dict[str, str]:
     found = {}
-    for param, given, held in zip(
-        adapter.port.params, adapter.written, adapter.parameters, strict=True
-    ):
+    for at, (given, held) in enumerate(zip(function.written, function.parameters, strict=True), 1):
         if isinstance(given, Entries) and given.is_struct:
             rows = literals.columns(zip(given.fields, given.held, strict=True))
             name, lines = _local(held), "".join(f"\t{row}\n" for row in rows)
-            found[name] = (
-                f"// {name} is the {param} of {adapter.name}.\ntype {name} struct {{\n{lines}}}"
-            )
+            doc = f"// {name} is Elixir's argument {at} in {function.name}."
+            found[name] = f"{doc}\ntype {name} struct {{\n{lines}}}"
     return found
 
 

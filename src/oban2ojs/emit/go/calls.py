@@ -169,6 +169,21 @@ def _port_call(scope: Scope, node: ir.PortCall, expected: ty.Type | None) -> Inv
     return Invocation(call, adapter.shape)
 
 
+def new_job(scope: Scope, node: ir.NewJob, policy: str) -> go.Expr | None:
+    function = scope.app.constructor(node, policy)
+    if not function:
+        return None
+    given = filter(None, (node.args, node.options))
+    arguments = scope.ordered(
+        partial(_port_argument, scope, arg, held, ty.ANY, written)
+        if written
+        else partial(scope.value, arg)
+        for arg, held, written in zip(given, function.parameters, function.written, strict=True)
+        if held
+    )
+    return go.Call(go.Name(f"app.{function.name}"), arguments, gives="newJob")
+
+
 def _port_argument(
     scope: Scope, node: ir.Expr, held: str, type: ty.Type, written: written_out.Argument
 ) -> go.Expr:

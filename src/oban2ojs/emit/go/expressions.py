@@ -7,7 +7,6 @@ from oban2ojs import ir
 from oban2ojs.emit.go import (
     calls,
     constants,
-    fallible,
     holding,
     lists,
     literals,
@@ -145,7 +144,10 @@ class Expressions(Scope):
 
     def _library_call(self, node: ir.LibraryCall) -> go.Expr:
         if self.can_hoist and (closure := self.symbols.loop_of(node)):
-            return loops.enum_call(self, fallible.eager(node), closure)
+            return loops.enum_call(self, node, closure)
+        if self.can_hoist and self.symbols.has_run(node):
+            self.preamble += go.effects(self.typed(node.args[0]))
+            return values.atom("ok")
         context: list[go.Expr] = [self.context] * library.has(node.target, "context")
         only_calls = library.has(node.target, "eager") or node.target.module == "Stream"
         operands = [
@@ -290,6 +292,8 @@ class Expressions(Scope):
     def _job(self, node: ir.JobField | ir.JobStruct | ir.CastJob | ir.NewJob) -> go.Expr:
         if isinstance(node, ir.NewJob):
             policy = self.symbols.workers.pascal(node.worker) if node.worker else "Tables.Bare()"
+            if made := calls.new_job(self, node, policy):
+                return made
             arguments = self.each(filter(None, (node.args, node.options)))
             name = "runtime.NewBatch" if node.batch else "runtime.ObanNew"
             return go.Call(

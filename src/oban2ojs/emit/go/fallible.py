@@ -45,18 +45,10 @@ def original(name: str) -> str:
     return name.removesuffix(_RESULT).removesuffix(_CAUGHT)
 
 
-def eager(call: ir.LibraryCall) -> ir.LibraryCall:
-    """A `Stream.each` that is run at once as `Enum.each`. Any other call is given back."""
-    match call:
-        case ir.LibraryCall(("Stream", "run", 1), (ir.LibraryCall(("Stream", "each", 2), args),)):
-            return ir.LibraryCall(ir.Ref("Enum", "each", 2), args)
-    return call
-
-
 def may_loop(call: ir.LibraryCall, closure: ir.Closure) -> bool:
     """Whether the closure can be the body of a loop. A `break` must not stand in a `switch`."""
     module, name, arity = call.target
-    if module != "Enum" or arity != 2 or len(closure.params) != 1:
+    if module != ("Stream" if name == "each" else "Enum") or arity != 2 or len(closure.params) != 1:
         return False
     if any(isinstance(node, ir.Try) for node in facts.walk(closure.body)):
         return False

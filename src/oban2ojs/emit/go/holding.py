@@ -72,6 +72,7 @@ _BASICS: dict[ty.Type, str] = {
 # Their `String` is Elixir's `to_string`.
 PRINTABLE = (_BASICS[ty.DATE], _BASICS[ty.NAIVE_DATETIME], _BASICS[ty.DECIMAL])
 MOMENTS = (TIME, _BASICS[ty.DATE], _BASICS[ty.NAIVE_DATETIME])
+STRUCTS = {ty.text(one): _BASICS[one] for one in (ty.UTC_DATETIME, ty.DATE, ty.NAIVE_DATETIME)}
 DURATION = Native("time.Duration")  # of a timeout, which Elixir has in milliseconds
 _MOST_RESULTS = 4
 _NULLABLES = {go.BOOL: "Bool", go.INT: "Int", go.FLOAT: "Float", go.STRING: "String", TIME: "Time"}

@@ -22,13 +22,13 @@ def library_call(scope: Scope, node: ir.LibraryCall) -> go.Expr | None:
     is_slice = bool(holding.item_of(held))
     match node.target[:2], others:
         case ("Kernel", "length"), [] if is_slice:
-            return length(scope.typed(items))
+            return length(scope.listed(items))
         case ("Enum", "count"), []:
-            return length(walked(scope.typed(items)))
+            return length(walked(scope.listed(items)))
         case ("Enum", "empty?"), []:
-            return go.Binary("==", length(walked(scope.typed(items))), values.scalar(0))
+            return go.Binary("==", length(walked(scope.listed(items))), values.scalar(0))
         case ("Enum", "any?"), [] if _are_truthy(items.type):
-            return go.Binary(">", length(scope.typed(items)), values.scalar(0))
+            return go.Binary(">", length(scope.listed(items)), values.scalar(0))
         case ("Enum", "sort"), [] if holding.item_of(held) in (go.STRING, go.INT):
             each = go.call("slices.Values", scope.converted(items, held), pure=True)
             return go.call("slices.Sorted", each, type=held, pure=True)
@@ -50,7 +50,7 @@ def operation(scope: Scope, node: ir.Binary) -> go.Expr | None:
         case ir.Binary("==" | "===" | "!=" | "!==", items, ir.ListOf((), None)) if holding.item_of(
             left
         ):
-            test = go.Binary("==", length(scope.typed(items)), values.scalar(0))
+            test = go.Binary("==", length(scope.listed(items)), values.scalar(0))
             return test if node.operator.startswith("=") else logic.negate(test)
         case ir.Binary("++") if _is_typed(held := scope.holder(node.type)) and held in (
             left,

@@ -9,7 +9,7 @@ _CONTINUE = go.Simple("continue")
 
 
 def loop(scope: Scope, node: ir.Loop) -> go.For:
-    statement = _header(scope, node.var, scope.typed(node.source))
+    statement = _header(scope, node.var, scope.listed(node.source))
     statement.body += scope.look(node) + scope.block(node.body)
     return statement
 
@@ -32,7 +32,7 @@ def _header(scope: Scope, var: ir.Var, source: go.Expr) -> go.For:
 
 def enum_call(scope: Scope, call: ir.LibraryCall, closure: ir.Closure) -> go.Expr:
     """Runs the loop before the statement, and gives its value."""
-    statement = _header(scope, closure.params[0], scope.typed(call.args[0]))
+    statement = _header(scope, closure.params[0], scope.listed(call.args[0]))
     item = scope.bound[closure.params[0]]
     if call.target.name == "each":
         start, turn = None, _ignoring(scope)

@@ -127,11 +127,20 @@ class Scope(ABC):
             return self._viewed(node, value, wanted)
         return value
 
+    def listed(self, node: ir.Expr) -> go.Expr:
+        """Like `typed`, but a variable that is known to hold a list is a slice."""
+        is_list = isinstance(node, ir.Var | ir.Narrowed) and self.holder(node.type) == go.LIST
+        value = self.typed(node)
+        is_boxed = value.type == go.ANY and value is not go.NIL
+        return self._viewed(node, value, go.LIST) if is_list and is_boxed else value
+
     def _viewed(self, node: ir.Expr, value: go.Expr, wanted: str) -> go.Expr:
         """Converts the value. A variable that is read again is converted once for the block."""
         converted = holding.convert(value, wanted)
         var = node.var if isinstance(node, ir.Narrowed) else node
-        is_costly = value.type == go.ANY and isinstance(wanted, holding.Native)
+        is_costly = value.type == go.ANY and (
+            isinstance(wanted, holding.Native) or wanted == go.LIST
+        )
         is_certain = self.can_hoist and not self._is_apart and wanted == self.holder(node.type)
         if (
             not isinstance(var, ir.Var)

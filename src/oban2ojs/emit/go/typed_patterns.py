@@ -88,6 +88,8 @@ class Matcher(TermMatcher):
                 if module == held.struct:
                     self._present(part, value)
                 return module == held.struct
+            case s.IsStruct(_, module) if held == holding.STRUCTS.get(module):
+                pass
             case s.IsStruct(part, module) if held == go.ANY and module in models.pointers:
                 pointer = models.pointers[module]
                 if not self._can_open:

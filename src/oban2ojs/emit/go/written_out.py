@@ -1,10 +1,10 @@
-"""A port's arguments that are written out, and so become part of its function in the package app.
+"""Arguments that are written out, and so become part of a function in the package app.
 
 A module needs no parameter. A keyword list or a map takes its one value, or a struct of several.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from oban2ojs import ir
@@ -15,7 +15,7 @@ from oban2ojs.ir import facts
 from oban2ojs.ir import types as ty
 from oban2ojs.passes.inference import lattice
 
-_Place = tuple[ir.Ref, int]  # a port, and the position of a parameter
+_Place = tuple[ir.Ref, int]  # a port or a worker's `new`, and the position of a parameter
 
 
 class Keys(NamedTuple):
@@ -32,6 +32,7 @@ class Module(NamedTuple):
 class Entries(NamedTuple):
     keys: Keys
     held: tuple[str, ...]  # the Go type of each value
+    suffix: str = ""  # what a reader of the call could not see without it
 
     @property
     def is_struct(self) -> bool:
@@ -46,7 +47,7 @@ class Entries(NamedTuple):
         """The Elixir value, from the Go parameter."""
         names, kind = self.keys
         items: list[go.Expr] = [go.Postfix(given, f".{one}") for one in self.fields]
-        items = items if self.is_struct else [given]
+        items = [given] if len(items) == 1 else items
         keys = (values.atom(one) if kind == "atoms" else values.string(one) for one in names)
         pairs: list[go.Expr] = [part for pair in zip(keys, items, strict=True) for part in pair]
         name, type = ("ex.Keyword", go.LIST) if kind == "keywords" else ("ex.NewMap", "ex.Map")
@@ -62,18 +63,32 @@ class WrittenOut:
         self._modules: dict[_Place, set[str | None]] = defaultdict(set)
         self._types: dict[tuple[_Place, Keys], list[list[ty.Type]]] = defaultdict(list)
         counts: dict[_Place, Counter[Keys]] = defaultdict(Counter)
+        calls: Counter[_Place] = Counter()
         for place, argument in _arguments(program):
+            calls[place] += 1
             self._modules[place].add(_module(argument))
             if found := entries_of(argument):
                 keys, items = found
                 self._types[place, keys].append([item.type for item in items])
-                if len(items) > 1:
-                    counts[place][keys] += 1
-        # The struct is named after the parameter, so only the commonest keys can have one.
-        self._structs = {place: count.most_common(1)[0][0] for place, count in counts.items()}
+                counts[place][keys] += 1
+        self._suffixes = {
+            place: _suffixes(count, all_written=count.total() == calls[place])
+            for place, count in counts.items()
+        }
 
     def of(self, call: ir.PortCall) -> tuple[Argument, ...]:
         return tuple(self._argument((call.target, at), arg) for at, arg in enumerate(call.args))
+
+    def of_job(self, job: ir.NewJob) -> tuple[Argument, ...]:
+        places = list(_places(job))
+        if not places:
+            return ()
+        found = [self._entries(place, value) for place, value in places]
+        if isinstance(job.args, ir.MapOf) and not (job.args.entries or job.args.struct):
+            found[0] = Entries(Keys((), "strings"), ())
+        elif found[0] and len(self._suffixes[places[0][0]]) == 1:
+            found[0] = found[0]._replace(suffix="")
+        return tuple(found)
 
     def _argument(self, place: _Place, value: ir.Expr) -> Argument:
         ref, position = place
@@ -82,15 +97,32 @@ class WrittenOut:
             if position == 0 and module in self._models.pointers and module != ref.module:
                 return Module(module, self._models.name(module), is_model=True)
             return Module(module, _suffix(module, self._modules[place]))
-        found = entries_of(value)
         wanted = self._models.holder(self._program.ports[ref].signature.params[position])
-        if not found or isinstance(wanted, holding.Native):
+        return None if isinstance(wanted, holding.Native) else self._entries(place, value)
+
+    def _entries(self, place: _Place, value: ir.Expr) -> Entries | None:
+        found = entries_of(value)
+        if not found or found[0] not in self._suffixes.get(place, ()):
             return None
-        keys, items = found
-        if len(items) > 1 and keys != self._structs.get(place):
-            return None
-        columns = zip(*self._types[place, keys], [item.type for item in items], strict=True)
-        return Entries(keys, tuple(self._models.holder(lattice.union(one)) for one in columns))
+        keys = found[0]
+        columns = zip(*self._types[place, keys], strict=True)
+        held = tuple(self._models.holder(lattice.union(one)) for one in columns)
+        return Entries(keys, held, self._suffixes[place][keys])
+
+
+def _suffixes(counts: Counter[Keys], all_written: bool) -> dict[Keys, str]:
+    """For the functions of one parameter. Keys that no name would tell apart get none."""
+    sharing = Counter(name for keys in counts for name in keys.names)
+    found: dict[Keys, str] = {}
+    for keys, _ in counts.most_common():
+        own = [name for name in keys.names if len(keys.names) == 1 or sharing[name] == 1]
+        suffix = "With" + literals.exported(own[0]).removeprefix("With") if own else ""
+        if own and suffix not in found.values():
+            found[keys] = suffix
+    commonest = counts.most_common(1)[0][0]
+    if all_written and len(commonest.names) > 1 and counts.keys() <= {commonest, *found}:
+        found[commonest] = ""
+    return found
 
 
 def entries_of(value: ir.Expr) -> tuple[Keys, list[ir.Expr]] | None:
@@ -114,14 +146,25 @@ def entries_of(value: ir.Expr) -> tuple[Keys, list[ir.Expr]] | None:
 
 
 def port_calls(program: ir.Program) -> Iterator[ir.PortCall]:
+    return (node for node in _nodes(program) if isinstance(node, ir.PortCall))
+
+
+def _nodes(program: ir.Program) -> Iterator[facts.Node]:
     bodies = (one.body for module in program.workers.values() for one in module.functions)
-    nodes = facts.walk(statement for body in bodies for statement in body)
-    return (node for node in nodes if isinstance(node, ir.PortCall))
+    return facts.walk(statement for body in bodies for statement in body)
 
 
 def _arguments(program: ir.Program) -> Iterator[tuple[_Place, ir.Expr]]:
-    for call in port_calls(program):
-        yield from (((call.target, at), arg) for at, arg in enumerate(call.args))
+    return (found for node in _nodes(program) for found in _places(node))
+
+
+def _places(node: facts.Node) -> Iterator[tuple[_Place, ir.Expr]]:
+    match node:
+        case ir.PortCall(target, args):
+            yield from (((target, at), arg) for at, arg in enumerate(args))
+        case ir.NewJob(str(worker), args, options, batch=False):
+            given = enumerate(filter(None, (args, options)))
+            yield from (((ir.Ref(worker, "new", 0), at), arg) for at, arg in given)
 
 
 def _module(value: ir.Expr) -> str | None:
@@ -130,10 +173,14 @@ def _module(value: ir.Expr) -> str | None:
 
 
 def _suffix(module: str, given: set[str | None]) -> str:
-    others = [f".{other}" for other in given - {module} if other]
     if given <= {module}:
         return ""
+    return "For" + literals.exported(shortest_ending(module, filter(None, given)))
+
+
+def shortest_ending(module: str, among: Iterable[str]) -> str:
+    """The last segments of a module's name, as many as tell it from the others."""
+    others = [f".{other}" for other in among if other != module]
     segments = module.split(".")
-    endings = (segments[start:] for start in reversed(range(len(segments))))
-    own = (e for e in endings if not any(other.endswith("." + ".".join(e)) for other in others))
-    return "For" + "".join(map(literals.exported, next(own, segments)))
+    endings = (".".join(segments[start:]) for start in reversed(range(len(segments))))
+    return next((e for e in endings if not any(one.endswith(f".{e}") for one in others)), module)

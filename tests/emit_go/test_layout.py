@@ -74,6 +74,5 @@ def test_long_text_is_split_without_loss():
     rng = random.Random(2)
     for _ in range(300):
         text = "".join(rng.choices(("word", " ", "  ", "\n", "x" * 90), (9, 9, 1, 1, 0.2), k=80))
-        assert "".join(piece.text[1:-1] for piece in values.pieces(text)) == text.replace(
-            "\n", "\\n"
-        )
+        inside = (piece.text[1:-1].replace("\\n", "\n") for piece in values.pieces(text))
+        assert "".join(inside) == text

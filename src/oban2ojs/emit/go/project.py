@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from oban2ojs import resources
 from oban2ojs.emit import homes
 from oban2ojs.emit.go import bodies, comments, literals, mentions, producers, support
+from oban2ojs.emit.go.app import PATH as APP_PATH
 from oban2ojs.emit.go.literals import exported, string
 from oban2ojs.emit.go.models import Models
 from oban2ojs.emit.go.ports import Ports
@@ -62,10 +63,10 @@ def render(
     survey: Survey, package: str, on_disk: Mapping[str, str], kept: Collection[str]
 ) -> list[OutputFile]:
     has_calls = homes.has_calls(survey.program, bool(kept))
-    files = [
-        *bodies.render(survey.program, survey.plan, package, on_disk, kept),
-        *_generated_files(survey, package, [on_disk[path] for path in kept], has_calls),
-    ]
+    files = bodies.render(survey.program, survey.plan, package, on_disk, kept)
+    # Kept code may make a job through a function that stays in the package app.
+    staying = [one.text for one in files if kept and one.path == APP_PATH]
+    files += _generated_files(survey, package, [*(on_disk[p] for p in kept), *staying], has_calls)
     if has_calls:
         files.append(OutputFile(f"internal/calls/{homes.FILE_NAME}", homes.text(survey.program)))
     # Workflows that it has started may still be running.

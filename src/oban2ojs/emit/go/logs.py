@@ -7,6 +7,7 @@ from oban2ojs.emit.go import holding
 from oban2ojs.emit.go import syntax as go
 from oban2ojs.ir import facts
 from oban2ojs.ir import types as ty
+from oban2ojs.passes.inference import lattice
 
 _LEVELS = {
     "debug": "Debug",
@@ -38,9 +39,11 @@ def as_slog(node: facts.Node) -> LogCall | None:
 
 
 def _uninspected(value: ir.Expr) -> ir.Expr:
-    """Logger's formatter needs text, where `slog` takes any value."""
+    """`slog` takes any value, but its JSON handler would not hide a struct's redacted fields."""
     match value:
-        case ir.LibraryCall(("Kernel", "inspect", 1), (inner,)):
+        case ir.LibraryCall(("Kernel", "inspect", 1), (inner,)) if not any(
+            part is ty.ANY or isinstance(part, ty.Struct) for part in lattice.parts(inner.type)
+        ):
             return inner
     return value
 

@@ -10,7 +10,7 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, TypeAlias
 
 from .conversion import normalize
-from .errors import WrongValue
+from .errors import WrongValue, failure
 from .type_text import parsed
 from .values import (
     Atom,
@@ -98,7 +98,9 @@ def check_args(handler: Callable[..., object], args: Term) -> None:
     for declared in filter(typing.is_typeddict, typing.get_args(annotation)):
         _, kinds, required = described(declared)
         if missing := [name for name in required if name not in args]:
-            raise WrongValue(f'the job has no arg "{missing[0]}"')
+            # The head of `perform` asks for it, so this is the error that Oban recorded.
+            message = f'the job has no arg "{missing[0]}"'
+            raise failure("FunctionClauseError", message=message)
         for name in kinds.keys() & args.keys():
             checked_as(args[name], kinds[name], f'the job\'s arg "{name}"')
 

@@ -86,7 +86,7 @@ def test_docs_specs_and_struct_fields():
     assert (found.doc, found.is_exception, list(found.struct)) == ("Hi", True, ["a", "b"])
     assert index.fold(*found.struct["b"]) == 2
     assert found.function("f", 1).doc == "F"
-    assert index.text(found.function("f", 1).spec) == "f(x) :: x when x: t"
+    assert index.text(found.function("f", 1).specs[0]) == "f(x) :: x when x: t"
     assert set(index.module("S").struct) == {"id", "n", "user", "user_id", "inserted_at"}
 
 

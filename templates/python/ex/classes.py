@@ -3,7 +3,14 @@
 import sys
 from collections.abc import Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, Annotated, ClassVar, Self, TypeAlias, dataclass_transform
+from typing import (
+    TYPE_CHECKING,
+    Annotated,
+    ClassVar,
+    Self,
+    TypeAlias,
+    dataclass_transform,
+)
 
 from .conformance import RECORDS, checked_as, described
 from .conversion import elixir_times, native_times, with_decimals

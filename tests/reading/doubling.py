@@ -90,6 +90,7 @@ OTHERS = {
     ),
     "functions": using("f30()", chain("defp f0, do: 1", "defp fN, do: [fP(), fP()]")),
     "a pipe": using("1" + " |> twice()" * 30, "defp twice(x), do: [x, x]"),
+    "a pipe of the library's": using("[1]" + " |> Enum.split(1) |> List.wrap()" * 30),
     "a backoff": {
         "lib/big.ex": worker(
             "Big",

@@ -72,7 +72,7 @@ class Body(Values):
     def _assign(self, var: ir.Var, type: Type) -> None:
         self.give(var, type)
         if self.facts is not None and (var.mutable or var in self.facts):
-            self.facts = {**self.facts, var: type}
+            self.facts = {**self.facts, var: lattice.meet(lattice.bounded(type), var.type)}
 
     def _statement(self, node: ir.Statement) -> ir.Statement:
         match node:

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
+from itertools import islice
 
 from oban2ojs.ir import types as ty
 from oban2ojs.ir.types import ANY, NEVER, Type
 
 # Past these, a type is widened. They make every chain of ever wider types end.
 _DEEPEST = 7
+_MOST_PARTS = 400
 _MOST_ATOMS = 24
 _MOST_MEMBERS = 32
 
@@ -230,13 +232,20 @@ def parts(type: Type) -> Iterator[Type]:
 
 @lru_cache(maxsize=65536)
 def bounded(type: Type, depth: int = _DEEPEST) -> Type:
-    """The type, widened where it is nested too deeply."""
+    """The type, widened where it is nested too deeply, and further if it is still too large."""
+    found = _cut(type, depth)
+    is_large = next(islice(parts(found), _MOST_PARTS, None), None) is not None
+    return bounded(found, depth - 1) if is_large and depth else found
+
+
+@lru_cache(maxsize=65536)
+def _cut(type: Type, depth: int) -> Type:
     if isinstance(type, ty.Basic | ty.Named):
         return type
     if depth == 0 and not isinstance(type, ty.Union):
         return ty.Struct(type.name) if isinstance(type, ty.Struct) else ANY
     inner = depth if isinstance(type, ty.Union) else depth - 1
-    return mapped(type, lambda one: bounded(one, inner))
+    return mapped(type, lambda one: _cut(one, inner))
 
 
 @lru_cache(maxsize=65536)

@@ -173,7 +173,7 @@ class Values(ABC):
             type = apply(0, *(one.type for one in values[1:]))
         else:
             given = library_types.Arguments(values, apply, self.world.model)
-            type = library_types.result(node.target, given)
+            type = lattice.bounded(library_types.result(node.target, given))
             self._note_change(node.target, values)
         for at in closures.keys() - applied:
             values[at] = self.value(written[at])

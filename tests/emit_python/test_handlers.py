@@ -47,7 +47,7 @@ PLAIN_FORMS = {
     ),
     "defp f(a) do\nb = Shop.get(a)\nb\nend": "return shop.get(a)",
     "defp f(a), do: with(:ok <- Shop.get(a), do: :ok)": "return shop.get(a)",
-    'defp f(a), do: a["x"] || a["y"]': 'return ex.or_else(ex.get(a, "x"), ex.get(a, "y"))',
+    'defp f(a), do: a["x"] || a["y"]': 'return ex.or_else(fields.get("x"), fields.get("y"))',
     "defp f(a), do: [a.id, a.name || Shop.name()]": (
         'return [field(a, "id"), ex.or_call(field(a, "name"), shop.name)]'
     ),

@@ -3,7 +3,7 @@
 import re
 
 from oban2ojs import ir
-from oban2ojs.ecto.query_shapes import shape_of
+from oban2ojs.ecto.query_shapes import Shape, shape_of
 from oban2ojs.ir import types as ty
 from oban2ojs.ir.types import ANY, NEVER, Type
 from oban2ojs.passes.inference import lattice, parts
@@ -90,6 +90,8 @@ def of_library(models: parts.Models, called: ir.Ref, args: tuple[Type, ...]) -> 
             data = _record(first)
             is_kept = all(_stays(models, data, *change) for change in _uncast(name, args))
             return ty.Struct(CHANGESET, (("data", data if is_kept else ANY),))
+        case "Ecto", "assoc" if isinstance(first, ty.Struct) and len(args) == 2:
+            return _associated(parts.fetched(models, ty.Struct(first.name), args[1]))
         case "Ecto.Changeset", "traverse_errors":
             return ty.Dict(ty.ATOM, ANY)
         case "Ecto.UUID", "generate" | "autogenerate" | "cast!" | "load!":
@@ -101,6 +103,13 @@ def of_library(models: parts.Models, called: ir.Ref, args: tuple[Type, ...]) -> 
         case "Ecto.Enum", "values":
             return ty.List(ty.ATOM)
     return None
+
+
+def _associated(field: Type) -> Type:
+    """The query for the rows of an association."""
+    loaded = (case for case in cases(field) if case not in (ty.NIL, ty.NOT_LOADED))
+    row = union(case.item if isinstance(case, ty.List) else case for case in loaded)
+    return Shape(row, joins=None).type if isinstance(row, ty.Struct) else ANY
 
 
 def _uncast(name: str, args: tuple[Type, ...]) -> list[tuple[parts.Key, Type]]:

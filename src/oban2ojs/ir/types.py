@@ -28,6 +28,7 @@ class Basic(enum.Enum):
     NAIVE_DATETIME = "NaiveDateTime"
     UTC_DATETIME = "DateTime"  # one in another zone is ANY
     DECIMAL = "Decimal"
+    MAP_SET = "MapSet"
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,7 +122,7 @@ Type: TypeAlias = (
 ANY, NIL, TRUE, FALSE = Basic.ANY, Basic.NIL, Basic.TRUE, Basic.FALSE
 INT, INTEGER, FLOAT = Basic.INT, Basic.INTEGER, Basic.FLOAT
 TEXT, BINARY, ATOM, JSON = Basic.TEXT, Basic.BINARY, Basic.ATOM, Basic.JSON
-DATE, TIME, DECIMAL = Basic.DATE, Basic.TIME, Basic.DECIMAL
+DATE, TIME, DECIMAL, MAP_SET = Basic.DATE, Basic.TIME, Basic.DECIMAL, Basic.MAP_SET
 NAIVE_DATETIME, UTC_DATETIME = Basic.NAIVE_DATETIME, Basic.UTC_DATETIME
 NEVER = Union(frozenset())  # of code that always raises
 BOOLEAN = Union(frozenset({TRUE, FALSE}))

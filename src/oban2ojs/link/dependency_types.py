@@ -16,6 +16,7 @@ _STRUCTS: dict[str, dict[str, Type]] = {
     "Ecto.Changeset": {"valid?": ty.BOOLEAN, "data": ANY, "changes": _MAP, "errors": _LIST},
     "Finch.Response": {"status": _STATUS, "body": ANY, "headers": ANY},
     "HTTPoison.Response": {"status_code": _STATUS, "body": ANY, "headers": ANY},
+    "Oban.Job": dict.fromkeys(("id", "args", "queue", "state", "conflict?"), ANY),
     "Req.Response": {"status": _STATUS, "body": ANY, "headers": ANY},
     "Tesla.Env": {"status": _STATUS, "body": ANY, "headers": ANY},
     "Swoosh.Email": dict.fromkeys(

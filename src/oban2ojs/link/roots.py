@@ -10,7 +10,7 @@ from oban2ojs import ir
 from oban2ojs.elixir.index import Index
 from oban2ojs.elixir.modules import Function, Module
 from oban2ojs.elixir.walk import walk
-from oban2ojs.lower import args_schema, functions
+from oban2ojs.lower import args_schema, functions, self_calls
 from oban2ojs.lower.nodes import Untranslatable
 from oban2ojs.lower.translation import Translation
 from oban2ojs.lower.units import Unit
@@ -84,7 +84,11 @@ def _entry(translation: Translation, unit: Unit, worker: Worker, refusal: str | 
         if stays and source.clauses and whole(translation.index, unit):
             adapt = functions.kept_entry
         elif source.arity == 1 and unit.args_schema is None:
-            return unit.request(source, _THE_JOB)
+            if unit.module.function(self_calls.NAME, 1) is None:
+                unit.on_args = self_calls.on_args(source)
+            if not unit.on_args:
+                return unit.request(source, _THE_JOB)
+            adapt = functions.lower_adapted
         else:
             adapt = functions.lower_adapted
         lower = partial(adapt, translation.outside, source, worker.callback[1])

@@ -78,6 +78,11 @@ def translated(
             args = [arg if is_pure(arg) else b.hold(arg) for arg in args]
         args.insert(position, default)
     unit = outside.unit(function.module) if outside.is_translated(function.module) else b.unit
+    if unit is b.unit and (form := unit.on_args) and function is form.perform:
+        job = args[0]
+        own = ir.JobField(job.job, "args") if isinstance(job, ir.JobStruct) else form.args_of(job)
+        if own:
+            return ir.Call(unit.request(form.function, names=("args",)), (own,))
     # Code that knows its argument to be the job expects args as its own worker gets them.
     same_args = unit is b.unit or not (unit.args_schema or b.unit.args_schema)
     with_job = tuple(

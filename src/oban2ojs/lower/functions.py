@@ -39,7 +39,7 @@ def lower(request: Request, frame: Frame) -> ir.Function:
 
 
 def lower_adapted(outside: Outside, source: Function, arity: int, frame: Frame) -> ir.Function:
-    """An entry that takes more than the job, or takes it cast to an `args_schema`."""
+    """An entry that takes more than the job, takes it cast to an `args_schema`, or hands it on."""
     job = given = ir.Var("job", ir.Kind.JOB)
     preamble: list[ir.Statement] = []
     if frame.unit.args_schema is not None:
@@ -48,7 +48,7 @@ def lower_adapted(outside: Outside, source: Function, arity: int, frame: Frame) 
     args: list[matching.Subject | ir.JobStruct] = [ir.JobStruct(given)]
     if arity == 2:
         args.insert(0, ir.JobField(given, "args"))
-    if arity == source.arity or not source.clauses:
+    if (arity == source.arity and not frame.unit.on_args) or not source.clauses:
         return _function(frame, source, (job,), args, *preamble)
     b = Builder(frame, source.clauses[0].scope)
     b.emit(*preamble)

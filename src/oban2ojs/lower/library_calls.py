@@ -31,6 +31,8 @@ def lower(outside: Outside, b: Builder, ref: ir.Ref, call: t.Call, to: Destinati
         return ir.Atom(b.index.env)
     if ref.module == "Enum" and (looped := loops.enum_call(b, call, to)):
         return looped
+    if ref == ("Stream", "run", 1) and (looped := loops.run_at_once(b, call.args[0], to)):
+        return looped
     if ref.module == "Logger":
         call = replace(call, args=tuple(map(_without_thunk, call.args)))
     args = arguments(b, call)

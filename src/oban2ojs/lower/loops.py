@@ -67,6 +67,14 @@ def enum_call(b: Builder, call: t.Call, to: Destination) -> ir.Expr | None:
     return result
 
 
+def run_at_once(b: Builder, stream: t.Term, to: Destination) -> ir.Expr | None:
+    """The value of `Stream.run`, as a loop if it is given `Stream.each`."""
+    match stream:
+        case t.Call(t.Term() as receiver, "each") if b.scope.resolve(receiver) == "Stream":
+            return enum_call(b, stream, to)
+    return None
+
+
 def _is_one_expression(function: t.Fn) -> bool:
     match function.clauses:
         case (t.Clause((t.Var(),), None, body),) if len(statements(body)) == 1:

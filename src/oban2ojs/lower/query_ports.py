@@ -61,7 +61,8 @@ def _port(
     ]
     action = f"{query.subject}_query" if verb == "build" else f"{verb}_{query.subject or 'rows'}"
     function = b.frame.ref.name.rstrip("!?").removesuffix("_query")
-    name = action if function in ("perform", "process") else f"{function}_query"
+    is_entry = function in ("perform", "process") or b.unit.is_on_args(b.frame.source)
+    name = action if is_entry else f"{function}_query"
     source = "\n\n".join(dict.fromkeys(["\n".join(query.quotes), *query.helpers]))
     args = [given.value for given in query.inputs]
     doc = "\n".join(meanings)

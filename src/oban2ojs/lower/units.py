@@ -8,6 +8,7 @@ from oban2ojs import ir
 from oban2ojs.elixir.modules import Function, Module
 from oban2ojs.elixir.scope import Bound
 from oban2ojs.lower import spelling
+from oban2ojs.lower.self_calls import NAME, OnArgs
 from oban2ojs.lower.wrappers import Wrappers
 from oban2ojs.model.findings import Note
 from oban2ojs.model.oban import Worker
@@ -35,6 +36,7 @@ class Unit:
     unknown_conf: frozenset[str]  # the parts of `job.conf` that only the running Oban knows
     wrappers: Wrappers | None = None
     args_schema: ir.ArgsSchema | None = None
+    on_args: OnArgs | None = None
     reads_conf: bool = False  # so far; a function is lowered after its first caller
     constants: dict[Bound | Module, ir.Constant] = field(default_factory=dict)
     refs: dict[ir.Ref, None] = field(default_factory=dict)
@@ -46,9 +48,13 @@ class Unit:
     ) -> ir.Ref:
         key = (source, with_job)
         if key not in self._requested:
-            ref = self._requested[key] = self.reserve(source.name, source.arity, bool(with_job))
+            name = NAME if self.is_on_args(source) else source.name
+            ref = self._requested[key] = self.reserve(name, source.arity, bool(with_job))
             self.waiting[ref] = Request(self, ref, source, with_job, names)
         return self._requested[key]
+
+    def is_on_args(self, source: Function | None) -> bool:
+        return self.on_args is not None and source is self.on_args.function
 
     def constant(
         self, origin: Bound | Module, name: str, value: ir.Expr, doc: str = ""

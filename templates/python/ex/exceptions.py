@@ -11,6 +11,7 @@ from .gate import current_run
 from .guards import is_exception
 from .inspection import inspect
 from .messages import message
+from .plain_arguments import plain
 from .values import Atom, Term
 
 _EXIT_REASONS = {
@@ -31,6 +32,7 @@ def _exit_reason(reason: Term) -> str:
     return inspect(reason)
 
 
+@plain
 def format_banner(kind: Term, reason: Term, _stacktrace: Term = None) -> str:
     match kind:
         case Atom.error if is_exception(reason):
@@ -46,6 +48,7 @@ def format_banner(kind: Term, reason: Term, _stacktrace: Term = None) -> str:
     raise function_clause_error()
 
 
+@plain
 def format(kind: Term, reason: Term, stacktrace: Term = None) -> str:
     if stacktrace is not None:
         format_stacktrace(stacktrace)

@@ -5,6 +5,7 @@ from .errors import argument_error, key_error, require
 from .guards import is_atom, is_keyword, is_pair, truthy
 from .inspection import inspect
 from .kernel import identity, keyword_find
+from .plain_arguments import plain, with_named_entry
 from .values import MISSING, Atom, Ok, Term, pair
 
 
@@ -21,14 +22,20 @@ def new(items: Term = MISSING, function: Term = identity) -> list[Term]:
     return options
 
 
-def get(options: Term, name: Term, default: Term = None) -> Term:
+def _find(options: Term, name: Term) -> Term:
     require(isinstance(options, list) and is_atom(name))
-    found = keyword_find(options, name)
+    return keyword_find(options, name)
+
+
+@plain
+def get(options: Term, key: Term, default: Term = None) -> Term:
+    found = _find(options, key)
     return default if found is MISSING else found
 
 
-def has_key(options: Term, name: Term) -> bool:
-    return get(options, name, MISSING) is not MISSING
+@plain
+def has_key(options: Term, key: Term) -> bool:
+    return _find(options, key) is not MISSING
 
 
 def get_lazy(options: Term, name: Term, function: Term) -> Term:
@@ -40,14 +47,17 @@ def get_values(options: Term, name: Term) -> list[Term]:
     return values(take(options, [name]))
 
 
-def fetch(options: Term, name: Term) -> Term:
-    return Ok(get(options, name)) if has_key(options, name) else Atom.error
+@plain
+def fetch(options: Term, key: Term) -> Term:
+    found = _find(options, key)
+    return Atom.error if found is MISSING else Ok(found)
 
 
-def fetch_or_raise(options: Term, name: Term) -> Term:
-    if not has_key(options, name):
-        raise key_error(name, options)
-    return get(options, name)
+@plain
+def fetch_or_raise(options: Term, key: Term) -> Term:
+    if (found := _find(options, key)) is MISSING:
+        raise key_error(key, options)
+    return found
 
 
 def keys(options: Term) -> list[Term]:
@@ -84,10 +94,12 @@ def delete(options: Term, name: Term) -> list[Term]:
     return drop(options, [name]) if has_key(options, name) else list(options)
 
 
+@with_named_entry
 def put(options: Term, name: Term, value: Term) -> list[Term]:
     return [pair(name, value), *delete(options, name)]
 
 
+@with_named_entry
 def put_new(options: Term, name: Term, value: Term) -> list[Term]:
     return put_new_lazy(options, name, lambda: value)
 

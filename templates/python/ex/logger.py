@@ -1,18 +1,20 @@
 """Logger, on top of `logging`. A record's `metadata` attribute holds the Elixir metadata."""
 
 import logging
+import re
 import sys
 import traceback
 
-from .chars import to_string
+from .chars import text, to_string
 from .conversion import elixir_times
 from .errors import require
 from .gate import current_run
-from .guards import is_keyword
+from .guards import is_atom, is_keyword
 from .inspection import inspect
 from .values import MISSING, Atom, Struct, Term, pair
 
 _log = logging.getLogger(__name__.partition(".")[0])
+_FIELD = re.compile("%(?:([sr])|%)")
 _LEVELS = {
     Atom.debug: logging.DEBUG,
     **dict.fromkeys((Atom.info, Atom.notice), logging.INFO),
@@ -47,9 +49,27 @@ def _trace() -> str:
     return "\n" + "".join(traceback.format_tb(failure.__traceback__)).rstrip()
 
 
-def log(level: Term, message: Term, details: Term = (), /, **named: Term) -> Term:
+def _formatted(message: Term, values: tuple[Term, ...], has_metadata: bool) -> tuple[Term, Term]:
+    """The message with its values, and any metadata that is given in their place."""
+    first = values[0] if values else ()
+    has_entries = not has_metadata and len(values) == 1 and first and _is_metadata(first)
+    if has_entries or not (values and isinstance(message, str) and _FIELD.search(message)):
+        return message, first
+    left = iter(values)
+    shown = {"%s": text, "%r": inspect}
+    return _FIELD.sub(lambda at: shown[at[0]](next(left, None)) if at[1] else "%", message), ()
+
+
+def _is_metadata(value: Term) -> bool:
+    is_map = isinstance(value, dict) and not isinstance(value, Struct)
+    return all(map(is_atom, value)) if is_map else is_keyword(value)
+
+
+def log(level: Term, message: Term, /, *values: Term, **named: Term) -> Term:
+    """`%s` in the message is `#{value}`, and `%r` is `#{inspect(value)}`."""
     require(isinstance(level, Atom) and level in _LEVELS)
     if _log.isEnabledFor(_LEVELS[level]):
+        message, details = _formatted(message, values, bool(named))
         found = current_run().log_metadata | _entries(details) | _of_names(named)
         if callable(message):
             message = message()
@@ -61,24 +81,24 @@ def log(level: Term, message: Term, details: Term = (), /, **named: Term) -> Ter
     return Atom.ok
 
 
-def debug(message: Term, details: Term = (), /, **named: Term) -> Term:
-    return log(Atom.debug, message, details, **named)
+def debug(message: Term, /, *values: Term, **named: Term) -> Term:
+    return log(Atom.debug, message, *values, **named)
 
 
-def info(message: Term, details: Term = (), /, **named: Term) -> Term:
-    return log(Atom.info, message, details, **named)
+def info(message: Term, /, *values: Term, **named: Term) -> Term:
+    return log(Atom.info, message, *values, **named)
 
 
-def warning(message: Term, details: Term = (), /, **named: Term) -> Term:
-    return log(Atom.warning, message, details, **named)
+def warning(message: Term, /, *values: Term, **named: Term) -> Term:
+    return log(Atom.warning, message, *values, **named)
 
 
-def error(message: Term, details: Term = (), /, **named: Term) -> Term:
-    return log(Atom.error, message, details, **named)
+def error(message: Term, /, *values: Term, **named: Term) -> Term:
+    return log(Atom.error, message, *values, **named)
 
 
-def critical(message: Term, details: Term = (), /, **named: Term) -> Term:
-    return log(Atom.critical, message, details, **named)
+def critical(message: Term, /, *values: Term, **named: Term) -> Term:
+    return log(Atom.critical, message, *values, **named)
 
 
 def metadata(details: Term = MISSING, /, **named: Term) -> Term:

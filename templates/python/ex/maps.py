@@ -5,6 +5,7 @@ from .errors import argument_error, key_error, require
 from .guards import is_pair, need_map, truthy
 from .kernel import identity, length
 from .order import entries, same
+from .plain_arguments import with_named_entry
 from .values import MISSING, STRUCT, Atom, Ok, Term, as_map, changed, key, pair
 
 
@@ -63,10 +64,12 @@ def fetch_or_raise(mapping: Term, name: Term) -> Term:
     return get(mapping, name)
 
 
+@with_named_entry
 def put(mapping: Term, name: Term, value: Term) -> Term:
     return changed(need_map(mapping), {key(name): value})
 
 
+@with_named_entry
 def put_new(mapping: Term, name: Term, value: Term) -> Term:
     return mapping if has_key(mapping, name) else put(mapping, name, value)
 
@@ -99,7 +102,10 @@ def get_and_update(mapping: Term, name: Term, function: Term) -> Term:
     return pair(step[0], put(mapping, name, step[1]))
 
 
-def merge(left: Term, right: Term, resolve: Term = MISSING) -> Term:
+def merge(left: Term, right: Term = MISSING, resolve: Term = MISSING, /, **named: Term) -> Term:
+    """Keyword arguments stand for a map with those atoms as its keys."""
+    if right is MISSING:
+        right = {Atom(name): value for name, value in named.items()}
     merged = need_map(left) | need_map(right)
     if resolve is not MISSING:
         for name, value in entries(right):

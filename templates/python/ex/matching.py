@@ -6,7 +6,7 @@ from typing import TypeGuard
 from .enumerable import iterate
 from .errors import match_error, require
 from .guards import is_binary, is_integer, is_struct
-from .kernel import has_key
+from .kernel import get, has_key
 from .order import same
 from .values import Ok, Term, binary, module, raw
 
@@ -86,3 +86,20 @@ def has_prefix(value: Term, prefix: str) -> bool:
 def after_prefix(value: Term, prefix: str) -> Term:
     """What `prefix <> rest` binds."""
     return binary(raw(value).removeprefix(raw(prefix)))
+
+
+class _NoMapping(dict[str, Term]):
+    def __init__(self, value: Term) -> None:
+        self._value = value
+
+    def get(self, name: str, default: Term = None, /) -> Term:
+        return get(self._value, name, default)
+
+
+def mapping(value: Term) -> dict[str, Term]:
+    """What has `.get("name")` for `value["name"]`. That raises wherever Elixir's would."""
+    return value if type(value) is dict else _NoMapping(value)
+
+
+def mappings(enumerable: Term) -> Iterator[dict[str, Term]]:
+    return map(mapping, iterate(enumerable))

@@ -9,7 +9,7 @@ from .values import Atom, Term, module
 
 _Parameters = ParamSpec("_Parameters")
 _Result = TypeVar("_Result")
-_ATOMS = ("unit", "app", "key")
+_ATOMS = ("unit", "app", "key", "kind")
 
 
 def plain(function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Result]:
@@ -20,6 +20,16 @@ def plain(function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Re
     def run(*arguments: _Parameters.args, **named: _Parameters.kwargs) -> _Result:
         atoms = {name: _atom(named[name]) for name in _ATOMS if name in named}
         return call(*map(elixir_times, arguments), **named | atoms)
+
+    return run
+
+
+def with_named_entry(function: Callable[[Term, Term, Term], Term]) -> Callable[..., Term]:
+    """`put(values, paid=True)` is `put(values, Atom.paid, True)`."""
+
+    @wraps(function)
+    def run(values: Term, /, *entry: Term, **named: Term) -> Term:
+        return function(values, *entry, *(one for k, v in named.items() for one in (Atom(k), v)))
 
     return run
 

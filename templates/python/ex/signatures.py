@@ -6,7 +6,7 @@ from inspect import Parameter, signature
 from .conformance import checked_as
 from .conversion import elixir_times, native_times
 from .definitions import REPO_RESULTS
-from .errors import NotPorted
+from .errors import NotPorted, Raised
 from .guards import is_keyword
 from .port_strings import PORT_STRINGS
 from .spelling import TAGGED, as_atom, as_string, converted, places
@@ -27,6 +27,9 @@ class Signature:
         self._function, self._port = function, f"the port {facts['port']}"
         self._of_schema = REPO_RESULTS.get(facts["port"], "")
         self._params, self._result, self._use = facts["params"], facts["result"], facts["use"]
+        self._makes_exception = self._result[:1] == ["struct"] and (
+            facts["port"] == f"{self._result[1]}.exception/1"
+        )
         self._strings = places(PORT_STRINGS.get(name, ("", ()))[1])
         self._has_keywords = bool(self._params) and _is_keywords(self._params[-1])
         own = signature(function).parameters.values()
@@ -86,6 +89,8 @@ class Signature:
             return None
         source = f"the result of {self._port}"
         value = checked_as(value, self._result, source)
+        if self._makes_exception:
+            return Raised(value)
         if self._of_schema and (schema := _schema_of(arguments[0])):
             checked_as(value, parsed(self._of_schema.replace("*", f"%{schema}{{}}")), source)
         return None if value is Atom.ok and self._ok_is_none else native_times(value, self._result)

@@ -9,6 +9,7 @@ from .duration import to_milliseconds
 from .errors import argument_error, require
 from .guards import is_atom, is_integer, is_pair
 from .inspection import inspect
+from .plain_arguments import plain
 from .values import Atom, Term, struct_name
 
 _MILLISECONDS = {
@@ -69,9 +70,11 @@ def convert_time_unit(count: Term, source: Term, target: Term) -> Term:
     return count * per_second(target) // per_second(source)
 
 
+@plain
 def monotonic_time(unit: Term = Atom.native) -> Term:
     return convert_time_unit(time.monotonic_ns(), Atom.nanosecond, unit)
 
 
+@plain
 def system_time(unit: Term = Atom.native) -> Term:
     return convert_time_unit(time.time_ns(), Atom.nanosecond, unit)

@@ -1,6 +1,7 @@
 """The Elixir values that Python has no type for: atoms, tagged tuples, structs and map keys."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from datetime import datetime
 from functools import cache
 from importlib import import_module, util
 from typing import (
@@ -233,7 +234,7 @@ def load_models() -> None:
         import_module(f"{project}.models")
 
 
-class _Calendar(Struct):
+class _OfLibrary(Struct):
     """Every `Struct` with the name of a subclass is an instance of it."""
 
     __slots__ = ()
@@ -242,6 +243,14 @@ class _Calendar(Struct):
     def __init_subclass__(cls) -> None:
         cls._module = module(cls.__name__)
         MODELS[cls._module] = cls
+
+
+class MapSet(_OfLibrary):
+    """`%MapSet{}`, which the module `map_set` works on."""
+
+
+class _Calendar(_OfLibrary):
+    __slots__ = ()
 
     def native(self) -> Term:
         """As Python's own, which becomes this very value again if it goes back to a handler."""
@@ -264,6 +273,13 @@ class NaiveDateTime(_Calendar):
 
 class DateTime(_Calendar):
     """`%DateTime{}`, which has a precision where a `datetime` has none."""
+
+    @staticmethod
+    def of(moment: datetime | None) -> Term:
+        """With six decimals, as Oban and `utc_now` give a time."""
+        from .conversion import normalize, with_decimals  # conversion.py needs this module
+
+        return normalize(with_decimals(moment))
 
 
 def new_struct(name: str, /, **fields: Term) -> Struct:

@@ -70,7 +70,7 @@ class Job(Generic[_Args]):
 
     def struct(self, **others: Any) -> ex.Struct:
         fields = {name: getattr(self, name) for name in _SAME_IN_STRUCT + _OF_ATTEMPTS}
-        fields |= {name: _in_microseconds(getattr(self, name)) for name in _TIMES}
+        fields |= {name: ex.DateTime.of(getattr(self, name)) for name in _TIMES}
         fields |= dict.fromkeys(_VIRTUAL) | {"conflict?": self.conflict} | others
         return PartlyKnown("Oban.Job", {ex.Atom(name): value for name, value in fields.items()})
 
@@ -173,11 +173,6 @@ def _ending(record: Record) -> Record:
     ended_at = record.get("cancelled_at") or record.get("completed_at")
     is_over = ended_at and record["state"] in _ENDINGS
     return {f"{record['state']}_at": moment(ended_at or now())} if is_over else {}
-
-
-def _in_microseconds(time: datetime | None) -> Any:
-    """Oban's times have six decimals, even if all are 0."""
-    return time and ex.update(ex.normalize(time), {ex.Atom.microsecond: (time.microsecond, 6)})
 
 
 def _args(record: Record) -> Record:

@@ -12,7 +12,7 @@ from oban2ojs.emit.go.usage import Member
 from oban2ojs.ir import facts
 from oban2ojs.ir import types as ty
 from oban2ojs.ir.rewrite import with_type
-from oban2ojs.passes.inference import lattice
+from oban2ojs.passes.inference import lattice, parts
 from oban2ojs.stdlib import library
 
 
@@ -81,8 +81,8 @@ def opened(scope: Scope, made: Invocation, var: ir.Var | None = None) -> Split:
         scope.preamble.append(scope.fail(call))
         return Split(Shape(), None, None)
     held = shape.held
-    parts = held.parts if isinstance(held, holding.Several) else filter(None, [held])
-    results = [go.Variable(name, part) for part in parts if isinstance(part, str)]
+    each = held.parts if isinstance(held, holding.Several) else filter(None, [held])
+    results = [go.Variable(name, part) for part in each if isinstance(part, str)]
     err = go.Variable("err", holding.ERROR) if shape.has_error else None
     targets: list[go.Variable | None] = [*results, *filter(None, [err])]
     scope.preamble.append(go.Define(targets, call) if targets else go.Simple("", call))
@@ -289,12 +289,16 @@ def _adapted(scope: Scope, function: ir.Var, wanted: ty.Function) -> go.Expr:
 def _library_call(scope: Scope, node: ir.LibraryCall, found: fallible.Variant) -> Invocation:
     context: list[go.Expr] = [scope.context] * library.has(node.target, "context")
     entry = library.entry(node.target)
-    held = operators.RESULTS[entry.result]
+    name, held = f"{entry.go_package}.{found.name}", operators.RESULTS[entry.result]
+    type = node.type
+    if found.is_result:
+        type = parts.element(lattice.meet(type, ty.tagged("ok", ty.ANY)), 1)
+    wanted = scope.holder(type)
+    if held in (go.ANY, go.LIST) and (holding.has_model(wanted) or wanted in holding.MOMENTS):
+        name, held = f"{name}{fallible.TYPED}[{wanted}]", wanted
     shape = shapes.plain(node.type, held, raises=True)
     if found.is_result:
-        shape = Shape(go.ANY, True, frozenset({"error"}), found.raises)
+        shape = Shape(held, True, frozenset({"error"}), found.raises, type=type)
     arguments = context + scope.each(node.args)
-    call = go.Call(
-        go.Name(f"{entry.go_package}.{found.name}"), arguments, shape.results, gives="value"
-    )
-    return Invocation(call, shape)
+    gives = holding.name_for(held) or "value"
+    return Invocation(go.Call(go.Name(name), arguments, shape.results, gives=gives), shape)

@@ -145,9 +145,6 @@ class Expressions(Scope):
     def _library_call(self, node: ir.LibraryCall) -> go.Expr:
         if self.can_hoist and (closure := self.symbols.loop_of(node)):
             return loops.enum_call(self, node, closure)
-        if self.can_hoist and self.symbols.has_run(node):
-            self.preamble += go.effects(self.typed(node.args[0]))
-            return values.atom("ok")
         context: list[go.Expr] = [self.context] * library.has(node.target, "context")
         only_calls = library.has(node.target, "eager") or node.target.module == "Stream"
         operands = [
@@ -309,7 +306,7 @@ class Expressions(Scope):
             return go.Call(
                 go.Postfix(job, ".WithArgs"), [go.call(cast, go.Postfix(job, ".Args"))], go.JOB
             )
-        # A job that Elixir code made up may lack these.
+        # A job that untyped code made up may lack these.
         if node.name in _JOB_TIMES and node.job in self.symbols.running_jobs:
             return go.Postfix(job, f".{literals.exported(node.name)}", holding.TIME)
         if node.name in _JOB_FIELDS:

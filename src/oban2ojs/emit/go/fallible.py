@@ -12,6 +12,7 @@ from oban2ojs.model.files import OutputFile
 from oban2ojs.stdlib import library
 
 _RAISING, _FAILING, _RESULT, _CAUGHT = "OrRaise", "OrError", "Result", "WithError"
+TYPED = "As"  # ends the name of a variant that gives its value as a Go type
 _FUNCTION = re.compile(r"^func ([A-Z]\w*)\((.*?)\) (?:\(\w+ )?(\w+)\)? \{", re.M)
 
 
@@ -40,6 +41,8 @@ def _is_pair(case: ty.Type) -> TypeGuard[ty.Tuple]:
 
 def original(name: str) -> str:
     """The function that a variant calls. Any other name is given back."""
+    if name.endswith(tuple(one + TYPED for one in (_FAILING, _RESULT, _CAUGHT))):
+        name = name.removesuffix(TYPED)
     if name.endswith(_FAILING):
         return name.removesuffix(_FAILING) + _RAISING
     return name.removesuffix(_RESULT).removesuffix(_CAUGHT)
@@ -48,7 +51,7 @@ def original(name: str) -> str:
 def may_loop(call: ir.LibraryCall, closure: ir.Closure) -> bool:
     """Whether the closure can be the body of a loop. A `break` must not stand in a `switch`."""
     module, name, arity = call.target
-    if module != ("Stream" if name == "each" else "Enum") or arity != 2 or len(closure.params) != 1:
+    if module != "Enum" or arity != 2 or len(closure.params) != 1:
         return False
     if any(isinstance(node, ir.Try) for node in facts.walk(closure.body)):
         return False
@@ -93,7 +96,9 @@ def render(
                 one.split()[0] + "..." * ("..." in one) for one in parameters.split(",") if one
             )
             call = f"{called}({', '.join(passed)})"
-            functions.append((name, called, parameters, call, result, name.endswith(_RESULT)))
+            is_result = name.removesuffix(TYPED).endswith(_RESULT)
+            result = "T" if name.endswith(TYPED) else result
+            functions.append((name, called, parameters, call, result, is_result))
     if not functions:
         return []
     own = "" if folder == "ex" else "ex."

@@ -55,6 +55,7 @@ class Several(Native):
 
 ERROR = Native("error")  # only one that was returned is ever read as a value
 TIME = Native("time.Time")
+SET = Native("model.Set")
 SCALARS = (go.BOOL, go.INT, go.FLOAT, go.STRING, go.ATOM)
 _BASICS: dict[ty.Type, str] = {
     ty.TRUE: go.BOOL,
@@ -68,6 +69,7 @@ _BASICS: dict[ty.Type, str] = {
     ty.DATE: Native("model.Date"),
     ty.NAIVE_DATETIME: Native("model.NaiveDateTime"),
     ty.DECIMAL: Native("model.Decimal"),
+    ty.MAP_SET: SET,
 }
 # Their `String` is Elixir's `to_string`.
 PRINTABLE = (_BASICS[ty.DATE], _BASICS[ty.NAIVE_DATETIME], _BASICS[ty.DECIMAL])
@@ -198,6 +200,8 @@ def term(value: go.Expr) -> go.Expr:
             return values.tuple_of(list(map(term, elements(value))))
         case go.Call(function=go.Name(text="model.Now")):
             return go.call("ex.DateTimeUtcNow")
+        case go.Call(function=go.Name(text="model.NewSet"), arguments=[]):
+            return go.call("ex.MapSetNew", pure=True)
         case go.Call(function=go.Name(text="model.Today")):
             return go.call("ex.DateUtcToday")
         case go.Call(function=go.Name(text=name), arguments=[inner]) if name == "null.From":

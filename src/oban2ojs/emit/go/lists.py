@@ -52,7 +52,7 @@ def operation(scope: Scope, node: ir.Binary) -> go.Expr | None:
         ):
             test = go.Binary("==", length(scope.listed(items)), values.scalar(0))
             return test if node.operator.startswith("=") else logic.negate(test)
-        case ir.Binary("++") if _is_typed(held := scope.holder(node.type)) and held in (
+        case ir.Binary("++") if holding.item_of(held := scope.holder(node.type)) and held in (
             left,
             right,
         ):

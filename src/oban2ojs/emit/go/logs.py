@@ -1,5 +1,6 @@
 """Which calls of Logger can be plain calls of `slog`."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from oban2ojs import ir
@@ -48,8 +49,14 @@ def _uninspected(value: ir.Expr) -> ir.Expr:
     return value
 
 
-def attribute(value: go.Expr) -> go.Expr:
-    """A list of models would be logged field by field, with those that are redacted."""
+def attribute(reasons: Mapping[go.Expr, tuple[str, go.Expr]], value: go.Expr) -> go.Expr:
+    """`reasons` has the error that each failure's reason came from, whose text shows it too."""
+    match value:
+        case go.Call(go.Name("ex.Inspect"), [inner]) if inner.type == holding.ERROR:
+            return inner
+        case go.Call(go.Name("ex.Inspect"), [inner]) if inner in reasons:
+            return reasons[inner][1]
+    # A list of models would be logged field by field, with those that are redacted.
     is_wrapped = isinstance(value.type, holding.Slice | holding.Many)
     return holding.term(value) if is_wrapped and value.type != "[]string" else value
 

@@ -15,6 +15,8 @@ def loop(scope: Scope, node: ir.Loop) -> go.For:
 
 
 def _header(scope: Scope, var: ir.Var, source: go.Expr) -> go.For:
+    if source.type == holding.SET:
+        source = go.Call(go.Postfix(source, ".Items"), [], go.LIST, pure=True)
     source = lists.walked(source)
     held = holding.item_of(source.type)
     item = scope.declare(var, held or go.ANY)

@@ -27,8 +27,11 @@ _IN_VALUES = (
     "Decimal",
     "Many",
     "NaiveDateTime",
+    "NewSet",
     "Now",
     "ParseDecimal",
+    "Set",
+    "SetOf",
 )
 _MEMBERS = ("ElixirValue", "IsNotLoaded", "LogValue", "Origin", "SetElixirValue", "String")
 _ENUM = re.compile(r"^type (\w+) string$", re.M)

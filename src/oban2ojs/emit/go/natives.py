@@ -3,7 +3,7 @@
 from functools import partial
 
 from oban2ojs import ir
-from oban2ojs.emit.go import constants, holding, lists, literals, logic, texts, times, values
+from oban2ojs.emit.go import constants, holding, lists, literals, logic, sets, texts, times, values
 from oban2ojs.emit.go import syntax as go
 from oban2ojs.emit.go.scope import Scope, settled
 from oban2ojs.ir import facts
@@ -84,6 +84,8 @@ def library_call(scope: Scope, node: ir.LibraryCall) -> go.Expr | None:
             return go.call("ex.Inspect", scope.typed(operand), type=go.STRING)
         case "Atom", "to_string", (operand,) if held == go.ATOM:
             return go.call(go.STRING, scope.converted(operand, held), type=go.STRING, pure=True)
+        case "MapSet", _, _:
+            return sets.library_call(scope, node)
         case "String", _, _:
             return texts.library_call(scope, node)
         case ":timer", _, (_,) if constants.is_duration(node) and node.type is ty.INT:

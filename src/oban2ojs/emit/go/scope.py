@@ -202,7 +202,7 @@ class Scope(ABC):
     def define(self, var: ir.Var, value: go.Expr) -> go.Block:
         """Declares a variable, as a model or a scalar if that is what it holds."""
         wanted, value = self.holder(var.type), settled(value, var.type)
-        is_plain = wanted in (*holding.SCALARS, holding.TIME, *holding.PRINTABLE)
+        is_plain = wanted in (*holding.SCALARS, holding.TIME, holding.SET, *holding.PRINTABLE)
         is_better = holding.has_model(wanted) or (is_plain and not var.synthetic)
         if value.type in (go.ANY, go.LIST) and value is not go.NIL and is_better:
             value = holding.convert(value, wanted)

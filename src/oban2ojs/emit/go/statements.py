@@ -242,7 +242,7 @@ class Translator(Expressions):
         message, *pairs = self.ordered(
             [
                 lambda: values.concatenation(natives.text(self.exact(log.message))),
-                *self.entry_operands(entries, logs.attribute),
+                *self.entry_operands(entries, partial(logs.attribute, self.reasons)),
             ]
         )
         return go.Call(

@@ -1,5 +1,6 @@
 """What the other Go files lean on: the runtime, their atoms, and as much of `ex` as they use."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from functools import cache
@@ -19,6 +20,7 @@ WORKFLOWS = "internal/runtime/stages.go"
 _FOR_WORKFLOWS = (WORKFLOWS, "internal/runtime/workflow.go", "internal/runtime/pro.go")
 _FOR_ENQUEUEING = "internal/runtime/oban.go"
 _FOR_MODELS = "internal/model/values.go"
+_FOR_SETS = "internal/model/set.go"
 _DOCS = ("internal/handlers/doc.go", "internal/ports/doc.go")
 
 
@@ -41,6 +43,10 @@ def render(
         runtime = {path: text for path, text in runtime.items() if "/calls/" not in path}
     if not uses("model") and not any("\npackage model\n" in text for text in fresh):
         del runtime[_FOR_MODELS]
+    if uses("model").isdisjoint(parse(runtime[_FOR_SETS]).declared) and not any(
+        "\npackage model\n" in text and re.search(r"\bSet\b", text) for text in fresh
+    ):
+        del runtime[_FOR_SETS]
     wanted = uses("ex", *runtime.values())
     raising = set(map(fallible.original, wanted))
     library = _ex_files({*wanted, *raising, *_FOR_PORTS})

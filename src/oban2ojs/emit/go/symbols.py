@@ -11,7 +11,7 @@ from oban2ojs.emit.go.literals import unused_name
 from oban2ojs.emit.go.models import Models
 from oban2ojs.emit.go.shapes import Shape
 from oban2ojs.emit.go.stops import Stops, bouncing_calls
-from oban2ojs.emit.go.usage import Member, run_at_once, usage_of
+from oban2ojs.emit.go.usage import Member, usage_of
 from oban2ojs.emit.names import ModuleNames
 from oban2ojs.ir import facts
 from oban2ojs.ir import types as ty
@@ -88,16 +88,15 @@ class Symbols:
         self.unnamed = {
             var: one for usage in self.usage.values() for var, one in usage.unnamed.items()
         }
-        self._run_at_once = dict(
-            pair for function in self.functions.values() for pair in run_at_once(function.body)
-        )
         called = {member for usage in self.usage.values() for member in usage.members}
         for body in program.workers.values():
             self._name_members(body, called)
         self.running_jobs = {
-            one.params[0]
-            for one in self._entries
+            param
+            for one in self.methods
             if isinstance(one, ir.Function) and not one.is_untyped
+            for param in one.params
+            if param.kind is ir.Kind.JOB
         }
         self.rescued = self._under_a_try()
         self.with_log_metadata = {
@@ -206,19 +205,14 @@ class Symbols:
     def loop_of(self, call: ir.LibraryCall) -> ir.Closure | None:
         """The body of a call that becomes a loop, so that errors can return and types stay."""
         closure = self._as_body(call)
-        if not closure or call in self._run_at_once:
-            return closure
+        if not closure:
+            return None
         is_typed = isinstance(self.models.holder(call.args[0].type), holding.Slice | holding.Many)
         return closure if is_typed or self.can_raise(closure.body) else None
 
-    def has_run(self, call: ir.LibraryCall) -> bool:
-        """Whether it is the `Stream.run` of a stream that became a loop."""
-        return any(run is call and self._as_body(one) for one, run in self._run_at_once.items())
-
     def _as_body(self, call: ir.LibraryCall) -> ir.Closure | None:
         closure = self.closure_of(call.args[-1]) if call.args else None
-        is_lazy = call.target.module == "Stream" and call not in self._run_at_once
-        return closure if closure and not is_lazy and fallible.may_loop(call, closure) else None
+        return closure if closure and fallible.may_loop(call, closure) else None
 
     def _raises(self, node: facts.Node) -> bool:
         if isinstance(node, ir.LibraryCall):

@@ -1,8 +1,7 @@
 """What each function or constant mentions, from which its Go signature follows."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from itertools import pairwise
 
 from oban2ojs import ir
 from oban2ojs.emit.go import logs
@@ -58,28 +57,3 @@ def usage_of(member: Member, functions: Mapping[ir.Ref, ir.Function], stops: Sto
             case ir.Hole() | ir.PortCall() | ir.Apply():
                 usage.needs_context = True
     return usage
-
-
-def run_at_once(body: ir.Block) -> Iterator[tuple[ir.LibraryCall, ir.LibraryCall]]:
-    """Each `Stream.each` with the `Stream.run` that comes straight after it."""
-    for block in (body, *(one for node in facts.walk(body) for one in _blocks(node))):
-        for pair in pairwise(one for one in block if not isinstance(one, ir.Comment)):
-            match pair:
-                case (
-                    ir.Assign(var, ir.LibraryCall(("Stream", "each", 2)) as each),
-                    ir.Evaluate(ir.LibraryCall(("Stream", "run", 1), (given,)) as run)
-                    | ir.Return(ir.LibraryCall(("Stream", "run", 1), (given,)) as run),
-                ) if given is var and var.uses == 1 and not var.mutable:
-                    yield each, run
-    for node in facts.walk(body):
-        match node:
-            case ir.LibraryCall(
-                ("Stream", "run", 1), (ir.LibraryCall(("Stream", "each", 2)) as each,)
-            ):
-                yield each, node
-
-
-def _blocks(node: facts.Node) -> Iterable[ir.Block]:
-    if isinstance(node, ir.Closure):
-        return [node.body]
-    return facts.blocks(node) if isinstance(node, ir.Statement) else ()

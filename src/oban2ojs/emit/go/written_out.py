@@ -116,8 +116,9 @@ def _suffixes(counts: Counter[Keys], all_written: bool) -> dict[Keys, str]:
     found: dict[Keys, str] = {}
     for keys, _ in counts.most_common():
         own = [name for name in keys.names if len(keys.names) == 1 or sharing[name] == 1]
-        suffix = "With" + literals.exported(own[0]).removeprefix("With") if own else ""
-        if own and suffix not in found.values():
+        rarest = sorted(keys.names, key=sharing.__getitem__)
+        names = [literals.exported(one).removeprefix("With") for one in own[:1] or rarest[:2]]
+        if (suffix := "With" + "And".join(names)) not in found.values():
             found[keys] = suffix
     commonest = counts.most_common(1)[0][0]
     if all_written and len(commonest.names) > 1 and counts.keys() <= {commonest, *found}:

@@ -78,6 +78,8 @@ def cast(file: Imports, hint: Hint, value: Expr) -> Expr:
 def result_hint(project: Project, ref: ir.Ref, signature: Signature, is_port: bool) -> Hint:
     if signature.is_untyped:
         return hints.ANY
+    if is_port and shapes.makes_exception(ref, signature):
+        return (Option("ex", "Raised"),)
     found = project.hints.of(given_result(signature), native=is_port)
     if signature.use is Use.OUTCOME:
         is_plain = found in (hints.ANY, hints.NONE, ())

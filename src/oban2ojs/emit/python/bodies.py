@@ -116,12 +116,9 @@ def _valued(functions: Iterable[ir.Function]) -> frozenset[ir.Ref]:
 def _demanded(
     function: ir.Function, program: ir.Program, catalog: Catalog
 ) -> Iterator[tuple[ir.Var, ty.Type]]:
-    for subject, type in demands.of_parameters(function, program.models.get).items():
+    structs = demands.of_parameters(function, program.models.get)
+    with_classes = {subject: type for subject, type in structs.items() if catalog.class_of(type)}
+    for subject, type in (demands.of_first_uses(function) | with_classes).items():
         is_open = subject in function.params and subject.type is ty.ANY and not function.is_untyped
-        if (
-            isinstance(subject, ir.Var)
-            and is_open
-            and not function.defaults
-            and catalog.class_of(type)
-        ):
+        if isinstance(subject, ir.Var) and is_open and not function.defaults:
             yield subject, type

@@ -69,12 +69,13 @@ def _options(
     )
 
 
-def keyword_arguments(scope: Scope, value: ir.Expr) -> list[Expr]:
+def keyword_arguments(scope: Scope, value: ir.Expr, is_logged: bool = False) -> list[Expr]:
     """For a keyword list that is written out, given to what takes Python's own times."""
     entries = data.keyword_entries(value) or {}
     for one in entries.values():
         expect(scope, one, scope.hint(one.type))
-    return data.named({name: printer.natively(scope, one) for name, one in entries.items()})
+    printed = printer.shown if is_logged else printer.natively
+    return data.named({name: printed(scope, one) for name, one in entries.items()})
 
 
 def apply(scope: Scope, function: ir.Expr, args: Sequence[ir.Expr]) -> Expr:

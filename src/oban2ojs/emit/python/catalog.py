@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from oban2ojs import ir
 from oban2ojs.emit.python import class_names, shapes
+from oban2ojs.emit.python.atom_places import REASON
 from oban2ojs.emit.python.former_models import Former
 from oban2ojs.emit.python.sightings import RecordSightings, Sightings, keys_of
 from oban2ojs.ir import types as ty
@@ -17,8 +18,8 @@ _RUNTIME_NAMES = {
     "Thrown", "TryClauseError", "WithClauseError",
     "Date", "DateTime", "NaiveDateTime", "Time", "Schema", "TypeVar",
     "Annotated", "Args", "Atom", "AtomEnum", "Callable", "Decimal", "Integer", "Job", "Json",
-    "Literal", "Mapping", "Model", "NaiveDatetime", "NoReturn", "NotPorted", "NotRequired",
-    "Outcome", "Reason", "Record", "Struct", "Term", "TypedDict", "Unloaded",
+    "Literal", "MapSet", "Mapping", "Model", "NaiveDatetime", "NoReturn", "NotPorted",
+    "NotRequired", "Outcome", "Reason", "Record", "Struct", "Term", "TypedDict", "Unloaded",
     *(name for name, _ in shapes.TAGGED.values()),
 }  # fmt: skip
 
@@ -27,7 +28,6 @@ _NOT_MODELS = ("Oban.Job", "Ecto.Changeset", ty.NOT_LOADED.name)
 
 _OF_EVERY_MAP = {*dir(dict), "fields", "module_name", "replace", "self"}
 
-REASON = "Reason"
 _FEW_KEYS = 2  # args that several workers share are named after these
 
 
@@ -37,6 +37,7 @@ class EnumClass:
     atoms: list[str]
     origin: str = ""  # the field, for an `Ecto.Enum`
     of_tags: bool = False  # its atoms lead tuples
+    is_partial: bool = False  # it has only the atoms that handlers name, so no annotation has it
 
     def is_meant_by(self, atoms: frozenset[str], wish: str) -> bool:
         """A few of its atoms may as well be another enum's, unless they go by its field's name."""
@@ -62,7 +63,8 @@ class Catalog:
     def __init__(self, program: ir.Program, former: Former) -> None:
         self._former, self._seen = former, Sightings(program)
         self._taken = {*_RUNTIME_NAMES, *dir(builtins), *former.names}
-        self.reasons = self._seen.reasons
+        self.places = self._seen.places
+        self.reasons = self._seen.reasons | {k.name for k, v in self.places.items() if v == REASON}
         self.models = {
             name: self._model(model)
             for name, model in sorted(program.models.items())
@@ -98,6 +100,7 @@ class Catalog:
             if atoms
             and atoms.issubset(one.atoms)
             and (one.of_tags == are_tags or one.name == REASON)
+            and not one.is_partial
         ]
 
         def rank(one: EnumClass) -> tuple[bool, bool, bool, int]:
@@ -122,7 +125,7 @@ class Catalog:
 
     def _claim(self, *wishes: str) -> str:
         names = [name if name[:1].isalpha() else f"The{name}" for name in wishes]
-        names += (f"{names[-1]}{number}" for number in range(2, len(self._taken) + 3))
+        names += [f"{names[-1]}{number}" for number in range(2, len(self._taken) + 3)]
         name = next(name for name in names if name not in self._taken)
         self._taken.add(name)
         return name
@@ -163,9 +166,13 @@ class Catalog:
         )
 
     def _record_name(self, keys: frozenset[str], seen: RecordSightings) -> str:
-        """Empty if no name would do, as for the args of several workers."""
-        if not seen.wishes or sum(wish.startswith("New") for wish in seen.wishes) > 1:
-            return ""
+        """Empty if it needs none."""
+        if sum(wish.startswith("New") for wish in seen.wishes) > 1:
+            return self._claim(f"NewJobWith{class_names.of_keys(seen.order[:_FEW_KEYS] or keys)}")
+        if not seen.wishes:
+            is_wanted = seen.last_resort and not seen.is_written_for_port
+            others = (f"{pascal(key)}Fields" for key in seen.order)
+            return self._claim(seen.last_resort, *others) if is_wanted else ""
         namesakes = [
             other for other, one in self._seen.records.items() if seen.wishes[0] in one.wishes
         ]
@@ -176,7 +183,8 @@ class Catalog:
         )
         wishes = [*seen.wishes, *(f"{seen.wishes[0]}With{pascal(key)}" for key in own)]
         free = [wish for wish in wishes if wish not in self._taken and wish[0].isalpha()]
-        return self._claim(free[0]) if free else ""
+        name = free[0] if free else seen.last_resort
+        return name and self._claim(name)
 
     def _enums(self) -> list[EnumClass]:
         declared = [
@@ -208,6 +216,14 @@ class Catalog:
                 name = wish if wish in former else self._claim(wish)
                 atoms |= former.pop(name, set())
                 found.append(EnumClass(name, sorted(atoms), of_tags=groups is leading))
+        named: dict[str, set[str]] = {}
+        for atom, wish in self.places.items():
+            named.setdefault(wish, set()).add(atom.name)
+        for wish, atoms in named.items():
+            if wish in former or wish not in self._taken:
+                name = wish if wish in former else self._claim(wish)
+                members = sorted(atoms | former.pop(name, set()))
+                found.append(EnumClass(name, members, is_partial=True))
         return [*found, *declared]
 
 

@@ -2,7 +2,7 @@
 
 import keyword
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import takewhile
 
 from oban2ojs import ir
@@ -14,7 +14,7 @@ _VAGUE = {
     "acc", "all", "and", "arg", "atom", "attr", "base", "body", "by", "callback", "change",
     "changeset", "context", "data", "extra", "field", "fn", "for", "from", "function", "is", "item",
     "json", "key", "kind", "list", "map", "name", "one", "opt", "option", "or", "other", "param",
-    "perform", "process", "query", "record", "repo", "result", "run", "step", "struct", "term",
+    "perform", "process", "query", "record", "repo", "result", "run", "struct", "term",
     "to", "type", "value",
 }  # fmt: skip
 # These say something once it is known whose they are: `OrderAttrs`, `ConfigKey`.
@@ -23,6 +23,7 @@ _VERB = re.compile(
     r"^(build|call|change|create|do|fetch|get|insert|list|maybe|new|put|update)(_|$)"
 )
 _MOST_WORDS = 3
+_FEW_KEYS, _LONGEST_OF_KEYS = 2, 24
 
 
 def endings(module: str, *suffixes: str) -> list[str]:
@@ -43,6 +44,17 @@ def of_keys(keys: Iterable[str]) -> str:
     return "And".join(map(pascal, sorted(keys)))
 
 
+def of_map(keys: Sequence[str], function: str) -> str:
+    """For a map that has no name in the Elixir. Empty if no class can hold it."""
+    if not keys or not all(key.rstrip("?!").isidentifier() and key[0] != "_" for key in keys):
+        return ""
+    listed = of_keys(keys)
+    if len(keys) <= _FEW_KEYS and len(listed) <= _LONGEST_OF_KEYS:
+        return f"{listed}Fields"
+    subject = "" if function == "perform" else _VERB.sub("", function.removesuffix("_or_raise"))
+    return f"{pascal(subject.removeprefix('is_') or keys[0])}Fields"
+
+
 def of_subject(subject: ir.Expr, function: str) -> str:
     var = subject.var if isinstance(subject, ir.Narrowed) else subject
     return wish_for(var.name, function) if isinstance(var, ir.Var | ir.Field) else ""
@@ -53,11 +65,11 @@ def wish_for(name: str, owner: str) -> str:
     if name in _OF_AN_OWNER:
         subject = _VERB.sub("", snake(owner).removesuffix("_or_raise"))
         is_noun = subject.endswith(("_args", "_attrs", "_data", "_params", f"_{name}"))
-        return pascal(subject) if is_noun else _telling(subject) and pascal(subject) + pascal(name)
-    return _telling(snake(name))
+        return pascal(subject) if is_noun else telling(subject) and pascal(subject) + pascal(name)
+    return telling(snake(name))
 
 
-def _telling(name: str) -> str:
+def telling(name: str) -> str:
     words = name.split("_")
     are_words = all(len(word) > 1 and word.isalpha() for word in words) and len(name) > 2
     first, last = (

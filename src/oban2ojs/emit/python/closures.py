@@ -48,7 +48,8 @@ def forwarded_call(
 
 def _is_called_plainly(port: ir.Port) -> bool:
     params, result = port.signature[:2]
-    return not shapes.has_times(result) and not shapes.options(params)
+    is_converted = shapes.has_times(result) or shapes.makes_exception(port.ref, port.signature)
+    return not is_converted and not shapes.options(params)
 
 
 def definition(

@@ -3,7 +3,16 @@
 from collections.abc import Sequence
 
 from oban2ojs import ir
-from oban2ojs.emit.python import calls, data, hints, library_calls, logic, shapes, strings
+from oban2ojs.emit.python import (
+    calls,
+    data,
+    hints,
+    library_calls,
+    log_messages,
+    logic,
+    shapes,
+    strings,
+)
 from oban2ojs.emit.python import syntax as py
 from oban2ojs.emit.python.annotations import cast, check, is_left_to_port
 from oban2ojs.emit.python.catalog import DataClass
@@ -28,6 +37,7 @@ from oban2ojs.emit.python.syntax import Expr, call
 from oban2ojs.ir import types as ty
 
 _REPR = py.Name("repr")
+_PRINTABLE: tuple[ty.Type, ...] = (ty.TEXT, ty.INTEGER, ty.ATOM, *shapes.CALENDAR)
 _JOB_ATTRIBUTES = frozenset(
     ("args", "meta", "attempt", "max_attempts", "id", "queue", "priority", "worker", "tags")
 )
@@ -59,12 +69,20 @@ def fitted(scope: Scope, value: ir.Expr, wanted: Hint, native: bool = False) -> 
 
 def natively(scope: Scope, value: ir.Expr) -> Expr:
     match value:
-        case ir.Field(subject, name) if scope.sight.attribute_type(scope.type(subject), name):
-            attribute = scope.sight.attribute_name(scope.type(subject), name)
-            return py.Attribute(expression(scope, subject), attribute)
-        case ir.PortCall():
+        case ir.Field(subject, name):
+            whole = scope.sight.of_present.get(value) or scope.type(subject)
+            if scope.sight.attribute_type(whole, name):
+                attribute = scope.sight.attribute_name(whole, name)
+                return py.Attribute(expression(scope, subject), attribute)
+        case ir.PortCall(target) if shapes.has_times(scope.file.project.signatures[target].result):
             return calls.port_call(scope, value)
     return expression(scope, value)
+
+
+def shown(scope: Scope, value: ir.Expr) -> Expr:
+    """For a log, where Python's `repr` will do for `inspect`."""
+    inner = log_messages.inspected(value)
+    return call(_REPR, expression(scope, inner)) if inner else natively(scope, value)
 
 
 def for_effect(scope: Scope, value: ir.Expr) -> Expr:
@@ -91,11 +109,11 @@ def expression(scope: Scope, value: ir.Expr) -> Expr:
         case ir.Literal():
             return data.literal(value.value)
         case ir.Atom(name):
-            return data.atom(file, name, scope.wanted.get(value, hints.ANY))
+            return data.atom(file, name, scope.enum_for(value))
         case ir.Constant():
             return file.constants[value]
         case ir.Field(subject, name):
-            whole = scope.type(subject)
+            whole = scope.sight.of_present.get(value) or scope.type(subject)
             return read_field(scope, expression(scope, subject), whole, name)
         case ir.LibraryCall():
             return library_calls.library_call(scope, value)
@@ -103,6 +121,8 @@ def expression(scope: Scope, value: ir.Expr) -> Expr:
             return calls.own_call(scope, value)
         case ir.PortCall(target):
             code = calls.port_call(scope, value)
+            if shapes.makes_exception(target, file.project.signatures[target]):
+                return py.Attribute(code, "value")
             has_times = shapes.has_times(file.project.signatures[target].result)
             return call(file.ex("elixir_times"), code) if has_times else code
         case ir.Interpolation(parts):
@@ -128,6 +148,8 @@ def expression(scope: Scope, value: ir.Expr) -> Expr:
             return call(file.ex("build_binary", "bits"), *map(py.Tuple, pairs))
         case ir.JobField(job, name) if name in _JOB_ATTRIBUTES:
             return py.Attribute(scope.read(job), name)
+        case ir.JobField(job, name) if name in library_calls.JOB_TIMES:
+            return py.method(file.ex("DateTime"), "of", py.Attribute(scope.read(job), name))
         case ir.JobField(job, name):
             return py.method(scope.read(job), "field", py.string(name))
         case ir.JobStruct(job):
@@ -230,6 +252,8 @@ def interpolation(scope: Scope, parts: Sequence[str | ir.Expr], is_logged: bool 
             pieces.append(part)
         elif isinstance(part, ir.Literal) and isinstance(part.value, str):
             pieces.append(part.value)
+        elif isinstance(part, ir.Atom):
+            pieces.append(part.name)
         else:
             pieces.append(_piece(scope, part, is_logged))
     match pieces:
@@ -250,11 +274,10 @@ def _gives_text(scope: Scope, code: Expr) -> bool:
 def _piece(scope: Scope, part: ir.Expr, is_logged: bool) -> Expr:
     if isinstance(part, ir.LibraryCall) and part.target == ("Kernel", "to_string", 1):
         return _piece(scope, part.args[0], is_logged=False)
-    if is_logged and isinstance(part, ir.LibraryCall) and part.target == ("Kernel", "inspect", 1):
-        return call(_REPR, expression(scope, part.args[0]))
+    if is_logged and log_messages.inspected(part):
+        return shown(scope, part)
     type, is_text, code = scope.type(part), scope.is_text(part), expression(scope, part)
-    printable: list[ty.Type] = [ty.TEXT, ty.INTEGER, ty.ATOM, *shapes.CALENDAR]
-    printable += [ty.NIL, ty.BOOLEAN, ty.FLOAT] if is_logged else []
+    printable = log_messages.PRINTABLE if is_logged else _PRINTABLE
     if is_text or (shapes.is_a(type, *printable) and strings.fits_in_field(code)):
         return code
     if shapes.is_a(type, ty.TEXT, ty.NIL) and type != ty.NIL:
@@ -266,15 +289,22 @@ def _list(scope: Scope, value: ir.ListOf) -> Expr:
     if data.has_plain_keywords(value) and (entries := data.keyword_entries(value)):
         named = {name: expression(scope, one) for name, one in entries.items()}
         return call(scope.file.ex("keywords"), *data.named(named))
-    items = expressions(scope, value.items)
+    items = spread(scope, value.items)
     if value.tail is None:
         return py.List(items)
     rest = expression(scope, value.tail)
     if scope.is_list(value.tail) and not value.in_place:
         return py.List([*items, py.Unpacked(rest)])
-    if len(items) == 1:
+    if len(value.items) == 1:
         return call(scope.file.ex("push" if value.in_place else "cons"), items[0], rest)
     return call(scope.file.ex("append"), py.List(items), rest)
+
+
+def spread(scope: Scope, items: tuple[ir.Expr, ...]) -> list[Expr]:
+    """For a display that has other items too."""
+    listed = ir.ListOf(items)
+    is_long = len(items) > 1 and data.has_plain_keywords(listed)
+    return [py.Unpacked(_list(scope, listed))] if is_long else expressions(scope, items)
 
 
 def _map(scope: Scope, value: ir.MapOf) -> Expr:

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 
 from oban2ojs.emit.python import hints, shapes, type_text
-from oban2ojs.emit.python.catalog import REASON, Catalog, EnumClass
+from oban2ojs.emit.python.atom_places import REASON
+from oban2ojs.emit.python.catalog import Catalog, EnumClass
 from oban2ojs.emit.python.hints import ANY, Hint, Option
 from oban2ojs.ir import types as ty
 from oban2ojs.passes.inference import lattice
@@ -99,7 +100,11 @@ class Hinting:
             case ty.List(item):
                 return [Option("builtins", "list", (self.of(item, native),))]
             case ty.Tuple((_, payload)) if tag := shapes.tag_of(case):
-                return [Option("ex", shapes.TAGGED[tag][0], (self.of(payload, native),))]
+                name, part = shapes.TAGGED[tag]
+                inner = self.of(payload, native)
+                # A list of reasons that is known only in part is long, and tells a reader little.
+                is_vague = part == "reason" and hints.has_unknown(inner)
+                return [Option("ex", name, (ANY if is_vague else inner,))]
             case ty.Tuple(items):
                 parts = [self.of(item, native) for item in items]
                 if case.tag:
@@ -110,7 +115,7 @@ class Hinting:
                 return [Option("builtins", "tuple", tuple(parts))]
             case ty.Record() | ty.Dict() | ty.Args():
                 whole = lattice.as_dict(case)
-                is_plain = shapes.is_a(whole.key, ty.TEXT, ty.INTEGER)
+                is_plain = shapes.has_plain_keys(whole)
                 key = self.of(whole.key) if is_plain or whole.key == ty.NEVER else ANY
                 value = self.of(whole.value, native and isinstance(case, ty.Dict))
                 return [Option("collections.abc", "Mapping", (key, value))]
@@ -121,6 +126,8 @@ class Hinting:
                 ]
             case ty.Job():
                 return [Option("runtime", "Job")]
+            case ty.MAP_SET:
+                return [Option("ex", "MapSet")]
             case ty.ATOM:
                 return [hints.ATOM]
             case ty.NOT_LOADED:
@@ -151,6 +158,9 @@ class Hinting:
         match case:
             case ty.List(item):
                 return self.is_exact(item)
+            case ty.Tuple((_, payload)) if shapes.tag_of(case) and payload is not ty.ANY:
+                is_said = self.of(case)[0].args != (ANY,)
+                return is_said and self.is_exact(payload)
             case ty.Tuple(items) if shapes.tag_of(case) or not case.tag:
                 return all(map(self.is_exact, items[bool(case.tag) :]))
             case ty.Dict(key, value):

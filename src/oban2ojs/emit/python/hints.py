@@ -59,6 +59,10 @@ def is_open(hint: Hint) -> bool:
     return TERM in hint or not hint
 
 
+def has_unknown(hint: Hint) -> bool:
+    return any(one == TERM or any(map(has_unknown, one.args)) for one in hint)
+
+
 def with_enums_of(declared: Hint, narrowed: Hint) -> Hint:
     """An atom stays of the class that its variable has, however few it may still be."""
     atoms = [one for one in declared if one.home == "enum" or one == ATOM]
@@ -104,8 +108,10 @@ def _option_fits(given: Option, wanted: Option) -> bool:
     if (given.home, given.name, len(given.args)) != (wanted.home, wanted.name, len(wanted.args)):
         return (given.name, wanted.name) in (("bool", "int"), ("int", "float"))
     pairs = list(zip(given.args, wanted.args, strict=True))
-    is_invariant = given.name == "list" and given.args != ((),)
-    return all(fits(a, b) and (not is_invariant or fits(b, a)) for a, b in pairs)
+    # A list's items and a Mapping's keys must be the same both ways.
+    is_invariant = given.name in ("list", "Mapping") and given.args[0] != ()
+    is_same = not is_invariant or fits(wanted.args[0], given.args[0])
+    return is_same and all(fits(a, b) for a, b in pairs)
 
 
 def inner(hint: Hint, name: str, size: int) -> tuple[Hint, ...] | None:

@@ -1,7 +1,7 @@
 """Prints a call of the library, or Python's own way to say the same."""
 
 from oban2ojs import ir
-from oban2ojs.emit.python import calls, data, hints, logic, shapes
+from oban2ojs.emit.python import calls, data, hints, log_messages, logic, shapes, views
 from oban2ojs.emit.python import expressions as printer
 from oban2ojs.emit.python import syntax as py
 from oban2ojs.emit.python.closures import (
@@ -31,7 +31,18 @@ _READ_FIELDS = (
 CALENDARS = ("Date", "DateTime", "NaiveDateTime", "Time")
 _TAKE_UNITS = ("add", "diff", "truncate", "to_unix", "from_unix", "from_unix!")
 _TAKE_NATIVES = (*_TAKE_UNITS, "compare", "after?", "before?", "to_date", "to_iso8601", "to_string")
-_READ_SETTINGS = ("get_env", "fetch_env", "fetch_env!")
+JOB_TIMES = ("inserted_at", "scheduled_at", "attempted_at")
+_ATOM_PARAMETERS = ("app", "key", "kind", "unit")
+_PARAMETERS: dict[tuple[str, str], tuple[str, ...]] = {
+    (module, name): parameters
+    for module, names, parameters in (
+        ("Application", "get_env fetch_env fetch_env!", ("app", "key", "default")),
+        ("Keyword", "get fetch fetch! has_key?", ("", "key", "default")),
+        ("Exception", "format", ("kind", "reason", "stacktrace")),
+        ("System", "monotonic_time system_time", ("unit",)),
+    )
+    for name in names.split()
+}
 
 
 def library_call(scope: Scope, value: ir.LibraryCall) -> Expr:
@@ -52,17 +63,25 @@ def _arguments(scope: Scope, value: ir.LibraryCall) -> list[Expr]:
         unit = _plain_name(args[-1]) if args[1:] and name in _TAKE_UNITS else ""
         given = [printer.natively(scope, one) for one in (args[:-1] if unit else args)]
         return [*given, py.Keyword("unit", py.string(unit))] if unit else given
-    if module == "Application" and name in _READ_SETTINGS and all(map(_plain_name, args[:2])):
-        given = [
-            *(py.string(_plain_name(one)) for one in args[:2]),
-            *printer.expressions(scope, args[2:]),
-        ]
-        return data.named(dict(zip(("app", "key", "default"), given, strict=False)))
-    has_metadata = module == "Logger" and len(args) > {"log": 2, "metadata": 0}.get(name, 1)
-    if has_metadata and data.has_plain_keywords(args[-1]):
-        given = [_argument(scope, value, one) for one in args[:-1]]
-        return given + calls.keyword_arguments(scope, args[-1])
+    if named := _with_names(scope, value):
+        return named
+    if entries := _new_entries(value):
+        first = printer.expression(scope, args[0])
+        return [first, *data.named({k: printer.expression(scope, v) for k, v in entries.items()})]
+    if module == "Logger":
+        return _logged(scope, value)
     return [_argument(scope, value, one) for one in args]
+
+
+def _logged(scope: Scope, value: ir.LibraryCall) -> list[Expr]:
+    count = {"log": 2, "metadata": 0}.get(value.target.name, 1)
+    given, metadata = value.args[:count], value.args[count:]
+    if not all(map(data.has_plain_keywords, metadata)):
+        return [_argument(scope, value, one) for one in value.args]
+    message = log_messages.with_values(scope, given[0], bool(metadata)) if count == 1 else []
+    message = message or [_argument(scope, value, one) for one in given]
+    named = (calls.keyword_arguments(scope, one, is_logged=True) for one in metadata)
+    return [*message, *next(named, [])]
 
 
 def _argument(scope: Scope, called: ir.LibraryCall, value: ir.Expr) -> Expr:
@@ -70,7 +89,37 @@ def _argument(scope: Scope, called: ir.LibraryCall, value: ir.Expr) -> Expr:
         return printer.closure(scope, value, library.entry(called.target).python_name.rstrip("_"))
     if isinstance(value, ir.Interpolation) and called.target.module == "Logger":
         return printer.interpolation(scope, value.parts, is_logged=True)
+    if isinstance(value, ir.LibraryCall) and called.target.module == "Logger":
+        return printer.shown(scope, value)
     return printer.expression(scope, value)
+
+
+def _with_names(scope: Scope, value: ir.LibraryCall) -> list[Expr]:
+    """The arguments with strings for their atoms, if those are all written out."""
+    given = list(zip(_PARAMETERS.get(value.target[:2], ()), value.args, strict=False))
+    if not all(_plain_name(one) for name, one in given if name in _ATOM_PARAMETERS):
+        return []
+    codes = (
+        py.string(_plain_name(one)) if name in _ATOM_PARAMETERS else printer.expression(scope, one)
+        for name, one in given
+    )
+    return [
+        py.Keyword(name, code) if name else code
+        for (name, _), code in zip(given, codes, strict=True)
+    ]
+
+
+def _new_entries(value: ir.LibraryCall) -> dict[str, ir.Expr]:
+    """What it adds to a map or a keyword list, if keyword arguments can say that."""
+    match value.target[:2], value.args:
+        case ("Map" | "Keyword", "put" | "put_new"), [_, ir.Atom(name), item]:
+            entries = {name: item}
+        case ("Map", "merge"), [_, ir.MapOf(pairs, None)]:
+            entries = {key.name: item for key, item in pairs if isinstance(key, ir.Atom)}
+            entries = entries if len(entries) == len(pairs) else {}
+        case _:
+            return {}
+    return entries if all(map(data.is_word, entries)) else {}
 
 
 def _plain_name(value: ir.Expr) -> str:
@@ -82,6 +131,8 @@ def _plain_name(value: ir.Expr) -> str:
 
 def _idiom(scope: Scope, value: ir.LibraryCall) -> Expr | None:
     """Python's own way to write a library call, where that means the same."""
+    if mapping := scope.mappings.get(value):
+        return py.method(mapping, "get", printer.expression(scope, value.args[1]))
     first = scope.type(value.args[0]) if value.args else ty.ANY
     is_list, is_map = shapes.is_a(first, shapes.ANY_LIST), shapes.is_map(first)
     match value.target[:2], value.args:
@@ -104,8 +155,12 @@ def _idiom(scope: Scope, value: ir.LibraryCall) -> Expr | None:
             return py.Comparison(printer.expression(scope, items), "==", py.List([]))
         case ("Kernel", "map_size") | ("Enum", "count"), [subject] if is_map:
             return call("len", printer.expression(scope, subject))
+        case ("DateTime", "to_date"), [ir.JobField(job, name)] if name in JOB_TIMES:
+            return call(callee(scope, value), py.Attribute(scope.read(job), name))
         case ("Kernel", "-"), [number] if shapes.is_a(first, ty.INTEGER):
             return py.Negative(printer.expression(scope, number))
+        case ("Kernel", "to_string") | ("Atom", "to_string"), [ir.Atom(name)]:
+            return py.string(name)
         case ("Kernel", "to_string"), [subject] if shapes.is_a(first, ty.INTEGER, ty.TEXT, ty.ATOM):
             return call("str", printer.expression(scope, subject))
         case ("Kernel", "elem"), [subject, ir.Literal(int(at))] if _has_element(first, at):
@@ -137,7 +192,7 @@ def _is_key(scope: Scope, key: ir.Expr, map_type: ty.Type) -> bool:
         return isinstance(key, ir.Literal) and key.value in args.types
     keys = lattice.union(lattice.as_dict(case).key for case in lattice.cases(map_type))
     is_plain = is_plain_key(key) or shapes.is_a(scope.type(key), ty.BINARY, ty.INTEGER, ty.ATOM)
-    is_open = not shapes.is_a(keys, ty.TEXT, ty.INTEGER)
+    is_open = not shapes.has_plain_keys(ty.Dict(keys, ty.ANY))
     is_taken = is_open or hints.fits(scope.sight.hint(key), scope.hint(keys))
     return is_plain and is_taken and keys != ty.NEVER
 
@@ -148,7 +203,11 @@ def _comprehension(scope: Scope, name: str, source: ir.Expr, function: ir.Closur
     (param,), body = function.params, returned(function)
     if param.synthetic and forwarded_call(scope, function):
         return None
-    items = printer.iteration(scope, source)
+    if name == "map" and (lookups := views.only_lookups(param, body)):
+        items: Expr = call(scope.file.ex("mappings"), printer.expression(scope, source))
+        scope.mappings.update(dict.fromkeys(lookups, scope.variable(param)))
+    else:
+        items = printer.iteration(scope, source)
     scope.sight.bind(param, shapes.item_of(scope.type(source)))
     item = scope.name(param) if param.uses or name in ("filter", "reject") else "_"
     start = len(scope.reads)

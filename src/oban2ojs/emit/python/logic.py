@@ -111,7 +111,7 @@ def _has_plain_truth(type: ty.Type, fallback: ir.Expr) -> bool:
 
 def _spread(scope: Scope, items: ir.Expr) -> list[Expr]:
     if isinstance(items, ir.ListOf) and items.tail is None:
-        return printer.expressions(scope, items.items)
+        return printer.spread(scope, items.items)
     return [py.Unpacked(printer.expression(scope, items))]
 
 

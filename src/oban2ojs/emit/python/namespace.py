@@ -63,7 +63,7 @@ class Project:
     hints: Hinting
     repo_results: dict[ir.Ref, ty.Type]
     valued: frozenset[ir.Ref]  # the functions and ports whose value some expression holds
-    demanded: dict[ir.Var, ty.Type]  # the structs that heads insist on, where callers are unknown
+    demanded: dict[ir.Var, ty.Type]  # what a function insists on, where its callers show nothing
     strings: dict[ir.Ref, Paths]  # where each port has strings for atoms
 
     def hint_of(self, param: ir.Var) -> Hint:

@@ -131,12 +131,12 @@ class _Head:
                 wanted = _class_of(inner)
                 kept = lattice.keep(type, lambda case: shapes.may_be(case, wanted))
                 return py.As(shape, self._capture(var, kept))
-            case ir.Equals(ir.Atom(name)):
+            case ir.Equals(ir.Atom(name) as atom):
                 known = scope.file.project.hints
                 wanted_enum = known.of_tag(type) if hint == "tag" else known.of(type)
                 if hint == "reason" and not hints.enum_names(wanted_enum):
                     wanted_enum = known.of_reason(name)
-                if member := data.enum_member(scope.file, name, wanted_enum):
+                if member := data.enum_member(scope.file, name, scope.enum_for(atom, wanted_enum)):
                     return member
                 if data.is_word(name):
                     return py.Attribute(ex("Atom"), name)

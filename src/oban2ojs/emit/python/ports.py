@@ -24,6 +24,7 @@ Write a port by replacing its body. What it returns is checked against the signa
 here. A `Term` is any Elixir value, which `ex.native` turns into plain Python."""
 _NAME_IS_TAKEN = "In this project a model's field `name` is `name_`: `.name` is its module's name."
 _NONE_IS_OK = "Return None where the Elixir returned `:ok`."
+_MAKES_EXCEPTION = "Return `Raised(model)`, with the exception's model from models.py."
 _DECIDES_OUTCOME = """\
 Its value decides whether the job retries. Return `Error(reason)` wherever the Elixir returned
 `{:error, reason}`: None, False and every other plain value complete the job."""
@@ -82,6 +83,8 @@ def _description(port: ir.Port, behind: ir.Behind) -> str:
         paragraphs.append(f"Its keyword arguments: {', '.join(options)}.")
     if gives_nil(port.signature):
         paragraphs.append(_NONE_IS_OK)
+    if shapes.makes_exception(port.ref, port.signature):
+        paragraphs.append(_MAKES_EXCEPTION)
     if port.decides_outcome:
         paragraphs.append(_DECIDES_OUTCOME)
     return "\n\n".join(paragraphs)

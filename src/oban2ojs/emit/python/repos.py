@@ -1,9 +1,10 @@
-"""A Repo's functions give back the schema that they are asked about, so `@port` can check that.
+"""Some ports, as a Repo's, give back the schema that they are asked about. `@port` checks that.
 
 A call of one then needs no check of its own.
 """
 
 import json
+from collections import defaultdict
 
 from oban2ojs import ir
 from oban2ojs.emit.python.catalog import Catalog
@@ -25,17 +26,22 @@ _RESULTS: dict[str, ty.Type] = {
 
 
 def generic_results(program: ir.Program, catalog: Catalog) -> dict[ir.Ref, ty.Type]:
-    """By port. That it is a Repo's shows in a call whose type follows from its first argument."""
-    found = {}
+    """By port. For a Repo's it must show in one call's type, and for any other in all."""
     functions = (function for worker in program.workers.values() for function in worker.functions)
+    calls: dict[ir.Ref, dict[ir.PortCall, ty.Type]] = defaultdict(dict)
     for node in walk(statement for function in functions for statement in function.body):
-        if isinstance(node, ir.Checked) and isinstance(call := node.value, ir.PortCall):
-            port = program.ports[call.target]
-            result = _RESULTS.get((port.stands_for or port.ref).name)
-            is_read = port.signature.use is Use.VALUE and not port.signature.is_untyped
-            is_repo = port.ref.module.endswith("Repo")
-            if result and is_read and is_repo and node.type == result_of(result, call, catalog):
-                found[call.target] = result
+        call = node.value if isinstance(node, ir.Checked) else node
+        if isinstance(call, ir.PortCall) and isinstance(node, ir.Checked | ir.PortCall):
+            calls[call.target].setdefault(call, ty.NEVER if node is call else node.type)
+    found = {}
+    for ref, types in calls.items():
+        port = program.ports[ref]
+        is_repo, name = ref.module.endswith("Repo"), (port.stands_for or ref).name
+        is_read = port.signature.use is Use.VALUE and not port.signature.is_untyped
+        for result in filter(None, [_RESULTS.get(name)] if is_repo else set(_RESULTS.values())):
+            shown = [type == result_of(result, call, catalog) for call, type in types.items()]
+            if is_read and (any if is_repo else all)(shown):
+                found[ref] = result
     return found
 
 

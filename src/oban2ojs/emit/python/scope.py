@@ -42,6 +42,8 @@ class Scope:
         self.known = Known([*params, *code], file.worker, functions)
         self.before: Suite = []  # goes above the statement that is being printed
         self.places: dict[ir.Var, Place] = {}  # pattern variables that are not assigned yet
+        self.mappings: dict[ir.Expr, py.Name] = {}  # by lookup, what it can be made in
+        self.own: set[ir.Var] = set()  # the variables that this very function may assign
         self.reads: list[str] = []
         self._names: dict[ir.Var, str] = {}
         self._taken = {legal(var.name) for var in self.known.mentions}
@@ -115,6 +117,12 @@ class Scope:
     def hint(self, type: ty.Type) -> Hint:
         return self.file.project.hints.of(type)
 
+    def enum_for(self, atom: ir.Atom, wanted: Hint = ()) -> Hint:
+        """What it has to fit, or where anything would, the enum that its place suggests."""
+        wanted = wanted or self.wanted.get(atom, hints.ANY)
+        name = self.file.project.catalog.places.get(atom)
+        return (hints.Option("enum", name),) if name and hints.is_open(wanted) else wanted
+
     def declared(self, var: ir.Var) -> Hint | None:
         """Its annotation, if it has one."""
         return self._declared.get(self.name(var))
@@ -122,7 +130,7 @@ class Scope:
     def nested(self, params: tuple[ir.Var, ...]) -> Scope:
         """The scope of a function defined in this one."""
         inner = copy.copy(self)
-        inner.before, inner.params = [], params
+        inner.before, inner.params, inner.own = [], params, set()
         inner.in_loop, inner.hands_over, inner.rescued = frozenset(), False, None
         inner.result = inner.result_atoms = hints.ANY
         return inner
@@ -131,6 +139,7 @@ class Scope:
         """Prepares the variables of a body so that a type checker accepts them."""
         needed = [one for one in bindings(body) if self.known.is_needed(one.var) or one.value]
         params = {self.name(param): param for param in self.params}
+        self.own = {*self.params, *(var for var, _ in needed)}
         self._name_steps(needed)
         for name, group in self._by_name(needed).items():
             self._keep_apart(name, params.get(name), group)

@@ -18,6 +18,7 @@ TAGGED = {
 # Handlers hold these as Elixir's structs. Ports and attributes have them as Python's own.
 CALENDAR = (ty.DATE, ty.TIME, ty.NAIVE_DATETIME, ty.UTC_DATETIME)
 TIMES = (*CALENDAR, ty.DECIMAL)
+_OF_LIBRARY = (*TIMES, ty.MAP_SET)
 MAPS = (ty.Record, ty.Dict, ty.Args)
 ANY_LIST = ty.List(ty.ANY)
 
@@ -67,14 +68,19 @@ def is_map(type: ty.Type) -> bool:
     return each(type, lambda case: isinstance(case, MAPS))
 
 
+def has_plain_keys(type: ty.Dict) -> bool:
+    """Whether an annotation names its keys. A dict holds most others inside a `Key`."""
+    return is_a(type.key, ty.TEXT, ty.INTEGER, ty.NIL)
+
+
 def is_keyed(case: ty.Type) -> bool:
     """A map, or a struct."""
-    return isinstance(case, (*MAPS, ty.Struct)) or case in TIMES
+    return isinstance(case, (*MAPS, ty.Struct)) or case in _OF_LIBRARY
 
 
 def of_struct(module: str) -> ty.Type:
     """Of the structs of this module, those that a type can name."""
-    return next((one for one in TIMES if one.value == module), ty.Struct(module))
+    return next((one for one in _OF_LIBRARY if one.value == module), ty.Struct(module))
 
 
 def tag_of(case: ty.Type) -> str | None:
@@ -104,7 +110,7 @@ def is_never_empty(case: ty.Type) -> bool:
             return bool(parts)
         case ty.Named() | ty.Struct() | ty.Function():
             return True
-    return case in (ty.TRUE, ty.ATOM, *TIMES)
+    return case in (ty.TRUE, ty.ATOM, *_OF_LIBRARY)
 
 
 def keywords(type: ty.Type) -> dict[str, ty.Type] | None:
@@ -150,7 +156,7 @@ def value_of(type: ty.Type, key: ir.Expr) -> ty.Type:
                 return dict(fields).get(name, ty.JSON if isinstance(case, ty.Args) else ty.NEVER)
             case (ty.Record() | ty.Dict() | ty.Args(), _):
                 return lattice.as_dict(case).value
-        return ty.ANY if isinstance(case, ty.Struct) or case in TIMES else ty.NEVER
+        return ty.ANY if isinstance(case, ty.Struct) or case in _OF_LIBRARY else ty.NEVER
 
     return _gathered(type, value)
 
@@ -174,3 +180,8 @@ def tags(type: ty.Type) -> frozenset[str]:
     """The atoms that lead its tuples, other than those of pairs with a class of their own."""
     tuples = (one for one in ty.members(type) if isinstance(one, ty.Tuple) and not tag_of(one))
     return enumerable_atoms(lattice.union(one.items[0] for one in tuples if one.tag))
+
+
+def makes_exception(ref: ir.Ref, signature: ir.Signature) -> bool:
+    """Whether it gives what `raise` takes. `ex/signatures.py` has the same rule."""
+    return ref[1:] == ("exception", 1) and signature.result == ty.Struct(ref.module)

@@ -26,6 +26,7 @@ class Sight:
         self._types: dict[ir.Var, ty.Type] = {}
         self._hints: dict[ir.Var, Hint] = {}
         self.declared: set[ir.Var] = set()  # parameters, and what holds the result of a call
+        self.of_present: dict[ir.Expr, ty.Type] = {}  # by read, its subject as a cast shows it
         self.results: dict[ir.Var, Hint] = {}  # of the local functions
         self.tests: list[tuple[ir.Var, ty.Type]] = []  # so far, and of a kind that it follows
 
@@ -47,10 +48,13 @@ class Sight:
                 return self._types[value]
             case ir.Narrowed(var):
                 return self.narrowed(var, value.type)
-            case ir.Field(subject, name):
-                whole = self.attribute_type(self.type(subject), name)
+            case ir.Field(_, name):
+                whole = self.attribute_type(self.owner(value), name)
                 return whole or shapes.type_of(value)
         return shapes.type_of(value)
+
+    def owner(self, read: ir.Field) -> ty.Type:
+        return self.of_present.get(read) or self.type(read.subject)
 
     def narrowed(self, value: ir.Expr, known: ty.Type) -> ty.Type:
         """The type of a value of which inference knows more, by the tests on the way here."""
@@ -145,12 +149,13 @@ class Sight:
                 return result_hint(project, target, project.functions[target].signature, False)
             case ir.PortCall(target):
                 signature = project.program.ports[target].signature
-                if generic_hints(project, project.program.ports[target]):
+                generic = generic_hints(project, project.program.ports[target])
+                if generic or shapes.makes_exception(target, signature):
                     return hints.ANY
                 is_converted = shapes.has_times(signature.result) and not native
                 return hints.ANY if is_converted else result_hint(project, target, signature, True)
-            case ir.Field(subject, name):
-                found = self.attribute_type(self.type(subject), name)
+            case ir.Field(_, name):
+                found = self.attribute_type(self.owner(value), name)
                 is_seen = found and (native or not shapes.has_times(found))
                 return project.hints.of(found, native) if found and is_seen else hints.ANY
         return hints.ANY if isinstance(value, _UNSEEN) else project.hints.of(self.type(value))

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from oban2ojs import ir
-from oban2ojs.emit.python import class_names, shapes
+from oban2ojs.emit.python import atom_places, class_names, shapes
 from oban2ojs.ir import types as ty
-from oban2ojs.ir.facts import Node, walk
+from oban2ojs.ir.facts import Node, operands, walk
 from oban2ojs.model.naming import pascal
 from oban2ojs.passes.inference import lattice
 
@@ -28,6 +28,8 @@ class RecordSightings:
     """Of one set of keys."""
 
     wishes: list[str] = field(default_factory=list)  # none while nothing needs a class for it
+    last_resort: str = ""  # for one that a handler writes out
+    is_written_for_port: bool = False  # so that without a name it is a dict of strings
     order: Sequence[str] = ()
     given: list[ty.Record] = field(default_factory=list)
     read: list[ty.Record] = field(default_factory=list)
@@ -44,6 +46,9 @@ class Sightings:
         self.tag_sets: list[tuple[frozenset[str], str]] = []
         self.reasons: set[str] = set()
         self.exceptions: set[str] = set()  # the modules that are raised or rescued
+        self.places: dict[ir.Atom, str] = {}  # each with its wish
+        self._assigned: dict[ir.Expr, ir.Expr] = {}
+        self._merged: set[ir.Expr] = set()  # these become keyword arguments
         self.workers_by_args: dict[ty.Args, list[ir.WorkerBody]] = {}
         self.keys_read: dict[ty.Type, set[str]] = {}  # the string keys, by the type of the map
         for port in program.ports.values():
@@ -68,10 +73,13 @@ class Sightings:
             self._note(function.result, class_names.wish_for("result", owner))
             for node in walk([*function.body, *function.defaults]):
                 self._note_node(node, function.identifier)
+                self.places.update(atom_places.of(node))
         for node in walk(constant.value for constant in worker.constants):
             self._note_node(node, "")
 
     def _note_node(self, node: Node, function: str) -> None:
+        if isinstance(node, ir.Assign) and node.var.uses == 1 and not node.var.mutable:
+            self._assigned[node.var] = node.value
         match node:
             case ir.Field(subject):
                 self._note_read(subject.type, class_names.of_subject(subject, function))
@@ -88,6 +96,7 @@ class Sightings:
                 for name, value in zip(port.params, args, strict=True):
                     if isinstance(value, ir.MapOf | ir.Var | ir.ListOf):
                         self._note_argument(port, name, value.type)
+                    self._note_written(value)
             case ir.MapOf(entries, str(struct)):
                 for key, value in entries:
                     if isinstance(key, ir.Atom) and isinstance(value.type, ty.Record):
@@ -100,6 +109,8 @@ class Sightings:
                     self.reasons |= shapes.enumerable_atoms(shapes.type_of(first.value))
             case ir.Assign(var, ir.MapOf(entries, None) as made) if len(entries) >= _MANY_KEYS:
                 self._note(made.type, class_names.wish_for(var.name, function))
+            case ir.Assign(var, ir.Atom()) if not var.synthetic:
+                self._note(var.type, class_names.telling(var.name))
             case ir.Checked():
                 self._note(node.type, class_names.wish_for("result", function))
             case ir.TupleOf((ir.Atom(tag), reason)) if tag in _FAILURES:
@@ -110,6 +121,8 @@ class Sightings:
                 seen = self.records.setdefault(keys_of(node.type), RecordSightings())
                 seen.given.append(node.type)
                 seen.order = seen.order or shapes.atom_keys(node)
+                if node not in self._merged:
+                    seen.last_resort = seen.last_resort or class_names.of_map(seen.order, function)
                 if len(shapes.atom_keys(node)) != len(node.entries):
                     self.uncertain.add(keys_of(node.type))
             case ir.Rescue(modules):
@@ -122,10 +135,22 @@ class Sightings:
                 self._note_changed(node.type)
             case ir.LibraryCall(("Map", "put", 3), (base, key, _)) if _has_keys(base.type, [key]):
                 self._note_changed(node.type)
+            case ir.LibraryCall(("Map", "merge", 2), (_, added)):
+                self._merged.add(added)
+                self.uncertain.update(map(keys_of, _records_in(node.type)))
             case ir.MapUpdate():
                 self.uncertain.update(map(keys_of, _records_in(node.type)))
             case ir.LibraryCall(target) if not _passes_on(target):
                 self.uncertain.update(map(keys_of, _records_in(node.type)))
+
+    def _note_written(self, value: ir.Expr) -> None:
+        value = value.value if isinstance(value, ir.Constant) else self._assigned.get(value, value)
+        if isinstance(value, ir.MapOf) and isinstance(value.type, ty.Record):
+            seen = self.records.setdefault(keys_of(value.type), RecordSightings())
+            seen.is_written_for_port |= not value.type.by_strings
+        if isinstance(value, ir.MapOf | ir.ListOf | ir.TupleOf):
+            for part in operands(value):
+                self._note_written(part)
 
     def _note_changed(self, type: ty.Type) -> None:
         for case in ty.members(type):

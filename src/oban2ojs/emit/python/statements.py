@@ -6,11 +6,18 @@ from oban2ojs.emit.python import syntax as py
 from oban2ojs.emit.python.branching import branch, with_answer, without_last
 from oban2ojs.emit.python.closures import closure_result, definition
 from oban2ojs.emit.python.destructuring import destructure, evaluation, is_certain, refusal
-from oban2ojs.emit.python.expressions import exception, expression, expressions, fitted
+from oban2ojs.emit.python.expressions import (
+    exception,
+    expression,
+    expressions,
+    fitted,
+    for_effect,
+)
 from oban2ojs.emit.python.fitting import expect
 from oban2ojs.emit.python.references import callee, not_ported
 from oban2ojs.emit.python.scope import Scope
 from oban2ojs.emit.python.syntax import Expr, Suite, call
+from oban2ojs.emit.python.views import Views
 from oban2ojs.ir import types as ty
 from oban2ojs.ir.bindings import bindings
 from oban2ojs.ir.facts import walk
@@ -44,12 +51,14 @@ def _with_plain_end(scope: Scope, body: Suite) -> Suite:
 
 def block(scope: Scope, statements: ir.Block) -> Suite:
     outer, suite = scope.before, list[py.Statement]()
-    pending = list(statements)[::-1]
+    pending, views = list(statements)[::-1], Views(statements)
     while pending:
         scope.before = []
+        suite += views.before(scope, pending[-1])
         match pending[-2:]:
             case [ir.Loop() as loop, ir.Collect(var)] if loops.is_comprehension(scope, var, loop):
                 del pending[-2:]
+                suite += views.before(scope, loop)
                 items = loops.comprehension(scope, loop)
                 is_open = isinstance(items, py.Comprehension) and isinstance(items.item, py.Dict)
                 annotation = scope.list_annotation(var, is_open)
@@ -58,6 +67,7 @@ def block(scope: Scope, statements: ir.Block) -> Suite:
                 printed = _statement(scope, pending.pop())
         suite += scope.before + printed
     scope.before = outer
+    views.close(scope)
     return _returned_at_once(scope, with_answer(suite))
 
 
@@ -119,7 +129,7 @@ def _statement(scope: Scope, node: ir.Statement) -> Suite:
         case ir.Continue():
             return [py.Continue()]
         case ir.Collect(var):
-            annotation = scope.list_annotation(var, is_open=True)
+            annotation = scope.list_annotation(var, is_open=not _is_shown_later(scope, var))
             return [py.Assign(scope.variable(var), py.List([]), annotation)]
         case ir.Append(var):
             return [py.Evaluate(py.method(scope.read(var), "append", loops.appended(scope, node)))]
@@ -127,6 +137,15 @@ def _statement(scope: Scope, node: ir.Statement) -> Suite:
             return [py.Raise()]
         case ir.Try():
             return _try(scope, node)
+
+
+def _is_shown_later(scope: Scope, var: ir.Var) -> bool:
+    """Whether a type checker learns all that is known of a list from its one `append`."""
+    nodes = scope.known.nodes
+    appends = sum(isinstance(one, ir.Append) and one.var is var for one in nodes)
+    is_cut_short = any(isinstance(one, ir.Hole) for one in nodes)
+    is_open = var.type in (shapes.ANY_LIST, ty.List(ty.Tuple((ty.ANY, ty.ANY))))
+    return is_open and appends == 1 and not is_cut_short
 
 
 def _nested_function(scope: Scope, var: ir.Var, function: ir.Closure) -> Suite:
@@ -188,8 +207,12 @@ def _next_round(scope: Scope, args: tuple[ir.Expr, ...]) -> Suite:
 
 
 def _raised(scope: Scope, node: ir.Raise) -> Expr:
-    if node.kind == "error" and isinstance(node.value, ir.ExceptionOf):
-        return exception(scope, node.value)
+    signatures = scope.file.project.signatures
+    match node.kind, node.value:
+        case "error", ir.ExceptionOf() as made:
+            return exception(scope, made)
+        case "error", ir.PortCall(target) if shapes.makes_exception(target, signatures[target]):
+            return for_effect(scope, node.value)
     kind = {"error": "error", "throw": "Thrown", "exit": "Exited"}[node.kind]
     return call(scope.file.ex(kind), expression(scope, node.value))
 

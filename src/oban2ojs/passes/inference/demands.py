@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from oban2ojs import ir
 from oban2ojs.ir import types as ty
-from oban2ojs.ir.facts import Node, children, walk
+from oban2ojs.ir.facts import Node, children, operands, walk
 from oban2ojs.ir.types import ANY, NEVER, Type
 from oban2ojs.passes.inference import conditions, parts, signatures
 from oban2ojs.passes.inference.lattice import union
@@ -13,6 +13,7 @@ from oban2ojs.passes.inference.patterns import Matcher, only_raises
 from oban2ojs.passes.inference.values import changed, constant_type
 
 _Head = tuple[tuple[ir.Pattern, ...], ir.Expr | None]
+_TAKEN_BY: dict[str, Type] = {"String": ty.BINARY, "MapSet": ty.MAP_SET}
 
 
 def _written(value: ir.Expr) -> Type:
@@ -77,6 +78,35 @@ def of_parameters(function: ir.Function, models: parts.Models) -> dict[ir.Expr, 
         for place, subject in enumerate(subjects)
     }
     return {subject: type for subject, type in taken.items() if isinstance(type, ty.Struct)}
+
+
+def of_first_uses(function: ir.Function) -> dict[ir.Expr, Type]:
+    """The parameters that go straight to a function of the library which takes only one type."""
+    found: dict[ir.Expr, Type] = {}
+    for statement in function.body:
+        match statement:
+            case ir.Assign(_, value) | ir.Evaluate(value) | ir.Return(value):
+                found = dict(_first_operands(value)) | found
+            case ir.Match(value=given) | ir.Destructure(value=given) if given:
+                return dict(_first_operands(given)) | found
+            case ir.If(test):
+                return dict(_first_operands(test)) | found
+            case _ if not isinstance(statement, ir.Comment | ir.Declare | ir.Collect):
+                break
+    return found
+
+
+def _first_operands(value: ir.Expr) -> Iterator[tuple[ir.Expr, Type]]:
+    match value:
+        case ir.LibraryCall((module, name, _), (first, *_)) if module in _TAKEN_BY:
+            if name not in ("new", "valid?"):
+                yield first, _TAKEN_BY[module]
+        case ir.LibraryCall((_, "from_iso8601" | "from_iso8601!", _), (first, *_)):
+            yield first, ty.BINARY
+        case ir.Logic() | ir.Attempt() | ir.Closure():
+            return
+    for part in operands(value):
+        yield from _first_operands(part)
 
 
 def of_args(perform: ir.Function, models: parts.Models) -> dict[str, Type]:

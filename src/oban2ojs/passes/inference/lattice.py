@@ -253,4 +253,6 @@ def certain(type: Type) -> Type:
     """The type, less what is only expected of it."""
     if isinstance(type, ty.Struct):
         return ty.Struct(type.name)
-    return ANY if isinstance(type, ty.Opaque) else mapped(type, certain)
+    if isinstance(type, ty.Opaque):
+        return ty.MAP_SET if type.name == ty.MAP_SET.value else ANY
+    return mapped(type, certain)

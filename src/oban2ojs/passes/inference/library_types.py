@@ -22,7 +22,7 @@ _ERROR = ty.Named("error")
 _DONE = join(ty.OK, ty.tagged("error", ANY))
 _ORDER = union(map(ty.Named, ("lt", "eq", "gt")))
 _ANY_ATOM = union((ty.ATOM, ty.NIL, ty.BOOLEAN))
-_JOB = ty.Opaque("Oban.Job", ANY)
+_JOB = ty.Struct("Oban.Job")
 _KINDS: dict[str, Type] = {
     "any": ANY,
     "bool": ty.BOOLEAN,
@@ -45,6 +45,7 @@ _FIXED: list[tuple[Type, str, str]] = [
     (ty.OK, ":timer", "sleep"),
     (ty.OK, "Oban", "cancel_job"),
     (result_of(_JOB), "Oban", "insert"),
+    (_JOB, "Oban", "insert!"),
     (ty.List(_JOB), "Oban", "insert_all"),
     (ty.INT, "System", "monotonic_time os_time system_time"),
     (ty.TEXT, "System", "tmp_dir!"),
@@ -57,6 +58,7 @@ _FIXED: list[tuple[Type, str, str]] = [
     (ty.List(ty.TEXT), "Module", "split"),
     (join(ty.Tuple((ty.INTEGER, ty.BINARY)), _ERROR), "Integer", "parse"),
     (join(ty.Tuple((ty.FLOAT, ty.BINARY)), _ERROR), "Float", "parse"),
+    (ty.BOOLEAN, "Kernel", "not !"),
     (ty.DECIMAL, "Decimal", "new"),
     (join(ty.tagged("ok", ty.BINARY), _ERROR), "Base", "decode16 decode32 decode64 url_decode64"),
     (result_of(ty.TEXT), "Jason", "encode"),
@@ -174,6 +176,8 @@ def _other(target: ir.Ref, args: Arguments) -> Type | None:
         case (":timer", "hours" | "minutes" | "seconds", _):
             number = constant_integer(args.values[0])
             return _arithmetic(first) if number is None else integer(number * 3_600_000)
+        case (":timer", "tc", 1):
+            return tuple_of((ty.INT, args.apply(0)))
         case ("String", name, arity) if name in _OF_TEXT:
             texts = [args.type(at) for at in range(min(arity, 2 if name == "split" else 3))]
             is_text = all(one in (ty.TEXT, ty.INT) for one in texts[1:]) and _is_text(first)
@@ -303,6 +307,8 @@ def _enum(target: ir.Ref, args: Arguments) -> Type | None:
             return holding(item)
         case "into", _ if args.type(1) == ty.Record(()):
             return _from_pairs(args.apply(2, item) if arity == 3 else item)
+        case "into", _ if isinstance(held := args.type(1), ty.Opaque) and held.name == "MapSet":
+            return ty.Opaque(held.name, join(held.of, args.apply(2, item) if arity == 3 else item))
         case "reduce" | "reduce_while", 3:
             return _reduced(name, item, args)
     return holding(item) if library.has(target, "same_items") else None

@@ -13,9 +13,8 @@ Models: TypeAlias = Callable[[str], ir.Model | None]
 Key: TypeAlias = str | Type
 
 MAPS = (ty.Record, ty.Dict, ty.Args)
-LIBRARY_STRUCTS: dict[str, Type] = {
-    one.value: one for one in (ty.DATE, ty.TIME, ty.NAIVE_DATETIME, ty.UTC_DATETIME, ty.DECIMAL)
-}
+_MOMENTS = (ty.DATE, ty.TIME, ty.NAIVE_DATETIME, ty.UTC_DATETIME)
+LIBRARY_STRUCTS: dict[str, Type] = {one.value: one for one in (*_MOMENTS, ty.DECIMAL)}
 # Only the library makes an Opaque of these, so what it holds is certain.
 COLLECTIONS = ("MapSet", "Range", "Stream")
 _CALENDAR = dict.fromkeys(("year", "month", "day", "hour", "minute", "second"), ty.INT)
@@ -29,7 +28,7 @@ def key_of(value: ir.Expr) -> Key:
 
 def struct_name(case: Type) -> str | None:
     if isinstance(case, ty.Basic):
-        return case.value if case.value in LIBRARY_STRUCTS else None
+        return case.value if case is ty.MAP_SET or case.value in LIBRARY_STRUCTS else None
     return case.name if isinstance(case, ty.Struct) else None
 
 
@@ -62,7 +61,7 @@ def entry(models: Models, case: Type, key: Key) -> tuple[Type, bool]:
         case ty.Struct(module, given) if name and (model := models(module)):
             field = model.field(name)
             return (dict(given).get(name, field.type), True) if field else (ANY, False)
-        case ty.Basic() if is_map(case) and case is not ty.DECIMAL and name in _CALENDAR:
+        case ty.Basic() if case in _MOMENTS and name in _CALENDAR:
             return ty.INT, False
     return ANY if is_unknown(case) or is_map(case) else NEVER, False
 
@@ -111,7 +110,7 @@ def _items(case: Type) -> Type:
             return of
         case ty.NOT_LOADED:
             return NEVER
-        case ty.Opaque() | ty.Struct() | ty.Function() | ty.ANY:
+        case ty.Opaque() | ty.Struct() | ty.Function() | ty.ANY | ty.MAP_SET:
             return ANY
     return NEVER
 

@@ -98,10 +98,12 @@ class _Round:
         ]
 
     def _given(self, producer: ir.Function, place: int) -> Type:
-        has_default = place >= len(producer.params) - len(producer.defaults)
         is_doubted = producer.params[place] in self._doubts.params
-        if has_default or is_doubted or producer.ref not in self._outline.public:
+        if is_doubted or producer.ref not in self._outline.public:
             return ANY
+        if (from_end := len(producer.params) - place) <= len(producer.defaults):
+            default = finishing.default_type(producer.defaults[-from_end])
+            return ty.List(ANY) if isinstance(default, ty.List) else ANY
         return signatures.of_producer(self._app.given(producer, place))
 
     def _job(self, worker: ir.WorkerBody, entry: ir.Ref) -> Type:

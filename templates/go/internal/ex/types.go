@@ -118,7 +118,7 @@ func fitsBasic(value any, name string) bool {
 			fits(value, List{"list", name}) || fits(value, List{"dict", "text", name})
 	case "Date", "NaiveDateTime", "DateTime":
 		return isMoment(value, name)
-	case "Time", "Decimal":
+	case "Time", "Decimal", "MapSet":
 		return StructName(value) == name
 	}
 	return true

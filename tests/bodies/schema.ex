@@ -1,4 +1,6 @@
 # Stands in for Ecto, as far as a struct's fields and defaults go.
+defmodule Ecto.Association.NotLoaded, do: defstruct([:__field__, :__owner__, :__cardinality__])
+
 defmodule Ecto.Schema do
   defmacro __using__(_options), do: quote(do: import(Ecto.Schema))
 
@@ -7,7 +9,11 @@ defmodule Ecto.Schema do
 
     fields =
       for {macro, _, [name | rest]} <- List.wrap(statements) do
-        {name, if(macro == :embeds_many, do: [], else: Enum.at(rest, 1)[:default])}
+        case macro do
+          :embeds_many -> {name, []}
+          _ when macro in [:has_one, :has_many] -> {name, quote(do: %Ecto.Association.NotLoaded{})}
+          _ -> {name, Enum.at(rest, 1)[:default]}
+        end
       end
 
     quote do

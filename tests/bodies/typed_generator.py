@@ -7,7 +7,7 @@ from tests.bodies.differential import Case, Run
 from tests.bodies.generator import ARGS, WORKER, Generator
 from tests.bodies.random_patterns import KINDS, NAMES
 
-OWN_KINDS = ("item", "maybe", "items", "result", "record")
+OWN_KINDS = ("item", "maybe", "items", "result", "record", "set")
 FIELDS = {
     "int": ("id", "count"),
     "str": ("name",),
@@ -59,12 +59,22 @@ defmodule {module}.Item do
   end
 end
 
+defmodule {module}.Crate do
+  use Ecto.Schema
+
+  @primary_key false
+  embedded_schema do
+    has_one :part, {module}.Part
+    has_many :parts, {module}.Part
+  end
+end
+
 defmodule {module}.Box do
   defstruct [:a, b: 1]
 end
 
 defmodule {module}.Lib do
-  alias {module}.{{Box, Item, Part}}
+  alias {module}.{{Box, Crate, Item, Part}}
 
   @limit 2
   @tags [:a, "a", 1]
@@ -119,7 +129,9 @@ class _Typed(Generator):
             template = template[:start] + OUTCOMES + template[end:]
         if guards := self.random.sample(GUARDS, self.pick(0, 1, 2, 4)):
             template = template.replace("= job) do", f"= job) when {' and '.join(guards)} do")
-        template = template.replace("\n\n", "\n  alias {module}.{{Box, Item, Lib, Part}}\n\n", 1)
+        template = template.replace(
+            "\n\n", "\n  alias {module}.{{Box, Crate, Item, Lib, Part}}\n\n", 1
+        )
         head = ", ".join(f'"{name}" => {name}' for name in ARGS)
         parts = {"head": head, "args": ", ".join(ARGS), "body": body, "helpers": helpers}
         parts = {name: text.replace("\n", "\n    ") for name, text in parts.items()}
@@ -166,6 +178,8 @@ class _Typed(Generator):
                 return self.pick("{:error, :a}", f"{{:ok, {self.literal('item')}}}", "{:ok, 1}")
             case "record":
                 return '%{a: 1, b: "b"}'
+            case "set":
+                return self.pick("MapSet.new()", 'MapSet.new([1, "a", :a])')
         return super().literal(kind)
 
     def statement(self, env, depth):
@@ -207,7 +221,16 @@ class _Typed(Generator):
                 self.pick("{:error, :b}", "{:cancel, :a}", "{:snooze, 3}", ":ok", "{:error, 1}"),
             ],
             "record": ["%{a: «int», b: «str»}", "trace(%{«record» | a: 2})", "%Box{a: «any»}"],
-            "int": [f"(«item».{field} || 0)", "length(«items»)", "(«record».a || 1)"],
+            "set": [
+                self.pick("MapSet.new(«list»)", "Enum.into(«list», «set»)"),
+                f"MapSet.{self.pick('put', 'delete')}(«set», «any»)",
+                f"MapSet.{self.pick('union', 'intersection', 'difference')}(«set», «set»)",
+            ],
+            "int": [
+                f"(«item».{field} || 0)",
+                "length(«items»)",
+                self.pick("(«record».a || 1)", "MapSet.size(«set»)"),
+            ],
             "str": ["(«item».name || «str»)", f'"<#{{«item».{self.pick(*FIELDS["any"][:8])}}}>"'],
             "bool": [
                 f"(«item».{other} {self.pick('==', '!=', '<', '===')} «item».{other})",
@@ -215,9 +238,24 @@ class _Typed(Generator):
                 "(«item».state in [:a, :ok])",
                 f"is_nil(«item».{other})",
                 "is_nil(«maybe»)",
+                f"is_nil(%Crate{{{self.pick('', 'part: %Part{}')}}}.{self.pick('part', 'parts')})",
+                self.pick("MapSet.member?(«set», «any»)", "MapSet.disjoint?(«set», «set»)"),
             ],
-            "list": [f"«item».{field}", f"Enum.map(«items», & &1.{other})", "«items»"],
-            "map": ["«record»" if self.chance(0.2) else "Map.take(«item», [:id, :at])"],
+            "list": [
+                f"«item».{field}",
+                f"Enum.map(«items», & &1.{other})",
+                "«items»",
+                self.pick("MapSet.to_list(«set»)", "(for member <- «set», do: member)"),
+                self.pick(
+                    'Enum.map([«map», «any»], fn row -> {row["a"], row["b"]} end)',
+                    "Keyword.put([a: «any», b: 1], :b, «any»)",
+                    "([a: «any», b: 2] ++ List.wrap(«list»))",
+                ),
+            ],
+            "map": [
+                "«record»" if self.chance(0.2) else "Map.take(«item», [:id, :at])",
+                "Map.merge(«map», %{a: «any», state: :a})",
+            ],
             "any": [
                 *(f"«{one}»" for one in OWN_KINDS),
                 f"«item».{field}",
@@ -227,6 +265,12 @@ class _Typed(Generator):
                 f"«maybe».{field}",
                 "«item».part.size",
                 "«record».b",
+                f'(row = {self.pick("«map»", "«any»")}; {{row["a"], «any», row["b"]}})',
+                f"(row = «maybe»; if(«bool», do: row.{field}, else: {{row.id, row.{other}}}))",
+                self.pick(
+                    "Keyword.get(trace(«list»), :a, «any»)",
+                    "(«list» |> Stream.each(«fn any») |> Stream.run())",
+                ),
             ],
         }[kind]
         if not self.in_lib:
@@ -281,6 +325,7 @@ class _Typed(Generator):
             ],
             "result": [lambda: f"{{:ok, {inner('any')}}}"] * 2
             + [lambda: f"{{:error, {inner('any')}}}"],
+            "set": [lambda: self.pattern("set", outer, bound, 0), lambda: "%MapSet{}"],
             "record": [lambda: f"%{{a: {inner('any')}}}", lambda: f"%Box{{b: {inner('any')}}}"],
         }
         return self.pick(*options[kind])()

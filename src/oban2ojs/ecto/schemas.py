@@ -9,6 +9,7 @@ from oban2ojs.elixir.modules import Module
 from oban2ojs.elixir.scope import Bound, Scope
 from oban2ojs.elixir.walk import keywords, statements
 from oban2ojs.ir import types as ty
+from oban2ojs.ir.rewrite import not_loaded
 from oban2ojs.ir.types import ANY, Type
 from oban2ojs.model import terms as t
 from oban2ojs.passes.inference.lattice import optional, union
@@ -126,7 +127,7 @@ class _Reader:
                 yield self._field(name, kind, options)
             case "embeds_one" | "embeds_many", [v.Atom(name), target]:
                 yield self._embed(owner, call, name, v.module_name(target), options)
-            case "belongs_to" | "has_one" | "has_many" | "many_to_many", [v.Atom(name), *target]:
+            case _, [v.Atom(name), *target] if call.name in ir.ASSOCIATIONS:
                 yield from self._association(call.name, name, target, options)
 
     def _field(self, name: str, kind: v.Value, options: Options) -> ir.ModelField:
@@ -194,7 +195,7 @@ class _Reader:
                 yield self._field(key.name, key_type, own)
         one = self._struct(v.module_name(target[0]) if len(target) == 1 else None)
         held = ty.List(one) if kind in ("has_many", "many_to_many") else one
-        yield ir.ModelField(name, union((held, ty.NIL, ty.NOT_LOADED)), kind)
+        yield ir.ModelField(name, union((held, ty.NIL, ty.NOT_LOADED)), kind, default=not_loaded())
 
     def _struct(self, name: str | None) -> Type:
         """Its fields are read only if some code meets it."""

@@ -7,6 +7,7 @@ from typing import TypeAlias, cast
 
 from oban2ojs import ir
 from oban2ojs.ir import Kind
+from oban2ojs.ir import types as ty
 
 Node: TypeAlias = ir.Expr | ir.Pattern | ir.Statement | ir.Clause | ir.Rescue | ir.Catch
 
@@ -210,3 +211,7 @@ def walk(nodes: Iterable[Node]) -> Iterator[Node]:
         node = pending.pop()
         yield node
         pending += children(node)[::-1]
+
+
+def is_not_loaded(value: Node | None) -> bool:
+    return isinstance(value, ir.MapOf) and value.struct == ty.NOT_LOADED.name and not value.entries

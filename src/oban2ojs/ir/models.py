@@ -8,6 +8,8 @@ from oban2ojs.ir import types as ty
 from oban2ojs.ir.expressions import Expr, Ref
 from oban2ojs.model.source import Span
 
+ASSOCIATIONS = ("belongs_to", "has_one", "has_many", "many_to_many")
+
 
 class ModelField(NamedTuple):
     name: str

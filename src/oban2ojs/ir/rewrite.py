@@ -49,3 +49,8 @@ def negation(test: ir.Expr) -> ir.Expr:
         case ir.Binary(operator, left, right) if operator in _OPPOSITES:
             return ir.Binary(_OPPOSITES[operator], left, right)
     return ir.Not(test)
+
+
+def not_loaded() -> ir.MapOf:
+    """What an association holds in a new struct. Elixir fills in its fields when it gets one."""
+    return ir.MapOf((), ty.NOT_LOADED.name)

@@ -110,6 +110,11 @@ def _optional(index: Index, module: Module, derived: v.Value) -> dict[str, str]:
     }
 
 
+def associations(module: Module) -> list[str]:
+    declared = (one for schema, _ in _schemas(module) for one in _declarations(schema))
+    return [name for name, _, call in declared if call.name in ir.ASSOCIATIONS]
+
+
 def _schemas(module: Module) -> Iterator[tuple[t.Term, Scope]]:
     for statement, scope in module.statements:
         if isinstance(statement, t.Call) and "schema" in statement.name and statement.blocks:

@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from oban2ojs import ir
+from oban2ojs.ir.rewrite import not_loaded
 from oban2ojs.lower import jobs, library_structs
 from oban2ojs.lower.builder import Builder
 from oban2ojs.lower.nodes import NIL, Untranslatable, failure, library_call, module_atom
 from oban2ojs.lower.outside import Outside
+from oban2ojs.lower.struct_facts import associations
 from oban2ojs.model import terms as t
 
 _LIBRARY_EXCEPTIONS = frozenset({
@@ -46,7 +48,8 @@ def build(
         return exception(b, module, fields)
     found = b.index.module(module)
     if found is not None and found.struct is not None and not found.is_exception:
-        return ir.MapOf(_entries(_with_defaults(b, module, fields)), module)
+        unset = {name: not_loaded() for name in associations(found) if name not in fields}
+        return ir.MapOf(_entries(_with_defaults(b, module, {**fields, **unset})), module)
     if module == jobs.JOB:
         return ir.MapOf(_entries({**fields, **jobs.defaults(fields)}), module)
     given = ir.MapOf(_entries(fields))

@@ -19,7 +19,7 @@ from .arithmetic import (
     trunc,
 )
 from .chars import text, to_string
-from .classes import AtomEnum, Model, Record, Unloaded, attribute
+from .classes import NOT_LOADED, AtomEnum, Model, Record, Unloaded, attribute
 from .conformance import NaiveDatetime, checked
 from .control import (
     EMPTY_LIST,
@@ -178,6 +178,7 @@ __all__ = [
     "EMPTY_LIST",
     "EMPTY_MAP",
     "MISSING",
+    "NOT_LOADED",
     "Atom",
     "AtomEnum",
     "Cancel",

@@ -142,6 +142,7 @@ class _NotLoaded(Struct):
 
 
 MODELS[module("Ecto.Association.NotLoaded")] = _NotLoaded
+NOT_LOADED: Unloaded = _NotLoaded("Ecto.Association.NotLoaded", {})
 
 
 def attribute(value: Term, name: str) -> Term:

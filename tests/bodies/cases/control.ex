@@ -190,3 +190,27 @@ defmodule Control.Text do
      [heredoc, sigils, moments, nil["a"]["b"], [a: 1, a: 2][:a], Regex.run(~r/(\d)\//, "1/")]}
   end
 end
+
+# run: {"id": 2, "again": true}
+# run: {"id": 2}
+# run: {"again": true}
+defmodule Control.PerformCallsItself do
+  use Oban.Worker
+
+  def perform(%Oban.Job{args: %{"id" => id, "again" => true}}) do
+    with {:ok, first} <- perform(%Oban.Job{args: %{"id" => id + 1}}),
+         {:ok, second} <- perform(%Oban.Job{args: %{"id" => {:no, :json}}, attempt: 9}) do
+      {:ok, [first, second]}
+    end
+  end
+
+  def perform(%Oban.Job{args: %{"id" => id}}), do: {:ok, inspect(id)}
+end
+
+# run: {"id": 2}
+defmodule Control.PerformRefusesAPlainMap do
+  use Oban.Worker
+
+  def perform(%Oban.Job{args: %{"id" => id}}), do: perform(%{args: %{"next" => id}})
+  def perform(%Oban.Job{args: %{"next" => id}}), do: {:ok, id}
+end

@@ -48,3 +48,31 @@ defmodule Library.LoopsAndTheirValues do
     {:ok, [small, large, count, seen, length(xs), pairs, letters, Enum.each([], & &1)]}
   end
 end
+
+# run: {"v": "50%s", "w": 2}
+# run: {"v": [], "w": null}
+# run: {"v": {}, "w": 1}
+# run: {"v": 1, "w": {"a": 1}}
+defmodule Library.LoggingWithValues do
+  use Oban.Worker
+
+  require Logger
+
+  def perform(%Oban.Job{args: %{"v" => v, "w" => w}}) do
+    Logger.error("100% of #{v}")
+    Logger.error("#{v} and " <> "#{w}, or #{inspect(w)}")
+    Logger.error("#{v}", List.wrap(w && {:w, w}))
+  end
+end
+
+# run: {"row": {"a": 1}}
+# run: {"row": null}
+# run: {"row": [1]}
+# run: {"row": "text"}
+defmodule Library.LookupsFailWhereTheyStand do
+  use Oban.Worker
+
+  def perform(%Oban.Job{args: %{"row" => row}}) do
+    {:ok, [is_list(row) || row["a"], try(do: row["b"], rescue: (e -> inspect(e.__struct__)))]}
+  end
+end

@@ -22,6 +22,7 @@ from oban2ojs.emit.go import (
 )
 from oban2ojs.emit.go import syntax as go
 from oban2ojs.emit.go.scope import Scope, settled
+from oban2ojs.ir import facts
 from oban2ojs.ir import types as ty
 from oban2ojs.passes.inference import lattice
 from oban2ojs.stdlib import library
@@ -222,6 +223,8 @@ class Expressions(Scope):
         self, node: ir.ListOf | ir.TupleOf | ir.MapOf | ir.MapUpdate | ir.ExceptionOf | ir.BinaryOf
     ) -> go.Expr:
         match node:
+            case ir.MapOf() if facts.is_not_loaded(node):
+                return go.call("ex.NotLoaded", pure=True)
             case ir.MapOf(struct=str()) if made := self.model(node, self.holder(node.type)):
                 return made
             case ir.MapUpdate() if made := natives.update(self, node):

@@ -15,6 +15,7 @@ from oban2ojs.emit.go.models import Field
 from oban2ojs.emit.go.naming import FIXED
 from oban2ojs.emit.go.shapes import Shape, Split
 from oban2ojs.emit.go.symbols import Symbols
+from oban2ojs.ir import facts
 from oban2ojs.ir import types as ty
 from oban2ojs.passes.inference import lattice
 
@@ -101,9 +102,15 @@ class Scope(ABC):
             or len(fields) < len(self.symbols.models.fields[wanted.struct])
         ):
             return None
-        given = [(field, item) for field, item in fields if not _is_nil(item)]
+        given = [(field, item) for field, item in fields if not self._is_unset(field, item)]
         items = self.ordered(partial(self.passed, item, field.held) for field, item in given)
         return go.Composite(wanted, items, [go.Name(field.name) for field, _ in given])
+
+    def _is_unset(self, field: Field, value: ir.Expr) -> bool:
+        """Such a field is left out, which leaves a `has_many` not loaded."""
+        if facts.is_not_loaded(value):
+            return isinstance(field.held, holding.Many) or value in self.symbols.unread_associations
+        return isinstance(value, ir.Literal) and value.value is None
 
     def fields_set(
         self, model: holding.Pointer, entries: tuple[tuple[ir.Expr, ir.Expr], ...]
@@ -265,11 +272,6 @@ def settled(value: go.Expr, type: ty.Type) -> go.Expr:
     if isinstance(held, holding.Many) and not holding.may_be(type, ty.NOT_LOADED):
         return holding.convert(value, holding.slice_of(held.item))
     return value
-
-
-def _is_nil(value: ir.Expr) -> bool:
-    """Such a field is left out, which leaves a `has_many` not loaded, as it is by default."""
-    return isinstance(value, ir.Literal) and value.value is None
 
 
 def _is_harmless(statement: go.Statement) -> bool:

@@ -4,7 +4,16 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from oban2ojs import ir
-from oban2ojs.emit.go import callbacks, constants, fallible, holding, literals, logs, shapes
+from oban2ojs.emit.go import (
+    associations,
+    callbacks,
+    constants,
+    fallible,
+    holding,
+    literals,
+    logs,
+    shapes,
+)
 from oban2ojs.emit.go import syntax as go
 from oban2ojs.emit.go.args import ArgsStruct, keys_read
 from oban2ojs.emit.go.literals import unused_name
@@ -60,6 +69,7 @@ class Symbols:
         self.functions = {f.ref: f for body in program.workers.values() for f in body.functions}
         self.methods: dict[Member, Method] = {}
         self.members: dict[str, list[Member]] = {}  # by worker, in the order of its file
+        self.unread_associations = associations.unread(self.functions.values())
         self.stops = Stops(self.functions)
         # Calls that are returned to be made by `ex.Trampoline`, and the functions that hold them.
         self.bounces: set[ir.Call] = set()

@@ -70,7 +70,7 @@ def model_of(project: Project, value: ir.MapOf) -> DataClass | None:
 def model_default(field: ModelField) -> ir.Expr | None:
     """The default that a model's class gives the field, if it can write that in place."""
     match default := field.default or ir.Literal(None):
-        case ir.ListOf((), None) | ir.MapOf((), None):
+        case ir.ListOf((), None) | ir.MapOf(()):
             return default
         case ir.Literal() | ir.Atom() if may_be(field.type, type_of(default), ty.NOT_LOADED):
             return default
@@ -83,7 +83,9 @@ def is_same_constant(left: ir.Expr, right: ir.Expr | None) -> bool:
             return repr(one) == repr(other)  # since 1, 1.0 and True are equal
         case ir.Atom(one), ir.Atom(other):
             return one == other
-        case (ir.ListOf((), None), ir.ListOf((), None)) | (ir.MapOf((), None), ir.MapOf((), None)):
+        case ir.MapOf((), one), ir.MapOf((), other):
+            return one == other
+        case ir.ListOf((), None), ir.ListOf((), None):
             return True
     return False
 

@@ -35,6 +35,7 @@ from oban2ojs.emit.python.references import callee, clause_owner, not_ported
 from oban2ojs.emit.python.scope import Scope
 from oban2ojs.emit.python.syntax import Expr, call
 from oban2ojs.ir import types as ty
+from oban2ojs.ir.facts import is_not_loaded
 
 _REPR = py.Name("repr")
 _PRINTABLE: tuple[ty.Type, ...] = (ty.TEXT, ty.INTEGER, ty.ATOM, *shapes.CALENDAR)
@@ -309,6 +310,8 @@ def spread(scope: Scope, items: tuple[ir.Expr, ...]) -> list[Expr]:
 
 def _map(scope: Scope, value: ir.MapOf) -> Expr:
     keys, project = [key for key, _ in value.entries], scope.file.project
+    if is_not_loaded(value):
+        return scope.file.ex("NOT_LOADED")
     if found := data.record_of(project, value) or data.model_of(project, value):
         return _instance(scope, found, value)
     if value.struct is None:

@@ -97,8 +97,8 @@ def _default(file: Imports, field: ModelField) -> Expr | None:
             return data.atom(file, name, file.project.hints.of(field.type))
         case ir.ListOf():
             return file.ex("EMPTY_LIST")
-        case ir.MapOf():
-            return file.ex("EMPTY_MAP")
+        case ir.MapOf(_, struct):
+            return file.ex("NOT_LOADED" if struct else "EMPTY_MAP")
     return None
 
 

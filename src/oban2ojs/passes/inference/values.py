@@ -235,6 +235,8 @@ class Values(ABC):
         return ANY
 
     def _struct(self, name: str, fields: dict[str, Type]) -> Type:
+        if name == ty.NOT_LOADED.name:
+            return ty.NOT_LOADED
         if self.facts is None or not self.world.model(name):
             return ty.Opaque(name, ANY)
         return self.world.struct(name, fields)

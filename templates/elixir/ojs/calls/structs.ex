@@ -43,8 +43,9 @@ defmodule MyApp.OJS.Calls.Structs do
   def restore(%{__struct__: module} = struct)
       when is_atom(module) and not is_map_key(struct, :__meta__) do
     if Code.ensure_loaded?(module) and function_exported?(module, :__schema__, 2) do
-      # A project leaves nil in an association that it does not set, where Ecto has NotLoaded.
-      unset = Enum.filter(module.__schema__(:associations), &is_nil(Map.get(struct, &1)))
+      # In an association that it does not set, a project has nil or a NotLoaded with no fields.
+      blanks = [nil, %{__struct__: Ecto.Association.NotLoaded}]
+      unset = Enum.filter(module.__schema__(:associations), &(Map.get(struct, &1) in blanks))
       Map.merge(module.__struct__(), Map.drop(struct, unset))
     else
       struct

@@ -30,8 +30,6 @@ _TIMES: dict[ty.Type, Option] = {
 
 _LONGEST, _DEEPEST = 14, 4
 
-_JSON_CONTAINERS = {ty.List(ty.JSON), ty.Dict(ty.TEXT, ty.JSON)}
-
 
 class Hinting:
     """With `native`, for a port or a field, where times are Python's own."""
@@ -72,7 +70,7 @@ class Hinting:
     def _of(self, type: ty.Type, native: bool) -> Hint:
         cases = ty.members(type)
         options: list[Option] = []
-        if ty.JSON in cases or _JSON_CONTAINERS.issubset(cases):
+        if ty.JSON in cases or shapes.JSON_CONTAINERS.issubset(cases):
             options.append(hints.JSON)
             cases = [case for case in cases if not lattice.fits(case, ty.JSON)]
         atoms = shapes.atoms(type)
@@ -148,7 +146,7 @@ class Hinting:
         ]
         if len(set(sizes)) < len(sizes):
             return False
-        if (ty.TRUE in cases) != (ty.FALSE in cases) or _JSON_CONTAINERS.issubset(cases):
+        if (ty.TRUE in cases) != (ty.FALSE in cases) or shapes.JSON_CONTAINERS.issubset(cases):
             return False
         if sum(1 for _ in lattice.parts(type)) >= _LONGEST:
             return False

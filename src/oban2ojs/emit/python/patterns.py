@@ -115,6 +115,7 @@ class _Head:
 
     def _capture(self, var: ir.Var, type: ty.Type) -> py.Name:
         self.scope.sight.bind(var, type)
+        self.scope.widen(var, type)
         return self.scope.declare(var)
 
     def _native(

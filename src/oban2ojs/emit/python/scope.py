@@ -199,6 +199,12 @@ class Scope:
         if not self.declared(var):
             self._loose[self.name(var)] = self._declared[self.name(var)] = self.hint(var.type)
 
+    def widen(self, var: ir.Var, type: ty.Type) -> None:
+        """A pattern takes all that a type checker sees in its subject, and cannot have a cast."""
+        name, seen = self.name(var), self.hint(type)
+        if name in self._loose and not hints.fits(seen, self._loose[name]):
+            self._loose[name] = self._declared[name] = seen
+
     def drop(self, assignment: py.Assign) -> None:
         """The assignment is not printed after all, so the next one needs its annotation."""
         if assignment.annotation:

@@ -21,6 +21,7 @@ TIMES = (*CALENDAR, ty.DECIMAL)
 _OF_LIBRARY = (*TIMES, ty.MAP_SET)
 MAPS = (ty.Record, ty.Dict, ty.Args)
 ANY_LIST = ty.List(ty.ANY)
+JSON_CONTAINERS = {ty.List(ty.JSON), ty.Dict(ty.TEXT, ty.JSON)}
 
 _OF_KIND: dict[ir.Kind, ty.Type] = {
     ir.Kind.BOOLEAN: ty.BOOLEAN,

@@ -69,7 +69,13 @@ class Sight:
             return [lattice.fits(case, type) for type in tests]
 
         possible = [answers(case) for case in lattice.cases(known)]
-        found = lattice.keep(declared, lambda case: answers(case) in possible)
+        # Failing a test for `list` or `dict` leaves JSON's Sequence and Mapping to a checker.
+        has_passed = any(map(all, zip(*possible, strict=True)))
+        is_json = ty.JSON in ty.members(declared) and not has_passed
+        found = lattice.keep(
+            declared,
+            lambda case: answers(case) in possible or (is_json and case in shapes.JSON_CONTAINERS),
+        )
         return found if lattice.fits(known, found) else declared
 
     def is_declared(self, value: ir.Expr) -> bool:

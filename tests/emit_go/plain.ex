@@ -42,6 +42,19 @@ defmodule Shop.Raises do
   defp fail, do: raise(Shop.Failed, step: "sync", error: 7)
 end
 
+defmodule Shop.Sets do
+  use Oban.Worker
+
+  def perform(%{args: %{"id" => id}}) do
+    seen = with_next(MapSet.new([1, "a"]), id)
+    {:ok, [MapSet.to_list(MapSet.difference(seen, MapSet.new(["a"]))), MapSet.member?(seen, 1.0)]}
+  end
+
+  def enqueue(id), do: Oban.insert(new(%{id: id}))
+
+  defp with_next(seen, id), do: MapSet.put(seen, id)
+end
+
 defmodule Shop.Natives do
   use Oban.Worker
 

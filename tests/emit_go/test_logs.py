@@ -22,7 +22,10 @@ defmodule Report do
   def perform(job) do
     login = %Login{user: "ada", token: "hunter2"}
     Logger.error("refused", reason: inspect({:expired, login}), attempt: inspect(job.attempt))
+    with {:error, reason} <- check(login), do: Logger.error("failed", reason: inspect(reason))
   end
+
+  defp check(login), do: if(login.id, do: :ok, else: {:error, [login]})
 end
 """
 AS_JSON = """package handlers
@@ -43,4 +46,4 @@ def test_a_log_in_json_hides_what_inspect_hid(tmp_path):
     project = convert(app, "go", tmp_path / "go")
     (project / "internal/handlers/logging.go").write_text(AS_JSON)
     logged = run("go", "run", *FLAGS, "./cmd/jobs", "run", "report", "{}", cwd=project).stderr
-    assert '"attempt":1' in logged and "ada" in logged and "hunter2" not in logged
+    assert '"attempt":1' in logged and logged.count("ada") == 2 and "hunter2" not in logged

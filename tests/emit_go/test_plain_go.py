@@ -81,6 +81,13 @@ def test_a_new_job_keeps_its_keys(project, outcome):
     assert outcome("shop.jobs")["result"] == [f"%{{args: {one}}}" for one in args]
 
 
+def test_sets_and_inserted_jobs_have_types(project, outcome):
+    text = handler(project, "sets")
+    assert "seen model.Set" in text and "seen.With(id)" in text and "ex.MapSet" not in text
+    assert "(*model.Job, error)" in text and "ex.As" not in text
+    assert outcome("shop.sets", id=7)["result"] == [[1, 7], False]
+
+
 def test_an_exception_is_returned_as_an_error(project, outcome):
     assert "ex.Raise" not in handler(project, "raises")
     assert outcome("shop.raises")["reason"] == "(Shop.Failed) sync"

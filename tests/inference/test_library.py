@@ -7,7 +7,7 @@ import pytest
 
 from oban2ojs.ir import types as ty
 from oban2ojs.passes.inference.lattice import fits, union
-from oban2ojs.passes.inference.library_types import integer
+from oban2ojs.passes.inference.operator_types import integer
 from oban2ojs.passes.inference.parts import LIBRARY_STRUCTS, map_of
 from tests.bodies.translating import WORKER
 from tests.inference.inferring import typed

@@ -67,7 +67,8 @@ class Schemas:
             ir.ModelField(name, ANY, default=default and _constant(self._index.fold(*default)))
             for name, default in module.struct.items()
         )
-        return ir.Model(module.name, tuple(fields), self._index.span(module.at))
+        span = self._index.span(module.at)
+        return ir.Model(module.name, tuple(fields), span, is_exception=module.is_exception)
 
 
 class _Reader:

@@ -215,3 +215,23 @@ def walk(nodes: Iterable[Node]) -> Iterator[Node]:
 
 def is_not_loaded(value: Node | None) -> bool:
     return isinstance(value, ir.MapOf) and value.struct == ty.NOT_LOADED.name and not value.entries
+
+
+def conjuncts(test: ir.Expr | None) -> list[ir.Expr]:
+    if isinstance(test, ir.Logic) and test.operator == "and":
+        return conjuncts(test.left) + conjuncts(test.right)
+    return [test] if test else []
+
+
+def keyword_entries(node: ir.Expr) -> list[tuple[str, ir.Expr]] | None:
+    """The entries of a keyword list that is written out."""
+    if not isinstance(node, ir.ListOf) or node.tail:
+        return None
+    entries = []
+    for item in node.items:
+        match item:
+            case ir.TupleOf(items=(ir.Atom(name=name), value)) if not name.startswith("Elixir."):
+                entries.append((name, value))
+            case _:
+                return None
+    return entries

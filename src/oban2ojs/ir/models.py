@@ -28,6 +28,7 @@ class Model(NamedTuple):
     fields: tuple[ModelField, ...]
     span: Span | None = None  # None for a dependency's
     table: str | None = None
+    is_exception: bool = False
 
     def field(self, name: str) -> ModelField | None:
         return next((one for one in self.fields if one.name == name), None)

@@ -126,6 +126,7 @@ DATE, TIME, DECIMAL, MAP_SET = Basic.DATE, Basic.TIME, Basic.DECIMAL, Basic.MAP_
 NAIVE_DATETIME, UTC_DATETIME = Basic.NAIVE_DATETIME, Basic.UTC_DATETIME
 NEVER = Union(frozenset())  # of code that always raises
 BOOLEAN = Union(frozenset({TRUE, FALSE}))
+ANY_ATOM = Union(frozenset({ATOM, NIL, TRUE, FALSE}))
 NUMBER = Union(frozenset({INTEGER, FLOAT}))
 OK = Named("ok")
 # In a schema's association that was not preloaded.

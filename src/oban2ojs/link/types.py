@@ -40,6 +40,7 @@ class ApplicationTypes:
         """`queries` are those of the handlers."""
         self._index, self._app, self._graph, self._queries = index, app, graph, queries
         self._schemas = Schemas(index)
+        self._sent_args: dict[str, dict[str, Type]] = {}
         self._worlds = {
             False: _Results(self, index, graph, None),
             True: _Results(self, index, graph, Specs(index, self.model)),
@@ -58,7 +59,10 @@ class ApplicationTypes:
         return self._worlds[trusts_specs].of_port(port, self._queries, args)
 
     def sent_args(self, worker: str) -> dict[str, Type]:
-        return {} if worker in self._index.supplied.untyped else self._sent.of(worker)
+        if worker not in self._sent_args:
+            is_untyped = worker in self._index.supplied.untyped
+            self._sent_args[worker] = {} if is_untyped else self._sent.of(worker)
+        return self._sent_args[worker]
 
     def given(self, function: ir.Function, place: int) -> Type:
         source = self._graph.source_of(function)

@@ -9,12 +9,11 @@ from oban2ojs.model import terms as t
 from oban2ojs.passes.inference import parts
 from oban2ojs.passes.inference.lattice import bounded, cases, join, union
 
-_ATOM = union((ty.ATOM, ty.NIL, ty.BOOLEAN))
 _BUILT_IN: dict[str, Type] = {
     **dict.fromkeys(("integer", "pos_integer", "non_neg_integer", "neg_integer"), ty.INTEGER),
     **dict.fromkeys(("no_return", "none"), NEVER),
     **dict.fromkeys(("list", "nonempty_list", "keyword"), ty.List(ANY)),
-    "atom": _ATOM,
+    "atom": ty.ANY_ATOM,
     "module": ty.ATOM,
     "binary": ty.BINARY,
     "boolean": ty.BOOLEAN,

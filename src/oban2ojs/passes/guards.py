@@ -3,7 +3,7 @@
 from functools import reduce
 
 from oban2ojs import ir
-from oban2ojs.ir.facts import COMPARISONS, Node, is_pure, kind_of
+from oban2ojs.ir.facts import COMPARISONS, Node, conjuncts, is_pure, kind_of
 from oban2ojs.ir.rewrite import rewrite
 from oban2ojs.stdlib import library
 
@@ -30,7 +30,7 @@ def _without_raising(guard: ir.Expr) -> ir.Expr | None:
         right = _without_raising(guard.right)
         return right and ir.Logic("or", guard.left, right)
     tests: list[ir.Expr] = []
-    for test in _conjuncts(guard):
+    for test in conjuncts(guard):
         is_comparison = isinstance(test, ir.Binary) and test.operator in COMPARISONS
         for side in (
             (test.left, test.right) if isinstance(test, ir.Binary) and is_comparison else (test,)
@@ -55,7 +55,7 @@ def tested_integers(test: ir.Expr) -> list[ir.Expr]:
     """The variables that hold integers if the test is true."""
     return [
         part.args[0]
-        for part in _conjuncts(test)
+        for part in conjuncts(test)
         if isinstance(part, ir.LibraryCall)
         and part.target == ("Kernel", "is_integer", 1)
         and isinstance(part.args[0], ir.Var)
@@ -85,12 +85,6 @@ def _never_raises(test: ir.Expr) -> bool:
         case ir.LibraryCall(("Kernel", "is_function", 2), [subject, arity]):
             return is_pure(subject) and _integer(arity) in range(256)
     return is_pure(test)
-
-
-def _conjuncts(test: ir.Expr) -> list[ir.Expr]:
-    if isinstance(test, ir.Logic) and test.operator == "and":
-        return _conjuncts(test.left) + _conjuncts(test.right)
-    return [test]
 
 
 def _protect(value: ir.Expr, tests: list[ir.Expr]) -> bool:

@@ -66,7 +66,9 @@ class _With:
     @property
     def is_worth_it(self) -> bool:
         """The author's clauses must all stay, even one that no step can reach."""
-        return self._room >= 0 and not self._unreached
+        # A closure is known by its variable, so its copies must not differ.
+        closures = (one for one in facts.walk(self._otherwise) if isinstance(one, ir.Closure))
+        return self._room >= 0 and not self._unreached and self._shared not in facts.walk(closures)
 
     def steps(self, block: ir.Block) -> ir.Block | None:
         """None if it is not in the form that lowering gives."""

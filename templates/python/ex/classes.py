@@ -14,7 +14,7 @@ from typing import (
 
 from .conformance import RECORDS, checked_as, described
 from .conversion import elixir_times, native_times, with_decimals
-from .errors import NoField, key_error
+from .errors import EXCEPTION, NoField, key_error
 from .kernel import field, update
 from .values import MISSING, MODELS, Atom, Struct, Term, module
 
@@ -96,14 +96,20 @@ class Model(Struct, _Fields):
     __slots__ = ()
     _module: ClassVar[Atom]
     _precise: ClassVar[list[str]]  # the times that always have six decimals
+    _marks: ClassVar[dict[Atom, bool]]
 
     def __init_subclass__(
-        cls, struct: str, keys: dict[str, str] | None = None, microseconds: str = ""
+        cls,
+        struct: str,
+        keys: dict[str, str] | None = None,
+        microseconds: str = "",
+        is_exception: bool = False,
     ) -> None:
         """`keys` has the fields that Python spells differently, by attribute."""
         cls._module = module(struct)
         cls._declare(keys or {})
         cls._precise = microseconds.split()
+        cls._marks = {EXCEPTION: True} if is_exception else {}
         MODELS[cls._module] = cls
 
     def __init__(self, /, *whole: Term, **fields: Term) -> None:
@@ -111,7 +117,7 @@ class Model(Struct, _Fields):
             super().__init__(*whole)
             return
         precise = {name: with_decimals(fields[name]) for name in self._precise if name in fields}
-        super().__init__(self._module, self._entries(fields | precise))
+        super().__init__(self._module, self._entries(fields | precise) | self._marks)
 
 
 @dataclass_transform(kw_only_default=True, frozen_default=True)

@@ -214,3 +214,17 @@ defmodule Control.PerformRefusesAPlainMap do
   def perform(%Oban.Job{args: %{"id" => id}}), do: perform(%{args: %{"next" => id}})
   def perform(%Oban.Job{args: %{"next" => id}}), do: {:ok, id}
 end
+
+# run: {"xs": [1], "v": 1}
+# run: {"xs": [1], "v": null}
+defmodule Control.ClosureInTheElseOfAWith do
+  use Oban.Worker
+
+  def perform(%Oban.Job{args: %{"xs" => xs, "v" => v}}) do
+    with {:ok, _} <- if(v, do: {:ok, v}, else: :none), {:error, _} <- {:ok, xs} do
+      :ok
+    else
+      other -> {:ok, Enum.count(xs, fn 1 -> other end)}
+    end
+  end
+end

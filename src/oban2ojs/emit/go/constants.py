@@ -4,7 +4,7 @@ from oban2ojs import ir
 from oban2ojs.emit.go import syntax as go
 from oban2ojs.emit.go import values
 from oban2ojs.ir import types as ty
-from oban2ojs.passes.inference.library_types import constant_integer
+from oban2ojs.passes.inference.operator_types import constant_integer
 
 # time.Duration overflows at 292 years.
 LONGEST_SECONDS = 9_000_000_000

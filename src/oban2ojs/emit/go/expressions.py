@@ -11,7 +11,6 @@ from oban2ojs.emit.go import (
     lists,
     literals,
     logic,
-    logs,
     loops,
     natives,
     operators,
@@ -257,7 +256,7 @@ class Expressions(Scope):
             if len(items) == 1:
                 return go.call("ex.Cons", items[0], tail, type=go.LIST)
             return operators.binary("++", go.Composite(go.LIST, items), tail)
-        if entries := logs.keyword_entries(node):
+        if entries := facts.keyword_entries(node):
             return self.named_pairs("ex.Keyword", [], entries, go.LIST)
         return go.Composite(go.LIST, self.each(node.items))
 

@@ -10,7 +10,7 @@ from oban2ojs.emit.go.scope import Scope
 from oban2ojs.ir import facts
 from oban2ojs.ir import types as ty
 from oban2ojs.passes.inference import lattice
-from oban2ojs.passes.inference.library_types import constant_integer
+from oban2ojs.passes.inference.operator_types import constant_integer
 
 _STRINGS = holding.slice_of(go.STRING)
 

@@ -32,7 +32,7 @@ def as_slog(node: facts.Node) -> LogCall | None:
         return None
     if node.target.name not in _LEVELS or not _is_string(node.args[0]):
         return None
-    attributes = keyword_entries(node.args[1]) if len(node.args) > 1 else []
+    attributes = facts.keyword_entries(node.args[1]) if len(node.args) > 1 else []
     if attributes is None:
         return None
     attributes = [(key, _uninspected(value)) for key, value in attributes]
@@ -64,20 +64,6 @@ def attribute(reasons: Mapping[go.Expr, tuple[str, go.Expr]], value: go.Expr) ->
 def sets_metadata(node: facts.Node) -> bool:
     """Metadata lives in the job's context, so a worker that sets any logs through `ex`."""
     return isinstance(node, ir.LibraryCall) and node.target == ("Logger", "metadata", 1)
-
-
-def keyword_entries(node: ir.Expr) -> list[tuple[str, ir.Expr]] | None:
-    """The entries of a keyword list that is written out."""
-    if not isinstance(node, ir.ListOf) or node.tail:
-        return None
-    entries = []
-    for item in node.items:
-        match item:
-            case ir.TupleOf(items=(ir.Atom(name=name), value)) if not name.startswith("Elixir."):
-                entries.append((name, value))
-            case _:
-                return None
-    return entries
 
 
 def _is_string(node: ir.Expr) -> bool:

@@ -72,9 +72,7 @@ class Models:
             name = names.get(module) or unused_name(best, self._taken)
             self.pointers[module] = holding.Pointer(f"*model.{name}")
             self.pointers[module].struct = module
-        self._exceptions = _exceptions(program) | {
-            module for module, name in names.items() if f"(m *{name}) Error()" in earlier
-        }
+        self._exceptions = {name for name, model in self._models.items() if model.is_exception}
         self.fields = {module: dict(self._fields(self._models[module])) for module in self.pointers}
 
     def holder(self, type: ty.Type) -> str:
@@ -209,22 +207,6 @@ def _enum_declaration(enum: holding.Enum, field: str) -> str:
     return resources.render(
         "go/model_enum.go.j2", name=name, field=field, rows=literals.columns(rows)
     ).rstrip()
-
-
-def _exceptions(program: ir.Program) -> set[str]:
-    """The structs that handlers raise or rescue. One that a port builds must be marked as such."""
-    found = {ref.module for ref in program.ports if ref[1:] == ("exception", 1)}
-    for node in _nodes(program):
-        match node:
-            case ir.ExceptionOf(module):
-                found.add(module)
-            case ir.Rescue(modules):
-                found.update(modules)
-            case ir.Raise(value, "error"):
-                found.update(
-                    one.name for one in ty.members(value.type) if isinstance(one, ty.Struct)
-                )
-    return found
 
 
 def _nodes(program: ir.Program) -> Iterator[facts.Node]:

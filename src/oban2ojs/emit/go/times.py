@@ -8,7 +8,7 @@ from oban2ojs.emit.go import syntax as go
 from oban2ojs.emit.go.constants import LONGEST_SECONDS
 from oban2ojs.emit.go.scope import Scope
 from oban2ojs.ir import types as ty
-from oban2ojs.passes.inference.library_types import constant_integer
+from oban2ojs.passes.inference.operator_types import constant_integer
 
 _SECONDS = {"second": 1, "minute": 60, "hour": 3_600, "day": 86_400}
 _PRECISIONS = ("second", "millisecond", "microsecond")

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from oban2ojs import ir
-from oban2ojs.emit.go import holding, literals, logs, values
+from oban2ojs.emit.go import holding, literals, values
 from oban2ojs.emit.go import syntax as go
 from oban2ojs.emit.go.models import Models
 from oban2ojs.ir import facts
@@ -128,7 +128,7 @@ def _suffixes(counts: Counter[Keys], all_written: bool) -> dict[Keys, str]:
 
 def entries_of(value: ir.Expr) -> tuple[Keys, list[ir.Expr]] | None:
     """Of a keyword list or a plain map whose keys are written out, and can be names in Go."""
-    pairs, kind = logs.keyword_entries(value) or [], "keywords"
+    pairs, kind = facts.keyword_entries(value) or [], "keywords"
     if isinstance(value, ir.MapOf) and not value.struct:
         pairs = [(k.name, item) for k, item in value.entries if isinstance(k, ir.Atom)]
         kind = "atoms" if pairs else "strings"

@@ -12,8 +12,8 @@ from oban2ojs.emit.python.namespace import Imports, Project
 from oban2ojs.emit.python.scope import Scope
 from oban2ojs.emit.python.shapes import TAGGED, atom_keys, is_a, may_be, type_of
 from oban2ojs.emit.python.syntax import Expr, call
+from oban2ojs.ir import facts
 from oban2ojs.ir import types as ty
-from oban2ojs.ir.facts import kind_of
 from oban2ojs.ir.models import ModelField
 from oban2ojs.model.naming import pascal
 from oban2ojs.passes.known import is_plain_key
@@ -98,14 +98,11 @@ def has_plain_keywords(value: ir.Expr) -> bool:
 
 def keyword_entries(value: ir.Expr) -> dict[str, ir.Expr] | None:
     """A keyword list that is written out, if it has no key twice."""
-    if not isinstance(value, ir.ListOf) or value.tail:
-        return None
-    found = {}
-    for item in value.items:
-        match item:
-            case ir.TupleOf((ir.Atom(name), inner)) if name != "*":
-                found[name] = inner
-    return found if len(found) == len(value.items) else None
+    entries = facts.keyword_entries(value)
+    found = dict(entries or ())
+    return (
+        found if entries is not None and len(found) == len(entries) and "*" not in found else None
+    )
 
 
 def tagged(first: ir.Expr) -> tuple[str, str] | None:
@@ -120,7 +117,7 @@ def tuple_of(scope: Scope, items: Sequence[ir.Expr], codes: list[Expr]) -> Expr:
         if (
             not is_constant
             and may_be(type_of(items[0]), *map(ty.Named, TAGGED))
-            and kind_of(first) in (ir.Kind.ANY, ir.Kind.ATOM)
+            and facts.kind_of(first) in (ir.Kind.ANY, ir.Kind.ATOM)
         ):
             return call(scope.file.ex("pair"), *codes)
     return py.Tuple(codes)

@@ -16,6 +16,7 @@ from oban2ojs.emit.python.scope import Place, Scope
 from oban2ojs.emit.python.syntax import Expr, Suite
 from oban2ojs.ir import types as ty
 from oban2ojs.ir.facts import is_irrefutable, walk
+from oban2ojs.passes.inference.patterns import only_raises
 from oban2ojs.passes.patterns import binds
 
 BlockPrinter: TypeAlias = Callable[[Scope, ir.Block], Suite]
@@ -88,11 +89,9 @@ def _is_last(node: ir.Match, clause: ir.Clause) -> bool:
 
 def is_generated(otherwise: ir.Block) -> bool:
     match otherwise:
-        case [ir.Raise(ir.ExceptionOf(module))]:
-            return module.endswith(("ClauseError", "MatchError"))
         case [] | [ir.Return(ir.Var() | ir.Narrowed())]:
             return True
-    return False
+    return only_raises(otherwise)
 
 
 def _needs_no_test(node: ir.Match, clause: ir.Clause) -> bool:

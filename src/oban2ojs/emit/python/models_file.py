@@ -69,6 +69,7 @@ def _data_class(file: Imports, one: DataClass) -> py.Class:
         options["keys"] = keys
     body: Suite = []
     if one.model:
+        options |= {"is_exception": True} if one.model.is_exception else {}
         table = f", in the table {one.model.table}" if one.model.table else ""
         if one.model.span:
             body += [_docstring(f"From {one.model.span.file}{table}."), py.BLANK]

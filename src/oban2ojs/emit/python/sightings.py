@@ -1,6 +1,7 @@
 """The maps, atoms and exceptions in a program that models.py should have classes for."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
@@ -209,8 +210,11 @@ class Sightings:
                         seen = self.records.setdefault(keys_of(case), RecordSightings())
                         seen.wishes += [wish] if wish and wish not in seen.wishes else []
                         seen.given.append(case)
+                    # Atoms that several fields share would take the name of just one.
+                    sharing = Counter(shapes.atoms(inner) for _, inner in fields)
                     for name, inner in fields:
-                        self._note(inner, class_names.wish_for(name, wish))
+                        is_own = not shapes.atoms(inner) or sharing[shapes.atoms(inner)] == 1
+                        self._note(inner, class_names.wish_for(name, wish), wants_enum=is_own)
 
 
 def _top_keys(pattern: ir.Pattern | None) -> list[ir.Expr]:

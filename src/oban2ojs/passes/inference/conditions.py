@@ -11,7 +11,7 @@ from oban2ojs.passes.inference.lattice import falsy, is_unknown, keep, meet, tru
 from oban2ojs.passes.inference.patterns import comparable, is_single
 
 _GUARDED: dict[str, Type] = {
-    "is_atom": union((ty.ATOM, ty.NIL, ty.BOOLEAN)),
+    "is_atom": ty.ANY_ATOM,
     "is_binary": ty.BINARY,
     "is_boolean": ty.BOOLEAN,
     "is_float": ty.FLOAT,

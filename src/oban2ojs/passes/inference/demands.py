@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from oban2ojs import ir
 from oban2ojs.ir import types as ty
-from oban2ojs.ir.facts import Node, children, operands, walk
+from oban2ojs.ir.facts import Node, children, conjuncts, operands, walk
 from oban2ojs.ir.types import ANY, NEVER, Type
 from oban2ojs.passes.inference import conditions, parts, signatures
 from oban2ojs.passes.inference.lattice import union
@@ -128,7 +128,8 @@ def _keys(
     while isinstance(pattern, ir.Capture):
         pattern = pattern.pattern
     tests: dict[ir.Var, list[ir.LibraryCall]] = defaultdict(list)
-    for test in _conjuncts(guard):
+    outer = (one.test if isinstance(one, ir.Attempt) else one for one in conjuncts(guard))
+    for test in (part for one in outer for part in conjuncts(one)):
         if isinstance(test, ir.LibraryCall) and isinstance(test.args[0], ir.Var):
             tests[test.args[0]].append(test)
     found = {}
@@ -141,12 +142,3 @@ def _keys(
             # An id or a count, which Go can then hold as its own.
             found[name] = ty.INT if type is ty.INTEGER else type
     return {name: signatures.general(type, ty.JSON) for name, type in found.items()}
-
-
-def _conjuncts(test: ir.Expr | None) -> list[ir.Expr]:
-    match test:
-        case ir.Logic("and", left, right):
-            return [*_conjuncts(left), *_conjuncts(right)]
-        case ir.Attempt(inner):
-            return _conjuncts(inner)
-    return [test] if test else []

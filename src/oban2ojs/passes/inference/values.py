@@ -8,7 +8,8 @@ from oban2ojs.ir import types as ty
 from oban2ojs.ir.facts import NODES, operands
 from oban2ojs.ir.rewrite import with_type
 from oban2ojs.ir.types import ANY, NEVER, Type
-from oban2ojs.passes.inference import conditions, lattice, library_types, parts
+from oban2ojs.passes.inference import conditions, lattice, library_types, operator_types, parts
+from oban2ojs.passes.inference.collection_types import Arguments
 from oban2ojs.passes.inference.lattice import join, union
 
 # What tests and assignments have shown of variables at one place. None where no run can get.
@@ -51,7 +52,7 @@ def constant_type(node: ir.Literal | ir.Atom) -> Type:
     if isinstance(node, ir.Atom):
         return ty.Named(node.name)
     if type(node.value) is int:
-        return library_types.integer(node.value)
+        return operator_types.integer(node.value)
     return _LITERALS.get(type(node.value)) or _SINGLES[node.value]
 
 
@@ -172,7 +173,7 @@ class Values(ABC):
         elif isinstance(node, ir.Apply):
             type = apply(0, *(one.type for one in values[1:]))
         else:
-            given = library_types.Arguments(values, apply, self.world.model)
+            given = Arguments(values, apply, self.world.model)
             type = lattice.bounded(library_types.result(node.target, given))
             self._note_change(node.target, values)
         for at in closures.keys() - applied:
@@ -225,7 +226,7 @@ class Values(ABC):
             case ir.JobField(_, name):
                 return _JOB_FIELDS.get(name, ANY)
             case ir.Binary(operator, left, right):
-                return library_types.operation(operator, left, right)
+                return operator_types.operation(operator, left, right)
             case ir.Default(value, fallback):
                 if lattice.falsy(value.type) == NEVER:
                     self._refute(value)

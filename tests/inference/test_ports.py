@@ -117,6 +117,14 @@ def test_a_port_says_what_its_callers_make_of_its_value():
     assert uses == [Use.IGNORED, Use.OUTCOME, Use.VALUE]
 
 
+def test_what_a_hole_calls_keeps_its_value():
+    found = typed("""
+        def perform(_job), do: Task.async_stream(ids(), &Other.send/1)
+        defp ids, do: Other.read()
+    """)
+    assert port(found, "read").use is Use.VALUE
+
+
 def test_a_field_takes_whatever_a_handler_puts_there():
     found = performing('IO.inspect(%Shop.User{email: args["a"], role: :admin})')
     types = {one.name: ty.text(one.type) for one in found.models["Shop.User"].fields}

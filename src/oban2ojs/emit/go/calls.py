@@ -21,7 +21,7 @@ class Invocation(NamedTuple):
     shape: Shape
 
 
-def invocation(scope: Scope, node: ir.Expr) -> Invocation | None:
+def invocation(scope: Scope, node: ir.Expr, is_read: bool = True) -> Invocation | None:
     """None, with nothing evaluated, unless the node is a call that may have several results."""
     match node:
         case ir.Call():
@@ -47,7 +47,7 @@ def invocation(scope: Scope, node: ir.Expr) -> Invocation | None:
             applied = go.call("ex.CallIn", scope.context, *given, type=shape.results)
             return Invocation(applied, shape)
         case ir.LibraryCall() if found := _variant(scope, node):
-            return _library_call(scope, node, found)
+            return _library_call(scope, node, found, is_read)
     return None
 
 
@@ -286,14 +286,16 @@ def _adapted(scope: Scope, function: ir.Var, wanted: ty.Function) -> go.Expr:
     return callback(scope, ir.Closure(params, (ir.Return(call),)), wanted)
 
 
-def _library_call(scope: Scope, node: ir.LibraryCall, found: fallible.Variant) -> Invocation:
+def _library_call(
+    scope: Scope, node: ir.LibraryCall, found: fallible.Variant, is_read: bool
+) -> Invocation:
     context: list[go.Expr] = [scope.context] * library.has(node.target, "context")
     entry = library.entry(node.target)
     name, held = f"{entry.go_package}.{found.name}", operators.RESULTS[entry.result]
     type = node.type
     if found.is_result:
         type = parts.element(lattice.meet(type, ty.tagged("ok", ty.ANY)), 1)
-    wanted = scope.holder(type)
+    wanted = scope.holder(type) if is_read else go.ANY
     if held in (go.ANY, go.LIST) and (holding.has_model(wanted) or wanted in holding.MOMENTS):
         name, held = f"{name}{fallible.TYPED}[{wanted}]", wanted
     shape = shapes.plain(node.type, held, raises=True)

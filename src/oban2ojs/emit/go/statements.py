@@ -220,7 +220,7 @@ class Translator(Expressions):
     def _evaluate(self, node: ir.Expr) -> go.Block:
         if log := self._slog(node):
             return [go.Simple("", log)]
-        made = calls.invocation(self, node)
+        made = calls.invocation(self, node, is_read=False)
         if made and not calls.is_plain(made.shape):
             calls.without_raised(self, calls.opened(self, made))
             return []

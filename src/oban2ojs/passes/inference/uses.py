@@ -34,6 +34,7 @@ def calls(function: ir.Function, use: Use) -> Iterator[tuple[ir.Call | ir.PortCa
     """Each call in a function whose own value is used so."""
     reads: dict[ir.Var, Use] = defaultdict(lambda: Use.IGNORED)
     assigned: list[tuple[ir.Var, ir.Call | ir.PortCall]] = []
+    holes: set[ir.Hole] = set()
     # A node, the use of its value, and the use of what a `Return` there gives.
     pending: list[tuple[Node, Use, Use]] = [(node, Use.VALUE, use) for node in function.body]
     while pending:
@@ -59,6 +60,12 @@ def calls(function: ir.Function, use: Use) -> Iterator[tuple[ir.Call | ir.PortCa
                 inside = [(step, Use.VALUE, own) for step in body]
             case ir.LibraryCall(("Enum" | "Stream", "each", 2), (source, ir.Closure() as callback)):
                 inside = [(source, Use.VALUE, returned), (callback, Use.IGNORED, returned)]
+            case ir.Hole() if node not in holes:
+                # Whoever fills it needs the values of what it calls.
+                holes.add(node)
+                needed = ir.Call | ir.PortCall | ir.Var | ir.Hole
+                parts = (one for one in walk(node.inside) if isinstance(one, needed))
+                inside = [(one, Use.VALUE, Use.VALUE) for one in parts]
             case ir.Constant(_, value):
                 inside = [(value, Use.VALUE, returned)]
         pending += inside

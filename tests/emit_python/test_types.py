@@ -7,7 +7,7 @@ import tarfile
 
 import pytest
 
-from tests.emit_python.printing import assert_clean
+from tests.emit_python.printing import Printed, assert_clean
 from tests.support.paths import ROOT
 from tests.support.projects import convert, oban2ojs, run, write_app
 from tests.support.running import Project
@@ -348,3 +348,25 @@ def test_a_changed_record_keeps_its_class_and_a_log_hides_what_is_redacted(tmp_p
     assert "on 2030-01-02: Error([#Login<" in logged and '"bo"' in logged
     assert "hunter2" not in logged
     assert_clean(tally.folder)
+
+
+def test_a_jobs_changeset_matches_as_the_changesets_of_ports_do(tmp_path):
+    body = """
+  def perform(%{args: %{"from" => from}}) do
+    made = if from == "port", do: Demo.Forms.check(), else: new(%{}, priority: from)
+
+    case made do
+      %Ecto.Changeset{valid?: true} = changeset -> {:ok, changeset.changes.worker}
+      %Ecto.Changeset{errors: errors} -> {:cancel, Keyword.keys(errors)}
+    end
+  end
+"""
+    printed = Printed(tmp_path, body)
+    port = "from ..ex import Atom, port\nfrom ..models import Changeset\n\n\n@port\ndef check():\n"
+    port += '    return Changeset(is_valid=False, errors=[(Atom.email, "is taken")])\n'
+    assert_clean(printed.project)
+    write_app(printed.project, {"jobs/ports/demo_forms.py": port})
+
+    assert printed.run({"from": 1})["outcome"] == "completed"
+    assert printed.run({"from": 99})["reason"] == "[:priority]"
+    assert printed.run({"from": "port"})["reason"] == "[:email]"

@@ -23,8 +23,8 @@ _RUNTIME_NAMES = {
     *(name for name, _ in shapes.TAGGED.values()),
 }  # fmt: skip
 
-# The library makes these itself, and relies on their being plain.
-_NOT_MODELS = ("Oban.Job", "Ecto.Changeset", ty.NOT_LOADED.name)
+# The library has classes of its own for these.
+_NOT_MODELS = ("Oban.Job", ty.NOT_LOADED.name)
 
 _OF_EVERY_MAP = {*dir(dict), "fields", "module_name", "replace", "self"}
 

@@ -17,6 +17,8 @@ from oban2ojs.emit.python.annotations import (
 from oban2ojs.emit.python.namespace import Imports, Project, port_name
 from oban2ojs.emit.python.port_strings import inside
 from oban2ojs.emit.python.spelling import options_hint, parameter_hint
+from oban2ojs.ir import types as ty
+from oban2ojs.passes.inference import lattice
 from oban2ojs.passes.ok_as_nil import gives_nil
 
 _HOW_TO_WRITE = """\
@@ -24,6 +26,7 @@ Write a port by replacing its body. What it returns is checked against the signa
 here. A `Term` is any Elixir value, which `ex.native` turns into plain Python."""
 _NAME_IS_TAKEN = "In this project a model's field `name` is `name_`: `.name` is its module's name."
 _NONE_IS_OK = "Return None where the Elixir returned `:ok`."
+_GIVES_JOBS = 'A job in its result must be a `Struct("Oban.Job", fields)`, as `oban.insert` gives.'
 _MAKES_EXCEPTION = "Return `Raised(model)`, with the exception's model from models.py."
 _DECIDES_OUTCOME = """\
 Its value decides whether the job retries. Return `Error(reason)` wherever the Elixir returned
@@ -66,6 +69,8 @@ def _stub(file: Imports, port: ir.Port, name: str) -> py.Function:
     description = _description(port, project.program.behind_ports()[port.ref])
     if spelled := [name.lstrip("*") for name, paths in zip(names, strings, strict=True) if paths]:
         description += f"\n\nIt gets strings for atoms in: {', '.join(spelled)}."
+    if ty.Struct("Oban.Job") in lattice.parts(signature.result):
+        description += f"\n\n{_GIVES_JOBS}"
     if any(map(project.catalog.has_renamed_name, (*signature.params, signature.result))):
         description += f"\n\n{_NAME_IS_TAKEN}"
     body: py.Suite = [

@@ -26,11 +26,21 @@ def compare(seeds, folder, targets=("python", "go")):
         print("left out, since Elixir could not compile them:", *refused)
     cases = [case for case in cases if case.module not in refused]
     with batch.serving(cases) as node:
-        return [
-            f"{target}: {line}"
-            for target in targets
-            for line in differences(cases, expected, getattr(batch, target)(node.env))
-        ]
+        actual = {target: getattr(batch, target)(node.env) for target in targets}
+    kept = [case for case in cases if all(_is_kept(case, one) for one in actual.values())]
+    if kept:
+        print("left out, since the tool leaves them to Elixir:", *(case.module for case in kept))
+    cases = [case for case in cases if case not in kept]
+    return [
+        f"{target}: {line}"
+        for target in targets
+        for line in differences(cases, expected, actual[target])
+    ]
+
+
+def _is_kept(case, answers):
+    """Every run asked Elixir for the whole worker, which this node does not hold."""
+    return all(f"{case.module}.perform/1, which the" in run[-1] for run in answers[case.module])
 
 
 def main(count, first_seed="0", folder=None):

@@ -32,6 +32,7 @@ _RESPONSES = {
 _REQUESTS = frozenset({"delete", "get", "head", "options", "patch", "post", "put", "request"})
 _FIXED: dict[tuple[str, str], Type] = {
     ("ExAws", "request"): result_of(ANY),
+    ("FunWithFlags", "enabled?"): ty.BOOLEAN,
     ("Gettext", "dgettext"): ty.TEXT,
     ("Gettext", "gettext"): ty.TEXT,
     ("Oban", "cancel_all_jobs"): ty.tagged("ok", ty.INT),
@@ -42,6 +43,8 @@ _FIXED: dict[tuple[str, str], Type] = {
     ("Phoenix.Token", "sign"): ty.TEXT,
     ("Phoenix.View", "render_to_string"): ty.BINARY,
     ("System", "cmd"): ty.Tuple((ANY, ty.INT)),
+    ("Timex", "format"): result_of(ty.TEXT),
+    ("Timex", "format!"): ty.TEXT,
     ("Timex", "today"): ty.DATE,
 }
 _EMAIL_BUILDERS = frozenset({

@@ -32,7 +32,6 @@ def _exit_reason(reason: Term) -> str:
     return inspect(reason)
 
 
-@plain
 def format_banner(kind: Term, reason: Term, _stacktrace: Term = None) -> str:
     match kind:
         case Atom.error if is_exception(reason):

@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from .. import ex
+from ..ex.conversion import with_decimals
 from . import failures, instances, wire
 from .encoding import moment, now, timestamp
 from .instances import Instance, PartlyKnown, Unknown
@@ -70,7 +71,7 @@ class Job(Generic[_Args]):
 
     def struct(self, **others: Any) -> ex.Struct:
         fields = {name: getattr(self, name) for name in _SAME_IN_STRUCT + _OF_ATTEMPTS}
-        fields |= {name: ex.DateTime.of(getattr(self, name)) for name in _TIMES}
+        fields |= {name: ex.normalize(with_decimals(getattr(self, name))) for name in _TIMES}
         fields |= dict.fromkeys(_VIRTUAL) | {"conflict?": self.conflict} | others
         return PartlyKnown("Oban.Job", {ex.Atom(name): value for name, value in fields.items()})
 

@@ -277,7 +277,7 @@ class DateTime(_Calendar):
     @staticmethod
     def of(moment: datetime | None) -> Term:
         """With six decimals, as Oban and `utc_now` give a time."""
-        from .conversion import normalize, with_decimals  # conversion.py needs this module
+        from .conversion import normalize, with_decimals
 
         return normalize(with_decimals(moment))
 

@@ -78,8 +78,8 @@ def _logged(scope: Scope, value: ir.LibraryCall) -> list[Expr]:
     given, metadata = value.args[:count], value.args[count:]
     if not all(map(data.has_plain_keywords, metadata)):
         return [_argument(scope, value, one) for one in value.args]
-    message = log_messages.with_values(scope, given[0], bool(metadata)) if count == 1 else []
-    message = message or [_argument(scope, value, one) for one in given]
+    parts = log_messages.with_values(scope, given[0], bool(metadata)) if count == 1 else ()
+    message = printer.expressions(scope, parts) or [_argument(scope, value, one) for one in given]
     named = (calls.keyword_arguments(scope, one, is_logged=True) for one in metadata)
     return [*message, *next(named, [])]
 

@@ -18,6 +18,7 @@ MACROS = "defmodule Shop.Macros do\ndefmacro twice(x), do: x\nend"
         ("Shop.Macros.twice(1)", "the macro Shop.Macros.twice/1"),
         ("Tracer.span :name do\n1\nend", "the macro span"),
         ("__ENV__", "__ENV__"),
+        ("case args do x when x == %Money{amount: 1} -> 1 end", "a guard that needs a port"),
         ("~H(<p></p>)", "~H"),
         ("<<flag::1, _::7>> = args; flag", "whole bytes"),
         ("try do 1 / args catch :error, :badarith -> 0 end", "Erlang's own"),

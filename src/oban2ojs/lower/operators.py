@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Literal
 
 from oban2ojs import ir
-from oban2ojs.ir.facts import is_pure, kind_of
+from oban2ojs.ir.facts import is_pure, kind_of, walk
 from oban2ojs.ir.rewrite import negation
 from oban2ojs.lower.builder import Builder
 from oban2ojs.lower.destination import Destination, Use
@@ -86,6 +86,9 @@ def guard(b: Builder, term: t.Term) -> ir.Expr:
     test = _is_true(inner, term)
     if not all(isinstance(statement, ir.Comment) for statement in inner.out):
         return ir.Truthy(b.hole("a guard with control flow", term))
+    if any(isinstance(node, ir.PortCall) for node in walk([test])):
+        # A guard that raises is false, so a port's failure would choose another clause.
+        return ir.Truthy(b.hole("a guard that needs a port", term))
     return _false_if_raising(test)
 
 

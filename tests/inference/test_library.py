@@ -19,6 +19,7 @@ TOKEN = re.compile(r"'[^']*'|%?\{|[\[\]},]|[^\[\]{},=]+")
 # Helpers of the oracle, and text functions on bytes, which the library refuses.
 SPECIAL = re.compile(r"#=>|^message\(|^String\.\w+\(<<97, 255>>")
 SINGLES = {":nil": ty.NIL, ":true": ty.TRUE, ":false": ty.FALSE}
+STRUCTS = LIBRARY_STRUCTS | {"MapSet": ty.MAP_SET}
 
 
 def read(tokens):
@@ -53,7 +54,7 @@ def collection(opening, items):
     if isinstance(module := entries.get(ty.Named("__struct__")), ty.Named):
         name = module.name.removeprefix("Elixir.")
         is_zoned = entries.get(ty.Named("time_zone"), "Etc/UTC") != "Etc/UTC"
-        return ty.Struct(name) if is_zoned else LIBRARY_STRUCTS.get(name, ty.Struct(name))
+        return ty.Struct(name) if is_zoned else STRUCTS.get(name, ty.Struct(name))
     pairs = zip(items[::2], map(of_value, items[1::2]), strict=True)
     made = map_of(list(pairs))
     return ty.Dict(ty.NEVER, ty.NEVER) if made is ty.ANY else made

@@ -9,6 +9,8 @@ from oban2ojs import ir
 from oban2ojs.ir import Kind
 from oban2ojs.ir import types as ty
 
+JOB_TIMES = ("inserted_at", "scheduled_at", "attempted_at")
+
 Node: TypeAlias = ir.Expr | ir.Pattern | ir.Statement | ir.Clause | ir.Rescue | ir.Catch
 
 COMPARISONS = frozenset({"==", "!=", "===", "!==", "<", "<=", ">", ">="})

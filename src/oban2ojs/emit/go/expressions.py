@@ -27,7 +27,6 @@ from oban2ojs.passes.inference import lattice
 from oban2ojs.stdlib import library
 
 _LAZY = ("each", "filter", "flat_map", "map", "reject")
-_JOB_TIMES = ("inserted_at", "scheduled_at", "attempted_at")
 _JOB_FIELDS = {
     "args": ("Args", go.ANY),
     "meta": ("Meta", go.ANY),
@@ -309,7 +308,7 @@ class Expressions(Scope):
                 go.Postfix(job, ".WithArgs"), [go.call(cast, go.Postfix(job, ".Args"))], go.JOB
             )
         # A job that untyped code made up may lack these.
-        if node.name in _JOB_TIMES and node.job in self.symbols.running_jobs:
+        if node.name in facts.JOB_TIMES and node.job in self.symbols.running_jobs:
             return go.Postfix(job, f".{literals.exported(node.name)}", holding.TIME)
         if node.name in _JOB_FIELDS:
             field, type = _JOB_FIELDS[node.name]

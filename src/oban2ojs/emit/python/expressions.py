@@ -35,7 +35,7 @@ from oban2ojs.emit.python.references import callee, clause_owner, not_ported
 from oban2ojs.emit.python.scope import Scope
 from oban2ojs.emit.python.syntax import Expr, call
 from oban2ojs.ir import types as ty
-from oban2ojs.ir.facts import is_not_loaded
+from oban2ojs.ir.facts import JOB_TIMES, is_not_loaded
 
 _REPR = py.Name("repr")
 _PRINTABLE: tuple[ty.Type, ...] = (ty.TEXT, ty.INTEGER, ty.ATOM, *shapes.CALENDAR)
@@ -149,7 +149,7 @@ def expression(scope: Scope, value: ir.Expr) -> Expr:
             return call(file.ex("build_binary", "bits"), *map(py.Tuple, pairs))
         case ir.JobField(job, name) if name in _JOB_ATTRIBUTES:
             return py.Attribute(scope.read(job), name)
-        case ir.JobField(job, name) if name in library_calls.JOB_TIMES:
+        case ir.JobField(job, name) if name in JOB_TIMES:
             return py.method(file.ex("DateTime"), "of", py.Attribute(scope.read(job), name))
         case ir.JobField(job, name):
             return py.method(scope.read(job), "field", py.string(name))

@@ -19,6 +19,7 @@ from oban2ojs.emit.python.references import callee
 from oban2ojs.emit.python.scope import Scope
 from oban2ojs.emit.python.syntax import Expr, call
 from oban2ojs.ir import types as ty
+from oban2ojs.ir.facts import JOB_TIMES
 from oban2ojs.passes.inference import lattice
 from oban2ojs.passes.known import is_plain_key
 from oban2ojs.stdlib import library
@@ -31,7 +32,6 @@ _READ_FIELDS = (
 CALENDARS = ("Date", "DateTime", "NaiveDateTime", "Time")
 _TAKE_UNITS = ("add", "diff", "truncate", "to_unix", "from_unix", "from_unix!")
 _TAKE_NATIVES = (*_TAKE_UNITS, "compare", "after?", "before?", "to_date", "to_iso8601", "to_string")
-JOB_TIMES = ("inserted_at", "scheduled_at", "attempted_at")
 _ATOM_PARAMETERS = ("app", "key", "kind", "unit")
 _PARAMETERS: dict[tuple[str, str], tuple[str, ...]] = {
     (module, name): parameters

@@ -5,7 +5,7 @@ from typing import Any, Protocol, TypeAlias, TypeVar
 
 from oban2ojs import ir
 from oban2ojs.ir import types as ty
-from oban2ojs.ir.facts import NODES, operands
+from oban2ojs.ir.facts import JOB_TIMES, NODES, operands
 from oban2ojs.ir.rewrite import with_type
 from oban2ojs.ir.types import ANY, NEVER, Type
 from oban2ojs.passes.inference import conditions, lattice, library_types, operator_types, parts
@@ -21,7 +21,7 @@ _SINGLES: dict[object, Type] = {None: ty.NIL, True: ty.TRUE, False: ty.FALSE}
 _JOB_FIELDS: dict[str, Type] = {
     **dict.fromkeys(("attempt", "max_attempts", "priority"), ty.INT),
     **dict.fromkeys(("id", "queue", "worker"), ty.TEXT),
-    **dict.fromkeys(("inserted_at", "scheduled_at", "attempted_at"), ty.UTC_DATETIME),
+    **dict.fromkeys(JOB_TIMES, ty.UTC_DATETIME),
     "meta": ty.Dict(ty.TEXT, ty.JSON),
     "tags": ty.List(ty.TEXT),
 }

@@ -307,6 +307,14 @@ class Closure(Typed):
 
 
 @node
+class Planned(Typed):
+    """An Ecto query or `dynamic`, which is built as the tool runs and never reaches a printer."""
+
+    plan: object  # `ecto/` makes and reads it. It refers to the inputs by their position
+    inputs: tuple[Expr, ...] = ()  # its run-time values, each of which may be read again
+
+
+@node
 class Hole(Typed):
     """Code that was not translated. Evaluating it raises NotPorted."""
 
@@ -324,5 +332,6 @@ Expr: TypeAlias = (
     Var | Literal | Atom | Constant | Interpolation | ListOf | TupleOf | MapOf | MapUpdate
     | ExceptionOf | BinaryOf | Field | JobField | JobStruct | CastJob | Binary | Logic | Not
     | Truthy | Default | Attempt | Call | LibraryCall | PortCall | Apply | NewJob | Closure | Hole
+    | Planned  # only while lowering
     | OrElse | Shortened | Narrowed | Checked  # only after the passes that make them
 )  # fmt: skip

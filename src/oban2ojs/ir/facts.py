@@ -95,7 +95,7 @@ def is_pure(value: ir.Expr) -> bool:
     match value:
         case ir.Var() | ir.Literal() | ir.Atom() | ir.Constant() | ir.Closure() | ir.Attempt():
             return True
-        case ir.JobField() | ir.JobStruct() | ir.Narrowed():
+        case ir.JobField() | ir.JobStruct() | ir.Narrowed() | ir.Planned():
             return True
         case ir.ListOf(tail=tail) if tail is not None and kind_of(tail) is not Kind.LIST:
             return False

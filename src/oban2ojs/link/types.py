@@ -6,7 +6,6 @@ from functools import cached_property
 
 from oban2ojs import ir
 from oban2ojs.ecto import results
-from oban2ojs.ecto.query_types import QueryTypes
 from oban2ojs.ecto.schemas import Schemas
 from oban2ojs.elixir.index import Index
 from oban2ojs.ir import types as ty
@@ -15,6 +14,7 @@ from oban2ojs.ir.types import ANY, NEVER, Type
 from oban2ojs.link import dependency_types
 from oban2ojs.link.callers import Callers
 from oban2ojs.link.graph import CallGraph
+from oban2ojs.link.query_types import QueryTypes
 from oban2ojs.link.sent_args import SentArgs
 from oban2ojs.link.slices import Slice
 from oban2ojs.lower import repos

@@ -33,8 +33,13 @@ Usually `Map.fetch!` is `maps.fetch_or_raise` in Python and `MapFetchOrRaise` in
 from functools import cache
 from typing import Literal, NamedTuple, get_args
 
+from oban2ojs.stdlib.changeset_entries import CHANGESET
 from oban2ojs.stdlib.collections_entries import COLLECTIONS
+from oban2ojs.stdlib.dependency_entries import DEPENDENCY
 from oban2ojs.stdlib.kernel_entries import KERNEL
+from oban2ojs.stdlib.query_entries import QUERY
+from oban2ojs.stdlib.record_entries import RECORD
+from oban2ojs.stdlib.session_entries import SESSION
 from oban2ojs.stdlib.system_entries import SYSTEM
 from oban2ojs.stdlib.text_entries import TEXT
 from oban2ojs.stdlib.time_entries import TIME
@@ -43,8 +48,9 @@ from oban2ojs.stdlib.time_entries import TIME
 Result = Literal["any", "bool", "int", "float", "string", "binary", "list"]
 # A function with none of these gives the same answer each time, and changes nothing.
 Effect = Literal[
-    "clock", "control", "enqueue", "environment", "files", "jobs", "output", "random", "settings"
-]
+    "clock", "control", "database", "enqueue", "environment", "files", "jobs", "output", "process",
+    "random", "settings", "task", "transaction",
+]  # fmt: skip
 Trait = Literal[
     "guard", "eager", "endless", "bounds", "slices", "same_items", "one_item", "context"
 ]
@@ -54,7 +60,8 @@ Kind = Literal[
 ]  # fmt: skip
 
 # (Elixir module, Python module, Go prefix) -> entries. An Elixir module may appear more than once.
-_SECTIONS = KERNEL | COLLECTIONS | TEXT | TIME | SYSTEM
+_SECTIONS = KERNEL | COLLECTIONS | TEXT | TIME | SYSTEM | DEPENDENCY
+_SECTIONS |= CHANGESET | QUERY | RECORD | SESSION
 _WORDS = {*get_args(Result), *get_args(Effect), *get_args(Trait), "safe", "py", "go"}
 
 

@@ -15,6 +15,10 @@ class Inexact(Exception):
         self.what = what
 
 
+class OutOfSight(Inexact):
+    """What must be known is a variable here. A caller may show its value."""
+
+
 class Host(Protocol):
     @property
     def index(self) -> Index: ...

@@ -139,6 +139,7 @@ class Port:
     stands_for: Ref | None = None  # `ref` without that
     is_imported: bool = False  # a call of it names no module
     typed: Signature | None = None  # once inferred
+    remains: str = ""  # why it is not translated, down to the call that is in the way
 
     @property
     def signature(self) -> Signature:

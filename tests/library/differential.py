@@ -46,7 +46,7 @@ class Comparison:
 
 
 def own_functions():
-    """The table, less the entries that the job runtime implements."""
+    """The table, less the entries that the job runtime and the database package implement."""
     return [function for function in library.functions() if function.go_package == "ex"]
 
 

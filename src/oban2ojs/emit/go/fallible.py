@@ -13,6 +13,7 @@ from oban2ojs.stdlib import library
 
 _RAISING, _FAILING, _RESULT, _CAUGHT = "OrRaise", "OrError", "Result", "WithError"
 TYPED = "As"  # ends the name of a variant that gives its value as a Go type
+_OF_SERVERS = ("database", "enqueue", "jobs", "transaction")
 _FUNCTION = re.compile(r"^func ([A-Z]\w*)\((.*?)\) (?:\(\w+ )?(\w+)\)? \{", re.M)
 
 
@@ -26,7 +27,7 @@ class Variant(NamedTuple):
 
 def variant(call: ir.LibraryCall) -> Variant | None:
     entry = library.entry(call.target)
-    reaches_server = entry.effect in ("enqueue", "jobs") and "context" in entry.traits
+    reaches_server = entry.effect in _OF_SERVERS and "context" in entry.traits
     tags = {case.tag if _is_pair(case) else None for case in ty.members(call.type)}
     if entry.go_name.endswith(_RAISING):
         return Variant(entry.go_name.removesuffix(_RAISING) + _FAILING, True, False)

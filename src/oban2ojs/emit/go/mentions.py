@@ -15,7 +15,7 @@ PACKAGES = {
     "slog": "log/slog",
     **{
         name: f"{{}}/internal/{name}"
-        for name in ("app", "atom", "ex", "model", "null", "policies", "runtime")
+        for name in ("app", "atom", "db", "ex", "model", "null", "policies", "runtime")
     },
 }
 

@@ -1,4 +1,4 @@
-"""What the other Go files lean on: the runtime, their atoms, and as much of `ex` as they use."""
+"""What the other Go files lean on: the runtime, their atoms, and what they use of libraries."""
 
 import re
 from collections import defaultdict
@@ -21,7 +21,10 @@ _FOR_WORKFLOWS = (WORKFLOWS, "internal/runtime/workflow.go", "internal/runtime/p
 _FOR_ENQUEUEING = "internal/runtime/oban.go"
 _FOR_MODELS = "internal/model/values.go"
 _FOR_SETS = "internal/model/set.go"
+_DB_DOC = "internal/db/doc.go"
 _DOCS = ("internal/handlers/doc.go", "internal/ports/doc.go")
+_LIBRARIES = ("internal/db/", "internal/ex/")
+_SDK, _DRIVER = "github.com/openjobspec/ojs-go-sdk", "github.com/jackc/pgx/v5"
 
 
 def render(
@@ -38,7 +41,10 @@ def render(
         theirs = (parse(text).uses_of(f"internal/{folder}") for text in kept.values())
         return set[str]().union(*ours, *theirs)
 
-    runtime = _runtime_files(set(map(fallible.original, uses("runtime"))), has_workflows)
+    database = _library_files("db", uses("db"))
+    database |= {_DB_DOC: _templates()[_DB_DOC]} if database else {}
+    of_runtime = set(map(fallible.original, uses("runtime", *database.values())))
+    runtime = _runtime_files(of_runtime, has_workflows)
     if not has_calls:
         runtime = {path: text for path, text in runtime.items() if "/calls/" not in path}
     if not uses("model") and not any("\npackage model\n" in text for text in fresh):
@@ -47,11 +53,12 @@ def render(
         "\npackage model\n" in text and re.search(r"\bSet\b", text) for text in fresh
     ):
         del runtime[_FOR_SETS]
-    wanted = uses("ex", *runtime.values())
-    raising = set(map(fallible.original, wanted))
-    library = _ex_files({*wanted, *raising, *_FOR_PORTS})
+    wanted = uses("ex", *runtime.values(), *database.values())
+    library = _library_files("ex", {*wanted, *_FOR_PORTS})
     variants = fallible.render("ex", wanted, library, package)
+    variants += fallible.render("db", uses("db"), database, package)
     variants += fallible.render("runtime", uses("runtime"), runtime, package)
+    library |= database
     files = [
         OutputFile(path, text.replace('"app/', f'"{package}/'), _owner(path))
         for path, text in (runtime | library).items()
@@ -75,7 +82,7 @@ def _templates() -> dict[str, str]:
 
 
 def _runtime_files(wanted: set[str], has_workflows: bool) -> dict[str, str]:
-    texts = {path: text for path, text in _templates().items() if "/ex/" not in path}
+    texts = {path: text for path, text in _templates().items() if not path.startswith(_LIBRARIES)}
 
     def is_wanted(path: str) -> bool:
         return not wanted.isdisjoint(parse(texts[path]).declared)
@@ -89,12 +96,20 @@ def _runtime_files(wanted: set[str], has_workflows: bool) -> dict[str, str]:
 def _module_files(package: str, imported: set[str]) -> list[OutputFile]:
     """go.mod and go.sum, less the modules that no file imports."""
 
-    def is_needed(module: str) -> bool:
+    def is_imported(module: str) -> bool:
         return any(f"{path}/".startswith(f"{module}/") for path in imported)
 
+    def is_needed(module: str) -> bool:
+        """The driver needs every module but the SDK."""
+        return is_imported(module) or (module != _SDK and is_imported(_DRIVER))
+
     text = resources.read("go/go.mod").replace("module app\n", f"module {package}\n")
-    sections = (one.split() for one in text.split("\n\n"))
-    needed = [" ".join(one) for one in sections if one[0] != "require" or is_needed(one[1])]
+    *head, requirements = text.split("\n\n", 2)
+    needed = head + [
+        f"require {module} {version}" + ("" if is_imported(module) else " // indirect")
+        for _, module, version, *_ in map(str.split, requirements.split("\n\n"))
+        if is_needed(module)
+    ]
     sums = resources.read("go/go.sum").splitlines(keepends=True)
     return [
         OutputFile("go.mod", "\n\n".join(needed) + "\n", Owner.USER),
@@ -115,9 +130,12 @@ def _atom_file(names: set[str], package: str) -> OutputFile:
     return OutputFile("internal/atom/atom.go", text)
 
 
-def _ex_files(wanted: set[str]) -> dict[str, str]:
-    """The files that declare these names, and those that they need in turn."""
-    texts, homes, named = _ex_index()
+def _library_files(folder: str, wanted: set[str]) -> dict[str, str]:
+    """The files that declare these names or their originals, and those that they need in turn."""
+    if not wanted:
+        return {}
+    texts, homes, named = _index(folder)
+    wanted = {*wanted, *map(fallible.original, wanted)}
     pending = {file for name in wanted for file in homes.get(name, ())}
     shipped: set[str] = set()
     while pending:
@@ -128,9 +146,9 @@ def _ex_files(wanted: set[str]) -> dict[str, str]:
 
 
 @cache
-def _ex_index() -> tuple[dict[str, str], dict[str, list[str]], dict[str, set[str]]]:
+def _index(folder: str) -> tuple[dict[str, str], dict[str, list[str]], dict[str, set[str]]]:
     """The text of each file, the files that a name brings in, and the names in each file."""
-    texts = {path: text for path, text in _templates().items() if "/ex/" in path}
+    texts = {path: text for path, text in _templates().items() if f"/{folder}/" in path}
     homes: dict[str, list[str]] = defaultdict(list)
     named = {}
     for path, text in texts.items():

@@ -1,4 +1,4 @@
-"""Cuts `runtime` and `ex` down to the definitions that a project uses."""
+"""Cuts `runtime`, `ex` and `db` down to the definitions that a project uses."""
 
 import ast
 import copy
@@ -26,7 +26,7 @@ def used_files(
     """
     library = {
         f"{package}/{folder}/{name}": text
-        for folder in ("runtime", "ex")
+        for folder in ("runtime", "ex", "db")
         for name, text in resources.read_folder(f"python/{folder}", _is_python).items()
     }
     project = Project(library)

@@ -77,6 +77,9 @@ def render(
     library = used_files(package, code, is_unfinished, has_workflows)
     made = {file.path for file in translated}
     files += (OutputFile(path, text) for path, text in library.items() if path not in made)
+    has_driver = f"{package}/db/connection.py" in library
+    text = resources.render("python/pyproject.toml.j2", package=package, has_driver=has_driver)
+    files.append(OutputFile("pyproject.toml", text, Owner.USER))
     return [*files, attributes(package, files), readme("python", package)]
 
 
@@ -198,7 +201,6 @@ def _generated_files(
     yield OutputFile(f"{package}/registry.py", text, sources=workers)
     yield OutputFile(f"{package}/runtime/backoffs.py", fill("backoffs.py"))
     yield OutputFile(f"{package}/__main__.py", fill("__main__.py"))
-    yield OutputFile("pyproject.toml", fill("pyproject.toml"), Owner.USER)
     yield OutputFile(".gitignore", "__pycache__/\n.venv/\n*.egg-info/\n", Owner.USER)
     for module, job in plan.jobs.items():
         text = fill("test_handler.py", job=job, body=survey.program.workers[module])

@@ -1,0 +1,1 @@
+"""Ecto on PostgreSQL, as far as this project uses it. Values are those of `ex`."""

@@ -83,9 +83,6 @@ TEXT = {
         "round/1,2": "float",
         "to_string/1": "string",
     },
-    ("Decimal", "ex.decimals", "Decimal"): {
-        "new/1": "",
-    },
     ("Bitwise", "ex.bitwise", "Bitwise"): {
         "band/2": "guard",
         "bnot/1": "guard",

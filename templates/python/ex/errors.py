@@ -120,7 +120,8 @@ def is_dot_on_nil(error: BaseException) -> bool:
     if not isinstance(error, AttributeError) or not str(error).startswith("'NoneType' object"):
         return False
     frames = [frame for frame, _ in walk_tb(error.__traceback__)]
-    return bool(frames) and ".handlers." in frames[-1].f_globals["__name__"]
+    name = frames[-1].f_globals["__name__"] if frames else ""
+    return ".handlers." in name or ".modules." in name
 
 
 def protocol_error(protocol: str, value: Term, description: str = "") -> Raised:

@@ -41,12 +41,19 @@ class Elixir(Protocol):
 
 @dataclass
 class Run:
+    """One Elixir process: a job's, or that of a task."""
+
     shadow: bool = False
     had_effect: bool = False  # so running the job again could repeat something
     log_metadata: dict[Term, Term] = field(default_factory=dict)
     traced: BaseException | None = None  # the exception whose stack trace was last formatted
     stopped: bool = False  # it has timed out or been cancelled
     elixir: Elixir | None = None
+    dictionary: dict[Term, Term] = field(default_factory=dict)
+    connection: Term = None  # what the package `db` keeps for it
+    on_stop: list[Callable[[], None]] = field(default_factory=list)
+    tasks: dict[int, "Run"] = field(default_factory=dict)  # those that it has yet to hear from
+    crash: BaseException | None = None  # of the task that stopped it
     # The threads in which its deep recursion goes on, the innermost last.
     _threads: list[int] = field(default_factory=list)
     _lock: threading.Lock = field(default_factory=threading.Lock)
@@ -61,6 +68,13 @@ class Run:
                 ctypes.pythonapi.PyThreadState_SetAsyncExc(
                     ctypes.c_ulong(thread), ctypes.py_object(Interrupted)
                 )
+        for callback in self.on_stop.copy():
+            callback()
+        self.stop_tasks()
+
+    def stop_tasks(self) -> None:
+        for task in self.tasks.copy().values():
+            task.stop()
 
     def in_this_thread(self, work: Callable[[], Term]) -> Term:
         """Does work for the run in a further thread, where `stop` can reach it."""
@@ -88,6 +102,7 @@ def running(shadow: bool = False) -> Iterator[Run]:
     try:
         yield _current.get()
     finally:
+        _current.get().stop_tasks()
         _current.reset(token)
 
 

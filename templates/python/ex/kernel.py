@@ -16,6 +16,7 @@ from .errors import (
     not_a_map,
     require,
 )
+from .foreign import Tail
 from .guards import is_atom, is_binary, is_function, is_integer, is_pair, need_map
 from .inspection import inspect
 from .values import (
@@ -45,7 +46,7 @@ def cons(head: Term, tail: Term) -> list[Term]:
 
 
 def append(left: Term, right: Term) -> Term:
-    if not isinstance(left, list):
+    if not isinstance(left, list) or (left and isinstance(left[-1], Tail)):
         raise argument_error()
     if left and not isinstance(right, list):
         raise NotPorted("an improper list")

@@ -118,6 +118,8 @@ def message(exception: Term) -> Term:
             )
         case "File.Error", {Atom.action: action, Atom.path: path, Atom.reason: reason}:
             return f"could not {action} {inspect(path)}: {_posix(reason)}"
+        case "Decimal.Error", {Atom.signal: signal, Atom.reason: reason}:
+            return f"{signal or ''}{'' if reason is None else f': {reason}'}"
         case "Jason.DecodeError", {Atom.data: data, Atom.position: position, Atom.token: token}:
             return _json_problem(data, position, token)
     return inspect(exception)

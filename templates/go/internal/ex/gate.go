@@ -8,19 +8,48 @@ import (
 
 type runKey struct{}
 
-type run struct {
-	shadow      bool
+type processKey struct{}
+
+// Process is what an Elixir process keeps to itself: a job's, or that of a task.
+type Process struct {
+	Connection  any // what the package db keeps for it
 	mutex       sync.Mutex
-	LogMetadata Map
-	elixir      Elixir
-	effects     int
-	lastEffect  runtime.Frame // where Effect was last called
+	dictionary  Map
+	logMetadata Map
+	tasks       sync.Map // those that it has yet to hear from, by their numbers
+}
+
+// Crash is the cause of a context that a task has ended. It holds the task's panic.
+type Crash struct{ Panic any }
+
+func (Crash) Error() string { return "a task has crashed" }
+
+type run struct {
+	shadow     bool
+	crash      context.CancelCauseFunc
+	mutex      sync.Mutex
+	elixir     Elixir
+	effects    int
+	lastEffect runtime.Frame // where Effect was last called
 }
 
 // Running returns the context for one run of one job.
 func Running(ctx context.Context, shadow bool) context.Context {
-	return context.WithValue(ctx, runKey{}, &run{shadow: shadow})
+	current := &run{shadow: shadow}
+	ctx, current.crash = context.WithCancelCause(context.WithValue(ctx, processKey{}, &Process{}))
+	return context.WithValue(ctx, runKey{}, current)
 }
+
+// ProcessOf returns the process that ctx belongs to.
+func ProcessOf(ctx context.Context) *Process {
+	if current, ok := ctx.Value(processKey{}).(*Process); ok {
+		return current
+	}
+	return &Process{}
+}
+
+// IsShadow reports whether the run must not change the outside world.
+func IsShadow(ctx context.Context) bool { return currentRun(ctx).shadow }
 
 func currentRun(ctx context.Context) *run {
 	if current, ok := ctx.Value(runKey{}).(*run); ok {

@@ -44,7 +44,7 @@ func Cons(head, tail any) List {
 // Append is ++.
 func Append(left, right any) any {
 	switch list, ok := left.(List); {
-	case !ok:
+	case !ok || len(list) > 0 && is[Tail](list[len(list)-1]):
 		panic(argumentError())
 	case len(list) == 0:
 		return right

@@ -14,10 +14,10 @@ var logLevels = map[Atom]slog.Level{
 	"critical": levelCritical, "alert": levelCritical, "emergency": levelCritical,
 }
 
-func (r *run) metadata() Map {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	return r.LogMetadata
+func (p *Process) metadata() Map {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	return p.logMetadata
 }
 
 // LoggerLog is Logger.log/2,3. It writes to slog's default logger.
@@ -26,7 +26,7 @@ func LoggerLog(ctx context.Context, level, message any, details ...any) any {
 	if require(known); !slog.Default().Enabled(ctx, severity) {
 		return atomOk
 	}
-	metadata := currentRun(ctx).metadata().merge(fromPairs(ToList(optional(details, 0, List{}))))
+	metadata := ProcessOf(ctx).metadata().merge(fromPairs(ToList(optional(details, 0, List{}))))
 	if IsFunction(message) {
 		message = Call(message)
 		if parts, ok := TupleOf(message, 2); ok {
@@ -72,9 +72,9 @@ func LoggerCritical(ctx context.Context, message any, details ...any) any {
 	return LoggerLog(ctx, Atom("critical"), message, details...)
 }
 
-// LoggerMetadata is Logger.metadata/0,1. It lasts for the rest of the run.
+// LoggerMetadata is Logger.metadata/0,1. It lasts for the rest of the job or task.
 func LoggerMetadata(ctx context.Context, details ...any) any {
-	current := currentRun(ctx)
+	current := ProcessOf(ctx)
 	if len(details) == 0 {
 		pairs := current.metadata().pairs()
 		slices.Reverse(pairs)
@@ -84,8 +84,8 @@ func LoggerMetadata(ctx context.Context, details ...any) any {
 	current.mutex.Lock()
 	defer current.mutex.Unlock()
 	for key, value := range changes.All() {
-		if current.LogMetadata = current.LogMetadata.Put(key, value); value == nil {
-			current.LogMetadata = current.LogMetadata.Delete(key)
+		if current.logMetadata = current.logMetadata.Put(key, value); value == nil {
+			current.logMetadata = current.logMetadata.Delete(key)
 		}
 	}
 	return atomOk

@@ -97,6 +97,8 @@ func Message(exception any) string {
 			reason = explained
 		}
 		return fmt.Sprintf("could not %s %s: %s", e.at("action"), Inspect(e.at("path")), reason)
+	case "Decimal.Error":
+		return strings.TrimSuffix(Text(e.at("signal"))+": "+Text(e.at("reason")), ": ")
 	case "Jason.DecodeError":
 		return jsonProblem(Text(e.at("data")), e.intAt("position"), e.at("token"))
 	}

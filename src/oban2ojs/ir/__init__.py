@@ -12,3 +12,4 @@ from oban2ojs.ir.models import *  # noqa: F403
 from oban2ojs.ir.patterns import *  # noqa: F403
 from oban2ojs.ir.program import *  # noqa: F403
 from oban2ojs.ir.statements import *  # noqa: F403
+from oban2ojs.ir.tables import *  # noqa: F403

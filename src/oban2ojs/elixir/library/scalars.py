@@ -185,7 +185,7 @@ def _split_module(module: v.Value) -> v.Value:
 
 
 @exact("Macro.underscore")
-def _underscore(name: v.Value) -> str:
+def underscore(name: v.Value) -> str:
     words = re.sub(
         r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", _text(name).removeprefix("Elixir.")
     )

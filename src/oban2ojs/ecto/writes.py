@@ -1,0 +1,176 @@
+"""A Repo's work on records. The runtime does it, so this only checks that it can be exact."""
+
+from collections.abc import Iterator, Sequence
+
+from oban2ojs import ir
+from oban2ojs.ecto.host import Host, Inexact, OutOfSight
+from oban2ojs.ecto.preloads import check_preloads, in_sight, preloaded
+from oban2ojs.ecto.tables import Tables
+from oban2ojs.ir.facts import walk
+
+__all__ = ["NAMES", "call", "loaded", "needed", "preloaded"]
+
+_STALE = ("allow_stale", "stale_error_field", "stale_error_message")
+_UPSERT = ("on_conflict", "conflict_target")
+_OPTIONS = {
+    "insert": ("mode", "returning", *_STALE, *_UPSERT),
+    "update": ("mode", "returning", *_STALE, "force"),
+    "insert_or_update": ("mode", "returning", *_STALE, *_UPSERT, "force"),
+    "delete": ("mode", "returning", *_STALE),
+    "insert_all": ("mode", "returning", *_UPSERT, "placeholders"),
+    "preload": ("force",),
+    "reload": (),
+}
+_FOR_ALL = ("prefix", "timeout")
+# These change only what the application logs, or how many connections it uses.
+_WITHOUT_EFFECT = ("log", "telemetry_event", "telemetry_options", "stacktrace", "in_parallel")
+# Before these versions, Ecto ignores the option.
+_SINCE = {"allow_stale": (3, 12), "placeholders": (3, 6)}
+_OPERATIONS = ("set", "inc", "push", "pull")
+
+NAMES = frozenset(_OPTIONS) | {f"{name}!" for name in _OPTIONS.keys() - {"insert_all", "preload"}}
+
+
+def call(host: Host, tables: Tables, name: str, args: Sequence[ir.Expr]) -> ir.Expr:
+    action = name.removesuffix("!")
+    count = 2 if action in ("insert_all", "preload") else 1
+    if not count <= len(args) <= count + 1:
+        raise Inexact(f"Repo.{name}/{len(args)}")
+    given = list(args[:count])
+    if action == "preload":
+        check_preloads(given[1])
+    elif action == "insert_all":
+        _schema_of(given[0])
+    if _holds_query(*given):
+        raise Inexact(f"a query that is given to Repo.{name}")
+    options = [
+        ir.TupleOf((ir.Atom(key), _option(tables, action, key, value)))
+        for key, value in _options(args[count:], name).items()
+        if key not in _WITHOUT_EFFECT
+    ]
+    given += [ir.ListOf(tuple(options))] if options else []
+    return ir.LibraryCall(ir.Ref("Ecto.Repo", name, len(given)), tuple(given))
+
+
+def _holds_query(*values: ir.Expr) -> bool:
+    return any(isinstance(part, ir.Planned) for part in walk(values))
+
+
+def _keywords(value: ir.Expr, what: str) -> Iterator[tuple[str, ir.Expr]]:
+    listed = in_sight(value)
+    if not isinstance(listed, ir.ListOf) or listed.tail:
+        raise OutOfSight(what)
+    for item in listed.items:
+        match in_sight(item):
+            case ir.TupleOf((ir.Atom(key), held)):
+                yield key, in_sight(held)
+            case _:
+                raise OutOfSight(what)
+
+
+def _options(given: Sequence[ir.Expr], name: str) -> dict[str, ir.Expr]:
+    options: dict[str, ir.Expr] = {}
+    for listed in given:
+        for key, value in _keywords(listed, f"computed options of Repo.{name}"):
+            options.setdefault(key, value)
+    return options
+
+
+def _option(tables: Tables, action: str, key: str, value: ir.Expr) -> ir.Expr:
+    if key not in (*_OPTIONS[action], *_FOR_ALL):
+        raise Inexact(f"the option `{key}` of Repo.{action}")
+    since = (3, 11) if (action, key) == ("delete", "returning") else _SINCE.get(key, ())
+    if tables.version < since:
+        raise Inexact(f"the option `{key}` of Repo.{action}, which this version of Ecto lacks")
+    match key, value:
+        case "mode", ir.Atom("savepoint" | "transaction"):
+            pass
+        case "on_conflict", ir.Atom() | ir.TupleOf((ir.Atom(), _)):
+            pass
+        case "on_conflict", ir.Planned():
+            raise Inexact("a query as `on_conflict`")
+        case "on_conflict", _:
+            for operation, _ in _keywords(value, "a computed `on_conflict`"):
+                if operation not in _OPERATIONS:
+                    raise Inexact(f"`{operation}` in `on_conflict`")
+        case "mode", _:
+            raise OutOfSight("a computed `mode`")
+        case "conflict_target", ir.TupleOf((ir.Atom(form), _)) if form != "unsafe_fragment":
+            raise Inexact(f"`{form}` as a `conflict_target`")
+        case "returning", ir.TupleOf():
+            raise Inexact("a fragment as `returning`")
+    if _holds_query(value):
+        raise Inexact(f"a query inside the option `{key}`")
+    return value
+
+
+def _schema_of(source: ir.Expr) -> str | None:
+    """The schema that `insert_all` is given, or None for a bare table."""
+    match in_sight(source):
+        case ir.Atom(name) | ir.TupleOf((_, ir.Atom(name))):
+            return name.removeprefix("Elixir.")
+        case ir.Literal(str()):
+            return None
+    raise OutOfSight("a computed table in Repo.insert_all")
+
+
+def needed(tables: Tables, call: ir.LibraryCall, schemas: set[str]) -> set[str]:
+    """The schemas that the call reads, if its first argument may hold structs of `schemas`."""
+    action = call.target.name.removesuffix("!")
+    if action == "insert_all":
+        schema = _schema_of(call.args[0])
+        return _stored(tables, schema) if schema else set()
+    held = set(filter(tables.is_schema, schemas))
+    found = set(held)
+    for name in sorted(held):
+        if action == "preload":
+            found |= preloaded(tables, name, call.args[1], may_lack=True)
+        elif action == "reload":
+            found |= tables.loadable(name)
+        elif action == "delete":
+            found |= _deleted(tables, name, is_returned=len(call.args) > 1)
+        else:
+            found |= _written(tables, name, held)
+    return found
+
+
+def loaded(tables: Tables, call: ir.LibraryCall, schemas: set[str]) -> set[str]:
+    """The schemas of the structs that the call can return beside those that it was given."""
+    return needed(tables, call, schemas) if call.target.name in ("insert_all", "preload") else set()
+
+
+def _stored(tables: Tables, name: str) -> set[str]:
+    return {name}.union(*(tables.exact(one.type) for one in tables.table(name).stored))
+
+
+def _written(tables: Tables, name: str, held: set[str]) -> set[str]:
+    """An association can be written only if a struct of its schema is among those `held`."""
+    found = _stored(tables, name)
+    for table in map(tables.table, found):
+        for generated in (*table.autogenerate, *table.autoupdate):
+            tables.exact(generated.type)
+        if table.name != name and table.autoupdate and tables.version < (3, 8):
+            raise Inexact(f"the timestamps of {table.name}, in this version of Ecto")
+    for one in tables.table(name).associations:
+        if one.inexact and len(held - found) > 0:
+            raise Inexact(one.inexact)
+        if one.related in held and one.join_schema:
+            found |= _written(tables, one.join_schema, set())
+        elif one.related in held and one.on_replace.startswith("delete"):
+            found |= _deleted(tables, one.related)
+    return found
+
+
+def _deleted(tables: Tables, name: str, is_returned: bool = False) -> set[str]:
+    table, found = tables.table(name), {name}
+    for field in table.stored:
+        if is_returned or field.is_key or field.read_after_writes:
+            found |= tables.exact(field.type)
+    for one in table.associations:
+        if one.inexact:
+            raise Inexact(one.inexact)
+        if one.on_delete != "nothing" and not one.join_table:
+            other = tables.table(one.join_schema or one.related)
+            key = other.field(one.join_keys[0] if one.join_schema else one.related_key)
+            found |= {other.name} | (tables.exact(key.type) if key else set())
+    return found

@@ -79,6 +79,8 @@ def _short_form(name, fields):
             return f"~U[{day()} {time()}]"
         case "Decimal":
             return f"#Decimal<{fields['sign'][:-1]}{fields['coef']}e{fields['exp']}>"
+        case "Oban.Job":  # its id and times are the server's
+            return f"#Job<{fields['worker']}>"
         case "Ecto.Association.NotLoaded":
             return "#NotLoaded"
         case "Ecto.Schema.Metadata":

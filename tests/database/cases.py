@@ -48,6 +48,7 @@ class Application:
     prelude: str = "import Ecto.Query\nalias Shop.Repo"  # comes before each case's code
     repo: str = "Shop.Repo"
     libraries: str = "ERL_LIBS"  # the environment variable that says where its Ecto is
+    template: str = "template0"  # the database to copy before `ddl` runs
 
     @classmethod
     def read(cls, folder, **options):
@@ -84,10 +85,12 @@ class Case:
     name: str = ""
     refused: str | None = None  # the conversion must refuse it, for a reason with these words
     message: bool = False  # an exception's message is compared too
+    attempt: int = 1
 
     @cached_property
     def key(self):
-        return digest(self.code, json.dumps(self.args), str(self.message))
+        retry = [str(self.attempt)] if self.attempt > 1 else []
+        return digest(self.code, json.dumps(self.args), str(self.message), *retry)
 
     @cached_property
     def _named(self):

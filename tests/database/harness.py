@@ -65,10 +65,11 @@ def _shortened(answer):
 class Suite:
     """With no `name` nothing is recorded, and every comparison needs real Ecto."""
 
-    def __init__(self, name, application, cases):
+    def __init__(self, name, application, cases, analysis=None):
+        """`analysis` is of the application to convert, if that is more than `application` holds."""
         self.application, self.cases = application, list(cases)
         self._recording = name and ORACLE / "ecto" / f"{name}.txt"
-        self._ecto = self._analysis = None
+        self._ecto, self._analysis = None, analysis
 
     @cached_property
     def _runnable(self):
@@ -84,7 +85,7 @@ class Suite:
             root = write_app(Path(folder, "ecto"), app.all_files)
             runner = ecto_runner(root, app.repo, app.libraries)
             requests = [(case, self._for_ecto(case)) for case in self._runnable]
-            found = runner.answers(server, app.ddl, app.seed, requests)
+            found = runner.answers(server, app, requests)
             self._ecto = dict(zip(map(self._key, self._runnable), found, strict=True))
             if self._recording and os.environ.get("OBAN2OJS_RECORD"):
                 lines = (f"{key} {_shortened(text)}\n" for key, (text, _) in self._ecto.items())
@@ -95,8 +96,8 @@ class Suite:
         prelude = self.application.prelude
         # Evaluating is many times quicker than compiling a module.
         if case.is_body and "__MODULE__" not in case.code and "@" not in prelude:
-            return {"source": f"{prelude}\nfn args ->\n{case.code}\nend", "args": case.args}
-        return {"source": case.source(prelude), "module": case.module, "args": case.args}
+            return {"source": f"{prelude}\nfn args ->\n{case.code}\nend"}
+        return {"source": case.source(prelude), "module": case.module}
 
     def _recorded(self):
         text = self._recording.read_text(encoding="utf-8") if self._recording.exists() else ""
@@ -136,9 +137,9 @@ class Suite:
             else:
                 report.different.append(f"{case}\n  is to be refused: {why or 'it runs alone'}")
         project = Path(folder, language)
-        requests = [(case, {"type": case.job_type, "args": case.args}) for case in alone]
-        runner, app = generated_runner(analysis, language, project), self.application
-        found = runner.answers(server, app.ddl, app.seed, requests)
+        requests = [(case, {"type": case.job_type}) for case in alone]
+        runner = generated_runner(analysis, language, project)
+        found = runner.answers(server, self.application, requests)
         for case, (given, trace) in zip(alone, found, strict=True):
             wanted, note = expected[self._key(case)]
             if wanted in (given, _shortened(given)):

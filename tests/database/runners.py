@@ -29,11 +29,11 @@ class Runner:
         self._command, self._cwd, self._env = list(map(str, command)), cwd, env or {}
         self._process = self._log = None
 
-    def answers(self, server, ddl, seed, requests):
+    def answers(self, server, app, requests):
         """Runs each (case, request) from the seed's rows. Gives (answer, what explains it)."""
         found = []
-        with database(server, ddl) as url, connect(url) as connection:
-            tables = Tables(connection, seed)
+        with database(server, app.ddl, app.template) as url, connect(url) as connection:
+            tables = Tables(connection, app.seed)
             try:
                 for case, request in requests:
                     if not self._process:
@@ -42,7 +42,9 @@ class Runner:
                     reply = self._ask({"prepare": request}) if "source" in request else {}
                     started = time.time()
                     given = f"{tables.reset()}{case}{request}".lower()
-                    reply = reply or self._ask(request)
+                    reply = reply or self._ask(
+                        request | {"args": case.args, "attempt": case.attempt}
+                    )
                     text = answer(
                         reply | {"is_body": case.is_body},
                         tables.changes(),
@@ -101,13 +103,17 @@ class Runner:
         return {"stopped": "the process died", "trace": trace}
 
 
-def ecto_runner(folder, repo, libraries="ERL_LIBS"):
-    """Compiles the application in `folder`."""
+def with_ecto(libraries):
+    """The environment for an Elixir that has real Ecto."""
     need("elixir")
     if not os.environ.get(libraries):
         pytest.skip(f"{libraries} is not set")
-    env = {"ERL_LIBS": os.environ[libraries], "ELIXIR_ERL_OPTIONS": "+fnu +sbwt none"}
-    return Runner(["elixir", DRIVERS / "ecto.exs", repo], folder, env)
+    return {"ERL_LIBS": os.environ[libraries], "ELIXIR_ERL_OPTIONS": "+fnu +sbwt none"}
+
+
+def ecto_runner(folder, repo, libraries="ERL_LIBS"):
+    """Compiles the application in `folder`."""
+    return Runner(["elixir", DRIVERS / "ecto.exs", repo], folder, with_ecto(libraries))
 
 
 def generated_runner(analysis, language, folder):

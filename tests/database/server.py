@@ -83,13 +83,15 @@ def postgres_server():
 
 
 @contextmanager
-def database(server, sql=""):
+def database(server, sql="", template="template0"):
     """The address of a new database in which `sql` has run."""
     name = f"oban2ojs_{uuid.uuid4().hex[:12]}"
     url = urlsplit(server)._replace(scheme="postgres")
     with connect(url.geturl()) as admin:
         # Recorded answers depend on the order of text and on the time zone.
-        admin.execute(f"create database {name} template template0 encoding 'UTF8' locale 'C.UTF-8'")
+        admin.execute(
+            f"create database {name} template {template} encoding 'UTF8' locale 'C.UTF-8'"
+        )
         admin.execute(f"alter database {name} set timezone = 'UTC'")
         admin.execute(f"alter database {name} set synchronous_commit = off")
     try:

@@ -45,7 +45,7 @@ def job(record):
     }
 
 
-def perform(job_type, args):
+def perform(job_type, args, attempt):
     returned = []
 
     def watched(running):
@@ -53,7 +53,7 @@ def perform(job_type, args):
         return returned[0]
 
     watched.__dict__.update(job_type.perform.__dict__)
-    outcome = run(replace(job_type, perform=watched), args)
+    outcome = run(replace(job_type, perform=watched), args, attempt)
     reply = {"jobs": [job(each.record) for each in outcome.enqueued]}
     if outcome.cause is None and returned:
         return reply | {"returned": term(returned[0])}
@@ -74,4 +74,4 @@ def send(reply):
 send({})
 for line in sys.stdin:
     request = json.loads(line)
-    send(perform(PROJECT.job_type(request["type"]), request["args"]))
+    send(perform(PROJECT.job_type(request["type"]), request["args"], request["attempt"]))

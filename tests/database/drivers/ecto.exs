@@ -27,8 +27,7 @@ defmodule Driver do
   end
 
   defp serve(%{"prepare" => request}, prepared, _repo) do
-    key = Map.delete(request, "args")
-    prepared = Map.put_new_lazy(prepared, key, fn -> prepare(request) end)
+    prepared = Map.put_new_lazy(prepared, request, fn -> prepare(request) end)
     reply(%{})
     prepared
   rescue
@@ -38,9 +37,9 @@ defmodule Driver do
   end
 
   defp serve(request, prepared, repo) do
-    {args, key} = Map.pop(request, "args")
+    {job, key} = Map.split(request, ["args", "attempt"])
     # As on Oban, each job has a process of its own.
-    {_, monitor} = spawn_monitor(fn -> exit({:done, outcome(prepared[key], args)}) end)
+    {_, monitor} = spawn_monitor(fn -> exit({:done, outcome(prepared[key], job)}) end)
 
     receive do
       {:DOWN, ^monitor, _, _, {:done, outcome}} -> reply(Map.put(outcome, :jobs, jobs(repo)))
@@ -57,18 +56,18 @@ defmodule Driver do
 
   defp prepare(%{"source" => source}) do
     {body, _} = Code.eval_string(source)
-    &{:ok, body.(&1)}
+    &{:ok, body.(&1["args"])}
   end
 
-  defp perform(worker, args) do
+  defp perform(worker, %{"args" => args, "attempt" => attempt}) do
     now = DateTime.utc_now()
     times = [inserted_at: now, scheduled_at: now, attempted_at: now]
     job = Oban.Job.new(args, worker.__opts__()) |> Ecto.Changeset.apply_changes()
-    worker.perform(struct!(job, [id: 1, attempt: 1, conf: Oban.config()] ++ times))
+    worker.perform(struct!(job, [id: 1, attempt: attempt, conf: Oban.config()] ++ times))
   end
 
-  defp outcome(function, args) do
-    %{returned: term(function.(args))}
+  defp outcome(function, job) do
+    %{returned: term(function.(job))}
   catch
     :error, reason -> raised(Exception.normalize(:error, reason, __STACKTRACE__))
     kind, value -> %{kind: kind, raised: term(value)}

@@ -73,14 +73,14 @@ func job(enqueued *runtime.Job) object {
 	}
 }
 
-func perform(jobType runtime.JobType, args any) object {
+func perform(jobType runtime.JobType, args any, attempt int) object {
 	var returned any
 	handler := jobType.Perform
 	jobType.Perform = func(job *runtime.Job) any {
 		returned = handler(job)
 		return returned
 	}
-	outcome := runtime.Run(context.Background(), &jobType, args, 1)
+	outcome := runtime.Run(context.Background(), &jobType, args, attempt)
 	var jobs []object
 	for _, enqueued := range outcome.Enqueued {
 		jobs = append(jobs, job(enqueued))
@@ -119,12 +119,13 @@ func main() {
 	lines.Buffer(nil, 1<<26)
 	for lines.Scan() {
 		var request struct {
-			Type string
-			Args json.RawMessage
+			Type    string
+			Args    json.RawMessage
+			Attempt int
 		}
 		check(json.Unmarshal(lines.Bytes(), &request))
 		args, err := ex.FromJSON(request.Args)
 		check(err)
-		send(perform(*registry.Project.JobType(request.Type), args))
+		send(perform(*registry.Project.JobType(request.Type), args, request.Attempt))
 	}
 }

@@ -56,16 +56,15 @@ def _go_table():
     for function in own_functions():
         for arity in function.arities:
             names = [f"a{index}" for index in range(arity)]
-            parameters = ", ".join(f"{name} any" for name in names)
+            parameters = ", ".join(["ctx context.Context", *(f"{name} any" for name in names)])
             context = ["ctx"] * ("context" in function.traits)
             call = f"ex.{function.go_name}({', '.join(context + names)})"
             kind = GO_TYPES.get(function.result, "string")
             lines.append(
                 f'"{function.name}/{arity}": func({parameters}) {kind} {{ return {call} }},'
             )
-    return "\n".join(
-        ["package main", 'import "app/internal/ex"', "var functions = map[string]any{", *lines, "}"]
-    )
+    head = ["package main", 'import "context"', 'import "app/internal/ex"']
+    return "\n".join([*head, "var functions = map[string]any{", *lines, "}"])
 
 
 def build_go(folder):
@@ -98,7 +97,7 @@ def ask_elixir(cases, folder):
 
 def compare(cases, folder, recorded=()):
     """`recorded` has further cases, each with what another Elixir made of it."""
-    rows = [*ask_elixir(cases, folder), *recorded]
+    rows = [*(ask_elixir(cases, folder) if cases else ()), *recorded]
     cases = [*cases, *(Case(*row["case"]) for row in recorded)]
     trees = folder / "trees.jsonl"
     trees.write_text("".join(f"{json.dumps(row)}\n" for row in rows))
@@ -119,7 +118,10 @@ def compare(cases, folder, recorded=()):
 def main(samples, seed="0", match=""):
     cases = [case for case in expand_cases(int(samples), int(seed)) if match in case.template]
     with tempfile.TemporaryDirectory() as folder:
-        comparisons = compare(cases, Path(folder))
+        return report(compare(cases, Path(folder)))
+
+
+def report(comparisons):
     differences = [text for comparison in comparisons for text in comparison.differences()]
     print(*differences, sep="\n")
     for name in ("Python", "Go"):

@@ -2,6 +2,8 @@
 
 import struct
 
+from oban2ojs.stdlib.timex_formats import DIRECTIVES
+
 
 def _pool(text):
     return [value.strip() for line in text.strip().splitlines() for value in line.split(" | ")]
@@ -152,6 +154,41 @@ EDGES = {
     """),
     "hard_regex": _pool(r"~r/a{,2}/ | ~r/\h/ | ~r/a/U | ~r/.\Z/s | ~r/\p{Greek}/u"),
 }
+_DECIMALS = _pool("""
+    0 | -0.00 | 0e3 | 1 | -1.0 | 2.5 | 3 | 7 | 100 | 1e2 | 0.125 | -19.99 | 1.5e-10 | 1e40 | -1e-40
+    9999999999999999999999999999 | 0.99999999999999999999999999995
+    1234567890123456789012345678901234
+""")
+EDGES |= {
+    "decimal": [f'Decimal.new("{text}")' for text in _DECIMALS],
+    "decimal_text": EDGES["numeral"]
+    + _texts("""
+        1. | . | -.5e+2 | 1e | 1e+ | 10eur | NaN | -nan1 | Inf | -INFINITY | info | information
+        1e6144 | 1e6145 | 0.01e-6143 | 12345678901234567890123456789012345
+        0.0000000000000000000000000000000000001
+    """),
+    "uuid": _pool("""
+        "601d74e4-a8d3-4b6e-8365-eddb4c893327" | "601D74E4-A8D3-4B6E-8365-EDDB4C893327" | "" | nil
+        "601d74e4a8d34b6e8365eddb4c893327" | "601d74e4-a8d3-4b6e-8365-eddb4c89332g" | 7
+        "sixteen letters!" | "fourteen of éé" | <<255, 0::120>>
+    """),
+    "recipient": _pool("""
+        "a@b.c" | "" | {"A", "a@b.c"} | {nil, "a@b.c"} | {"A", ""} | {:ok, "a@b.c"} | {"a"} | nil
+        [] | ["a@b.c", {"B", "b@b.c"}] | [nil] | %{email: "a@b.c"}
+    """),
+    "moment": [*_DATES[:4], *EDGES["naive"][:4], *EDGES["datetime"][3:], "nil"],
+    "shift": _pool("""
+        [] | [days: 0] | [days: -45] | [weeks: 30] | [months: 1] | [months: -13] | [years: 1]
+        [years: -4, months: 12] | [days: 1, months: 1, years: 1] | [hours: 0] | [hours: -25]
+        [hours: 23, minutes: 90] | [days: 1, seconds: -1] | [milliseconds: 1500, microseconds: -1]
+    """),
+    "granularity": _pool("""
+        :years | :year | :months | :weeks | :days | :day | :hours | :minutes | :seconds | :second
+        :milliseconds | :microsecond
+    """),
+    "braces": [" é".join(f"{{{name}}}" for name in DIRECTIVES[False])],
+    "percents": [" é".join(f"%{name}" for name in DIRECTIVES[True])],
+}
 EDGES["any"] = (
     _INTEGERS[:4]
     + _FLOATS[:4]
@@ -227,7 +264,28 @@ def _joined(pieces, most):
     return lambda chance: f'"{"".join(chance.choices(pieces, k=chance.randrange(most)))}"'
 
 
+def _decimal(chance):
+    digits = chance.choices(chance.choice(("0123456789", "09", "05")), k=chance.randint(1, 34))
+    digits = digits[: chance.choice((2, 5, 34))]
+    exponent = chance.choice((0, -2, chance.randint(-8, 8), chance.randint(-40, 40)))
+    return f'Decimal.new("{chance.choice("+-")}{"".join(digits)}e{exponent}")'
+
+
+def _moment(chance):
+    return RANDOM[chance.choice(("date", "naive", "datetime"))](chance)
+
+
+def _shift(chance):
+    units = ("years", "months", "weeks", "days", "hours", "minutes", "seconds", "milliseconds")
+    chosen = chance.sample(units, chance.randint(1, 3))
+    return f"[{', '.join(f'{unit}: {chance.randint(-60, 60)}' for unit in chosen)}]"
+
+
 RANDOM = {
+    "decimal": _decimal,
+    "decimal_text": _joined([*"0019..e+-"], 7),
+    "moment": _moment,
+    "shift": _shift,
     "json": _joined([*"[]{}:,-.e019 tx", *_pool(r"\" | \" | \\ | \\u | d800 | true | \xC3")], 9),
     "period": _joined(["P", "P", "T", *_pool("1Y | -2M | 3W | 4D | 5H | 6S | 7.25S | - | 8")], 5),
     "bytes": _joined(

@@ -1,13 +1,14 @@
 """Every function of the table gives Elixir's answer in both languages."""
 
+import os
 import shutil
 import subprocess
 
 import pytest
 
+from tests.library import dependencies, newer
 from tests.library.differential import DRIVERS, compare, own_functions
 from tests.library.expansion import expand_cases
-from tests.library.newer import recorded_answers
 
 pytestmark = [
     pytest.mark.toolchain,
@@ -24,7 +25,8 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def comparisons(folder):
-    return compare(expand_cases(samples=6, seed=0), folder, recorded_answers())
+    recorded = [*newer.recorded_answers(), *dependencies.recorded_answers()]
+    return compare(expand_cases(samples=6, seed=0), folder, recorded)
 
 
 def calls(tree):
@@ -59,3 +61,11 @@ def test_the_go_side_of_ports_settings_and_the_gate(comparisons, folder):
         ["go", "test", "."], cwd=folder / "module", capture_output=True, text=True
     )
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.live
+@pytest.mark.parametrize("name", ["decimal", "uuid"])
+def test_the_recorded_answers_are_those_of_ecto_and_decimal(name, tmp_path):
+    if "ERL_LIBS" not in os.environ:
+        pytest.skip("needs Ecto and Decimal 2 on ERL_LIBS")
+    assert dependencies.ask(name, tmp_path) == dependencies.recorded(name)

@@ -214,4 +214,6 @@ class Application:
     notes: tuple[Note, ...] = ()
     unread_files: tuple[str, ...] = ()  # may hold Oban code, and make the exit status 1
     oban_version: str | None = None  # from mix.lock, or from mix.exs if that asks for 0.x or 1.x
+    # Of each Hex package in mix.lock, and of "elixir" the least that mix.exs accepts.
+    versions: tuple[tuple[str, tuple[int, ...]], ...] = ()
     doctor: PartialJson = None  # .oban_doctor.exs, with keyword lists as objects

@@ -88,6 +88,7 @@ def read_application(sources: Sources, index: Index, config: Config) -> Applicat
         notes=tuple(dict.fromkeys([*failures, *notes])),
         unread_files=tuple(sorted(note.span.file for note in failures)),
         oban_version=version,
+        versions=project.versions(sources),
         doctor=doctor,
     )
 

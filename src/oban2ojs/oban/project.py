@@ -1,4 +1,4 @@
-"""What the files around the code say: the application's name, and Oban's version."""
+"""What the files around the code say: the application's name, and its dependencies' versions."""
 
 import re
 
@@ -12,6 +12,8 @@ _APP = re.compile(rb"(?:\bapp: +|@app(?:_name)? +):(\w+)")
 # A requirement says little about a 2.x version, but it does tell Oban 1 from Oban 2.
 _REQUIRED_OLD_OBAN = re.compile(rb'\{:oban, "(?:~> |== )?([01]\.[\d.]+)"')
 _LOCKED_OBAN = re.compile(rb'"oban"(?::| =>) \{:hex, :oban, "([\w.+-]+)"')
+_LOCKED = re.compile(rb'\{:hex, :(\w+), "(\d+(?:\.\d+)*)"')
+_REQUIRED_ELIXIR = re.compile(rb'\b(elixir): "(?:~> ?|>= ?|== ?)?(\d+(?:\.\d+)*)"')
 
 
 def _mix_files(sources: Sources) -> list[SourceFile]:
@@ -31,6 +33,16 @@ def oban_version(sources: Sources) -> str | None:
     locked = [_LOCKED_OBAN.search(file.data) for file in sources.lock_files]
     required = [_REQUIRED_OLD_OBAN.search(file.data) for file in _mix_files(sources)]
     return next((found[1].decode() for found in (*locked, *required) if found), None)
+
+
+def versions(sources: Sources) -> tuple[tuple[str, tuple[int, ...]], ...]:
+    """Where several files give one, the first counts, as for Oban."""
+    written = [pair for file in sources.lock_files for pair in _LOCKED.findall(file.data)]
+    written += (
+        pair for file in _mix_files(sources) for pair in _REQUIRED_ELIXIR.findall(file.data)
+    )
+    found = {name.decode(): tuple(map(int, text.split(b"."))) for name, text in reversed(written)}
+    return tuple(sorted(found.items()))
 
 
 def doctor_settings(file: SourceFile) -> tuple[PartialJson, Index]:

@@ -1,6 +1,7 @@
 """Library entries that reach the outside world. library.py explains the format."""
 
 _READING = "modes:trim_bom|read|raw|binary"
+_STREAMING = "options:max_concurrency|on_timeout|ordered|timeout|zip_input_on_exit"
 
 SYSTEM = {
     ("Logger", "ex.logger", "Logger"): {
@@ -36,6 +37,25 @@ SYSTEM = {
         "tmp_dir!/0": "files",
         "tmp_dir/0": "files py=tmp_dir_or_raise go=SystemTmpDirOrRaise",
         "unique_integer/0,1": "int random",
+    },
+    ("Process", "ex.process", "Process"): {
+        "delete/1": "process context",
+        "get/1,2": "process context",
+        "put/2": "process context",
+    },
+    ("Task", "ex.tasks", "Task"): {
+        "async/1": "task context py=async_",
+        "async_stream/2,3": f"items, _, {_STREAMING} -> task context endless",
+        "await/1,2": "task context py=await_",
+        "await_many/1,2": "list task context",
+        "shutdown/1,2": "task context",
+        "yield/1,2": "task context py=yield_",
+    },
+    (":erlang", "ex.exceptions", "Erlang"): {
+        "raise/3": "control py=raise_as",
+    },
+    (":filename", "ex.paths", "Filename"): {
+        "extension/1": "",
     },
     ("Path", "ex.paths", "Path"): {
         "basename/1,2": "string",

@@ -4,9 +4,10 @@ Once a `rescue` or `catch` has formatted it, its next log message ends with thos
 """
 
 import sys
+from typing import NoReturn
 
 from .chars import text
-from .errors import NotPorted, function_clause_error
+from .errors import Exited, NotPorted, Raised, Thrown, function_clause_error
 from .gate import current_run
 from .guards import is_exception
 from .inspection import inspect
@@ -57,3 +58,12 @@ def format(kind: Term, reason: Term, stacktrace: Term = None) -> str:
 def format_stacktrace(_stacktrace: Term = None) -> str:
     current_run().traced = sys.exception()
     return "\n"
+
+
+def raise_as(kind: Term, reason: Term, _stacktrace: Term) -> NoReturn:
+    """`:erlang.raise/3`"""
+    if kind is Atom.error and is_exception(reason):
+        raise Raised(reason)
+    if kind not in (Atom.throw, Atom.exit):
+        raise NotPorted(f"the Erlang error {inspect(reason)}")
+    raise Thrown(reason) if kind is Atom.throw else Exited(reason)

@@ -88,22 +88,22 @@ class Run:
                 self._threads.pop()
 
 
-_current: ContextVar[Run] = ContextVar("run")
+CURRENT: ContextVar[Run] = ContextVar("run")
 
 
 def current_run() -> Run:
-    return _current.get(None) or Run()
+    return CURRENT.get(None) or Run()
 
 
 @contextmanager
 def running(shadow: bool = False) -> Iterator[Run]:
     """Marks the code inside as one run of one job."""
-    token = _current.set(Run(shadow))
+    token = CURRENT.set(Run(shadow))
     try:
-        yield _current.get()
+        yield CURRENT.get()
     finally:
-        _current.get().stop_tasks()
-        _current.reset(token)
+        CURRENT.get().stop_tasks()
+        CURRENT.reset(token)
 
 
 def alive() -> bool:

@@ -1,11 +1,15 @@
 """`raise`, and the message of each exception."""
 
+from collections.abc import Callable
+
 from . import foreign
 from .errors import EXCEPTION, Raised, argument_error, require
 from .guards import is_atom, is_binary, is_exception, is_keyword
 from .inspection import inspect
 from .values import MISSING, Atom, Struct, Term, atom_name, raw
 
+# For the exceptions of other packages that word their own messages, by module.
+WORDINGS: dict[str, Callable[[Term], str]] = {}
 _TERM_MESSAGES = {
     "MatchError": "no match of right hand side value: ",
     "CaseClauseError": "no case clause matching: ",
@@ -88,6 +92,8 @@ def _json_problem(data: Term, position: int, token: Term) -> str:
 def message(exception: Term) -> Term:
     """`Exception.message/1`"""
     require(is_exception(exception))
+    if wording := WORDINGS.get(exception.module_name):
+        return wording(exception)
     if (worded := foreign.application.protocol("message", exception)) is not MISSING:
         return worded
     match exception.module_name, exception:

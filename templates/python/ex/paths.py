@@ -76,3 +76,9 @@ def _home(path: Term) -> str:
 def expand(path: Term, start: Term = ".") -> str:
     whole = posixpath.join(os.getcwd(), _home(start), _home(path))
     return posixpath.normpath("/" + whole.lstrip("/"))
+
+
+def extension(path: Term) -> Term:
+    """`:filename.extension/1`, which answers a charlist with a charlist."""
+    found = extname(path)
+    return list(map(ord, found)) if isinstance(path, list) else found

@@ -88,6 +88,7 @@ def _watch(job_type: JobType, running: scope.Scope, is_cancelled: Callable[[], b
 
     deadline = time.monotonic() + limit_ms / 1000
     call = _Call(handler, running, job_type.policy)
+    current_run().on_stop.append(running.over.set)
     call.start()
     while not running.over.wait(min(deadline - time.monotonic(), WATCH_SECONDS)):
         if time.monotonic() >= deadline:
@@ -99,6 +100,9 @@ def _watch(job_type: JobType, running: scope.Scope, is_cancelled: Callable[[], b
     if running.cancelled:
         call.interrupt()
         return Outcome("cancelled", reason="cancelled while running", error_type=PERFORM_ERROR)
+    if crash := current_run().crash:
+        call.interrupt()
+        return of_crash(crash)
     return call.outcome
 
 

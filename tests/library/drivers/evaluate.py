@@ -86,6 +86,11 @@ def evaluate(tree, scope):
             raise ex.error(*each(arguments))
         case ["canonical_json", value]:
             return ex.to_json(evaluate(value, scope))
+        case ["exit_reason", expression]:
+            try:
+                return evaluate(expression, scope)
+            except ex.Exited as exited:
+                return [ex.Atom.exit, exited.value[0]]
         case ["message", expression]:
             try:
                 return evaluate(expression, scope)

@@ -25,28 +25,40 @@ var settings []byte
 
 var ctx = ex.Running(context.Background(), false)
 
+// scope has the variables, and under "" the context of the task, if there is one.
 type scope map[string]any
 
-func call(signature string, arguments []any) any {
+func (s scope) call(signature string, arguments []any) any {
 	function := reflect.ValueOf(functions[signature])
 	if !function.IsValid() {
 		panic(signature + " is not in the table")
 	}
-	var in []reflect.Value
+	in := []reflect.Value{reflect.ValueOf(ex.Or(s[""], ctx))}
 	for i := range arguments {
 		in = append(in, reflect.ValueOf(&arguments[i]).Elem())
 	}
 	return function.Call(in)[0].Interface()
 }
 
-func (s scope) closure(names []any, body any) any {
-	run := func(arguments ...any) any {
-		inner := maps.Clone(s)
-		for i, name := range names {
-			inner[name.(string)] = arguments[i]
-		}
-		return inner.evaluate(body)
+func (s scope) apply(names []any, body any, arguments ...any) any {
+	inner := maps.Clone(s)
+	for i, name := range names {
+		inner[name.(string)] = arguments[i]
 	}
+	return inner.evaluate(body)
+}
+
+// task is a closure that takes its context, as the printer writes one for Task.
+func (s scope) task(names []any, body any) any {
+	names = append([]any{""}, names...)
+	return []any{
+		func(ctx context.Context) any { return s.apply(names, body, ctx) },
+		func(ctx context.Context, a any) any { return s.apply(names, body, ctx, a) },
+	}[len(names)-1]
+}
+
+func (s scope) closure(names []any, body any) any {
+	run := func(arguments ...any) any { return s.apply(names, body, arguments...) }
 	return []any{
 		func() any { return run() },
 		func(a any) any { return run(a) },
@@ -69,7 +81,13 @@ func (s scope) evaluate(tree any) (result any) {
 	case "constant":
 		return ex.ErlangBinaryToTerm(string(must(base64.StdEncoding.DecodeString(parts[0].(string)))))
 	case "call":
-		return call(parts[0].(string), s.each(parts[1:]))
+		arguments := s.each(parts[1:])
+		for i, part := range parts[1:] {
+			if fn := part.([]any); fn[0] == "fn" && strings.HasPrefix(parts[0].(string), "Task.") {
+				arguments[i] = s.task(fn[1].([]any), fn[2])
+			}
+		}
+		return s.call(parts[0].(string), arguments)
 	case "variable":
 		return s[parts[0].(string)]
 	case "list":
@@ -94,6 +112,11 @@ func (s scope) evaluate(tree any) (result any) {
 		panic(ex.Raise(arguments[0], arguments[1:]...))
 	case "canonical_json":
 		return must(ex.ToJSON(s.evaluate(parts[0])))
+	case "exit_reason":
+		if raised := ex.Try(func() { result = s.evaluate(parts[0]) }); raised != nil {
+			return ex.List{raised.Kind, ex.Elem(raised.Value, 0)}
+		}
+		return result
 	case "message":
 		defer func() {
 			if raised := ex.Caught(recover()); raised != nil {

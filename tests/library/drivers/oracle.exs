@@ -5,11 +5,11 @@
 # A line `expression #=> equivalent` is for a function that this Elixir may lack. The equivalent
 # gives the answer; where the function does exist, the two must agree.
 defmodule Oracle do
-  @helpers "[canonical_json: 1, message: 1]"
+  @helpers "[canonical_json: 1, exit_reason: 1, message: 1]"
   @short_escapes Map.new(Enum.zip(~c"\"\\\b\t\n\f\r", ~c"\"\\btnfr"))
 
   def main([cases, output]) do
-    Calendar.put_time_zone_database(Paris)
+    Calendar.put_time_zone_database(time_zone_database())
     Logger.configure(level: :debug)
     Logger.remove_backend(:console)
     Application.put_all_env(shop: [limit: 5, none: nil, mail: [mode: {:smtp, 25}, from: "a@b.c"]])
@@ -17,6 +17,17 @@ defmodule Oracle do
     {_, _, env} = Code.eval_quoted_with_env(prelude(), [], Code.env_for_eval([]))
     lines = cases |> File.read!() |> String.split("\n", trim: true)
     File.write!(output, Enum.map(lines, &[line(&1, env), "\n"]))
+  end
+
+  defp time_zone_database do
+    with {:module, database} <- Code.ensure_loaded(Timex.Timezone.Database),
+         :ok <- Application.put_env(:tzdata, :autoupdate, :disabled, persistent: true),
+         {:ok, _} <- Application.ensure_all_started(:gettext),
+         {:ok, _} <- Application.ensure_all_started(:tzdata) do
+      database
+    else
+      {:error, :nofile} -> Paris
+    end
   end
 
   defp prelude do
@@ -30,6 +41,17 @@ defmodule Oracle do
         unquote(expression)
       rescue
         exception -> Exception.message(exception)
+      end
+    end
+  end
+
+  @doc "Why `expression` exits, less the call that exited, which holds pids."
+  defmacro exit_reason(expression) do
+    quote do
+      try do
+        unquote(expression)
+      catch
+        :exit, {reason, _call} -> [:exit, reason]
       end
     end
   end
@@ -122,7 +144,7 @@ defmodule Oracle do
   defp tree({:|>, _, [left, right]}), do: tree(Macro.pipe(left, right, 0))
   defp tree({:__block__, _, steps}), do: ["block" | trees(steps)]
 
-  defp tree({helper, _, [value]}) when helper in [:canonical_json, :message] do
+  defp tree({helper, _, [value]}) when helper in [:canonical_json, :exit_reason, :message] do
     [to_string(helper), tree(value)]
   end
 

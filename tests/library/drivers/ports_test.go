@@ -67,7 +67,7 @@ func TestAShadowRunStopsBeforeAFileIsChanged(t *testing.T) {
 	ctx = ex.Running(context.Background(), true)
 	for name, arity := range map[string]int{"cp": 2, "ln": 2, "rename": 2, "write": 2, "mkdir": 1, "mkdir_p": 1, "rm": 1, "rm_rf": 1, "rmdir": 1} {
 		signature := "File." + name + "/" + ex.Text(arity)
-		if got := escaping(func() { call(signature, paths[:arity]) }); got != ex.ShadowStop("File."+name) {
+		if got := escaping(func() { scope{"": ctx}.call(signature, paths[:arity]) }); got != ex.ShadowStop("File."+name) {
 			t.Errorf("%s: got %v", signature, got)
 		}
 	}

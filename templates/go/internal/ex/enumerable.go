@@ -21,7 +21,8 @@ func NewRange(first, last any, step ...any) any {
 }
 
 // newStream makes a lazy enumerable, which runs items each time it is walked.
-func newStream(items iter.Seq[any]) any { return NewStruct("Stream", "enum", items) }
+// NewStream returns a lazy Stream of the items.
+func NewStream(items iter.Seq[any]) any { return NewStruct("Stream", "enum", items) }
 
 func inclusive(first, last, step any, convert func(any) any) iter.Seq[any] {
 	return func(yield func(any) bool) {

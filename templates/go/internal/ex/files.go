@@ -138,7 +138,7 @@ func FileStatOrRaise(path any, options ...any) any {
 // FileStreamOrRaise is File.stream!/1,2,3. Elixir has taken the chunk size and the modes in either order.
 func FileStreamOrRaise(path any, options ...any) any {
 	size, flags := needInt(EnumFind(options, 0, IsInteger)), EnumFind(options, List{}, IsList)
-	chunks := newStream(func(yield func(any) bool) {
+	chunks := NewStream(func(yield func(any) bool) {
 		if unknown := Difference(flags, List{Atom("trim_bom"), Atom("read"), Atom("raw"), Atom("binary")}); len(unknown) > 0 {
 			panic(NotPorted("File.stream! with " + Inspect(unknown[0])))
 		}

@@ -19,8 +19,11 @@ type Process struct {
 	tasks       sync.Map // those that it has yet to hear from, by their numbers
 }
 
-// Crash is the cause of a context that a task has ended. It holds the task's panic.
-type Crash struct{ Panic any }
+// Crash is the cause of a context that a task has ended.
+type Crash struct {
+	Panic any
+	Stack string
+}
 
 func (Crash) Error() string { return "a task has crashed" }
 

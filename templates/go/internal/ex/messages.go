@@ -33,6 +33,9 @@ var (
 	}
 )
 
+// Wordings is for the exceptions of other packages that word their own messages, by module.
+var Wordings = map[string]func(Map) string{}
+
 // Raise returns the error for raise/1,2.
 func Raise(reason any, attributes ...any) *Raised {
 	switch {
@@ -63,6 +66,9 @@ func Raise(reason any, attributes ...any) *Raised {
 func Message(exception any) string {
 	require(IsException(exception))
 	e, name := exception.(Map), StructName(exception)
+	if wording := Wordings[name]; wording != nil {
+		return wording(e)
+	}
 	if worded, ok := askApplication("message", e); ok {
 		return worded
 	}

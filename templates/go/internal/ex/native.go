@@ -73,7 +73,7 @@ func Normalize(value any) any {
 	case *time.Time:
 		return fromTime(*value)
 	case iter.Seq[any]:
-		return newStream(func(yield func(any) bool) { value(func(item any) bool { return yield(Normalize(item)) }) })
+		return NewStream(func(yield func(any) bool) { value(func(item any) bool { return yield(Normalize(item)) }) })
 	case error:
 		return Error{Caught(value).Value}
 	case Map:

@@ -112,3 +112,15 @@ func PathExpand(value any, start ...any) string {
 	}
 	return whole
 }
+
+// FilenameExtension is :filename.extension/1, which answers a charlist with a charlist.
+func FilenameExtension(path any) any {
+	if !IsList(path) {
+		return PathExtname(path)
+	}
+	characters := List{}
+	for _, character := range PathExtname(path) {
+		characters = append(characters, int(character))
+	}
+	return characters
+}

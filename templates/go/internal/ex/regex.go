@@ -93,7 +93,7 @@ func captures(pattern, value any, options []any) any {
 	if wanted == Atom("all_names") {
 		wanted = groupNames(pattern)
 	}
-	return newStream(func(yield func(any) bool) {
+	return NewStream(func(yield func(any) bool) {
 		for groups := range matchesOf(pattern, value) {
 			chosen := wanted
 			switch wanted {

@@ -51,7 +51,7 @@ func (expected portDefinition) checked(returned any) any {
 		}
 	}
 	if len(expected.Places) > 0 && StructName(value) == "Stream" && !HasKey(value, Enumerable) {
-		return newStream(func(yield func(any) bool) {
+		return NewStream(func(yield func(any) bool) {
 			for item := range Iterate(value) {
 				if check(List{item}); !yield(item) {
 					return

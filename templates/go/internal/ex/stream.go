@@ -15,7 +15,7 @@ func StreamRun(items any) any {
 // relay makes a stream from items. Each walk calls start for a fresh step, which is given each
 // item with a way to emit, and returns whether to go on.
 func relay(items any, start func(emit func(any) bool) (step func(any) bool)) any {
-	return newStream(func(yield func(any) bool) { Iterate(items)(start(yield)) })
+	return NewStream(func(yield func(any) bool) { Iterate(items)(start(yield)) })
 }
 
 // keepPassing makes a stream of the items that pass a test, which is made afresh for each walk.
@@ -84,7 +84,7 @@ func StreamConcat(first any, second ...any) any {
 // StreamTake is Stream.take/2.
 func StreamTake(items, count any) any {
 	wanted := needInt(count)
-	return newStream(func(yield func(any) bool) {
+	return NewStream(func(yield func(any) bool) {
 		if taken := 0; wanted > 0 {
 			emitAll(items, func(item any) bool {
 				taken++
@@ -103,7 +103,7 @@ func StreamDrop(items, count any) any {
 	if unwanted >= 0 {
 		return keepByIndex(items, func(index int) bool { return index >= unwanted })
 	}
-	return newStream(func(yield func(any) bool) {
+	return NewStream(func(yield func(any) bool) {
 		list := ToList(items)
 		emitAll(list[:clampIndex(unwanted, len(list))], yield)
 	})
@@ -149,7 +149,7 @@ func StreamDropWhile(items, test any) any {
 // StreamChunkEvery is Stream.chunk_every/2,3,4.
 func StreamChunkEvery(items, count any, rest ...any) any {
 	size, step, leftover := needCount(count, 1), needCount(optional(rest, 0, count), 1), optional(rest, 1, List{})
-	return newStream(func(yield func(any) bool) {
+	return NewStream(func(yield func(any) bool) {
 		chunk, skip := List{}, 0
 		for item := range Iterate(items) {
 			if skip--; skip >= 0 {
@@ -170,7 +170,7 @@ func StreamChunkEvery(items, count any, rest ...any) any {
 
 // StreamChunkBy is Stream.chunk_by/2.
 func StreamChunkBy(items, function any) any {
-	return newStream(func(yield func(any) bool) {
+	return NewStream(func(yield func(any) bool) {
 		var chunk List
 		var previous any
 		for item := range Iterate(items) {
@@ -231,7 +231,7 @@ func StreamZip(first any, second ...any) any {
 	if len(second) > 0 {
 		first = List{first, second[0]}
 	}
-	return newStream(func(yield func(any) bool) {
+	return NewStream(func(yield func(any) bool) {
 		var pulls []func() (any, bool)
 		for source := range Iterate(first) {
 			pull, stop := iter.Pull(Iterate(source))
@@ -278,7 +278,7 @@ func StreamScan(items, first any, rest ...any) any {
 
 // StreamCycle is Stream.cycle/1.
 func StreamCycle(items any) any {
-	return newStream(func(yield func(any) bool) {
+	return NewStream(func(yield func(any) bool) {
 		for empty := true; ; empty = true {
 			for item := range Iterate(items) {
 				if empty = false; !yield(item) {
@@ -294,7 +294,7 @@ func StreamCycle(items any) any {
 
 // StreamIterate is Stream.iterate/2.
 func StreamIterate(first, function any) any {
-	return newStream(func(yield func(any) bool) {
+	return NewStream(func(yield func(any) bool) {
 		for value := first; yield(value); {
 			value = Call(function, value)
 		}
@@ -303,7 +303,7 @@ func StreamIterate(first, function any) any {
 
 // StreamRepeatedly is Stream.repeatedly/1.
 func StreamRepeatedly(function any) any {
-	return newStream(func(yield func(any) bool) {
+	return NewStream(func(yield func(any) bool) {
 		for yield(Call(function)) {
 		}
 	})
@@ -319,7 +319,7 @@ func splitStep(step any) (first, second any) {
 
 // StreamUnfold is Stream.unfold/2.
 func StreamUnfold(first, function any) any {
-	return newStream(func(yield func(any) bool) {
+	return NewStream(func(yield func(any) bool) {
 		for step := Call(function, first); step != nil; {
 			item, state := splitStep(step)
 			if !yield(item) {
@@ -346,7 +346,7 @@ func StreamTransform(items, first, function any) any {
 
 // StreamResource is Stream.resource/3.
 func StreamResource(start, advance, finish any) any {
-	return newStream(func(yield func(any) bool) {
+	return NewStream(func(yield func(any) bool) {
 		state := Call(start)
 		defer func() { Call(finish, state) }()
 		for emitted := any(List{}); emitted != atomHalt && emitAll(emitted, yield); {

@@ -85,6 +85,13 @@ func perform(ctx context.Context, jobType *JobType, running *scope) Outcome {
 	}
 	job.Conf, job.AttemptedBy = job.instance.conf(), attemptedBy(&job, jobType.Policy.tables)
 
+	crashed := func(recovered any) Outcome {
+		outcome := ofPanic(recovered)
+		// A port that has lost its mark may have had an effect unseen.
+		outcome.mayWait = outcome.Kind == NotPorted && !ex.HadEffect(job.ctx) &&
+			!running.changedJobs.Load() && len(jobType.ungated()) == 0
+		return outcome
+	}
 	ended, limits := make(chan Outcome, 1), make(chan int, 1)
 	running.returned = make(chan struct{})
 	go func() {
@@ -92,11 +99,7 @@ func perform(ctx context.Context, jobType *JobType, running *scope) Outcome {
 		var outcome *Outcome
 		defer func() {
 			if recovered := recover(); outcome == nil {
-				crashed := ofPanic(recovered)
-				// A port that has lost its mark may have had an effect unseen.
-				crashed.mayWait = crashed.Kind == NotPorted && !ex.HadEffect(job.ctx) &&
-					!running.changedJobs.Load() && len(jobType.ungated()) == 0
-				ended <- crashed
+				ended <- crashed(recovered)
 			} else {
 				ended <- *outcome
 			}
@@ -109,6 +112,10 @@ func perform(ctx context.Context, jobType *JobType, running *scope) Outcome {
 	}()
 
 	outcome := running.await(ctx, ended, limits)
+	if crash := (ex.Crash{}); outcome.wasStopped && errors.As(context.Cause(ctx), &crash) {
+		outcome = crashed(crash.Panic)
+		outcome.Stack = crash.Stack
+	}
 	running.mutex.Lock()
 	defer running.mutex.Unlock()
 	outcome.Enqueued = slices.Clone(running.enqueued)

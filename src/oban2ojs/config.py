@@ -22,7 +22,8 @@ class Config:
     store_results: bool = False  # `{:ok, value}` is stored on the server
     public_settings: tuple[str, ...] = ()  # those whose text may be copied into the output
     harmless_macros: tuple[str, ...] = ()  # modules and decorators that change no function
-    ports: tuple[str, ...] = ()  # the workers and functions that stay in Elixir
+    ports: tuple[str, ...] = ()  # the modules and functions that stay in Elixir
+    translated: tuple[str, ...] = ()  # those that are translated, whatever ports that leaves
     untyped: tuple[str, ...] = ()  # the modules and functions whose inferred types are wrong
     # What the source does not decide.
     env: dict[str, str | bool] = field(default_factory=dict)  # False: the variable is not set
@@ -104,7 +105,7 @@ _WORKER = {
     "store_result": _BOOLEAN,
 }
 _FUNCTIONS = dict.fromkeys(
-    ("port", "untyped"),
+    ("port", "translate", "untyped"),
     _list_of(
         'a list such as ["Shop.Worker", "Shop.Worker.total/1"]',
         _matching("", r"(?:[A-Z][\w.]*|:\w+)(?:\.\w+[?!]?/\d{1,3})?"),
@@ -137,6 +138,9 @@ def parse_config(text: str) -> Config:
     _check_keys(functions, _FUNCTIONS, "functions.")
     document["untyped"] = functions.get("untyped", [])
     document["ports"] = functions.get("port", [])
+    document["translated"] = functions.get("translate", [])
+    if both := sorted({*document["ports"]}.intersection(document["translated"])):
+        raise Refusal(f"{FILE_NAME}: `{both[0]}` is under both `functions.port` and `translate`")
     lists: dict[str, Any] = {
         key: tuple(value) for key, value in document.items() if isinstance(value, list)
     }

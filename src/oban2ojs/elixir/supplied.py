@@ -12,7 +12,8 @@ class Supplied:
         self.expressions: dict[str, v.Value] = {}  # by source text, without its white space
         self.public_settings: tuple[str, ...] = ()
         self.harmless_macros: tuple[str, ...] = ()
-        self.ports: tuple[str, ...] = ()  # the workers and functions that stay in Elixir
+        self.ports: tuple[str, ...] = ()  # the modules and functions that stay in Elixir
+        self.translated: tuple[str, ...] = ()  # those that do not, whatever ports that leaves
         self.untyped: tuple[str, ...] = ()  # the modules and functions whose types are not inferred
         self.config_files: Mapping[str, bool] = {}  # whether each is loaded
         self._written: list[str] = []

@@ -7,7 +7,7 @@ from enum import StrEnum
 
 class Owner(StrEnum):
     TOOL = "tool"  # refreshed on every run; an edit stops the run
-    USER = "user"  # handlers, tests, settings: kept whole once edited
+    USER = "user"  # handlers, modules, tests, settings: kept whole once edited
     PORTS = "ports"  # kept once edited, and new stubs are added
     APPLICATION = "application"  # the user's own Elixir, edited in place
 
@@ -21,6 +21,8 @@ class OutputFile:
     sources: tuple[str, ...] = ()
     # For a handler: its worker's module.
     worker: str | None = None
+    # For a shared module: its name in the Elixir.
+    module: str | None = None
     # For a Go ports file: its function names, and a file that holds only those asked for.
     stubs: tuple[str, ...] = ()
     render_stubs: Callable[[frozenset[str]], str] | None = None

@@ -31,6 +31,7 @@ def read_application(sources: Sources, index: Index, config: Config) -> Applicat
     index.supplied.public_settings = config.public_settings
     index.supplied.harmless_macros = config.harmless_macros
     index.supplied.ports, index.supplied.untyped = config.ports, config.untyped
+    index.supplied.translated = config.translated
     index.supplied.config_files = config.config_files
     declarations = Declarations(index)
     version = project.oban_version(sources)
@@ -150,7 +151,7 @@ def _unused_settings(
         (
             "functions",
             "module or function",
-            _unknown_functions(index, config.ports + config.untyped),
+            _unknown_functions(index, config.ports + config.translated + config.untyped),
         ),
         ("limits", "configured queue", config.limits.keys() - queues),
         ("values", "expression", index.supplied.absent_from(index.files.values())),

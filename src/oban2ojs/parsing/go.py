@@ -192,7 +192,13 @@ class File(Code):
 
     @cached_property
     def methods(self) -> dict[tuple[str, str], Declaration]:
-        return {(one.owner, one.names[0]): one for one in self.declarations if one.owner}
+        return {key: one for key, one in self.functions.items() if one.owner}
+
+    @cached_property
+    def functions(self) -> dict[tuple[str, str], Declaration]:
+        """By type and name. The type is empty unless it is a method."""
+        found = (one for one in self.declarations if one.owner or one.is_function)
+        return {(one.owner, one.names[0]): one for one in found}
 
     def uses_of(self, folder: str, package: str = "") -> set[str]:
         """The names that it takes from the package in that folder of the project.

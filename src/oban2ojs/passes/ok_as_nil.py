@@ -14,6 +14,7 @@ from oban2ojs.ir.facts import BLOCK_FIELDS, Node, children, is_pure, walk
 from oban2ojs.ir.models import Signature, Use
 from oban2ojs.ir.rewrite import map_children, with_type
 from oban2ojs.passes.inference import lattice
+from oban2ojs.passes.modules import functions_of
 
 _EQUALITIES = ("==", "!=", "===", "!==")
 
@@ -34,7 +35,7 @@ def given_result(signature: Signature) -> ty.Type:
 
 def signatures(program: ir.Program) -> dict[ir.Ref, Signature]:
     found = {ref: port.signature for ref, port in program.ports.items()}
-    return found | {f.ref: f.signature for one in program.workers.values() for f in one.functions}
+    return found | {one.ref: one.signature for one in functions_of(program)}
 
 
 def with_ok_as_nil(function: ir.Function, signatures: Mapping[ir.Ref, Signature]) -> ir.Function:

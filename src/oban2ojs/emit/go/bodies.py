@@ -1,4 +1,4 @@
-"""A program's bodies as Go: handlers, ports and settings."""
+"""A program's bodies as Go: handlers, shared modules, ports and settings."""
 
 import json
 from collections.abc import Collection, Mapping
@@ -19,6 +19,7 @@ from oban2ojs.model.files import OutputFile, Owner
 from oban2ojs.model.plan import Plan
 from oban2ojs.parsing.go import parse
 from oban2ojs.passes import with_steps
+from oban2ojs.passes.modules import shared_modules, source_files
 
 
 def render(
@@ -57,6 +58,8 @@ def _prepared(program: ir.Program) -> ir.Program:
         return with_steps.flattened(function, program.models.get)
 
     modules = dict(program.modules)
+    for name, module in shared_modules(program).items():
+        modules[name] = replace(module, helpers=tuple(map(flattened, module.helpers)))
     for name, body in program.workers.items():
         modules[name] = replace(
             body,
@@ -81,13 +84,16 @@ def _handlers(
 ) -> list[OutputFile]:
     workers = ModuleNames(plan.jobs)
     paths = {module: f"internal/handlers/{workers.slug(module)}_handler.go" for module in plan.jobs}
+    shared = shared_modules(program)
+    names = ModuleNames(shared)
+    paths |= {module: f"internal/handlers/{names.slug(module)}_module.go" for module in shared}
     kept = [module for module in paths if paths[module] in edited]
     make = partial(Symbols, program, app.models, workers, kept, edited.values(), app.has_untyped)
     symbols = make()
     # The Elixir may no longer share a function that an edited handler still calls.
     if changed := symbols.changed(leftovers.signatures_called(untouched, edited)):
         symbols = make(changed & set(symbols.functions.values()))
-    return [
+    files = [
         OutputFile(
             paths[module],
             handlers.render(program.workers[module], job.type, symbols, app, package),
@@ -97,6 +103,10 @@ def _handlers(
         )
         for module, job in plan.jobs.items()
     ]
+    for name, module in shared.items():
+        text = handlers.render_shared(module, symbols, app, package)
+        files.append(OutputFile(paths[name], text, Owner.USER, source_files(module), module=name))
+    return files
 
 
 def _reads_settings(text: str) -> bool:

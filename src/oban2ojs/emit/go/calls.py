@@ -118,11 +118,13 @@ def is_plain(shape: Shape) -> bool:
 
 def method_call(scope: Scope, member: Member, args: tuple[ir.Expr, ...]) -> Invocation:
     method = scope.symbols.methods[member]
+    owner = scope.symbols.receiver_type(method.module)
     receiver: go.Expr = scope.receiver
-    if method.worker != scope.worker:
-        receiver = go.Composite(scope.symbols.workers.pascal(method.worker), [])
+    if method.module != scope.module:
+        receiver = go.Composite(owner, [])
         if isinstance(member, ir.Function) and scope.symbols.is_missing(member):
-            note = f"Add {method.name} to the edited handler of {method.worker}, and call it here."
+            file = f"the edited {'handler' if owner else 'file'} of {method.module}"
+            note = f"Add {method.name} to {file}, and call it here."
             hole = go.call("ex.Hole", scope.not_ported(str(member.ref), note))
             return Invocation(hole, shapes.UNTYPED)
     context: list[go.Expr] = [scope.context] * method.takes_context
@@ -135,7 +137,8 @@ def method_call(scope: Scope, member: Member, args: tuple[ir.Expr, ...]) -> Invo
     )
     arguments = context + go.spread(given)
     pure = isinstance(member, ir.Constant) and facts.is_pure(member.value)
-    call = go.Call(go.Postfix(receiver, f".{method.name}"), arguments, method.shape.results, pure)
+    function = go.Postfix(receiver, f".{method.name}") if owner else go.Name(method.name)
+    call = go.Call(function, arguments, method.shape.results, pure)
     if isinstance(member, ir.Function):
         call.gives = _result_name(member.identifier, method.shape)
     return Invocation(call, method.shape)

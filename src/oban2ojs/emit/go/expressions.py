@@ -303,7 +303,7 @@ class Expressions(Scope):
         if isinstance(node, ir.JobStruct):
             return go.Call(go.Postfix(job, ".Struct"), [], pure=True)
         if isinstance(node, ir.CastJob):
-            cast = f"ex.CastArgs[{self.symbols.args_type(self.worker)}]"
+            cast = f"ex.CastArgs[{self.symbols.args_type(self.module)}]"
             return go.Call(
                 go.Postfix(job, ".WithArgs"), [go.call(cast, go.Postfix(job, ".Args"))], go.JOB
             )

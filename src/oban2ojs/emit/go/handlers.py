@@ -1,4 +1,4 @@
-"""One worker as a Go file: a type whose methods are the worker's functions and attributes."""
+"""One module as a Go file. A worker is a type with methods, and a shared module has functions."""
 
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
@@ -25,13 +25,7 @@ def render(body: ir.WorkerBody, job_type: str, symbols: Symbols, app: App, packa
         declarations += schemas.declarations(
             symbols.args_type(body.module), body.args_schema, value
         )
-    declarations += _constants(body, symbols)
-    printed = (member for member in members if member not in symbols.readers)
-    methods = {member: _method(member, Translator(body.module, symbols, app)) for member in printed}
-    unused = _unused(methods, symbols)
-    for member, (doc, text, _) in methods.items():
-        directive = [*["//"] * bool(doc), _KEEP] * (member in unused)
-        declarations.append("\n".join([*doc, *directive, text]))
+    declarations += _members(body, symbols, app)
     name = symbols.workers.pascal(body.module)
     summary = f"{name} runs {job_type} jobs, as {body.module} did in {body.perform.span.file}."
     return resources.render(
@@ -43,7 +37,29 @@ def render(body: ir.WorkerBody, job_type: str, symbols: Symbols, app: App, packa
     )
 
 
-def _constants(body: ir.WorkerBody, symbols: Symbols) -> Iterator[str]:
+def render_shared(module: ir.Module, symbols: Symbols, app: App, package: str) -> str:
+    declarations = list(_members(module, symbols, app))
+    summary = f"What the handlers reach of {module.module}, from {module.functions[0].span.file}."
+    return resources.render(
+        "go/handler.go.j2",
+        imports=mentions.imports("\n".join(declarations), package),
+        doc=comments.doc(comments.wrapped(summary), module.doc),
+        name="",
+        declarations=declarations,
+    )
+
+
+def _members(module: ir.Module, symbols: Symbols, app: App) -> Iterator[str]:
+    yield from _constants(module, symbols)
+    printed = (one for one in symbols.members[module.module] if one not in symbols.readers)
+    methods = {one: _method(one, Translator(module.module, symbols, app)) for one in printed}
+    unused = _unused(methods, symbols)
+    for member, (doc, text, _) in methods.items():
+        directive = [*["//"] * bool(doc), _KEEP] * (member in unused)
+        yield "\n".join([*doc, *directive, text])
+
+
+def _constants(body: ir.Module, symbols: Symbols) -> Iterator[str]:
     for constant in body.constants:
         value = constants.value_of(constant.value)
         if value and symbols.readers[constant] and (name := symbols.constant_name(constant)):
@@ -54,12 +70,12 @@ def _constants(body: ir.WorkerBody, symbols: Symbols) -> Iterator[str]:
 class _Printed(NamedTuple):
     doc: list[str]
     text: str
-    selected: set[str]  # all that follows a dot, with the dot
+    selected: set[str]  # its names, and all that follows a dot
 
 
 def _unused(methods: Mapping[Member, _Printed], symbols: Symbols) -> set[Member]:
     """The first of each group of methods that no printed code calls."""
-    by_name = {f".{symbols.methods[member].name}": member for member in methods}
+    by_name = {symbols.methods[member].name: member for member in methods}
     reached: set[Member] = set()
 
     def reach(pending: list[Member]) -> None:
@@ -68,7 +84,7 @@ def _unused(methods: Mapping[Member, _Printed], symbols: Symbols) -> set[Member]
                 reached.add(member)
                 pending += (by_name[name] for name in methods[member].selected & by_name.keys())
 
-    reach([one for name, one in by_name.items() if name[1].isupper() or one in symbols.shared])
+    reach([one for name, one in by_name.items() if name[0].isupper() or one in symbols.shared])
     unused = set()
     for member in methods:
         if member not in reached:
@@ -95,8 +111,10 @@ def _method(member: Member, scope: Translator) -> _Printed:
         from_job = go.Call(go.Postfix(scope.bound[job], ".Context"), [], context.type, pure=True)
         func.body.insert(0, go.Define([context], from_job))
     tidy(func)
-    naming.assign_names(func, _RESERVED)
+    selected = {expr.text[1:] for expr in go.walk(func) if isinstance(expr, go.Postfix)}
+    selected |= {expr.text for expr in go.walk(func) if isinstance(expr, go.Name)}
+    naming.assign_names(func, _RESERVED | (selected & scope.symbols.plain_names))
     named = any(expr is scope.receiver for expr in go.walk(func))
-    head = f"({'w ' * named}{scope.receiver.type}) {method.name}"
-    selected = {expr.text for expr in go.walk(func) if isinstance(expr, go.Postfix)}
+    receiver = scope.receiver.type and f"({'w ' * named}{scope.receiver.type}) "
+    head = receiver + method.name
     return _Printed(comments.doc(*doc), layout.function(head, func), selected)

@@ -1,6 +1,6 @@
-"""Methods that the Elixir no longer needs, but that an edited handler still calls.
+"""Functions that the Elixir no longer needs, but that an edited file still calls.
 
-They move, as they were, from their own handler's file into one file of leftovers.
+They move, as they were, from their own module's file into one file of leftovers.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
@@ -28,7 +28,7 @@ def render(
     old = _methods(list(untouched.values()))
     new = _methods(fresh)
     staying = [parse(text) for text in (*fresh, *kept.values())]
-    declared = {key for file in staying for key in file.methods}
+    declared = {key for file in staying for key in file.functions}
     moved: dict[tuple[str, str], str] = {}
     imports: dict[str, str] = {}
     while called:
@@ -36,7 +36,7 @@ def render(
         if key in declared or key in moved or key not in old:
             continue
         method = old[key]
-        calls = sorted(method.declaration.methods_called())
+        calls = sorted(_calls(method.declaration))
         changed = any(
             new[call].declaration.signature != old[call].declaration.signature
             for call in calls
@@ -44,7 +44,7 @@ def render(
         )
         text, used = method.declaration.text, method.imports
         if changed or any(imports.get(name, path) != path for name, path in used.items()):
-            text, calls = _as_hole(method.declaration, ".".join(key)), []
+            text, calls = _as_hole(method.declaration, ".".join(filter(None, key))), []
             used = {name: path for name, path in used.items() if name in parse(text).qualifiers}
             used["ex"] = f"{package}/internal/ex"
         moved[key] = text
@@ -52,7 +52,7 @@ def render(
         called += calls
     if not moved:
         return None
-    owners = {owner for owner, _ in moved}
+    owners = {owner for owner, _ in moved if owner}
     is_declared = owners.union(*(file.declared for file in staying))
     named = parse("\n".join(moved.values())).identifiers - is_declared
     others = [one for one in _others(untouched.values()) if one.declaration.names[0] in named]
@@ -77,7 +77,12 @@ def signatures_called(
 
 def _called(kept: Mapping[str, str]) -> list[tuple[str, str]]:
     written = (one for text in kept.values() for one in parse(text).declarations)
-    return sorted({call for one in written for call in one.methods_called()})
+    return sorted({call for one in written for call in _calls(one)})
+
+
+def _calls(declaration: Declaration) -> set[tuple[str, str]]:
+    """Any name in it may be a plain function's."""
+    return declaration.methods_called() | {("", name) for name in declaration.identifiers}
 
 
 def _declared(texts: Iterable[str]) -> Iterator[_Declared]:
@@ -90,13 +95,17 @@ def _declared(texts: Iterable[str]) -> Iterator[_Declared]:
 
 
 def _methods(texts: Iterable[str]) -> dict[tuple[str, str], _Declared]:
-    found = (one for one in _declared(texts) if one.declaration.owner)
+    found = (one for one in _declared(texts) if _is_code(one.declaration))
     return {(one.declaration.owner, one.declaration.names[0]): one for one in found}
 
 
 def _others(texts: Iterable[str]) -> Iterator[_Declared]:
     """The constants, and the structs of args."""
-    return (one for one in _declared(texts) if not one.declaration.owner)
+    return (one for one in _declared(texts) if not _is_code(one.declaration))
+
+
+def _is_code(declaration: Declaration) -> bool:
+    return bool(declaration.owner) or declaration.is_function
 
 
 def _as_hole(method: Declaration, name: str) -> str:

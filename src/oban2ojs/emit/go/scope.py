@@ -24,10 +24,10 @@ Turn = Callable[[ir.Expr], go.Block]
 
 
 class Scope(ABC):
-    def __init__(self, worker: str, symbols: Symbols, app: App) -> None:
-        self.worker, self.symbols, self.app = worker, symbols, app
+    def __init__(self, module: str, symbols: Symbols, app: App) -> None:
+        self.module, self.symbols, self.app = module, symbols, app
         self.holder = symbols.models.holder
-        self.receiver = go.Variable("w", symbols.workers.pascal(worker), FIXED)
+        self.receiver = go.Variable("w", symbols.receiver_type(module), FIXED)
         self.context = go.Variable("ctx", go.CONTEXT, FIXED)
         self.bound: dict[ir.Var, go.Expr] = {}
         self.splits: dict[ir.Var, Split] = {}  # these are not in `bound`

@@ -35,8 +35,8 @@ class Translator(Expressions):
     _accumulators: frozenset[ir.Var] = frozenset()  # what a loop assigns
     _changing: frozenset[ir.Var] = frozenset()  # what is assigned after it was read
 
-    def __init__(self, worker: str, symbols: Symbols, app: App) -> None:
-        super().__init__(worker, symbols, app)
+    def __init__(self, module: str, symbols: Symbols, app: App) -> None:
+        super().__init__(module, symbols, app)
         self._apart: dict[ir.Var, tuple[Shape, list[go.Variable]]] = {}
 
     def method(self, function: ir.Function, method: Method) -> go.Func:
@@ -236,7 +236,7 @@ class Translator(Expressions):
 
     def _slog(self, node: ir.Expr) -> go.Expr | None:
         log = logs.as_slog(node)
-        if not log or self.worker in self.symbols.with_log_metadata:
+        if not log or self.module in self.symbols.with_log_metadata:
             return None
         entries = ((ir.Literal(key), item) for key, item in log.attributes)
         message, *pairs = self.ordered(

@@ -1,5 +1,6 @@
 """The Go names and signatures of a program's functions, which every handler file must agree on."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
@@ -20,12 +21,13 @@ from oban2ojs.emit.go.literals import unused_name
 from oban2ojs.emit.go.models import Models
 from oban2ojs.emit.go.shapes import Shape
 from oban2ojs.emit.go.stops import Stops, bouncing_calls
-from oban2ojs.emit.go.usage import Member, usage_of
+from oban2ojs.emit.go.usage import Member, reached, usage_of
 from oban2ojs.emit.names import ModuleNames
 from oban2ojs.ir import facts
 from oban2ojs.ir import types as ty
 from oban2ojs.ir.rewrite import with_type
 from oban2ojs.parsing.go import parse
+from oban2ojs.passes.modules import shared_modules
 from oban2ojs.stdlib import library
 
 # `go vet` insists on the standard library's signature for methods with these names.
@@ -39,7 +41,9 @@ Signature = tuple[tuple[str, ...], str]  # the Go types of its parameters, and i
 
 @dataclass(slots=True)
 class Method:
-    worker: str
+    """In a shared module it is a plain function."""
+
+    module: str
     name: str
     takes_context: bool = False
     parameters: list[str] = field(default_factory=list)  # the Go types of the Elixir's own
@@ -63,12 +67,16 @@ class Symbols:
         has_untyped: bool,
         still_shared: Collection[Member] = (),
     ) -> None:
-        """`kept` are the workers whose handlers are edited, and `code` the user's files there.
+        """`kept` are the modules whose files are edited, and `code` the user's files there.
         `has_untyped` says that some port is untyped."""
         self.workers, self.models = workers, models
-        self.functions = {f.ref: f for body in program.workers.values() for f in body.functions}
+        plain = shared_modules(program)
+        self.modules: dict[str, ir.Module] = {**program.workers, **plain}
+        self._prefixes = ModuleNames(plain)
+        self._plain = plain.keys()
+        self.functions = {f.ref: f for body in self.modules.values() for f in body.functions}
         self.methods: dict[Member, Method] = {}
-        self.members: dict[str, list[Member]] = {}  # by worker, in the order of its file
+        self.members: dict[str, list[Member]] = {}  # by module, in the order of its file
         self.unread_associations = associations.unread(self.functions.values())
         self.stops = Stops(self.functions)
         # Calls that are returned to be made by `ex.Trampoline`, and the functions that hold them.
@@ -85,7 +93,7 @@ class Symbols:
         self.results: dict[ir.Var, Shape] = {}
         self._kept = kept
         self._written = {
-            key: method.signature for text in code for key, method in parse(text).methods.items()
+            key: one.signature for text in code for key, one in parse(text).functions.items()
         }
         self._types = {workers.pascal(module) for module in program.workers}
         self._raising: set[Member] = set()
@@ -93,7 +101,7 @@ class Symbols:
         self._timeouts: set[Member] = set()
         self._schemas = {module for module, body in program.workers.items() if body.args_schema}
         members: list[Member] = [*self.functions.values()]
-        members += (constant for body in program.workers.values() for constant in body.constants)
+        members += (constant for body in self.modules.values() for constant in body.constants)
         self.usage = {member: usage_of(member, self.functions, self.stops) for member in members}
         self.unnamed = {
             var: one for usage in self.usage.values() for var, one in usage.unnamed.items()
@@ -101,6 +109,8 @@ class Symbols:
         called = {member for usage in self.usage.values() for member in usage.members}
         for body in program.workers.values():
             self._name_members(body, called)
+        # What a variable must not hide.
+        self.plain_names = self._name_plain(plain.values())
         self.running_jobs = {
             param
             for one in self.methods
@@ -109,16 +119,16 @@ class Symbols:
             if param.kind is ir.Kind.JOB
         }
         self.rescued = self._under_a_try()
-        self.with_log_metadata = {
-            self.methods[member].worker
-            for member, usage in self.usage.items()
-            if usage.sets_log_metadata
-        }
+        callers: dict[Member, list[Member]] = {member: [] for member in self.methods}
+        for member, usage in self.usage.items():
+            for callee in usage.members:
+                callers[callee].append(member)
+        self.with_log_metadata = self._with_log_metadata(callers)
         for member, usage in self.usage.items():
             usage.needs_context |= (
-                usage.logs and self.methods[member].worker in self.with_log_metadata
+                usage.logs and self.methods[member].module in self.with_log_metadata
             )
-        self._choose_signatures(program)
+        self._choose_signatures(program, callers)
         # The attributes that are constants, with the members that read each.
         self.readers: dict[ir.Constant, set[Member]] = {
             member: set()
@@ -129,14 +139,18 @@ class Symbols:
             for constant in self.readers.keys() & usage.members:
                 self.readers[constant].add(member)
 
+    def receiver_type(self, module: str) -> str:
+        """Empty for a shared module."""
+        return "" if module in self._plain else self.workers.pascal(module)
+
     def args_type(self, worker: str) -> str:
         name = self.workers.pascal(worker)
         return f"{name}_Args" if f"{name}Args" in self._types else f"{name}Args"
 
     def is_missing(self, function: ir.Function) -> bool:
-        """Whether the function's handler was edited, and does not have it as others call it."""
+        """Whether the function's file was edited, and does not have it as others call it."""
         method = self.methods[function]
-        if method.worker not in self._kept:
+        if method.module not in self._kept:
             return False
         return self._written.get(self._key(method)) != method.signature
 
@@ -149,7 +163,7 @@ class Symbols:
         }
 
     def _key(self, method: Method) -> tuple[str, str]:
-        return self.workers.pascal(method.worker), method.name
+        return self.receiver_type(method.module), method.name
 
     def closure_of(self, value: ir.Expr) -> ir.Closure | None:
         """If it is written where it is used."""
@@ -162,6 +176,8 @@ class Symbols:
         if len(self.readers[constant]) == 1:
             return None
         worker, name = self._key(self.methods[constant])
+        if not worker:
+            return name
         # Without the underscore, it could be the name of another worker's.
         is_ambiguous = any(other != worker and other.startswith(worker) for other in self._types)
         return f"{worker[0].lower()}{worker[1:]}{'_' * is_ambiguous}{name[0].upper()}{name[1:]}"
@@ -169,7 +185,7 @@ class Symbols:
     def args_of(self, function: ir.Function) -> tuple[ir.Var, ArgsStruct] | None:
         """The job that a function is given, and a struct that its args are sure to fit."""
         own = self.methods[function]
-        for member in [function] if own.args else self.members[own.worker]:
+        for member in [function] if own.args else self.members[own.module]:
             struct = self.methods[member].args
             if struct and (job := _job_with(function, ty.Job(struct.type))):
                 return job, struct
@@ -187,17 +203,20 @@ class Symbols:
 
     def _under_a_try(self) -> set[Member]:
         """The functions that have a `try`, and those that they reach."""
-        pending: list[Member] = [
+        trying = (
             function
             for function in self.functions.values()
             if any(isinstance(node, ir.Try) for node in facts.walk(function.body))
-        ]
-        reached = set(pending)
-        while pending:
-            fresh = set(self.usage[pending.pop()].members) - reached
-            reached |= fresh
-            pending += fresh
-        return reached
+        )
+        return reached(trying, lambda member: self.usage[member].members)
+
+    def _with_log_metadata(self, callers: dict[Member, list[Member]]) -> set[str]:
+        """The modules whose code may log in a job that has set metadata."""
+        setting = (member for member, usage in self.usage.items() if usage.sets_log_metadata)
+        around = {self.methods[member].module for member in reached(setting, callers.__getitem__)}
+        members = (member for module in around for member in self.members[module])
+        running = reached(members, lambda member: self.usage[member].members)
+        return {self.methods[member].module for member in running}
 
     def reaches_ports(self, closure: ir.Closure) -> bool:
         """Whether it matters in which context the closure runs."""
@@ -261,16 +280,42 @@ class Symbols:
             self.methods[member] = Method(body.module, name)
         self.members[body.module] = list(names)
 
-    def _choose_signatures(self, program: ir.Program) -> None:
-        callers: dict[Member, list[Member]] = {member: [] for member in self.methods}
+    def _name_plain(self, modules: Iterable[ir.Module]) -> set[str]:
+        """Each starts with its module's name, since all share the handlers' package."""
+        wishes: dict[Member, tuple[str, str, str]] = {}
+        for module in modules:
+            own = self.members[module.module] = [*module.functions, *module.constants]
+            for member in own:
+                prefix = self._prefixes.pascal(module.module)
+                if not (isinstance(member, ir.Function) and member.public):
+                    prefix = prefix[0].lower() + prefix[1:]
+                word = member.identifier if isinstance(member, ir.Function) else member.name
+                wishes[member] = module.module, prefix, literals.exported(word)
+        homes: dict[str, set[str]] = defaultdict(set)
+        for name, prefix, word in wishes.values():
+            homes[prefix + word].add(name)
+        for type in self._types:
+            homes[type].add("")
+            homes[f"{type}Args"].add("")
+        for member, method in self.methods.items():
+            if isinstance(member, ir.Constant):
+                type, word = self._key(method)
+                homes[f"{type[0].lower()}{type[1:]}{word[0].upper()}{word[1:]}"].add("")
+        taken: set[str] = set()
+        for member, (name, prefix, word) in wishes.items():
+            wish = prefix + "_" * (len(homes[prefix + word]) > 1) + word
+            wish += "Value" * (isinstance(member, ir.Constant) and wish in taken)
+            self.methods[member] = Method(name, unused_name(wish, taken))
+        return taken
+
+    def _choose_signatures(self, program: ir.Program, callers: dict[Member, list[Member]]) -> None:
         shared = self.shared
         shared |= {f for body in program.workers.values() for f in body.producers}
         for member, usage in self.usage.items():
             for callee in usage.members:
-                callers[callee].append(member)
-                if self.methods[callee].worker != self.methods[member].worker:
+                if self.methods[callee].module != self.methods[member].module:
                     shared.add(callee)
-        for body in program.workers.values():
+        for body in self.modules.values():
             private = [function for function in body.helpers if function not in shared]
             self.bounces |= (bounces := bouncing_calls(private))
             if bounces:
@@ -326,13 +371,8 @@ class Symbols:
 
     def _pass_contexts(self, always: set[Member], callers: dict[Member, list[Member]]) -> None:
         pending = [m for m, usage in self.usage.items() if usage.needs_context or m in always]
-        reached = set(pending)
-        while pending:
-            member = pending.pop()
-            if not context_job(member):
-                self.methods[member].takes_context = True
-                pending += (caller for caller in callers[member] if caller not in reached)
-                reached.update(callers[member])
+        for member in reached(pending, lambda one: () if context_job(one) else callers[one]):
+            self.methods[member].takes_context = not context_job(member)
 
     def _sign(self, function: ir.Function, method: Method, is_shared: bool) -> None:
         raises, holder = function in self._raising, self.models.holder
@@ -356,15 +396,15 @@ class Symbols:
             held = holding.DURATION if is_span else holder(function.result)
             method.shape = shapes.plain(function.result, held, raises)
         job = function.params[0].type if function in self._entries else None
-        readers = [f for f in self.members[method.worker] if _job_with(f, job)] if job else []
+        readers = [f for f in self.members[method.module] if _job_with(f, job)] if job else []
         keys = [key for reader in readers for key in keys_read(_body(reader))]
         if (
             isinstance(job, ty.Job)
             and isinstance(job.args, ty.Args)
             and (keys or job.args != ty.Args())
         ):
-            name = self.args_type(method.worker)
-            if method.name != "Perform" or method.worker in self._schemas:
+            name = self.args_type(method.module)
+            if method.name != "Perform" or method.module in self._schemas:
                 name = f"{name}_{method.name}"
             method.args = ArgsStruct(name, job.args, keys, self.models)
 

@@ -1,6 +1,6 @@
 """What each function or constant mentions, from which its Go signature follows."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from oban2ojs import ir
@@ -57,3 +57,13 @@ def usage_of(member: Member, functions: Mapping[ir.Ref, ir.Function], stops: Sto
             case ir.Hole() | ir.PortCall() | ir.Apply():
                 usage.needs_context = True
     return usage
+
+
+def reached(start: Iterable[Member], onward: Callable[[Member], Iterable[Member]]) -> set[Member]:
+    found = set(start)
+    pending = list(found)
+    while pending:
+        fresh = set(onward(pending.pop())) - found
+        found |= fresh
+        pending += fresh
+    return found

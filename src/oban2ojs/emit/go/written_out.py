@@ -14,6 +14,7 @@ from oban2ojs.emit.go.models import Models
 from oban2ojs.ir import facts
 from oban2ojs.ir import types as ty
 from oban2ojs.passes.inference import lattice
+from oban2ojs.passes.modules import functions_of
 
 _Place = tuple[ir.Ref, int]  # a port or a worker's `new`, and the position of a parameter
 
@@ -151,7 +152,7 @@ def port_calls(program: ir.Program) -> Iterator[ir.PortCall]:
 
 
 def _nodes(program: ir.Program) -> Iterator[facts.Node]:
-    bodies = (one.body for module in program.workers.values() for one in module.functions)
+    bodies = (one.body for one in functions_of(program))
     return facts.walk(statement for body in bodies for statement in body)
 
 

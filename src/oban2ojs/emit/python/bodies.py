@@ -1,4 +1,4 @@
-"""The part of a Python project that is made from worker bodies."""
+"""The part of a Python project that is made from translated code."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -10,10 +10,10 @@ from oban2ojs.emit.port_notes import sources
 from oban2ojs.emit.python import port_strings, repos
 from oban2ojs.emit.python.catalog import Catalog
 from oban2ojs.emit.python.former_models import Former
-from oban2ojs.emit.python.handlers import handler_text
+from oban2ojs.emit.python.handlers import module_text
 from oban2ojs.emit.python.hinting import Hinting
 from oban2ojs.emit.python.models_file import models_text
-from oban2ojs.emit.python.namespace import Project, port_name
+from oban2ojs.emit.python.namespace import SHARED_FOLDER, Project, port_name
 from oban2ojs.emit.python.ports import ports_text
 from oban2ojs.ir import types as ty
 from oban2ojs.ir.facts import children, walk
@@ -21,25 +21,28 @@ from oban2ojs.model.files import OutputFile, Owner
 from oban2ojs.model.plan import Plan
 from oban2ojs.passes.early_returns import with_early_returns
 from oban2ojs.passes.inference import demands
+from oban2ojs.passes.modules import functions_of, shared_modules, source_files
 from oban2ojs.passes.ok_as_nil import signatures, with_ok_as_nil
 from oban2ojs.passes.patterns import binds
+
+_SHARED = '"""The application\'s own functions that the handlers reach."""\n'
 
 
 def render(
     program: ir.Program, plan: Plan, package: str, former: Former, former_strings: str
 ) -> list[OutputFile]:
-    """Handlers, ports, models, settings.json, and what `ex` must know of the application."""
+    """Handlers, shared modules, ports, models, settings.json, and what `ex` must know."""
     ports: dict[str, list[ir.Port]] = {}
     for port in program.ports.values():
         ports.setdefault(port.ref.module, []).append(port)
     typed = signatures(program)
     functions = {
         function.ref: with_ok_as_nil(with_early_returns(function, program.models.get), typed)
-        for worker in program.workers.values()
-        for function in worker.functions
+        for function in functions_of(program)
     }
     catalog = Catalog(program, former)
-    names = ModuleNames(plan.jobs), ModuleNames(ports)
+    shared = shared_modules(program)
+    names = ModuleNames(plan.jobs), ModuleNames(ports), ModuleNames(shared)
     results = repos.generic_results(program, catalog)
     demanded = dict(
         one for function in functions.values() for one in _demanded(function, program, catalog)
@@ -70,13 +73,25 @@ def render(
     handlers = [
         OutputFile(
             f"{package}/handlers/{project.handlers.slug(module)}.py",
-            handler_text(project, worker),
+            module_text(project, worker),
             Owner.USER,
-            tuple(sorted({plan.jobs[module].span.file, *(f.span.file for f in worker.functions)})),
+            tuple(sorted({plan.jobs[module].span.file, *source_files(worker)})),
             module,
         )
         for module, worker in program.workers.items()
     ]
+    modules = [
+        OutputFile(
+            f"{package}/{SHARED_FOLDER}/{project.shared.slug(name)}.py",
+            module_text(project, module),
+            Owner.USER,
+            source_files(module),
+            module=name,
+        )
+        for name, module in shared.items()
+    ]
+    if modules:
+        modules.append(OutputFile(f"{package}/{SHARED_FOLDER}/__init__.py", _SHARED, Owner.USER))
     stubs = [
         OutputFile(
             f"{package}/ports/{project.ports.slug(module)}.py",
@@ -91,6 +106,7 @@ def render(
     schemas = tuple(sorted({model.span.file for model in program.models.values() if model.span}))
     return [
         *handlers,
+        *modules,
         *stubs,
         OutputFile(f"{package}/models.py", models_text(project, former), sources=schemas),
         *([OutputFile(f"{package}/ex/{repos.FILE_NAME}", repos.text(results))] if results else []),

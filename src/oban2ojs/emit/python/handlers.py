@@ -1,4 +1,4 @@
-"""One worker's handler file."""
+"""The file of one translated module: a worker's handler, or a shared module."""
 
 from oban2ojs import ir, resources
 from oban2ojs.emit.python import hints, layout, literals, strings
@@ -23,20 +23,21 @@ from oban2ojs.passes.ok_as_nil import with_ok_restored
 from oban2ojs.stdlib import library
 
 
-def handler_text(project: Project, worker: ir.WorkerBody) -> str:
-    code: list[Node] = [node for one in worker.functions for node in (*one.params, *one.body)]
-    code += (constant.value for constant in worker.constants)
+def module_text(project: Project, module: ir.Module) -> str:
+    worker = module if isinstance(module, ir.WorkerBody) else None
+    code: list[Node] = [node for one in module.functions for node in (*one.params, *one.body)]
+    code += (constant.value for constant in module.constants)
     variables = {legal(node.name) for node in walk(code) if type(node) is ir.Var}
-    file = Namespace(project, worker, variables)
+    file = Namespace(project, module, variables)
     definitions: Suite = []
-    held = HeldStrings(project, worker)
-    for constant in map(held.constant, worker.constants):
+    held = HeldStrings(project, module)
+    for constant in map(held.constant, module.constants):
         definitions += [py.Comment(literals.comment(constant.doc))] if constant.doc else []
         definitions.append(_constant(file, constant))
-    if worker.args_schema:
+    if worker and worker.args_schema:
         definitions += args_classes(Scope(file, (), ()), worker.args_schema)
-    for function in worker.functions:
-        is_callback = function in (worker.perform, *worker.callbacks)
+    for function in module.functions:
+        is_callback = worker is not None and function in (worker.perform, *worker.callbacks)
         definitions += _function(
             file, _after_passes(file, held.function(project.functions[function.ref])), is_callback
         )
@@ -46,7 +47,7 @@ def handler_text(project: Project, worker: ir.WorkerBody) -> str:
     return resources.render(
         "python/module.py.j2",
         docstring=literals.docstring(
-            f"{worker.module}, from {worker.perform.span.file}\n\n{worker.doc}"
+            f"{module.module}, from {module.functions[0].span.file}\n\n{module.doc}"
         ),
         imports=file.import_lines(),
         definitions=lines,
@@ -55,7 +56,7 @@ def handler_text(project: Project, worker: ir.WorkerBody) -> str:
 
 def _after_passes(file: Namespace, function: ir.Function) -> ir.Function:
     function = with_lists_in_place(function)
-    known = Known(function.body, file.worker, file.project.functions)
+    known = Known(function.body, file.own, file.project.functions)
     return with_safe_guards(with_fallbacks_folded(function, known))
 
 

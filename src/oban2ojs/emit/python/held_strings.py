@@ -13,10 +13,10 @@ from oban2ojs.ir.rewrite import rewrite, with_type
 
 
 class HeldStrings:
-    def __init__(self, project: Project, worker: ir.WorkerBody) -> None:
-        bodies = (project.functions[one.ref].body for one in worker.functions)
+    def __init__(self, project: Project, module: ir.Module) -> None:
+        bodies = (project.functions[one.ref].body for one in module.functions)
         code: list[Node] = [statement for body in bodies for statement in body]
-        nodes = list(walk([*code, *(constant.value for constant in worker.constants)]))
+        nodes = list(walk([*code, *(constant.value for constant in module.constants)]))
         reads: dict[ir.Expr, list[Paths]] = {}
         for call in (node for node in nodes if isinstance(node, ir.PortCall)):
             for start, argument in port_strings.arguments(call, project.signatures[call.target]):

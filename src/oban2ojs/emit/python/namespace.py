@@ -16,6 +16,7 @@ from oban2ojs.ir import types as ty
 from oban2ojs.ir.models import Signature
 from oban2ojs.model.naming import snake
 
+SHARED_FOLDER = "modules"
 # Python's keywords, and the builtins that printed code calls. An author's `id` or `type` stays.
 _RESERVED = frozenset(keyword.kwlist) | {
     "all", "any", "bool", "dict", "float", "int", "isinstance", "len", "list", "object", "str",
@@ -57,6 +58,7 @@ class Project:
     program: ir.Program
     handlers: ModuleNames
     ports: ModuleNames
+    shared: ModuleNames
     functions: dict[ir.Ref, ir.Function]
     signatures: dict[ir.Ref, Signature]
     catalog: Catalog
@@ -65,6 +67,11 @@ class Project:
     valued: frozenset[ir.Ref]  # the functions and ports whose value some expression holds
     demanded: dict[ir.Var, ty.Type]  # what a function insists on, where its callers show nothing
     strings: dict[ir.Ref, Paths]  # where each port has strings for atoms
+
+    def is_translated(self, module: str) -> bool:
+        """Whether it has a shared module, which then goes by its name."""
+        found = self.program.modules.get(module)
+        return bool(found and found.functions) and module not in self.program.workers
 
     def hint_of(self, param: ir.Var) -> Hint:
         if param.kind is ir.Kind.JOB and not isinstance(param.type, ty.Job):
@@ -158,30 +165,36 @@ class Imports:
 
 
 class Namespace(Imports):
-    """Of a handler file."""
+    """Of a handler or a shared module."""
 
-    def __init__(self, project: Project, worker: ir.WorkerBody, variables: Iterable[str]) -> None:
-        super().__init__(project, map(function_name, worker.functions), variables)
-        self.worker = worker
+    def __init__(self, project: Project, own: ir.Module, variables: Iterable[str]) -> None:
+        super().__init__(project, map(function_name, own.functions), variables)
+        self.own = own
         self.constants: dict[ir.Constant, py.Expr] = {}  # how to read each
         self.args_class = ""
         self.structs: dict[tuple[str, tuple[str, ...]], str] = {}  # by module and field names
 
     def ports(self, module: str) -> py.Name:
         slug = self.project.ports.slug(module)
-        if module == self.worker.module:
+        if module == self.own.module:
             return self._import("..ports", slug, "ports", "own_ports")
-        return self._by_alias("..ports", slug, module)
+        return self._by_alias("..ports", slug, module, self.project.is_translated(module))
 
-    def handler(self, module: str) -> py.Name:
-        return self._by_alias(".", self.project.handlers.slug(module), module)
+    def translated(self, module: str) -> py.Name:
+        """The whole file is imported and not its names, so that files may import each other."""
+        is_worker = module in self.project.program.workers
+        folder = "..handlers" if is_worker else f"..{SHARED_FOLDER}"
+        is_beside = is_worker == isinstance(self.own, ir.WorkerBody)
+        slug = (self.project.handlers if is_worker else self.project.shared).slug(module)
+        return self._by_alias("." if is_beside else folder, slug, module)
 
-    def _by_alias(self, parent: str, slug: str, module: str) -> py.Name:
+    def _by_alias(self, parent: str, slug: str, module: str, is_second: bool = False) -> py.Name:
         """Imported as Elixir would alias it, if that name is free."""
         if (parent, slug) in self._imports:
             return py.Name(self._imports[parent, slug])
         endings = (snake(".".join(module.split(".")[-size:])) for size in (1, 2))
         wishes = [name for name in endings if name[:1].isalpha() and legal(name) == name]
+        wishes = [f"{name}_ports" for name in wishes] if is_second else wishes
         return self._import(parent, slug, *wishes, slug, f"{slug}_module")
 
 

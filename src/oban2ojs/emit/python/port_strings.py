@@ -17,6 +17,7 @@ from oban2ojs.ir import types as ty
 from oban2ojs.ir.facts import Node, walk
 from oban2ojs.model.naming import pascal
 from oban2ojs.passes.inference import lattice
+from oban2ojs.passes.modules import functions_of
 
 FILE_NAME = "port_strings.py"
 
@@ -49,7 +50,7 @@ def choose(
 ) -> dict[str, Choice]:
     """By the ports' names. Written code relies on those in `kept`, whatever classes come and go."""
     votes = {ref: Counter[Path]() for ref in program.ports}
-    functions = (function for worker in program.workers.values() for function in worker.functions)
+    functions = functions_of(program)
     nodes = list(walk(statement for function in functions for statement in function.body))
     values = assigned(nodes)
     for call in (node for node in nodes if isinstance(node, ir.PortCall)):

@@ -21,8 +21,8 @@ def callee(scope: Scope, value: ir.Call | ir.PortCall | ir.LibraryCall) -> Expr:
         port = file.project.program.ports[target]
         return py.Attribute(file.ports(port.ref.module), port_name(port.identifier))
     name = function_name(file.project.functions[target])
-    is_own = target.module == file.worker.module
-    return py.Name(name) if is_own else py.Attribute(file.handler(target.module), name)
+    is_own = target.module == file.own.module
+    return py.Name(name) if is_own else py.Attribute(file.translated(target.module), name)
 
 
 def without_defaults(args: Sequence[ir.Expr], defaults: Sequence[ir.Expr]) -> Sequence[ir.Expr]:

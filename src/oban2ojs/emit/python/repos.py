@@ -13,6 +13,7 @@ from oban2ojs.ir import types as ty
 from oban2ojs.ir.facts import walk
 from oban2ojs.ir.models import Use
 from oban2ojs.passes.inference import lattice
+from oban2ojs.passes.modules import functions_of
 
 FILE_NAME = "repo_results.json"
 SCHEMA = ty.Struct("*")
@@ -27,7 +28,7 @@ _RESULTS: dict[str, ty.Type] = {
 
 def generic_results(program: ir.Program, catalog: Catalog) -> dict[ir.Ref, ty.Type]:
     """By port. For a Repo's it must show in one call's type, and for any other in all."""
-    functions = (function for worker in program.workers.values() for function in worker.functions)
+    functions = functions_of(program)
     calls: dict[ir.Ref, dict[ir.PortCall, ty.Type]] = defaultdict(dict)
     for node in walk(statement for function in functions for statement in function.body):
         call = node.value if isinstance(node, ir.Checked) else node

@@ -39,7 +39,7 @@ class Scope:
     def __init__(self, file: Namespace, params: tuple[ir.Var, ...], code: Iterable[Node]) -> None:
         self.file = file
         functions = file.project.functions
-        self.known = Known([*params, *code], file.worker, functions)
+        self.known = Known([*params, *code], file.own, functions)
         self.before: Suite = []  # goes above the statement that is being printed
         self.places: dict[ir.Var, Place] = {}  # pattern variables that are not assigned yet
         self.mappings: dict[ir.Expr, py.Name] = {}  # by lookup, what it can be made in
@@ -50,7 +50,7 @@ class Scope:
         called = {
             function_name(functions[node.target])
             for node in self.known.nodes
-            if isinstance(node, ir.Call) and node.target.module == file.worker.module
+            if isinstance(node, ir.Call) and node.target.module == file.own.module
         }
         file.variables |= self._taken
         self._renamed = {name: self.fresh(f"{name}_value") for name in sorted(self._taken & called)}

@@ -11,6 +11,7 @@ from oban2ojs.ir import types as ty
 from oban2ojs.ir.facts import Node, operands, walk
 from oban2ojs.model.naming import pascal
 from oban2ojs.passes.inference import lattice
+from oban2ojs.passes.modules import shared_modules
 
 _FAILURES = ("error", "cancel", "discard")
 
@@ -59,23 +60,24 @@ class Sightings:
                 port.signature.result, class_names.wish_for("result", class_names.owner_of(port))
             )
         for worker in program.workers.values():
-            self._note_worker(worker)
+            match worker.perform.params[0].type:
+                case ty.Job(ty.Args() as args) if args.fields or args.required:
+                    self.workers_by_args.setdefault(args, []).append(worker)
+            self._note_module(worker, worker.entries)
+        for module in shared_modules(program).values():
+            self._note_module(module, ())
 
-    def _note_worker(self, worker: ir.WorkerBody) -> None:
-        match worker.perform.params[0].type:
-            case ty.Job(ty.Args() as args) if args.fields or args.required:
-                self.workers_by_args.setdefault(args, []).append(worker)
-        for function in worker.functions:
+    def _note_module(self, module: ir.Module, entries: tuple[ir.Function, ...]) -> None:
+        own = re.sub("(Job|Worker)$", "", module.module.rpartition(".")[2])
+        for function in module.functions:
             for param in function.params:
                 self._note(param.type, class_names.wish_for(param.name, function.identifier))
-            is_entry = function in worker.entries
-            module = re.sub("(Job|Worker)$", "", worker.module.rpartition(".")[2])
-            owner = module if is_entry else function.identifier
+            owner = own if function in entries else function.identifier
             self._note(function.result, class_names.wish_for("result", owner))
             for node in walk([*function.body, *function.defaults]):
                 self._note_node(node, function.identifier)
                 self.places.update(atom_places.of(node))
-        for node in walk(constant.value for constant in worker.constants):
+        for node in walk(constant.value for constant in module.constants):
             self._note_node(node, "")
 
     def _note_node(self, node: Node, function: str) -> None:

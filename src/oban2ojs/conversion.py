@@ -3,18 +3,29 @@
 import keyword
 import re
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from oban2ojs import __version__
 from oban2ojs.model.files import Owner
 from oban2ojs.model.findings import Refusal
 from oban2ojs.model.naming import snake
+from oban2ojs.model.oban import Application
 from oban2ojs.model.progress import Progress
 from oban2ojs.oban.project import application_name
-from oban2ojs.pipeline import Analysis, Output, Target, generate, places, with_files_checked
-from oban2ojs.workspace import writing
+from oban2ojs.pipeline import (
+    Analysis,
+    Output,
+    Target,
+    Written,
+    generate,
+    places,
+    port_places,
+    with_files_checked,
+)
+from oban2ojs.workspace import manifest, writing
 from oban2ojs.workspace.changes import Changes
 from oban2ojs.workspace.folder import Folder
 from oban2ojs.workspace.manifest import Manifest, Origin, source_digests
@@ -23,6 +34,7 @@ from oban2ojs.workspace.pins import Drift, settle_types
 from oban2ojs.workspace.port_names import settle_port_names
 from oban2ojs.workspace.progress import read_progress
 from oban2ojs.workspace.reconcile import reconcile
+from oban2ojs.workspace.written_ports import written_ports
 
 _SUFFIXES = {"python": ".py", "go": ".go"}
 _PYTHON_TAKEN = {"httpx", "ojs", "pytest", "tests", *keyword.kwlist, *sys.stdlib_module_names}
@@ -98,6 +110,40 @@ def prepare(
     return Conversion(analysis, target, package, folder, output, changes, drifts=drifts)
 
 
+def written_in(root: Path) -> frozenset[str]:
+    """The ports that the project in this folder holds on to. Give them to `analyse`."""
+    with writing.locked(root):
+        folder = Folder(root)
+        record = folder.manifest
+        if record is None or record.target == "elixir":
+            return frozenset()
+        where = partial(port_places, target=record.target, package=record.package)
+        return written_ports(folder, where)
+
+
+def projects_near(path: Path, app: Application) -> Iterator[Path]:
+    """The application's projects: in the current folder, one below that, or one below `path`."""
+    below = (file.parent for at in (Path(), path) for file in sorted(at.glob(f"*/{manifest.NAME}")))
+    workers = {worker.module for worker in app.workers}
+    for root in (Path(), *below):
+        folder = Folder(root)
+        handlers = (at for at, one in folder.entries.items() if one.worker in workers)
+        if any(folder.read(at) is not None for at in handlers):
+            yield root
+
+
+def written_for(path: Path, target: Target, out: Path | None) -> Written:
+    """For a conversion with these arguments. The bridge answers the projects that lie close by."""
+    if target != "elixir":
+        return lambda _: written_in(out or _default_folder(target))
+    home = path if path.is_dir() else path.parent
+    return lambda app: frozenset[str]().union(*map(written_in, projects_near(home, app)))
+
+
+def _default_folder(target: Target) -> Path:
+    return Path(f"ojs-{target}")
+
+
 def progress(analysis: Analysis, root: Path) -> Progress | None:
     """How far the user has come. None unless `root` holds a generated Python or Go project."""
     folder = Folder(root)
@@ -157,7 +203,7 @@ def _generate(analysis: Analysis, target: Target, package: str, folder: Folder) 
 
 def _output_folder(analysis: Analysis, target: Target, out: Path | None) -> Path:
     if target != "elixir":
-        return out or Path(f"ojs-{target}")
+        return out or _default_folder(target)
     if out and out.resolve() != analysis.root.resolve():
         raise Refusal("--target elixir edits the application itself, so it takes no --out")
     return analysis.root

@@ -1,6 +1,6 @@
 """The library's entry point: from an application's source to findings and generated files."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -14,14 +14,17 @@ from oban2ojs.model.bridge import ManualStep
 from oban2ojs.model.files import OutputFile
 from oban2ojs.model.findings import Finding, Note, Refusal
 from oban2ojs.model.oban import Application
-from oban2ojs.model.progress import Places
+from oban2ojs.model.progress import Place, Places
 from oban2ojs.model.source import Span
 from oban2ojs.oban.application import read_application
 from oban2ojs.rules.run import check
 from oban2ojs.survey import Survey
 from oban2ojs.workspace.discovery import discover, load_config
+from oban2ojs.workspace.manifest import PortNames
 
 Target = Literal["python", "go", "elixir"]
+# Gives the labels of the ports that must stay ports: see `conversion.written_in`.
+Written = Callable[[Application], frozenset[str]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,8 +46,13 @@ class Output:
     manual_steps: tuple[ManualStep, ...] = ()
 
 
-def analyse(path: Path | str, env: str = "prod") -> Analysis:
-    """Reads the application at `path`. Raises Refusal if there is nothing to read."""
+def analyse(
+    path: Path | str, env: str = "prod", *, written: Written | None = None, follows: bool = True
+) -> Analysis:
+    """Reads the application at `path`. Raises Refusal if there is nothing to read.
+
+    Without `follows`, only the workers are translated, which is quicker.
+    """
     path = Path(path)
     config = load_config(path)
     sources = discover(path, config)
@@ -102,12 +110,35 @@ def generate(
         from oban2ojs.emit.python import project as python_project
         from oban2ojs.workspace.formatting import format_python
 
-        files = format_python(python_project.render(survey, package, on_disk or {}, kept))
+        files = format_python(
+            list(map(_whole, python_project.render(survey, package, on_disk or {}, kept)))
+        )
     else:
         from oban2ojs.emit.go import project as go_project
 
         files = go_project.render(survey, package, on_disk or {}, kept)
     return Output((*files, _migration_report(analysis)))
+
+
+def _whole(file: OutputFile) -> OutputFile:
+    if not file.left:
+        return file
+    # libcst takes longer to import than most conversions take to run.
+    from oban2ojs.workspace.python_stubs import add_stubs
+
+    text = add_stubs(file.text.encode(), file.left.encode(), whole=True).decode()
+    return replace(file, text=text)
+
+
+def port_places(names: PortNames, target: str, package: str) -> dict[str, Place]:
+    """Where a generated project has the ports that its manifest names."""
+    if target == "python":
+        from oban2ojs.emit.python import project as python_project
+
+        return python_project.port_places(names, package)
+    from oban2ojs.emit.go import ports as go_ports
+
+    return go_ports.port_places(names)
 
 
 def places(survey: Survey, target: str, package: str) -> Places:

@@ -7,12 +7,12 @@ from oban2ojs.commands import console
 from oban2ojs.commands.reading import exit_status, read
 from oban2ojs.model.findings import Refusal
 from oban2ojs.model.naming import fingerprint
+from oban2ojs.model.oban import Application
 from oban2ojs.pipeline import Analysis, generate
 from oban2ojs.report.checklist import html_page, markdown_page, ticks
 from oban2ojs.report.checklist.build import build_checklist
 from oban2ojs.report.checklist.situation import Project, Situation
 from oban2ojs.report.checklist.ticks import Saved
-from oban2ojs.workspace import manifest
 from oban2ojs.workspace.folder import Folder
 from oban2ojs.workspace.writing import write_file
 
@@ -20,8 +20,17 @@ from oban2ojs.workspace.writing import write_file
 def run(
     path: Path, env: str, out: Path | None, output: str | None, folder: Path | None, target: str
 ) -> int:
-    analysis = read(path, env)
-    project = _project(analysis, folder, target)
+    home = path if path.is_dir() else path.parent
+
+    def chosen(app: Application) -> Path | None:
+        """The project asked for, or else one of this application's that lies close by."""
+        return folder or next(conversion.projects_near(home, app), None)
+
+    def written(app: Application) -> frozenset[str]:
+        return conversion.written_in(root) if (root := chosen(app)) else frozenset()
+
+    analysis = read(path, env, written)
+    project = _project(analysis, chosen(analysis.survey.app), target)
     checklist = build_checklist(Situation(analysis.survey, analysis.findings, project))
     earlier = _text(out) if out else ""
     if output == "html" or (not output and out and out.suffix.lower() in (".html", ".htm")):
@@ -47,20 +56,17 @@ def run(
     return exit_status(analysis)
 
 
-def _project(analysis: Analysis, asked: Path | None, target: str) -> Project:
-    """The project asked for, or else one of this application's that lies close by."""
-    places = (Path(), analysis.root)
-    nearby = [Path(), *(f.parent for at in places for f in sorted(at.glob(f"*/{manifest.NAME}")))]
+def _project(analysis: Analysis, folder: Path | None, target: str) -> Project:
     source, env = str(analysis.path), analysis.survey.env
-    for folder in [asked] if asked else nearby:
-        progress = conversion.progress(analysis, folder)
-        if progress and (asked or progress.handlers):
-            if cause := conversion.other_input(analysis, progress.target, Folder(folder)):
-                console.status(f"warning: {cause}")
-            return Project(source, str(folder), progress.target, progress.package, progress, env)
-    if asked:
-        raise Refusal(f"{asked} holds no project written by `convert --target python` or `go`")
-    return Project(source, f"ojs-{target}", target, analysis.config.package or "jobs", None, env)
+    if folder is None:
+        package = analysis.config.package or "jobs"
+        return Project(source, f"ojs-{target}", target, package, None, env)
+    progress = conversion.progress(analysis, folder)
+    if progress is None:
+        raise Refusal(f"{folder} holds no project written by `convert --target python` or `go`")
+    if cause := conversion.other_input(analysis, progress.target, Folder(folder)):
+        console.status(f"warning: {cause}")
+    return Project(source, str(folder), progress.target, progress.package, progress, env)
 
 
 def _handlers(analysis: Analysis, project: Project) -> dict[str, tuple[str, str]]:

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from oban2ojs.commands import console, drift
 from oban2ojs.commands.reading import exit_status, read
-from oban2ojs.conversion import Conversion, prepare
+from oban2ojs.conversion import Conversion, prepare, written_for
+from oban2ojs.ir.modules import shared_modules
 from oban2ojs.pipeline import Analysis, Target
 from oban2ojs.report.words import count, tally
 from oban2ojs.workspace.changes import Change
@@ -30,7 +31,7 @@ def run(
     retyped: Sequence[str],
 ) -> int:
     for tries_left in reversed(range(_TRIES)):
-        analysis = read(path, env)
+        analysis = read(path, env, written_for(path, target, out))
         try:
             with console.progress("Converting"):
                 conversion = prepare(
@@ -115,6 +116,8 @@ def _summary(conversion: Conversion) -> list[str]:
     plan, program = analysis.survey.plan, analysis.survey.program
     schedules = sum(schedule.active and not schedule.held for schedule in plan.schedules)
     holes = sum(len(body.holes) for body in program.workers.values())
+    shared = shared_modules(program).values()
+    functions = count(sum(len(module.functions) for module in shared), "function")
     bridge_first = [
         "",
         "While Oban runs, add the bridge and convert again before you start `worker` or `cron`.",
@@ -129,6 +132,7 @@ def _summary(conversion: Conversion) -> list[str]:
     return [
         f"Converted {count(len(plan.jobs), 'worker')}, {count(len(plan.producers), 'insert')} "
         f"and {count(schedules, 'schedule')} to {conversion.target.capitalize()}.",
+        *([f"Also translated {functions} of {count(len(shared), 'other module')}."] * bool(shared)),
         files,
         f"The handlers call {count(len(program.ports), 'port')} that you supply, "
         f"and have {count(holes, 'hole')}.",

@@ -29,7 +29,7 @@ def run(
         raise Refusal("--update-baseline needs --baseline FILE")
     if baseline_file and baseline_file.exists() and not baseline_file.is_file():
         raise Refusal(f"{baseline_file} is not a regular file")
-    analysis = read(path, env)
+    analysis = read(path, env, follows=False)
     findings: Sequence[Finding] = analysis.findings
     source = SourceLines(analysis.survey.sources)
     if baseline_file:

@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from oban2ojs.commands import console
-from oban2ojs.pipeline import Analysis, analyse
+from oban2ojs.pipeline import Analysis, Written, analyse
 
 
-def read(path: Path, env: str) -> Analysis:
+def read(path: Path, env: str, written: Written | None = None, *, follows: bool = True) -> Analysis:
     with console.progress(f"Reading {path}"):
-        return analyse(path, env)
+        return analyse(path, env, written=written, follows=follows)
 
 
 def exit_status(analysis: Analysis) -> int:

@@ -29,6 +29,8 @@ def sections(port: ir.Port, behind: ir.Behind) -> list[Section]:
     found = [Section(port.doc.strip())] if port.doc.strip() else []
     if port.kind in _KINDS:
         found.append(Section(_KINDS[port.kind], port.source))
+    if port.remains:
+        found.append(Section(_wrapped(f"Why it is a port: {port.remains}")))
     for hook in port.hooks:
         warning = (
             f"{hook.repo} runs this code around its calls, which can change the rows that they\n"

@@ -23,6 +23,8 @@ class OutputFile:
     worker: str | None = None
     # For a shared module: its name in the Elixir.
     module: str | None = None
+    # For one in Python: the definitions to add, with their imports, for edited code to call.
+    left: str = ""
     # For a Go ports file: its function names, and a file that holds only those asked for.
     stubs: tuple[str, ...] = ()
     render_stubs: Callable[[frozenset[str]], str] | None = None

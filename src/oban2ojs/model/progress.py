@@ -15,6 +15,7 @@ class Place(NamedTuple):
 class Places(NamedTuple):
     ports: Mapping[str, Place]  # as in `Shop.Orders.get/1`
     entries: Mapping[str, list[Place]]  # by worker: the functions that the runtime calls
+    shared: Mapping[str, Place]  # by shared module: its home, and how its functions' names start
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +26,7 @@ class HandlerProgress:
     stale: bool  # its Elixir has changed since it was generated or reviewed
     unwritten_ports: tuple[str, ...]
     holes: tuple[str, ...]
+    stale_modules: tuple[str, ...] = ()  # the shared ones that it reaches, by their Elixir names
 
     @property
     def ready(self) -> bool:

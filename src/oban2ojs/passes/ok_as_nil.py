@@ -12,9 +12,9 @@ from oban2ojs import ir
 from oban2ojs.ir import types as ty
 from oban2ojs.ir.facts import BLOCK_FIELDS, Node, children, is_pure, walk
 from oban2ojs.ir.models import Signature, Use
+from oban2ojs.ir.modules import functions_of
 from oban2ojs.ir.rewrite import map_children, with_type
 from oban2ojs.passes.inference import lattice
-from oban2ojs.passes.modules import functions_of
 
 _EQUALITIES = ("==", "!=", "===", "!==")
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from oban2ojs.ir.modules import shared_modules, source_files
 from oban2ojs.model.findings import Finding
 from oban2ojs.report.markdown import code, prose, table, text
 from oban2ojs.report.scan_text import inventory, schedule_notes
@@ -17,6 +18,7 @@ def render(survey: Survey, findings: Sequence[Finding], rules: Mapping[str, Rule
         *_findings(findings, rules),
         *_workers(survey),
         *_ports(survey),
+        *_shared(survey),
         *_schedules(survey),
     ]
     return "\n\n".join(blocks) + "\n"
@@ -70,12 +72,32 @@ def _workers(survey: Survey) -> Iterator[str]:
 
 def _ports(survey: Survey) -> Iterator[str]:
     rows = [
-        (code(str(port.ref)), port.kind.value, code(place(port.span)), str(len(port.callers)))
+        (
+            code(str(port.ref)),
+            port.kind.value,
+            code(place(port.span)),
+            str(len(port.callers)),
+            prose(port.remains),
+        )
         for port in survey.program.ports.values()
     ]
     if rows:
         yield "## Ports"
-        yield table(("Port", "Kind", "First called at", "Workers"), rows)
+        yield table(("Port", "Kind", "First called at", "Workers", "Why it remains"), rows)
+
+
+def _shared(survey: Survey) -> Iterator[str]:
+    rows = [
+        (
+            code(name),
+            ", ".join(map(code, source_files(module))),
+            ", ".join(code(f"{one.ref.name}/{one.ref.arity}") for one in module.functions),
+        )
+        for name, module in shared_modules(survey.program).items()
+    ]
+    if rows:
+        yield "## Shared modules"
+        yield table(("Module", "Source", "Translated"), rows)
 
 
 def _schedules(survey: Survey) -> Iterator[str]:

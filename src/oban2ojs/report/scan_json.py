@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 
+from oban2ojs.ir import Port
 from oban2ojs.model.findings import Finding
 from oban2ojs.model.oban import Worker
 from oban2ojs.model.plan import JobRequest, Options, Producer, Schedule
@@ -19,6 +20,7 @@ def render(survey: Survey, findings: Sequence[Finding]) -> str:
         "inserts": [_insert(producer) for producer in plan.producers],
         "cron": [_cron(schedule) for schedule in plan.schedules],
         "workflows": [{**_place(flow.span), "shape": flow.shape} for flow in plan.workflows],
+        "ports": [_port(port) for port in survey.program.ports.values()],
         "findings": lint_json.records(findings),
     }
     # The only values with no JSON form are the unknown and the secret ones.
@@ -52,6 +54,17 @@ def _worker(worker: Worker, survey: Survey) -> dict[str, object]:
         "ports": body.ports,
         "holes": len(body.holes),
         "enqueues": body.enqueues,
+    }
+
+
+def _port(port: Port) -> dict[str, object]:
+    return {
+        "name": str(port.ref),
+        "label": port.label,
+        "kind": port.kind.value,
+        **_place(port.span),
+        "workers": port.callers,
+        "remains": port.remains,
     }
 
 

@@ -26,7 +26,7 @@ Graph: TypeAlias = Callable[[Place], Code | None]
 
 
 def python_graph(folder: Folder, package: str) -> Graph:
-    library = (f"{package}/ex/", f"{package}/runtime/")
+    library = tuple(f"{package}/{name}/" for name in ("db", "ex", "runtime"))
     paths = (path for path in folder.sources(".py") if path.startswith(f"{package}/"))
     project = Project({path: folder.text(path) for path in paths if not path.startswith(library)})
 

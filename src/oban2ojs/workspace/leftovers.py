@@ -13,6 +13,9 @@ def still_used(files: Sequence[OutputFile], folder: Folder) -> set[str]:
     wanted = {file.path: file for file in files}
     on_disk = {path: folder.read(path) or b"" for path in folder.sources(".py")}
     pending = [path for path in on_disk if not folder.untouched(path)]
+    # What stays of a shared module needs its ports as edited code does.
+    left = {file.path: file.text.encode() for file in files if file.left}
+    on_disk, pending = on_disk | left, [*pending, *left]
     used: set[str] = set()
     while pending:
         user = pending.pop()

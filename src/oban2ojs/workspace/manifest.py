@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from oban2ojs.ir import Signature, Use
+from oban2ojs.ir.modules import shared_modules
 from oban2ojs.ir.type_data import decode, encode
 from oban2ojs.ir.types import ANY
 from oban2ojs.model.files import Owner
 from oban2ojs.model.findings import Refusal
+from oban2ojs.model.source import Span
 from oban2ojs.survey import Survey
 
 NAME = ".oban2ojs-manifest.json"
@@ -37,6 +39,7 @@ class Entry:
     latest_translation: str | None = None
     # For settings.json: the digest of the tool's value for each key.
     settings: dict[str, str] | None = None
+    module: str | None = None  # for a shared module, which has the digests that a handler has
 
     @property
     def stale(self) -> bool:
@@ -102,11 +105,18 @@ def translation_digest(handler: str) -> str:
 
 
 def source_digests(survey: Survey) -> dict[str, str]:
-    """Of each worker's module. Moving it, or indenting it anew, changes nothing."""
+    """Of each worker's module, and of what is translated of each shared one.
+
+    Moving it, or indenting it anew, changes nothing.
+    """
     files = {source.path: source.data for source in survey.sources.files}
-    return {
-        module: digest(b" ".join(files[job.span.file][job.span.start : job.span.end].split()))
-        for module, job in survey.plan.jobs.items()
+
+    def text(span: Span) -> bytes:
+        return b" ".join(files[span.file][span.start : span.end].split())
+
+    return {module: digest(text(job.span)) for module, job in survey.plan.jobs.items()} | {
+        name: digest(b" ".join(sorted(text(one.span) for one in module.functions)))
+        for name, module in shared_modules(survey.program).items()
     }
 
 
@@ -135,6 +145,7 @@ def _encode_entry(entry: Entry) -> dict[str, object]:
         "owner": entry.owner,
         "written": " ".join(entry.written),
         "worker": entry.worker,
+        "module": entry.module,
         "source": entry.source,
         "latest_source": entry.latest_source,
         "translation": entry.translation,
@@ -154,6 +165,7 @@ def _decode_entry(stored: dict[str, Any]) -> Entry:
         stored.get("translation"),
         stored.get("latest_translation"),
         dict(stored["settings"]) if "settings" in stored else None,
+        stored.get("module"),
     )
 
 

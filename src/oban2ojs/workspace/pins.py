@@ -7,6 +7,7 @@ from typing import NamedTuple
 from oban2ojs import ir
 from oban2ojs.ir import types as ty
 from oban2ojs.ir.facts import called_from_elsewhere
+from oban2ojs.ir.modules import functions_of
 from oban2ojs.model.findings import Refusal
 from oban2ojs.model.progress import Place, Places
 from oban2ojs.passes.inference.lattice import fits
@@ -81,13 +82,9 @@ def _differ(kept: ir.Signature, inferred: ir.Signature) -> bool:
     return printed(kept) != printed(inferred)
 
 
-def _functions(program: ir.Program) -> list[ir.Function]:
-    return [one for module in program.modules.values() for one in module.functions]
-
-
 def _signatures(program: ir.Program) -> dict[ir.Ref, ir.Signature]:
     ports = {ref: port.signature for ref, port in program.ports.items()}
-    return {one.ref: one.signature for one in _functions(program)} | ports
+    return {one.ref: one.signature for one in functions_of(program)} | ports
 
 
 def _depended_on(
@@ -99,7 +96,7 @@ def _depended_on(
     earlier = folder.manifest.types
 
     def recorded(ref: ir.Ref, arity: int) -> ir.Signature | None:
-        return _untyped(arity) if earlier is None else earlier.signatures.get(str(ref))
+        return _untyped(arity) if earlier is None else earlier.signatures.get(_key(ref, program))
 
     for ref, port in program.ports.items():
         place = places.ports[str(ref)]
@@ -111,13 +108,16 @@ def _depended_on(
             yield ref, _untyped(len(port.params))
         elif is_held and signature:
             yield ref, signature
-    shared = called_from_elsewhere(_functions(program))
+    shared = called_from_elsewhere(functions_of(program))
     declared, used = ({_loose(one) for one in some} for some in (written.declared, written.used))
-    for module, worker in program.workers.items():
-        home, entry = places.entries[module][0]
-        for function in worker.functions:
+    starts = {
+        module: Place(home, entry.rpartition(".")[0])
+        for module, ((home, entry), *_) in places.entries.items()
+    }
+    for module, (home, start) in {**starts, **places.shared}.items():
+        for function in program.modules[module].functions:
             ref, arity = function.ref, len(function.params)
-            place = _loose(Place(home, entry.rpartition(".")[0] + function.identifier))
+            place = _loose(Place(home, start + function.identifier))
             # An edited handler's calls of its own functions are its own affair.
             if ref in shared if place in declared else place in used:
                 signature = recorded(ref, arity)
@@ -125,6 +125,12 @@ def _depended_on(
                     signature = ir.Signature((ty.ANY,) * arity, use=ir.Use.OUTCOME)
                 if signature:
                     yield ref, signature
+
+
+def _key(ref: ir.Ref, program: ir.Program) -> str:
+    """A function may have been a port and be one again, so each has its own record."""
+    is_shared = ref not in program.ports and ref.module not in program.workers
+    return f"def {ref}" if is_shared else str(ref)
 
 
 def _untyped(arity: int) -> ir.Signature:
@@ -141,18 +147,18 @@ def _record(
 ) -> Types:
     signatures = _signatures(program)
     entries = {one.ref for worker in program.workers.values() for one in worker.entries}
-    public = {one.ref for one in _functions(program) if one.public} - entries
-    wanted = {*program.ports, *public, *called_from_elsewhere(_functions(program)), *kept}
-    recorded = {str(ref): signatures[ref] for ref in wanted}
+    public = {one.ref for one in functions_of(program) if one.public} - entries
+    wanted = {*program.ports, *public, *called_from_elsewhere(functions_of(program)), *kept}
+    recorded = {_key(ref, program): signatures[ref] for ref in wanted}
     if written.paths and folder.manifest:
         # An edited handler stays as it was made, and a port that is gone may come back.
         earlier = folder.manifest.types
-        edited = {one.worker for path, one in folder.entries.items() if path in written.paths}
+        files = (one for path, one in folder.entries.items() if path in written.paths)
+        edited = {one.worker or one.module for one in files}
         for ref in (ref for ref in public - set(kept) if ref.module in edited):
-            recorded[str(ref)] = (
-                earlier.signatures.get(str(ref), recorded[str(ref)])
-                if earlier
-                else _untyped(ref.arity)
+            key = _key(ref, program)
+            recorded[key] = (
+                earlier.signatures.get(key, recorded[key]) if earlier else _untyped(ref.arity)
             )
         recorded = (earlier.signatures if earlier else _untyped_ports(folder.manifest)) | recorded
     unknown = {

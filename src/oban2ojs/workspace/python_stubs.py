@@ -9,14 +9,14 @@ import libcst.matchers as m
 from oban2ojs.parsing.python import bound_names
 from oban2ojs.parsing.python_project import Module, Symbol
 
-_ASSIGNMENT = m.SimpleStatementLine(body=[m.Assign()])
+_ASSIGNMENT = m.SimpleStatementLine(body=[m.Assign() | m.AnnAssign()])
 # However the user imports these, they are the library's.
 _ALWAYS_THE_SAME = {"NotPorted", "Term", "port"}
 _IMPORT = m.SimpleStatementLine(body=[m.Import() | m.ImportFrom()])
 
 
-def add_stubs(edited: bytes, generated: bytes) -> bytes:
-    """Raises SyntaxError if the edited file does not parse."""
+def add_stubs(edited: bytes, generated: bytes, whole: bool = False) -> bytes:
+    """Raises SyntaxError if the edited file does not parse. `whole` adds every constant too."""
     known = bound_names(edited)
     try:
         module = cst.parse_module(edited)
@@ -28,13 +28,13 @@ def add_stubs(edited: bytes, generated: bytes) -> bytes:
         for statement in fresh
         if isinstance(statement, cst.FunctionDef) and statement.name.value not in known
     ]
-    if not stubs:
-        return edited
     declarations = [
         line
         for line in fresh
-        if m.matches(line, _ASSIGNMENT) and _target(line) in _names(stubs) - known
+        if m.matches(line, _ASSIGNMENT) and (whole or _target(line) in _names(stubs) - known)
     ]
+    if not (stubs or declarations):
+        return edited
     used, ours, theirs = _names([*stubs, *declarations]), _imports(generated), _imports(edited)
     # The user may have a class or a module under the name that a stub's annotation needs.
     clashes = {name for name in used & known & ours.keys() if theirs.get(name) != ours[name]}

@@ -23,7 +23,7 @@ def reconcile(
     force: bool = False,
     reviewed: Collection[str] = (),
 ) -> Changes:
-    """`record` is the new manifest, less its files; `source_digests` has each worker's Elixir."""
+    """`record` is the new manifest, less its files; `source_digests` has each module's Elixir."""
     run = _Run(folder, record, source_digests, force, reviewed, still_used(files, folder))
     placed = (place_stubs(file, folder) if file.render_stubs else file for file in files)
     wanted = {file.path: file for file in placed if file}
@@ -63,10 +63,11 @@ class _Run:
         if file.owner is Owner.APPLICATION:
             self._change(file, current, fresh, precious=True)
             return
-        source = self._source_digests.get(file.worker or "")
-        translation = translation_digest(file.text) if file.worker else None
+        source = self._source_digests.get(file.worker or file.module or "")
+        translation = translation_digest(file.text) if source else None
+        digests = source, source, translation, translation
         entry = self._entries[path] = Entry(
-            file.owner, (digest(fresh),), file.worker, source, source, translation, translation
+            file.owner, (digest(fresh),), file.worker, *digests, module=file.module
         )
         if path.endswith(settings_file.NAME):
             self._entries[path] = replace(entry, settings=settings_file.digests(fresh))
@@ -94,7 +95,13 @@ class _Run:
                 self._warnings.append(
                     f"{path} is kept, but {old.worker} is gone from the Elixir and no longer served"
                 )
-            elif old.worker:
+            elif old.module and path not in self._reviewed and old.source:
+                self._behind.append(path)
+                self._warnings.append(
+                    f"{path} is kept, but {old.module} is no longer translated, so only your own "
+                    f"code can call it; delete it, or convert with --reviewed {path}"
+                )
+            elif old.worker or old.module:
                 self._entries[path] = replace(old, source=None, latest_source=None)
             return
         if edited:
@@ -127,8 +134,9 @@ class _Run:
         self._kept += [path] if self._folder.edited(path) else []
         if entry.stale:
             self._behind.append(path)
+            what = file.worker or f"what the handlers reach of {file.module}"
             self._warnings.append(
-                f"{path} is kept as edited, but {file.worker} has changed in the Elixir; "
+                f"{path} is kept as edited, but {what} has changed in the Elixir; "
                 f"carry the change over, then convert with --reviewed {path}"
             )
         try:

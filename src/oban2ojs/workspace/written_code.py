@@ -7,12 +7,13 @@ from functools import cached_property
 
 from oban2ojs.model.progress import Place
 from oban2ojs.parsing.go import parse
-from oban2ojs.parsing.python_project import Project, module_name
+from oban2ojs.parsing.python_project import Module, Project, module_name
 from oban2ojs.workspace.code_graph import go_graph
 from oban2ojs.workspace.folder import Folder
 
 _SUFFIXES = {"python": ".py", "go": ".go"}
 _GO_CALLS = "internal/app"  # through which handlers call ports
+_GO_STUB = re.compile(r"\{\s*ex\.Effect\(.*\)\s*panic\(ex\.NotPorted\(.*\)\)\s*\}")
 
 
 class WrittenCode:
@@ -23,6 +24,7 @@ class WrittenCode:
         self.paths = [path for path in self._sources if not folder.untouched(path)]
         self.declared: set[Place] = set()
         self.used: set[Place] = set()
+        self.stubs: set[Place] = set()  # functions that do nothing but stop as not ported
         self.untyped: set[Place] = set()  # functions that take and give Elixir values
         if self.paths:
             self._read_python() if self._suffix == ".py" else self._read_go()
@@ -44,6 +46,8 @@ class WrittenCode:
                     Place(home, name) for name in (*module.definitions, *module.imports)
                 )
                 for one in module.tree.body:
+                    if isinstance(one, ast.FunctionDef) and _is_stub(one, module):
+                        self.stubs.add(Place(home, one.name))
                     match one:
                         case ast.FunctionDef(name, args, returns=ast.Name("object")) if (
                             _takes_terms(args)
@@ -63,9 +67,13 @@ class WrittenCode:
                 self.declared.update(Place(home, name) for name in names)
                 if one.is_function and one.signature[1] in ("any", "interface{}"):
                     self.untyped.add(Place(home, one.names[0]))
+                if one.is_function and _GO_STUB.fullmatch(one.text.removeprefix(one.head)):
+                    self.stubs.add(Place(home, one.names[0]))
+                self.used.update(Place(home, name) for name in one.identifiers - {*one.names})
                 methods = (f"{owner}.{name}" for owner, name in one.methods_called())
                 self.used.update(Place("internal/handlers", name) for name in methods)
-            self.used.update(Place(home, name) for name in file.identifiers)
+            if file.is_broken:
+                self.used.update(Place(home, name) for name in file.identifiers)
             self.used.update(self._imported(path))
         graph = go_graph(self._folder)
         calls = [graph(place) for place in self.used if place.home == _GO_CALLS]
@@ -79,6 +87,13 @@ class WrittenCode:
                 siblings = [one for one in self._sources if one.rpartition("/")[0] == home]
                 package = parse(self._folder.text(siblings[0])).package if siblings else ""
                 yield from (Place(home, name) for name in file.uses_of(home, package))
+
+
+def _is_stub(function: ast.FunctionDef, module: Module) -> bool:
+    match function.body[ast.get_docstring(function) is not None :]:
+        case [ast.Raise(ast.Call(ast.Name("NotPorted") | ast.Attribute(attr="NotPorted")))]:
+            return module.definitions[function.name][-1] is function
+    return False
 
 
 def _takes_terms(params: ast.arguments) -> bool:

@@ -15,8 +15,9 @@ from .project import Needs
 _PROJECT = __name__.rsplit(".", 2)[0]
 _EX = f"{_PROJECT}.ex"
 # These raise NotPorted only for rare inputs, which must not hold a whole job type back.
-_GENERATED = (f"{_EX}.", f"{_PROJECT}.runtime.")
-_HANDLERS = f"{_PROJECT}.handlers."
+_GENERATED = (f"{_EX}.", f"{_PROJECT}.db.", f"{_PROJECT}.runtime.")
+_SHARED = f"{_PROJECT}.modules."
+_TRANSLATED = (f"{_PROJECT}.handlers.", _SHARED)
 _PORTS = f"{_PROJECT}.ports."
 _SETTINGS = f"{_EX}.application"
 
@@ -45,13 +46,15 @@ def needs(*handlers: Any) -> Needs:
         for node in ast.walk(_tree(code))
     ]
     stops = {(label, names["__name__"]) for node, names in nodes if (label := _not_ported(node))}
-    holes = {label for label, home in stops if home.startswith(_HANDLERS)}
+    holes = {label for label, home in stops if home.startswith(_TRANSLATED)}
     unfinished = {handler.name for handler in handlers if isinstance(handler, _Missing)}
-    unfinished |= {label for node, names in nodes if (label := _not_shipped(node, names))}
+    unfinished |= {label for node, names in nodes if (label := _lacking(node, names))}
     settings = dict(_unmet_settings(nodes))
     unfinished.update(filter(None, [settings.pop("settings.json", None)]))
     return Needs(
-        translated=sorted({code.__name__ for code in reached if _home(code).startswith(_HANDLERS)}),
+        translated=sorted(
+            {_title(code) for code in reached if _home(code).startswith(_TRANSLATED)}
+        ),
         written=sorted(port.label for port in written),
         read_only=[port.label for port in written if port.read_only],
         stubs=sorted(port.label for port in stubs),
@@ -127,6 +130,11 @@ def _home(code: Any) -> str:
     return f"{getattr(code, '__module__', '')}."
 
 
+def _title(code: Any) -> str:
+    file = _home(code).removeprefix(_SHARED) if _home(code).startswith(_SHARED) else ""
+    return f"{file}{code.__name__}"
+
+
 def _is_ours(value: Any) -> bool:
     if not callable(value) or not isinstance(getattr(value, "__qualname__", None), str):
         return False
@@ -161,9 +169,12 @@ def _is_not_ported(node: ast.AST | None) -> bool:
     return "NotPorted" in (getattr(node, "id", None), getattr(node, "attr", None))
 
 
-def _not_shipped(node: ast.AST, names: dict[str, Any]) -> str | None:
-    """The project has only the parts of `ex` that it used when it was converted."""
-    is_of_ex = isinstance(node, ast.Attribute) and _resolve(node.value, names) is sys.modules[_EX]
-    if isinstance(node, ast.Attribute) and is_of_ex and not hasattr(sys.modules[_EX], node.attr):
-        return f"ex.{node.attr}: convert again to add it"
+def _lacking(node: ast.AST, names: dict[str, Any]) -> str | None:
+    """`ex` has only the parts that were in use, and an edited module gains no new function."""
+    owner = _resolve(node.value, names) if isinstance(node, ast.Attribute) else None
+    if isinstance(node, ast.Attribute) and isinstance(owner, ModuleType):
+        if owner.__name__ == _EX and not hasattr(owner, node.attr):
+            return f"ex.{node.attr}: convert again to add it"
+        if owner.__name__.startswith(_TRANSLATED) and not hasattr(owner, node.attr):
+            return f"{owner.__name__}.{node.attr}, which that edited file lacks"
     return None

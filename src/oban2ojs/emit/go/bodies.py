@@ -15,11 +15,11 @@ from oban2ojs.emit.go.models import Models
 from oban2ojs.emit.go.ports import Ports
 from oban2ojs.emit.go.symbols import Symbols
 from oban2ojs.emit.names import ModuleNames
+from oban2ojs.ir.modules import shared_modules, source_files
 from oban2ojs.model.files import OutputFile, Owner
 from oban2ojs.model.plan import Plan
 from oban2ojs.parsing.go import parse
 from oban2ojs.passes import with_steps
-from oban2ojs.passes.modules import shared_modules, source_files
 
 
 def render(

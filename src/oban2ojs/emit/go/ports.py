@@ -16,6 +16,7 @@ from oban2ojs.emit.go.models import Models
 from oban2ojs.emit.go.written_out import port_calls
 from oban2ojs.emit.names import ModuleNames
 from oban2ojs.ir import types as ty
+from oban2ojs.ir.modules import port_names
 from oban2ojs.model.files import OutputFile, Owner
 from oban2ojs.model.naming import snake
 from oban2ojs.model.progress import Place
@@ -39,19 +40,24 @@ class _Package:
     sources: set[str] = field(default_factory=set)
 
 
+def port_places(names: Mapping[str, Mapping[str, str]]) -> dict[str, Place]:
+    """`names` has the identifier of each port, by module and then by `function/arity`."""
+    slugs, places = ModuleNames(names), {}
+    for module, functions in names.items():
+        slug, taken = slugs.slug(module), set[str]()
+        folder = _FOLDER + slug + "_ports" * bool(_SPECIAL_FOLDER.fullmatch(slug))
+        for key, identifier in functions.items():
+            name = unused_name(literals.exported(identifier), taken)
+            places[f"{module}.{key}"] = Place(folder, name)
+    return places
+
+
 class Ports:
     def __init__(self, program: ir.Program, models: Models, kept: Mapping[str, str]) -> None:
         self._program, self._models = program, models
-        slugs = ModuleNames(ref.module for ref in program.ports)
-        self.folders: dict[str, str] = {}
-        self.names: dict[ir.Ref, str] = {}
-        taken: dict[str, set[str]] = defaultdict(set)
-        for ref, port in program.ports.items():
-            slug = slugs.slug(ref.module)
-            self.folders[ref.module] = (
-                _FOLDER + slug + "_ports" * bool(_SPECIAL_FOLDER.fullmatch(slug))
-            )
-            self.names[ref] = unused_name(literals.exported(port.identifier), taken[ref.module])
+        places = port_places(port_names(program))
+        self.folders = {ref.module: places[str(ref)].home for ref in program.ports}
+        self.names = {ref: places[str(ref)].name for ref in program.ports}
         self._given_closures = {
             call.target
             for call in port_calls(program)

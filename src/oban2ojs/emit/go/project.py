@@ -10,8 +10,7 @@ from oban2ojs.emit import homes
 from oban2ojs.emit.go import bodies, comments, literals, mentions, producers, support
 from oban2ojs.emit.go.app import PATH as APP_PATH
 from oban2ojs.emit.go.literals import exported, string
-from oban2ojs.emit.go.models import Models
-from oban2ojs.emit.go.ports import Ports
+from oban2ojs.emit.go.ports import port_places
 from oban2ojs.emit.go.requests import Requests, backoff_fields, literal, struct, value
 from oban2ojs.emit.guides import attributes, readme
 from oban2ojs.emit.names import ModuleNames
@@ -24,6 +23,7 @@ from oban2ojs.emit.policies import (
 )
 from oban2ojs.emit.producers import Namespace, Parameters, producer_sources
 from oban2ojs.ir import WorkerBody
+from oban2ojs.ir.modules import port_names, shared_modules
 from oban2ojs.model.files import OutputFile, Owner
 from oban2ojs.model.plan import InstancePlan, JobType, Plan, Schedule
 from oban2ojs.model.progress import Place, Places
@@ -78,9 +78,10 @@ def render(
 
 
 def places(survey: Survey) -> Places:
-    ports, names = Ports(survey.program, Models(survey.program), {}), ModuleNames(survey.plan.jobs)
+    names, shared = ModuleNames(survey.plan.jobs), shared_modules(survey.program)
+    starts = ModuleNames(shared)
     return Places(
-        {str(ref): ports.place(ref) for ref in survey.program.ports},
+        port_places(port_names(survey.program)),
         {
             module: [
                 Place("internal/handlers", f"{names.pascal(module)}.{method}")
@@ -88,6 +89,7 @@ def places(survey: Survey) -> Places:
             ]
             for module, body in survey.program.workers.items()
         },
+        {name: Place("internal/handlers", starts.pascal(name)) for name in shared},
     )
 
 

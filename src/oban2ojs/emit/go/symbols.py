@@ -25,9 +25,9 @@ from oban2ojs.emit.go.usage import Member, reached, usage_of
 from oban2ojs.emit.names import ModuleNames
 from oban2ojs.ir import facts
 from oban2ojs.ir import types as ty
+from oban2ojs.ir.modules import shared_modules
 from oban2ojs.ir.rewrite import with_type
 from oban2ojs.parsing.go import parse
-from oban2ojs.passes.modules import shared_modules
 from oban2ojs.stdlib import library
 
 # `go vet` insists on the standard library's signature for methods with these names.

@@ -13,8 +13,8 @@ from oban2ojs.emit.go import syntax as go
 from oban2ojs.emit.go.models import Models
 from oban2ojs.ir import facts
 from oban2ojs.ir import types as ty
+from oban2ojs.ir.modules import functions_of
 from oban2ojs.passes.inference import lattice
-from oban2ojs.passes.modules import functions_of
 
 _Place = tuple[ir.Ref, int]  # a port or a worker's `new`, and the position of a parameter
 

@@ -17,11 +17,11 @@ from oban2ojs.emit.python.namespace import SHARED_FOLDER, Project, port_name
 from oban2ojs.emit.python.ports import ports_text
 from oban2ojs.ir import types as ty
 from oban2ojs.ir.facts import children, walk
+from oban2ojs.ir.modules import functions_of, shared_modules, source_files
 from oban2ojs.model.files import OutputFile, Owner
 from oban2ojs.model.plan import Plan
 from oban2ojs.passes.early_returns import with_early_returns
 from oban2ojs.passes.inference import demands
-from oban2ojs.passes.modules import functions_of, shared_modules, source_files
 from oban2ojs.passes.ok_as_nil import signatures, with_ok_as_nil
 from oban2ojs.passes.patterns import binds
 

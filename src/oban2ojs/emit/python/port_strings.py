@@ -15,9 +15,9 @@ from oban2ojs.emit.python import literals, shapes, type_text
 from oban2ojs.emit.python.catalog import Catalog
 from oban2ojs.ir import types as ty
 from oban2ojs.ir.facts import Node, walk
+from oban2ojs.ir.modules import functions_of
 from oban2ojs.model.naming import pascal
 from oban2ojs.passes.inference import lattice
-from oban2ojs.passes.modules import functions_of
 
 FILE_NAME = "port_strings.py"
 

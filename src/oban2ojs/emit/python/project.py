@@ -4,6 +4,7 @@ import keyword
 import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 
 from oban2ojs import resources
 from oban2ojs.emit import homes
@@ -17,10 +18,11 @@ from oban2ojs.emit.policies import (
     uses_workflows,
 )
 from oban2ojs.emit.producers import Namespace, Parameters, producer_sources
-from oban2ojs.emit.python import bodies, former_models, literals, port_strings, producers
+from oban2ojs.emit.python import bodies, former_models, leftovers, literals, port_strings, producers
 from oban2ojs.emit.python.library_files import used_files
-from oban2ojs.emit.python.namespace import function_name, port_name
+from oban2ojs.emit.python.namespace import SHARED_FOLDER, function_name, port_name
 from oban2ojs.emit.python.requests import Requests, keywords, value
+from oban2ojs.ir.modules import port_names, shared_modules
 from oban2ojs.model.files import OutputFile, Owner
 from oban2ojs.model.plan import Arg, JobType
 from oban2ojs.model.progress import Place, Places
@@ -35,6 +37,7 @@ _ARG_TYPES = {
     "list": "list[Any]",
     "map": "dict[str, Any]",
 }
+_ONLY_LEFT = '"""Edited code still calls these, although the Elixir no longer does."""\n'
 _PACKAGES = {
     "": "Background jobs on OJS, converted from Oban.",
     "handlers/": "What each job type does.",
@@ -51,9 +54,7 @@ def render(
     has_workflows |= any(_mentions_workflows(on_disk[path]) for path in kept)
     has_calls = homes.has_calls(survey.program, bool(kept))
     models = f"{package}/models.py"
-    former = former_models.read(on_disk.get(models), _staying(survey, package, on_disk, kept))
-    strings = on_disk.get(f"{package}/ex/{port_strings.FILE_NAME}", "")
-    translated = bodies.render(survey.program, survey.plan, package, former, strings)
+    translated = _translated(survey, package, on_disk, kept)
     checks_args = any("TypedDict" in file.text for file in translated if file.path == models)
     files = [
         *translated,
@@ -66,7 +67,9 @@ def render(
     # These are large or many, and name only what every project gets.
     plain = (f"{package}/policies.py", f"{package}/enqueue.py", "tests/")
     python = (file for file in files if file.path.endswith(".py"))
-    code = [(file.path, file.text) for file in python if not file.path.startswith(plain)]
+    code = [
+        (file.path, file.text + file.left) for file in python if not file.path.startswith(plain)
+    ]
     # Edited code keeps the old handlers that it imports.
     old_handlers = (path for path in on_disk if kept and path.startswith(f"{package}/handlers/"))
     code += ((path, on_disk[path]) for path in {*kept, *old_handlers})
@@ -83,14 +86,34 @@ def render(
     return [*files, attributes(package, files), readme("python", package)]
 
 
+def _translated(
+    survey: Survey, package: str, on_disk: Mapping[str, str], kept: Collection[str]
+) -> list[OutputFile]:
+    strings = on_disk.get(f"{package}/ex/{port_strings.FILE_NAME}", "")
+
+    def beside(code: Mapping[str, str], staying: Collection[str]) -> list[OutputFile]:
+        users = _staying(survey, package, code, staying)
+        former = former_models.read(on_disk.get(f"{package}/models.py"), users)
+        return bodies.render(survey.program, survey.plan, package, former, strings)
+
+    files = beside(on_disk, kept)
+    fresh = {file.path: file.text for file in files if file.path.endswith(".py")}
+    left = leftovers.find(fresh, on_disk, kept, f"{package}/{SHARED_FOLDER}/")
+    if not left:
+        return files
+    # The leftovers need their models too.
+    found = {file.path: file for file in beside({**on_disk, **left}, {*kept, *left})}
+    for path, text in left.items():
+        found[path] = replace(found.get(path, OutputFile(path, _ONLY_LEFT, Owner.USER)), left=text)
+    return list(found.values())
+
+
 def places(survey: Survey, package: str) -> Places:
     program, names = survey.program, ModuleNames(survey.plan.jobs)
-    files = ModuleNames(ref.module for ref in program.ports)
+    shared = shared_modules(program)
+    files = ModuleNames(shared)
     return Places(
-        {
-            str(ref): Place(f"{package}.ports.{files.slug(ref.module)}", port_name(port.identifier))
-            for ref, port in program.ports.items()
-        },
+        port_places(port_names(program), package),
         {
             module: [
                 Place(f"{package}.handlers.{names.slug(module)}", function_name(function))
@@ -98,7 +121,18 @@ def places(survey: Survey, package: str) -> Places:
             ]
             for module, body in program.workers.items()
         },
+        {name: Place(f"{package}.{SHARED_FOLDER}.{files.slug(name)}", "") for name in shared},
     )
+
+
+def port_places(names: Mapping[str, Mapping[str, str]], package: str) -> dict[str, Place]:
+    """`names` has the identifier of each port, by module and then by `function/arity`."""
+    files = ModuleNames(names)
+    return {
+        f"{module}.{key}": Place(f"{package}.ports.{files.slug(module)}", port_name(identifier))
+        for module, functions in names.items()
+        for key, identifier in functions.items()
+    }
 
 
 def _staying(

@@ -12,8 +12,8 @@ from oban2ojs.emit.python.type_text import written
 from oban2ojs.ir import types as ty
 from oban2ojs.ir.facts import walk
 from oban2ojs.ir.models import Use
+from oban2ojs.ir.modules import functions_of
 from oban2ojs.passes.inference import lattice
-from oban2ojs.passes.modules import functions_of
 
 FILE_NAME = "repo_results.json"
 SCHEMA = ty.Struct("*")

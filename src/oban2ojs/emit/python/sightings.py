@@ -9,9 +9,9 @@ from oban2ojs import ir
 from oban2ojs.emit.python import atom_places, class_names, shapes
 from oban2ojs.ir import types as ty
 from oban2ojs.ir.facts import Node, operands, walk
+from oban2ojs.ir.modules import shared_modules
 from oban2ojs.model.naming import pascal
 from oban2ojs.passes.inference import lattice
-from oban2ojs.passes.modules import shared_modules
 
 _FAILURES = ("error", "cancel", "discard")
 

@@ -20,6 +20,7 @@ _ERROR = ty.Named("error")
 _DONE = join(ty.OK, ty.tagged("error", ANY))
 _ORDER = union(map(ty.Named, ("lt", "eq", "gt")))
 _JOB = ty.Struct("Oban.Job")
+_EMAIL = ty.Struct("Swoosh.Email")
 _KINDS: dict[str, Type] = {
     "any": ANY,
     "bool": ty.BOOLEAN,
@@ -56,7 +57,17 @@ _FIXED: list[tuple[Type, str, str]] = [
     (join(ty.Tuple((ty.INTEGER, ty.BINARY)), _ERROR), "Integer", "parse"),
     (join(ty.Tuple((ty.FLOAT, ty.BINARY)), _ERROR), "Float", "parse"),
     (ty.BOOLEAN, "Kernel", "not !"),
-    (ty.DECIMAL, "Decimal", "new"),
+    (ty.DECIMAL, "Decimal", "abs add div div_int from_float max min mult negate new normalize"),
+    (ty.DECIMAL, "Decimal", "rem round sub"),
+    (_ORDER, "Decimal", "compare"),
+    (ty.INTEGER, "Decimal", "to_integer"),
+    (join(ty.tagged("ok", ty.TEXT), _ERROR), "Ecto.UUID", "cast load"),
+    (join(ty.tagged("ok", ty.BINARY), _ERROR), "Ecto.UUID", "dump"),
+    (ty.UTC_DATETIME, "Timex", "from_unix"),
+    (ty.DATE, "Timex", "today"),
+    (result_of(ty.TEXT), "Timex", "strftime"),
+    (_EMAIL, "Swoosh.Email", "assign bcc cc from header html_body new put_bcc put_cc put_private"),
+    (_EMAIL, "Swoosh.Email", "put_provider_option put_to reply_to subject text_body to"),
     (join(ty.tagged("ok", ty.BINARY), _ERROR), "Base", "decode16 decode32 decode64 url_decode64"),
     (result_of(ty.TEXT), "Jason", "encode"),
     (ty.JSON, "JSON", "decode!"),
@@ -97,6 +108,8 @@ def _other(target: ir.Ref, args: Arguments) -> Type | None:
         case ("DateTime" | "NaiveDateTime" | "Time" as module, "add" | "shift" | "truncate", _):
             own = parts.LIBRARY_STRUCTS[module]
             return own if fits(first, optional(own)) else None
+        case ("Timex", name, _) if name.startswith(("beginning_of_", "end_of_")):
+            return first if first in (ty.DATE, ty.NAIVE_DATETIME, ty.UTC_DATETIME) else None
         case (":timer", "hours" | "minutes" | "seconds", _):
             number = constant_integer(args.values[0])
             return arithmetic(first) if number is None else integer(number * 3_600_000)

@@ -131,7 +131,8 @@ def _ports(situation: Situation, ties: Mapping[str, Ties]) -> Iterator[Item]:
         only = f" (the only port of {alone[port]})" if alone[port] else ""
         yield Item(
             item_key("port", str(port.ref)),
-            f"Write {port_name(port)}, for {users}{only}; called at `{place(port.span)}`",
+            f"Write {port_name(port)}, for {users}{only}; called at `{place(port.span)}`"
+            + (f". {port.remains}" if port.remains and not situation.is_written(port) else ""),
             verified=situation.is_written(port) if progress else None,
         )
 

@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from oban2ojs.ir import Port, PortKind
+from oban2ojs.ir import Port, PortKind, Ref
+from oban2ojs.ir.modules import shared_reach
 from oban2ojs.model.findings import Finding
 from oban2ojs.model.plan import Producer, Schedule
 from oban2ojs.model.progress import Progress
@@ -38,6 +39,7 @@ class Ties:
     """Everything that concerns one worker."""
 
     ports: list[Port] = field(default_factory=list)
+    shared: list[Ref] = field(default_factory=list)  # the functions of shared modules
     producers: list[Producer] = field(default_factory=list)
     schedules: list[Schedule] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
@@ -64,7 +66,9 @@ def ties_by_worker(situation: Situation) -> dict[str, Ties]:
     survey = situation.survey
     ties: dict[object, Ties] = defaultdict(Ties)
     by_name = {str(ref): port for ref, port in survey.program.ports.items()}
+    reach = shared_reach(survey.program)
     for module, body in survey.program.workers.items():
+        ties[module].shared = reach(body)
         ties[module].ports += [by_name[label] for label in body.ports if label in by_name]
         for enqueued in body.enqueues:
             ties[enqueued].enqueued_by.append(module)

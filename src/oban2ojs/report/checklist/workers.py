@@ -1,7 +1,8 @@
 """The checklist's page for one worker."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import groupby
 
 from oban2ojs import ir
 from oban2ojs.ir import Effect, Footprint, Port, PortKind, WorkerBody
@@ -28,7 +29,10 @@ def worker_page(worker: Worker, ties: Ties, situation: Situation) -> WorkerPage:
     text = f"Finish the handler `{handler.path}`" if handler else "Generate and finish the handler"
     if handler and handler.stale:
         text += "; its Elixir has changed since"
-    ready = bool(handler and handler.ready and not handler.stale)
+    if handler and handler.stale_modules:
+        text += f"; convert or review {', '.join(f'`{one}`' for one in handler.stale_modules)}"
+    is_behind = bool(handler and (handler.stale or handler.stale_modules))
+    ready = bool(handler and handler.ready and not is_behind)
     items = [
         Item(item_key(module, "handler"), text, verified=ready if project.progress else None),
         Item(item_key(module, "review"), "Read it beside the Elixir, and fill in its test"),
@@ -59,7 +63,7 @@ def worker_page(worker: Worker, ties: Ties, situation: Situation) -> WorkerPage:
         summary=summary,
         rating=rating,
         ready=ready,
-        waits_for="review" if handler and handler.stale and not left else waits_for,
+        waits_for="review" if is_behind and not left else waits_for,
         facts=facts,
         items=tuple(items),
         references=references,
@@ -81,7 +85,10 @@ def _unroutable(worker: Worker, ties: Ties) -> str | None:
 def _facts(body: WorkerBody, ties: Ties, situation: Situation) -> Iterator[tuple[str, list[str]]]:
     yield "Runs", [_how_it_runs(body, ties, situation)]
     functions = (*body.entries, *body.helpers)
-    yield "Translated", [", ".join(f"`{one.ref.name}/{one.ref.arity}`" for one in functions)]
+    translated = [_listed(one.ref for one in functions)]
+    for module, refs in groupby(ties.shared, lambda ref: ref.module):
+        translated.append(f"in `{module}`: {_listed(refs)}")
+    yield "Translated", translated
     yield (
         "Ports",
         [
@@ -112,6 +119,10 @@ def _facts(body: WorkerBody, ties: Ties, situation: Situation) -> Iterator[tuple
             for one in gravest_first
         ],
     )
+
+
+def _listed(functions: Iterable[ir.Ref]) -> str:
+    return ", ".join(f"`{ref.name}/{ref.arity}`" for ref in functions)
 
 
 def _how_it_runs(body: WorkerBody, ties: Ties, situation: Situation) -> str:

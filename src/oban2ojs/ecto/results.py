@@ -1,21 +1,14 @@
 """The types that Ecto's own functions give: those of a Repo, and those that make a changeset."""
 
-import re
-
 from oban2ojs import ir
 from oban2ojs.ecto.query_shapes import Shape, shape_of
 from oban2ojs.ir import types as ty
 from oban2ojs.ir.types import ANY, NEVER, Type
 from oban2ojs.passes.inference import lattice, parts
-from oban2ojs.passes.inference.lattice import cases, join, optional, tuple_of, union
-from oban2ojs.passes.inference.library_types import result_of
+from oban2ojs.passes.inference.database_types import CHANGESET, GIVES_A_CHANGESET
+from oban2ojs.passes.inference.lattice import cases, join, optional, result_of, tuple_of, union
 
-CHANGESET = "Ecto.Changeset"
 _ANY_ROWS = optional(ty.List(ANY))
-_GIVES_A_CHANGESET = re.compile(
-    r"cast(_assoc|_embed)?|change|add_error|merge|optimistic_lock|prepare_changes|\w+_constraint"
-    r"|(delete|force|put|update)_change|put_(assoc|embed)|(unsafe_)?validate_\w+"
-)
 
 
 def _record(written: Type) -> Type:
@@ -86,7 +79,7 @@ def of_library(models: parts.Models, called: ir.Ref, args: tuple[Type, ...]) -> 
     match called[:2]:
         case "Ecto.Changeset", "apply_changes":
             return _record(first)
-        case "Ecto.Changeset", name if _GIVES_A_CHANGESET.fullmatch(name):
+        case "Ecto.Changeset", name if GIVES_A_CHANGESET.fullmatch(name):
             data = _record(first)
             is_kept = all(_stays(models, data, *change) for change in _uncast(name, args))
             return ty.Struct(CHANGESET, (("data", data if is_kept else ANY),))

@@ -5,8 +5,7 @@ from oban2ojs.elixir.modules import Module
 from oban2ojs.ir import types as ty
 from oban2ojs.ir.types import ANY, Type
 from oban2ojs.passes.inference import parts
-from oban2ojs.passes.inference.lattice import fits, optional
-from oban2ojs.passes.inference.library_types import result_of
+from oban2ojs.passes.inference.lattice import fits, optional, result_of
 
 _LIST, _MAP = ty.List(ANY), ty.Dict(ANY, ANY)
 _STATUS = optional(ty.INT)

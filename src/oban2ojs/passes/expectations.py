@@ -5,16 +5,18 @@ each port's value against what is found here.
 """
 
 from collections import defaultdict, deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from oban2ojs import ir
 from oban2ojs.ir.facts import Node, returned, walk
+from oban2ojs.ir.modules import functions_of
 from oban2ojs.stdlib import library
 
 # Enough for real code, and they keep a function that walks a tree from giving endless paths.
 _LONGEST_PATH = 6
 _MOST_PATHS = 8
+_DEEPEST_CALL = 24
 _COLLECTIONS = ("Enum", "Kernel", "List", "Stream")
 
 
@@ -35,13 +37,14 @@ class Need(NamedTuple):
 
 
 Path = tuple[Step, ...]
+_Part = tuple[ir.Expr, Path]
 Expectations = dict[ir.Ref, dict[Path, set[Need]]]
 
 _EACH = Step("each")
 
 
 def expectations(program: ir.Program) -> Expectations:
-    functions = {one.ref: one for module in program.modules.values() for one in module.functions}
+    functions = {one.ref: one for one in functions_of(program)}
     return _Trace(functions).to_ports() if program.ports else {}
 
 
@@ -49,7 +52,11 @@ class _Trace:
     def __init__(self, functions: dict[ir.Ref, ir.Function]) -> None:
         self._functions = functions
         # A variable holds the part of each of these values that the path leads to.
-        self._sources: dict[ir.Expr, list[tuple[ir.Expr, Path]]] = defaultdict(list)
+        self._sources: dict[ir.Expr, list[_Part]] = defaultdict(list)
+        self._passed: dict[ir.Expr, list[ir.Expr]] = defaultdict(list)  # by parameter
+        self._ends: dict[_Part, list[_Part]] = {}
+        self._returns: dict[tuple[ir.Ref, Path], list[_Part]] = {}
+        self._depth = 0
         self._pending: deque[tuple[ir.Expr, Path, Need]] = deque()
         self._callbacks: list[tuple[ir.Expr, ir.Expr]] = []  # a function, and its collection
         for function in functions.values():
@@ -68,10 +75,40 @@ class _Trace:
             if path in paths or len(paths) == _MOST_PATHS or len(path) > _LONGEST_PATH:
                 continue
             paths.add(path)
-            if isinstance(value, ir.PortCall):
-                found[value.target][path].add(need)
-            self._pending += ((*origin, need) for origin in self._origins(value, path))
+            if (value, path) not in self._ends:
+                self._ends[value, path] = self._traced([value], path)
+            for end, inner in self._ends[value, path]:
+                if isinstance(end, ir.PortCall):
+                    found[end.target][inner].add(need)
+                else:
+                    self._pending += ((given, inner, need) for given in self._passed[end])
         return found
+
+    def _traced(self, values: Iterable[ir.Expr], start: Path) -> list[_Part]:
+        """Where that part of them comes from, as far back as port calls and parameters."""
+        pending, ends = deque((value, start) for value in values), []
+        seen: dict[ir.Expr, set[Path]] = defaultdict(set)
+        while pending:
+            value, path = pending.popleft()
+            paths = seen[value]
+            if path in paths or len(paths) == _MOST_PATHS or len(path) > _LONGEST_PATH:
+                continue
+            paths.add(path)
+            if isinstance(value, ir.PortCall) or value in self._passed:
+                ends.append((value, path))
+            pending += self._origins(value, path)
+        return ends
+
+    def _through_call(self, call: ir.Call, path: Path) -> Iterator[_Part]:
+        """What a function hands back of its parameters comes from this call and no other."""
+        function, key = self._functions[call.target], (call.target, path)
+        if key not in self._returns and self._depth < _DEEPEST_CALL:
+            self._returns[key] = []  # for its calls of itself
+            self._depth += 1
+            self._returns[key] = self._traced(returned(function.body), path)
+            self._depth -= 1
+        given: dict[ir.Expr, ir.Expr] = dict(zip(function.params, call.args, strict=False))
+        yield from ((given.get(end, end), inner) for end, inner in self._returns.get(key, ()))
 
     def _note(self, node: Node, function: ir.Function) -> None:
         match node:
@@ -90,7 +127,8 @@ class _Trace:
                 self._sources[subject] += [(value, ())] if value else []
                 self._match(pattern, subject, ())
             case ir.Call(target, args):
-                self._give(self._functions[target].params, args)
+                for param, arg in zip(self._functions[target].params, args, strict=False):
+                    self._passed[param].append(arg)
             case ir.TailCall(args):
                 self._give(function.params, args)
             case ir.LibraryCall():
@@ -116,7 +154,8 @@ class _Trace:
             self._sources[param].append((arg, path))
 
     def _closures(self, value: ir.Expr) -> list[ir.Closure]:
-        held = [value, *(source for source, path in self._sources.get(value, ()) if not path)]
+        held = [value, *self._passed.get(value, ())]
+        held += (source for source, path in self._sources.get(value, ()) if not path)
         return [one for one in held if isinstance(one, ir.Closure)]
 
     def _need(self, value: ir.Expr, path: Path, need: Need) -> None:
@@ -155,14 +194,14 @@ class _Trace:
                     if step := _key_step(key):
                         self._match(item, value, (*path, step))
 
-    def _origins(self, value: ir.Expr, path: Path) -> Iterator[tuple[ir.Expr, Path]]:
+    def _origins(self, value: ir.Expr, path: Path) -> Iterator[_Part]:
         """Where the part of `value` that `path` leads to comes from."""
         first, rest = (path[0] if path else None), path[1:]
         match value:
             case ir.Var():
                 yield from ((one, (*inner, *path)) for one, inner in self._sources.get(value, ()))
-            case ir.Call(target):
-                yield from ((one, path) for one in returned(self._functions[target].body))
+            case ir.Call():
+                yield from self._through_call(value, path)
             case ir.Apply(function):
                 yield from self._results(function, path)
             case ir.Narrowed(inner_value) | ir.Checked(inner_value):
@@ -184,7 +223,7 @@ class _Trace:
             case ir.LibraryCall():
                 yield from self._through_library(value, path)
 
-    def _through_library(self, call: ir.LibraryCall, path: Path) -> Iterator[tuple[ir.Expr, Path]]:
+    def _through_library(self, call: ir.LibraryCall, path: Path) -> Iterator[_Part]:
         module, name, _ = call.target
         of_items = module in _COLLECTIONS and path[:1] == (_EACH,)
         match call.args:
@@ -197,7 +236,7 @@ class _Trace:
             case (_, function) if of_items and name in ("map", "flat_map"):
                 yield from self._results(function, path[1:] if name == "map" else path)
 
-    def _results(self, function: ir.Expr, path: Path) -> list[tuple[ir.Expr, Path]]:
+    def _results(self, function: ir.Expr, path: Path) -> list[_Part]:
         return [
             (one, path) for closure in self._closures(function) for one in returned(closure.body)
         ]

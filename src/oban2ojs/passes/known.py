@@ -7,6 +7,8 @@ from oban2ojs import ir
 from oban2ojs.ir.facts import Node, is_predicate, kind_of, walk
 from oban2ojs.stdlib import library
 
+_DATA = (ir.Literal, ir.Atom, ir.ListOf, ir.TupleOf, ir.MapOf)
+
 
 class Known:
     def __init__(
@@ -78,3 +80,14 @@ def is_plain_key(key: ir.Expr) -> bool:
     if isinstance(key, ir.Literal):
         return not isinstance(key.value, bool | float)
     return isinstance(key, ir.Atom) and key.name != "__struct__"
+
+
+def is_statement(constant: ir.Constant) -> bool:
+    """Whether it is a query's compiled SQL, which is made once and cannot raise."""
+    value = constant.value
+    if not isinstance(value, ir.LibraryCall):
+        return False
+    entry = library.entry(value.target)
+    is_plain = not (entry.effect or "context" in entry.traits)
+    is_data = all(isinstance(node, _DATA) for node in walk(value.args))
+    return entry.go_package == "db" and is_plain and is_data

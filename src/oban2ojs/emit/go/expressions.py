@@ -24,6 +24,7 @@ from oban2ojs.emit.go.scope import Scope, settled
 from oban2ojs.ir import facts
 from oban2ojs.ir import types as ty
 from oban2ojs.passes.inference import lattice
+from oban2ojs.passes.known import is_statement
 from oban2ojs.stdlib import library
 
 _LAZY = ("each", "filter", "flat_map", "map", "reject")
@@ -94,6 +95,8 @@ class Expressions(Scope):
         return self._collection(node)
 
     def _attribute(self, node: ir.Constant) -> go.Expr:
+        if is_statement(node):
+            return go.Name(self.symbols.variable_name(node))
         value = constants.value_of(node.value)
         if not value:
             return calls.method_call(self, node, ()).call
@@ -154,6 +157,10 @@ class Expressions(Scope):
         ]
         if _calls_back(node) and (closure := self.symbols.closure_of(node.args[-1])):
             operands[-1] = partial(self._callback, closure)
+        for at, arg in enumerate(node.args if library.entry(node.target).effect == "task" else ()):
+            # A task has a context of its own, and so no part in the job's transaction.
+            if closure := self.symbols.closure_of(arg):
+                operands[at] = partial(calls.taking_context, self, closure)
         arguments = self.ordered(operands)
         if stops.is_resource(node):
             # It may poll for ever without giving an item, and its last function is an `after`.

@@ -11,6 +11,7 @@ from oban2ojs.emit.go.statements import Translator
 from oban2ojs.emit.go.symbols import Symbols, context_job
 from oban2ojs.emit.go.tidy import tidy
 from oban2ojs.emit.go.usage import Member
+from oban2ojs.passes.known import is_statement
 
 _KEEP = "//lint:ignore U1000 The Elixir calls it from a hole, or from code that cannot run."
 _RESERVED = frozenset({*mentions.PACKAGES, "ctx", "w"})
@@ -51,7 +52,10 @@ def render_shared(module: ir.Module, symbols: Symbols, app: App, package: str) -
 
 def _members(module: ir.Module, symbols: Symbols, app: App) -> Iterator[str]:
     yield from _constants(module, symbols)
-    printed = (one for one in symbols.members[module.module] if one not in symbols.readers)
+    statements = list(filter(is_statement, module.constants))
+    yield from (_statement(one, Translator(module.module, symbols, app)) for one in statements)
+    done = {*statements, *(one for one in module.constants if one in symbols.readers)}
+    printed = (one for one in symbols.members[module.module] if one not in done)
     methods = {one: _method(one, Translator(module.module, symbols, app)) for one in printed}
     unused = _unused(methods, symbols)
     for member, (doc, text, _) in methods.items():
@@ -65,6 +69,12 @@ def _constants(body: ir.Module, symbols: Symbols) -> Iterator[str]:
         if value and symbols.readers[constant] and (name := symbols.constant_name(constant)):
             doc = comments.doc(f"{name} is @{constant.name}.", constant.doc)
             yield "\n".join([*doc, layout.expression(f"const {name} = ", value)])
+
+
+def _statement(constant: ir.Constant, scope: Translator) -> str:
+    name = scope.symbols.variable_name(constant)
+    value = layout.expression(f"var {name} = ", scope.value(constant.value))
+    return "\n".join([*comments.doc(constant.doc), value])
 
 
 class _Printed(NamedTuple):

@@ -175,6 +175,9 @@ class Symbols:
         """At the package's level. None for one that the only method to read it declares."""
         if len(self.readers[constant]) == 1:
             return None
+        return self.variable_name(constant)
+
+    def variable_name(self, constant: ir.Constant) -> str:
         worker, name = self._key(self.methods[constant])
         if not worker:
             return name

@@ -6,9 +6,10 @@ from oban2ojs.emit.python import syntax as py
 from oban2ojs.emit.python.annotations import annotation, parameter, result_hint
 from oban2ojs.emit.python.args_class import args_classes
 from oban2ojs.emit.python.closures import parameter_names
-from oban2ojs.emit.python.expressions import fitted
+from oban2ojs.emit.python.expressions import expression, fitted
 from oban2ojs.emit.python.held_strings import HeldStrings
 from oban2ojs.emit.python.namespace import Namespace, Project, function_name, legal
+from oban2ojs.emit.python.references import callee
 from oban2ojs.emit.python.scope import Scope
 from oban2ojs.emit.python.shapes import type_of
 from oban2ojs.emit.python.statements import function_body
@@ -18,7 +19,7 @@ from oban2ojs.ir.facts import Node, is_pure, kind_of, walk
 from oban2ojs.passes.fallbacks import with_fallbacks_folded
 from oban2ojs.passes.guards import with_safe_guards
 from oban2ojs.passes.in_place import with_lists_in_place
-from oban2ojs.passes.known import Known
+from oban2ojs.passes.known import Known, is_statement
 from oban2ojs.passes.ok_as_nil import with_ok_restored
 from oban2ojs.stdlib import library
 
@@ -68,6 +69,9 @@ def _struct_type(file: Namespace, module: str, fields: tuple[str, ...]) -> py.As
 def _constant(file: Namespace, constant: ir.Constant) -> py.Statement:
     """One that could raise is a function, so that it stops the jobs that read it and no others."""
     scope = Scope(file, (), [constant.value])
+    if isinstance(constant.value, ir.LibraryCall) and is_statement(constant):
+        target = file.constants[constant] = py.Name(file.define(constant.name.upper()))
+        return py.Assign(target, _statement(scope, constant.value))
     hint = scope.hint(type_of(constant)) or hints.ANY
     value = fitted(scope, with_ok_restored(constant.value, file.project.signatures), hint)
     if scope.before or not all(_is_safe_at_import(file, node) for node in scope.known.nodes):
@@ -84,6 +88,16 @@ def _constant(file: Namespace, constant: ir.Constant) -> py.Statement:
         isinstance(value, py.Call) and hints.is_open(scope.sight.hint(constant.value))
     )
     return py.Assign(target, value, None if is_plain else annotation(file, hint))
+
+
+def _statement(scope: Scope, value: ir.LibraryCall) -> py.Expr:
+    def argument(one: ir.Expr) -> py.Expr:
+        text = one.value if isinstance(one, ir.Literal) else None
+        if isinstance(text, str) and "\n" in text:
+            return py.Literal(literals.lines(text))
+        return expression(scope, one)
+
+    return call(callee(scope, value), *map(argument, value.args))
 
 
 def _is_safe_at_import(file: Namespace, node: Node) -> bool:

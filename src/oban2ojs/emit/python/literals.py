@@ -33,6 +33,14 @@ def string(text: str) -> str:
     return f'"{escape(text)}"'
 
 
+def lines(text: str) -> str:
+    """A literal that has the text's own line breaks, and as few escapes as it can."""
+    rows = ("".join(map(_escape_character, row)) for row in text.split("\n"))
+    # An editor may strip a space from the end of a line.
+    inside = re.sub(r'"(?="|\Z)', r'\\"', "\n".join(rows)).replace(" \n", "\\x20\n")
+    return f'"""\\\n{inside}"""'
+
+
 def constant(value: object) -> str:
     """A literal for None, booleans, numbers, strings, and lists, tuples and mappings of them."""
     match value:

@@ -192,6 +192,10 @@ def tuple_of(items: Iterable[Type]) -> Type:
     return NEVER if NEVER in made else ty.Tuple(made)
 
 
+def result_of(value: Type) -> Type:
+    return join(tuple_of((ty.OK, value)), ty.tagged("error", ANY))
+
+
 def mapped(type: Type, change: Callable[[Type], Type]) -> Type:
     """The type with each type directly inside it put through `change`."""
     match type:

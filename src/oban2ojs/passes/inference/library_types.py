@@ -5,16 +5,19 @@ from collections.abc import Callable
 from oban2ojs import ir
 from oban2ojs.ir import types as ty
 from oban2ojs.ir.types import ANY, NEVER, Type
-from oban2ojs.passes.inference import lattice, parts
+from oban2ojs.passes.inference import database_types, lattice, parts
 from oban2ojs.passes.inference.collection_types import Arguments, of_enum, of_list, of_map
-from oban2ojs.passes.inference.lattice import cases, fits, join, optional, tuple_of, union
+from oban2ojs.passes.inference.lattice import (
+    cases,
+    fits,
+    join,
+    optional,
+    result_of,
+    tuple_of,
+    union,
+)
 from oban2ojs.passes.inference.operator_types import arithmetic, constant_integer, integer, is_text
 from oban2ojs.stdlib import library
-
-
-def result_of(value: Type) -> Type:
-    return join(tuple_of((ty.OK, value)), ty.tagged("error", ANY))
-
 
 _ERROR = ty.Named("error")
 _DONE = join(ty.OK, ty.tagged("error", ANY))
@@ -172,6 +175,8 @@ def _kernel(target: ir.Ref, args: Arguments) -> Type | None:
 
 _RULES: dict[str, Callable[[ir.Ref, Arguments], Type | None]] = {
     "Kernel": _kernel,
+    "Ecto.Changeset": database_types.of_changeset,
+    "Ecto.Repo": database_types.of_repo,
     "Enum": of_enum,
     "Stream": of_enum,
     "MapSet": of_enum,

@@ -5,6 +5,7 @@ from functools import lru_cache
 from oban2ojs.ir import types as ty
 from oban2ojs.ir.types import ANY, NEVER, Type
 from oban2ojs.passes.inference import parts
+from oban2ojs.passes.inference.database_types import CHANGESET
 from oban2ojs.passes.inference.lattice import cases, certain, join, mapped, union
 from oban2ojs.passes.inference.lattice import parts as parts_of
 
@@ -55,7 +56,7 @@ def _checkable(type: Type) -> Type:
     match type:
         case ty.Function() | ty.Job():
             return ANY
-        case ty.Opaque(name) if name in parts.COLLECTIONS:
+        case ty.Opaque(name) if name in (*parts.COLLECTIONS, CHANGESET):
             return ANY
         case ty.Opaque():
             return type

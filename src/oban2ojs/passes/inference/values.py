@@ -172,6 +172,8 @@ class Values(ABC):
             type: Type = NEVER
         elif isinstance(node, ir.Apply):
             type = apply(0, *(one.type for one in values[1:]))
+        elif node.type is not ANY:
+            type = node.type  # A compiled query knows what it selects.
         else:
             given = Arguments(values, apply, self.world.model)
             type = lattice.bounded(library_types.result(node.target, given))

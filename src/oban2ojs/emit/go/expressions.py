@@ -92,6 +92,8 @@ class Expressions(Scope):
                 return self._job(node)
             case ir.OrElse() | ir.Shortened() | ir.Call() | ir.PortCall() | ir.Closure():
                 raise AssertionError("taken above, or made by passes that do not run for Go")
+            case ir.Planned():
+                raise AssertionError("a query is compiled as it is lowered")
         return self._collection(node)
 
     def _attribute(self, node: ir.Constant) -> go.Expr:

@@ -20,6 +20,7 @@ from oban2ojs.pipeline import (
     Output,
     Target,
     Written,
+    analyse,
     generate,
     places,
     port_places,
@@ -80,6 +81,7 @@ def prepare(
     with writing.locked(root):
         folder = Folder(root)
         package = _package(analysis, target, package, folder)
+        analysis = analysis if target == "elixir" else _with_written_ports(analysis, folder)
         analysis, waits_for = _newly_unread(analysis, target, folder)
         if not (force or waits_for):
             _refuse_other_input(analysis, target, folder)
@@ -113,12 +115,22 @@ def prepare(
 def written_in(root: Path) -> frozenset[str]:
     """The ports that the project in this folder holds on to. Give them to `analyse`."""
     with writing.locked(root):
-        folder = Folder(root)
-        record = folder.manifest
-        if record is None or record.target == "elixir":
-            return frozenset()
-        where = partial(port_places, target=record.target, package=record.package)
-        return written_ports(folder, where)
+        return _written(Folder(root))
+
+
+def _written(folder: Folder) -> frozenset[str]:
+    record = folder.manifest
+    if record is None or record.target == "elixir":
+        return frozenset()
+    return written_ports(folder, partial(port_places, target=record.target, package=record.package))
+
+
+def _with_written_ports(analysis: Analysis, folder: Folder) -> Analysis:
+    """A written port wins even if `analyse` was not told of it. That takes a second reading."""
+    written = _written(folder)
+    if written == analysis.written:
+        return analysis
+    return analyse(analysis.path, analysis.survey.env, written=lambda _: written)
 
 
 def projects_near(path: Path, app: Application) -> Iterator[Path]:
@@ -150,6 +162,7 @@ def progress(analysis: Analysis, root: Path) -> Progress | None:
     record = folder.manifest
     if record is None or record.target == "elixir":
         return None
+    analysis = _with_written_ports(analysis, folder)
     survey = replace(analysis.survey, program=settle_port_names(analysis.survey.program, folder)[0])
     return read_progress(folder, survey, places(survey, record.target, record.package))
 

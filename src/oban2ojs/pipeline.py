@@ -33,6 +33,7 @@ class Analysis:
     config: Config
     survey: Survey
     findings: tuple[Finding, ...]
+    written: frozenset[str] = frozenset()  # the ports that were to stay ports
 
     @property
     def root(self) -> Path:
@@ -60,11 +61,12 @@ def analyse(
     app = read_application(sources, index, config)
     if not (app.workers or app.inserts or app.cron or app.instances or app.unread_files):
         raise Refusal(f"found no Oban worker, insert or configuration in {path}")
+    held = written(app) if written else frozenset()
     program = translate(index, app)
     # Translating opens more files: those with the structs, imports and ports that handlers use.
     app = _with_failures(app, index)
     survey = Survey(sources, app, program, build_plan(app, config), env)
-    return Analysis(path, config, survey, check(survey, config))
+    return Analysis(path, config, survey, check(survey, config), held)
 
 
 def with_files_checked(analysis: Analysis, paths: Iterable[str]) -> Analysis:

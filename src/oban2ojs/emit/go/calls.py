@@ -201,6 +201,13 @@ def _port_argument(
     return taking_context(scope, closure) if closure else scope.typed(node)
 
 
+def library_argument(scope: Scope, call: ir.LibraryCall, node: ir.Expr) -> go.Expr:
+    """A task or a transaction calls its closures with a context of its own."""
+    entry, closure = library.entry(call.target), scope.symbols.closure_of(node)
+    has_own = entry.effect in ("task", "transaction") or call.target.module == "Ecto.Multi"
+    return taking_context(scope, closure) if closure and has_own else scope.value(node)
+
+
 def taking_context(scope: Scope, closure: ir.Closure) -> go.Expr:
     """For callers that know nothing of its type."""
     result = closure.type.result if isinstance(closure.type, ty.Function) else ty.ANY
@@ -304,6 +311,8 @@ def _library_call(
     shape = shapes.plain(node.type, held, raises=True)
     if found.is_result:
         shape = Shape(held, True, frozenset({"error"}), found.raises, type=type)
-    arguments = context + scope.each(node.args)
+    arguments = context + scope.ordered(
+        partial(library_argument, scope, node, arg) for arg in node.args
+    )
     gives = holding.name_for(held) or "value"
     return Invocation(go.Call(go.Name(name), arguments, shape.results, gives=gives), shape)

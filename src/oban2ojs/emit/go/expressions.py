@@ -154,15 +154,11 @@ class Expressions(Scope):
         operands = [
             partial(self._function_value, closure)
             if only_calls and (closure := self.symbols.closure_of(arg))
-            else partial(self.value, arg)
+            else partial(calls.library_argument, self, node, arg)
             for arg in node.args
         ]
         if _calls_back(node) and (closure := self.symbols.closure_of(node.args[-1])):
             operands[-1] = partial(self._callback, closure)
-        for at, arg in enumerate(node.args if library.entry(node.target).effect == "task" else ()):
-            # A task has a context of its own, and so no part in the job's transaction.
-            if closure := self.symbols.closure_of(arg):
-                operands[at] = partial(calls.taking_context, self, closure)
         arguments = self.ordered(operands)
         if stops.is_resource(node):
             # It may poll for ever without giving an item, and its last function is an `after`.

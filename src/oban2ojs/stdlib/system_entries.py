@@ -34,6 +34,7 @@ SYSTEM = {
         "fetch_env!/1": "string environment",
         "fetch_env/1": "environment",
         "get_env/1,2": "environment",
+        "schedulers_online/0": "int environment",
         "tmp_dir!/0": "files",
         "tmp_dir/0": "files py=tmp_dir_or_raise go=SystemTmpDirOrRaise",
         "unique_integer/0,1": "int random",

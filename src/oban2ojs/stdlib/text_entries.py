@@ -9,6 +9,7 @@ TEXT = {
         "downcase/1,2": "text, atom:default|ascii -> string",
         "duplicate/2": "binary",
         "ends_with?/2": "bool",
+        "equivalent?/2": "text, text -> bool",
         "first/1": "text -> any",
         "graphemes/1": "text -> list",
         "last/1": "text -> any",
@@ -122,6 +123,7 @@ TEXT = {
         "decode/1": "binary",
         "decode_query/1": "",
         "decode_www_form/1": "binary",
+        "default_port/1": "",
         "encode/1": "string",
         "encode_query/1,2": "string",
         "encode_www_form/1": "string",
@@ -148,7 +150,18 @@ TEXT = {
         "iodata_to_binary/1": "binary",
     },
     (":binary", "ex.erlang", "Binary"): {
+        "bin_to_list/1": "list py=binary_to_list go=ErlangBinaryToList",
         "copy/1,2": "binary py=binary_copy",
+    },
+    (":binary", "ex.byte_slices", "Binary"): {
+        "decode_unsigned/1": "",
+        "encode_unsigned/1": "binary",
+    },
+    (":erlang", "ex.crypto", "Erlang"): {
+        "md5/1": "binary",
+    },
+    ("Version", "ex.version", "Version"): {
+        "compare/2": "",
     },
     (":erlang", "ex.erlang", "Erlang"): {
         "binary_to_atom/1,2": "",

@@ -125,6 +125,9 @@ TIME = {
     ("Process", "ex.timer", "Timer"): {
         "sleep/1": "clock context",
     },
+    (":os", "ex.timer", "System"): {
+        "system_time/0,1": "clock",
+    },
     ("System", "ex.timer", "System"): {
         "convert_time_unit/3": "",
         "monotonic_time/0,1": "clock",

@@ -45,3 +45,15 @@ def replace_invalid(value: Term, replacement: Term = "\ufffd") -> Term:
             rest = rest[problem.end :]
         else:
             return binary(raw(replacement).join([*parts, rest]))
+
+
+def encode_unsigned(value: Term) -> Term:
+    if not (is_integer(value) and value >= 0):
+        raise argument_error()
+    return binary(value.to_bytes(max((value.bit_length() + 7) // 8, 1)))
+
+
+def decode_unsigned(data: Term) -> Term:
+    if not is_binary(data):
+        raise argument_error()
+    return int.from_bytes(raw(data))

@@ -33,3 +33,7 @@ def strong_rand_bytes(count: Term) -> Term:
     if not (is_integer(count) and count >= 0):
         raise argument_error()
     return binary(secrets.token_bytes(count))
+
+
+def md5(data: Term) -> Term:
+    return hash(Atom.md5, data)

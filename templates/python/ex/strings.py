@@ -270,3 +270,7 @@ def to_charlist(value: Term) -> list[Term]:
 
 def any_to_charlist(value: Term) -> list[Term]:
     return value if isinstance(value, list) else to_charlist(text(value))
+
+
+def equivalent(left: Term, right: Term) -> bool:
+    return normalize(left, Atom.nfd) == normalize(right, Atom.nfd)

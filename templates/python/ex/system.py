@@ -34,3 +34,7 @@ def tmp_dir_or_raise() -> Term:
 def unique_integer(_modifiers: Term = None) -> int:
     """Positive and increasing, which satisfies every modifier."""
     return next(_unique)
+
+
+def schedulers_online() -> int:
+    return os.cpu_count() or 1

@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import os
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -16,6 +15,7 @@ from .errors import Exited, Interrupted, argument_error, require
 from .gate import CURRENT, Run, current_run, stop_if_done
 from .guards import is_function, is_integer, need_options, truthy
 from .inspection import inspect
+from .system import schedulers_online
 from .values import MISSING, Atom, Ok, Term, module, new_struct, pair, struct_name
 
 _TIMEOUT = 5000
@@ -164,7 +164,10 @@ def async_stream(items: Term, function: Term, options: Term = MISSING) -> Term:
 
 
 def _stream(items: Term, function: Term, options: dict[str, Term]) -> Iterator[Term]:
-    most, timeout = options.get("max_concurrency", os.cpu_count()), options.get("timeout", _TIMEOUT)
+    most, timeout = (
+        options.get("max_concurrency", schedulers_online()),
+        options.get("timeout", _TIMEOUT),
+    )
     if not (is_integer(most) and most > 0):
         raise argument_error(":max_concurrency must be an integer greater than zero")
     seconds, inbox, inputs = _seconds(timeout), _Inbox(), enumerate(iterate(items))

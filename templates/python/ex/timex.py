@@ -7,7 +7,7 @@ from typing import Concatenate, ParamSpec
 from . import clock, dates, datetimes
 from . import strftime as calendar
 from .errors import NotPorted, argument_error, protocol_error
-from .guards import is_integer, need_options
+from .guards import is_integer, is_keyword, need_options
 from .inspection import inspect
 from .iso import DAY, SECOND, new_date, new_time, position
 from .order import same
@@ -102,6 +102,8 @@ def _shifted_date(value: Term, amounts: dict[str, Term]) -> Term:
 
 @_of_moment
 def shift(value: Term, units: Term) -> Term:
+    if not is_keyword(units):
+        raise NotPorted(f"Timex.shift by {inspect(units)}")
     amounts, kind = need_options(units, *_DATE_UNITS, *_CLOCK_UNITS), value.module_name
     if not all(map(is_integer, amounts.values())):
         raise NotPorted(f"Timex.shift by {inspect(units)}")
@@ -164,14 +166,20 @@ def end_of_month(value: Term) -> Term:
     return _at_edge(value, dates.end_of_month(value), is_end=True)
 
 
-@_of_moment
+def _in_year(value: Term, month: int, day: int) -> Term:
+    if is_integer(value) and value >= 0:
+        return new_date(value, month, day)
+    if not _is_moment(value):
+        return _INVALID
+    return _at_edge(value, new_date(value[Atom.year], month, day), is_end=month == 12)
+
+
 def beginning_of_year(value: Term) -> Term:
-    return _at_edge(value, new_date(value[Atom.year], 1, 1), is_end=False)
+    return _in_year(value, 1, 1)
 
 
-@_of_moment
 def end_of_year(value: Term) -> Term:
-    return _at_edge(value, new_date(value[Atom.year], 12, 31), is_end=True)
+    return _in_year(value, 12, 31)
 
 
 def _months_between(left: int, right: int) -> int:

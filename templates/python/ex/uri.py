@@ -165,3 +165,8 @@ def decode_query(query: Term) -> Term:
     fields = _bytes(query).split(b"&")
     pairs = (field.partition(b"=") for field in (fields if fields[-1] else fields[:-1]))
     return {decode_www_form(name): decode_www_form(value) for name, _, value in pairs}
+
+
+def default_port(scheme: Term) -> Term:
+    require(is_binary(scheme))
+    return DEFAULT_PORTS.get(scheme)

@@ -43,3 +43,6 @@ func CryptoStrongRandBytes(count any) string {
 	rand.Read(data)
 	return string(data)
 }
+
+// ErlangMd5 is :erlang.md5/1.
+func ErlangMd5(data any) string { return digest(md5.New(), data) }

@@ -31,3 +31,8 @@ func UnicodeCharactersToNfcBinary(data any) any {
 func UnicodeCharactersToNfdBinary(data any) any {
 	return StringNormalize(UnicodeCharactersToBinary(data), Atom("nfd"))
 }
+
+// StringEquivalent is String.equivalent?/2.
+func StringEquivalent(left, right any) bool {
+	return StringNormalize(left, Atom("nfd")) == StringNormalize(right, Atom("nfd"))
+}

@@ -3,6 +3,7 @@ package ex
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"sync/atomic"
 )
 
@@ -34,3 +35,6 @@ var lastUniqueInteger atomic.Int64
 
 // SystemUniqueInteger is System.unique_integer/0,1. It is positive and increasing, which satisfies every modifier.
 func SystemUniqueInteger(...any) int { return int(lastUniqueInteger.Add(1)) }
+
+// SystemSchedulersOnline is System.schedulers_online/0.
+func SystemSchedulersOnline() int { return runtime.NumCPU() }

@@ -95,6 +95,9 @@ func shiftedDate(moment Map, amounts map[Atom]int) Map {
 func TimexShift(value, units any) any {
 	const longest = 10_000 * 366 * microsPerDay
 	return ofTimexMoment(value, func(moment Map, kind string) any {
+		if !IsKeyword(units) {
+			panic(NotPorted("Timex.shift by " + Inspect(units)))
+		}
 		byDate, span := map[Atom]int{}, 0
 		for unit, given := range needOptions(units, slices.Concat(timexDateUnits, timexClockUnits)...) {
 			amount, ok := given.(int)
@@ -176,15 +179,18 @@ func TimexBeginningOfMonth(value any) any { return atEdge(value, false, DateBegi
 // TimexEndOfMonth is Timex.end_of_month/1.
 func TimexEndOfMonth(value any) any { return atEdge(value, true, DateEndOfMonth) }
 
-// TimexBeginningOfYear is Timex.beginning_of_year/1.
-func TimexBeginningOfYear(value any) any {
-	return atEdge(value, false, func(moment any) any { return newDate(moment.(Map).intAt("year"), 1, 1) })
+func inYear(value any, month, day int) any {
+	if year, ok := value.(int); ok && year >= 0 {
+		return newDate(year, month, day)
+	}
+	return atEdge(value, month == 12, func(moment any) any { return newDate(moment.(Map).intAt("year"), month, day) })
 }
 
+// TimexBeginningOfYear is Timex.beginning_of_year/1.
+func TimexBeginningOfYear(value any) any { return inYear(value, 1, 1) }
+
 // TimexEndOfYear is Timex.end_of_year/1.
-func TimexEndOfYear(value any) any {
-	return atEdge(value, true, func(moment any) any { return newDate(moment.(Map).intAt("year"), 12, 31) })
-}
+func TimexEndOfYear(value any) any { return inYear(value, 12, 31) }
 
 func monthsBetween(left, right int) int {
 	year, month, day := dateFields(atPosition(left, "Date", 0))

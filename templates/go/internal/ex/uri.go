@@ -199,3 +199,6 @@ func URIAppendPath(uri, path any) any {
 	}
 	return uri.(Map).with("path", strings.TrimSuffix(before, "/")+added)
 }
+
+// URIDefaultPort is URI.default_port/1.
+func URIDefaultPort(scheme any) any { return defaultPorts[need[string](scheme)] }

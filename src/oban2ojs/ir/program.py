@@ -15,6 +15,7 @@ from oban2ojs.ir.homes import Offers, Runs, Ties
 from oban2ojs.ir.models import Model, Pins, Signature, Use
 from oban2ojs.ir.node import node
 from oban2ojs.ir.statements import Block
+from oban2ojs.ir.tables import Table
 from oban2ojs.model.findings import Note
 from oban2ojs.model.source import Json, Span
 
@@ -176,6 +177,8 @@ class Program:
     ties: Callable[[], dict[str, Ties]] = dict
     offers: Callable[[], Offers] = Offers
     infer: Callable[[Program, Pins], Program] = lambda program, _: program
+    tables: dict[str, Table] = field(default_factory=dict)  # those that its own Ecto calls need
+    repo_timeout_ms: int | None = None  # the Repo's `timeout`, if it is set; 0 for none
     models: dict[str, Model] = field(default_factory=dict)  # every Struct that a type names
 
     def typed(self, pins: Pins) -> Program:

@@ -1,7 +1,7 @@
 """Lists what the running application must answer, so that every job runs before its ports exist."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from oban2ojs import ir
 from oban2ojs.elixir.index import Index
@@ -12,6 +12,7 @@ from oban2ojs.link.graph import CallGraph
 from oban2ojs.link.origins import Origins
 from oban2ojs.link.query_copies import QueryCopy
 from oban2ojs.link.reach import on_run
+from oban2ojs.lower.fitness import UNBOUNDED
 from oban2ojs.lower.query_parts import Query
 from oban2ojs.model import terms as t
 from oban2ojs.model.oban import Application
@@ -19,22 +20,21 @@ from oban2ojs.model.source import Json
 
 _Offer = ir.Exported | ir.OneOf | ir.CopiedQuery | ir.NotCallable
 
-# With its own arguments, a caller could have one of these run or read anything.
-_UNBOUNDED = (
-    "Application.", "Code.", "EEx.", "System.cmd/", "System.shell/", ":code.", ":erlang.apply/",
-    ":os.cmd/",
-)  # fmt: skip
 _MAKE_ATOMS = ("concat", "safe_concat", "to_atom", "to_existing_atom")
 _COMPUTED = ("call_function", "call_struct", "call_struct!")
 
 
 def offers(
-    index: Index, app: Application, program: ir.Program, queries: Mapping[ir.Ref, Query]
+    index: Index, app: Application, programs: Sequence[ir.Program], queries: Mapping[ir.Ref, Query]
 ) -> ir.Offers:
-    dynamic = {ref for ref, port in program.ports.items() if port.kind is ir.PortKind.DYNAMIC}
+    """All that any of these translations of the application needs."""
+    every_port = dict(
+        sorted({ref: port for one in programs for ref, port in one.ports.items()}.items())
+    )
+    dynamic = {ref for ref, port in every_port.items() if port.kind is ir.PortKind.DYNAMIC}
     nodes: list[Node] = []
     receivers: dict[ir.Ref, set[Node]] = defaultdict(set)
-    for _, functions in on_run(program):
+    for _, functions in (found for one in programs for found in on_run(one)):
         origins = Origins(functions)
         nodes += origins.nodes
         for node in origins.nodes:
@@ -53,15 +53,16 @@ def offers(
         if name in _COMPUTED:
             return ir.NotCallable("names its function or its struct at run time")
         at = t.Place(port.span.file, port.span.start, port.span.end, port.span.line)
-        named, reads_rows = graph.modules_named(receivers[port.ref], program.ports, at)
+        named, reads_rows = graph.modules_named(receivers[port.ref], every_port, at)
         is_open = reads_rows or any(map(_makes_atom, receivers[port.ref]))
         modules = variable_modules.allowed(index, app, port, named, is_open)
         if not (modules and receivers[port.ref]):
             return ir.NotCallable("calls a module that the source does not name")
         return ir.OneOf(modules, name.removeprefix("call_"))
 
-    ports = {ref: offer(port) for ref, port in program.ports.items()}
-    calling = [one for one in program.workers.values() if one.runs is not ir.Runs.ALONE]
+    ports = {ref: offer(port) for ref, port in every_port.items()}
+    workers = (worker for one in programs for worker in one.workers.values())
+    calling = {one.module: one for one in workers if one.runs is not ir.Runs.ALONE}.values()
     called = {node.target for node in nodes if isinstance(node, ir.LibraryCall)}
     made = {node.worker or "Oban.Job" for node in nodes if isinstance(node, ir.NewJob)}
     return ir.Offers(
@@ -70,7 +71,7 @@ def offers(
         tuple(ref for worker in calling for ref in worker.whole),
         tuple(sorted(ref for ref in called if ref.module == "Oban")),
         {name: index.exports(name, "new", 2) for name in sorted(made)},
-        tuple(_open_settings(program.settings)),
+        tuple(dict.fromkeys(key for one in programs for key in _open_settings(one.settings))),
     )
 
 
@@ -91,7 +92,7 @@ def _function(index: Index, port: ir.Port) -> _Offer:
     function = module.function(called.name, called.arity) if module else None
     if function and function.is_private:
         return ir.NotCallable("is private")
-    if str(called).startswith(_UNBOUNDED):
+    if str(called).startswith(UNBOUNDED):
         return ir.NotCallable("would let its caller run or read anything")
     return ir.Exported(called, is_guess=port.is_imported and function is None)
 

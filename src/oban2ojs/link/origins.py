@@ -1,7 +1,7 @@
 """Where a value in a worker's code may come from. Order and conditions are ignored."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 
 from oban2ojs import ir
 from oban2ojs.ir.facts import Node, children, returned, walk
@@ -19,12 +19,14 @@ class Origins:
                 for variable, value in self._bindings(node, function):
                     self._given[variable].append(value)
 
-    def of(self, values: Iterable[Node], stop_at: tuple[type, ...] = ()) -> set[Node]:
-        """The values and every node that goes into them, less what goes into `stop_at`."""
+    def of(
+        self, values: Iterable[Node], stop_at: tuple[type, ...] = (), known: Container[Node] = ()
+    ) -> set[Node]:
+        """The values and every node that goes into them, but not into `stop_at` or `known`."""
         found: set[Node] = set()
         pending = list(values)
         while pending:
-            if (node := pending.pop()) not in found:
+            if (node := pending.pop()) not in found and node not in known:
                 found.add(node)
                 pending += () if isinstance(node, stop_at) else self._parts(node)
         return found
@@ -32,6 +34,7 @@ class Origins:
     def run_by(self, closures: Iterable[ir.Closure]) -> set[ir.Ref]:
         """The ports that calling these closures can call."""
         found: set[Node] = set()
+        traced: set[Node] = set()
         pending: list[Node] = list(closures)
         while pending:
             if (node := pending.pop()) in found:
@@ -41,7 +44,9 @@ class Origins:
             if isinstance(node, ir.Call):
                 pending += self._functions[node.target].body
             elif isinstance(node, ir.Var):
-                pending += self.closures_in([node], stop_at=(ir.PortCall, ir.Closure))
+                origins = self.of([node], (ir.PortCall, ir.Closure), traced)
+                traced |= origins
+                pending += (one for one in origins if isinstance(one, ir.Closure))
         return {node.target for node in found if isinstance(node, ir.PortCall)}
 
     def closures_in(

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import replace
 from functools import cache, partial
 
 from oban2ojs import ir
 from oban2ojs.elixir.index import Index
+from oban2ojs.elixir.modules import Function
 from oban2ojs.link import beyond, job_start, roots, ties
 from oban2ojs.link.graph import CallGraph
 from oban2ojs.link.reach import Contents, Reach
-from oban2ojs.lower import library_structs, spelling
+from oban2ojs.lower import database, library_structs, spelling
+from oban2ojs.lower.homes import Homes
 from oban2ojs.lower.query_parts import Query
 from oban2ojs.lower.struct_facts import struct_facts
 from oban2ojs.lower.translation import Translation
@@ -20,31 +22,75 @@ from oban2ojs.lower.units import Unit
 from oban2ojs.model.oban import Application
 
 
-def translate(index: Index, app: Application, plain: Container[str] = ()) -> ir.Program:
-    """Calls into the `plain` modules are translated too, where they would have been ports."""
-    translation = Translation(index, app, plain.__contains__)
-    workers = {translation.outside.unit(one.module): one for one in app.workers}
-    refusals = {unit: roots.prepare(index, unit, worker) for unit, worker in workers.items()}
-    starts = {
-        unit.name: roots.request(translation, unit, worker, refusals[unit])
-        for unit, worker in workers.items()
+def translate(
+    index: Index,
+    app: Application,
+    plain: Container[str] = (),
+    written: frozenset[str] = frozenset(),
+    follows: bool = True,
+) -> ir.Program:
+    """The workers, with as much of what they call as leaves the fewest ports.
+
+    Every function of the `plain` modules is translated, as a worker's are. The `written` ports
+    stay ports. Unless it `follows`, so does all else that is outside the workers.
+    """
+    graph = cache(partial(CallGraph, index, app))
+    at_start = job_start.dependants(index, app)
+    direct = _Assembly(Translation(index, app, plain.__contains__), app, None)
+    unfollowed = direct.program(graph, at_start)
+    has_holes = any(worker.holes for worker in unfollowed.workers.values())
+    if not follows or not (unfollowed.ports or has_holes or written):
+        return _with_offers(unfollowed, [direct])
+
+    # On demand, to keep `lint` quick.
+    from oban2ojs.link import homes, reasons
+
+    producers = direct.producer_sources()
+    most_ports = {name: len(worker.ports) for name, worker in unfollowed.workers.items()}
+
+    def followed(kept: Homes, offered: Container[str] | None) -> tuple[ir.Program, _Assembly]:
+        exploring = Translation(index, app, plain.__contains__, kept)
+        search = homes.Search(exploring, app, roots.start(exploring, app, producers), graph)
+        decision = search.decide(most_ports, at_start, offered)
+        assembly = _Assembly(Translation(index, app, plain.__contains__, kept), app, producers)
+        tables = {name: exploring.outside.tables.table(name) for name in sorted(decision.schemas)}
+        why = partial(reasons.reason, index, decision)
+        return assembly.program(graph, at_start, why, tables), assembly
+
+    program, usual = followed(Homes(), None)
+    labels = _labels(program)
+    if not written <= labels or direct.callers_of_ecto(written) - usual.plain_sources():
+        # The bridge is made without a sight of the project, so no other port may come of this.
+        pinned = direct.callers_of_ecto(written)
+        kept = Homes(written, plain=dict.fromkeys(pinned), pinned=pinned)
+        program, _ = followed(kept, labels | _labels(unfollowed))
+    return _with_offers(program, [direct, usual])
+
+
+def _labels(program: ir.Program) -> set[str]:
+    return {
+        str(ref) for port in program.ports.values() for ref in (port.stands_for, port.ref) if ref
     }
-    translation.finish()
-    return _Assembly(translation, starts).program(app)
+
+
+def _with_offers(program: ir.Program, assemblies: list[_Assembly]) -> ir.Program:
+    """A project whose ports were written earlier may still call what no handler does now."""
+
+    def offered() -> ir.Offers:
+        from oban2ojs.link.offers import offers  # on demand, since only the bridge needs it
+
+        first = assemblies[0]
+        queries = {ref: one for each in assemblies for ref, one in each.outside.queries.items()}
+        programs = [each.assembled for each in assemblies]
+        return offers(first.outside.index, first.app, programs, queries)
+
+    return replace(program, offers=cache(offered))
 
 
 def _structs(index: Index, modules: dict[str, ir.Module]) -> dict[str, ir.Struct]:
     facts = struct_facts(index, modules)
     has_durations = index.words.files_with("Duration") and not index.declares("Duration")
     return facts | {"Duration": library_structs.DURATION} if has_durations else facts
-
-
-def _offers(
-    index: Index, app: Application, program: ir.Program, queries: dict[ir.Ref, Query]
-) -> ir.Offers:
-    from oban2ojs.link.offers import offers  # on demand, since only the bridge needs it
-
-    return offers(index, app, program, queries)
 
 
 def _typed(
@@ -65,9 +111,13 @@ def _typed(
 class _Assembly:
     """Keeps what the roots reach, and sums it up."""
 
-    def __init__(self, translation: Translation, starts: dict[str, roots.Roots]) -> None:
-        self._translation = translation
-        self._starts = starts
+    assembled: ir.Program
+
+    def __init__(
+        self, translation: Translation, app: Application, producers: Container[Function] | None
+    ) -> None:
+        self._translation, self.outside, self.app = translation, translation.outside, app
+        self._starts = starts = roots.start(translation, app, producers)
         self._reach = reach = Reach(translation.functions)
         self._producers = {
             module: [
@@ -85,33 +135,81 @@ class _Assembly:
         self._called = {ref for held in self._kept.values() for ref in held.calls}
         self._recursive = reach.recursive()
         self._callers: dict[ir.Ref, set[str]] = defaultdict(set)
+        self._holders: dict[ir.Ref, list[ir.Ref]] = defaultdict(list)
         for ref, held in self._kept.items():
             for port in held.ports:
+                self._holders[port].append(ref)
                 self._callers[port].update({ref.module} & starts.keys())
 
-    def program(self, app: Application) -> ir.Program:
-        index, outside = self._translation.index, self._translation.outside
-        at_start = job_start.dependants(index, app)
+    def producer_sources(self) -> set[Function]:
+        return {self._translation.sources[ref] for one in self._producers.values() for ref in one}
+
+    def plain_sources(self) -> set[Function]:
+        return set(self.outside.homes.plain) if self.outside.homes else set()
+
+    def callers_of_ecto(self, written: Container[str]) -> set[Function]:
+        """The functions with a written port that would vanish if Ecto's calls were translated."""
+        return {
+            source
+            for ref, port in self.assembled.ports.items()
+            if str(ref) in written or str(port.stands_for) in written
+            if port.kind is not ir.PortKind.LIBRARY and not self._is_plain_call(port)
+            for source in self._sources_calling(ref)
+        }
+
+    def _is_plain_call(self, port: ir.Port) -> bool:
+        if port.kind is not ir.PortKind.APPLICATION or port.is_imported:
+            return False
+        called = port.stands_for or port.ref
+        return not database.serves(self.outside, called)
+
+    def _sources_calling(self, port: ir.Ref) -> list[Function]:
+        return [
+            self._translation.sources[ref]
+            for ref in self._holders[port]
+            if ref in self._translation.sources
+        ]
+
+    def program(
+        self,
+        graph: Callable[[], CallGraph],
+        at_start: Mapping[str, ties.StartState],
+        why: Callable[[ir.Port, list[Function]], str] | None = None,
+        tables: dict[str, ir.Table] | None = None,
+    ) -> ir.Program:
+        index, outside, app = self._translation.index, self.outside, self.app
         modules = {
             name: self._worker(unit, name in at_start)
             if name in self._starts
             else self._plain(unit)
             for name, unit in outside.units.items()
+            if name in self._starts or not self._kept.keys().isdisjoint(unit.refs)
         }
         deciding = self._reach.deciding_ports(
             ref for start in self._starts.values() for ref in (start.perform, *start.callbacks)
         )
         ports = outside.ports.finish(self._callers, deciding)
+        if why:
+            ports = {
+                ref: replace(port, remains=why(port, self._sources_calling(ref)))
+                for ref, port in ports.items()
+            }
         structs = cache(partial(_structs, index, modules))
         notes = tuple(note for unit in outside.units.values() for note in unit.notes)
-        program = ir.Program(modules, ports, outside.settings.content(), notes, structs)
-        graph = cache(partial(CallGraph, index, app))
-        untyped = program
+        program = ir.Program(
+            modules,
+            ports,
+            outside.settings.content(),
+            notes,
+            structs,
+            tables=tables or {},
+            repo_timeout_ms=outside.connections.timeout_ms if why else None,
+        )
+        self.assembled = untyped = program
         program = replace(
             program,
             behind_ports=cache(lambda: beyond.behind_ports(index, graph(), untyped)),
             worker_footprints=cache(partial(beyond.worker_footprints, index, app)),
-            offers=cache(partial(_offers, index, app, program, outside.queries)),
         )
         program = replace(program, ties=cache(partial(ties.ties, program, at_start)))
         return replace(program, infer=partial(_typed, index, app, graph, outside.queries))
@@ -157,10 +255,7 @@ class _Assembly:
         has_holes = any(held.holes for held in reached.values())
         if unit.worker.encrypted or unit.worker.is_grouped or (has_holes and not can_run_whole):
             return ir.Runs.BLOCKED
-        units = (self._translation.outside.units[name] for name in {ref.module for ref in reached})
-        lacks_settings = any(
-            note.code == "setting_needs_value" for one in units for note in one.notes
-        )
+        lacks_settings = not self._translation.lacking_settings.isdisjoint(reached)
         has_ports = any(held.ports for held in reached.values())
         return ir.Runs.WITH_ELIXIR if has_holes or has_ports or lacks_settings else ir.Runs.ALONE
 

@@ -28,7 +28,7 @@ class Contents:
 
 class Reach:
     def __init__(self, functions: Mapping[ir.Ref, ir.Function]) -> None:
-        self.contents = {ref: _contents(function) for ref, function in functions.items()}
+        self.contents = {ref: contents(function) for ref, function in functions.items()}
 
     def reached(self, roots: Iterable[ir.Ref]) -> dict[ir.Ref, Contents]:
         """The roots and all that they call, each caller ahead of what it calls first."""
@@ -80,7 +80,7 @@ def on_run(program: ir.Program) -> Iterator[tuple[str, dict[ir.Ref, ir.Function]
             yield module, found
 
 
-def _contents(function: ir.Function) -> Contents:
+def contents(function: ir.Function) -> Contents:
     found = Contents()
     origins: dict[ir.Var, list[ir.Expr]] = defaultdict(list)
     printed = list(walk(function.body))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Container
 from dataclasses import dataclass
 from functools import partial
 
@@ -16,7 +17,7 @@ from oban2ojs.lower.translation import Translation
 from oban2ojs.lower.units import Unit
 from oban2ojs.lower.unread_macros import unread_macros
 from oban2ojs.model import terms as t
-from oban2ojs.model.oban import Worker
+from oban2ojs.model.oban import Application, Worker
 
 _BATCH_EVENTS = ("attempted", "cancelled", "completed", "discarded", "exhausted", "retryable")
 _BATCH_CALLBACKS = [
@@ -41,7 +42,21 @@ class Roots:
         return [self.perform, *filter(None, [self.timeout]), *self.callbacks]
 
 
-def prepare(index: Index, unit: Unit, worker: Worker) -> str | None:
+def start(
+    translation: Translation, app: Application, producers: Container[Function] | None = None
+) -> dict[str, Roots]:
+    """Lowers every worker and all that it reaches. `producers` are known from an earlier run."""
+    workers = {translation.outside.unit(one.module): one for one in app.workers}
+    refusals = {unit: _prepare(translation.index, unit, worker) for unit, worker in workers.items()}
+    starts = {
+        unit.name: _request(translation, unit, worker, refusals[unit], producers)
+        for unit, worker in workers.items()
+    }
+    translation.finish()
+    return starts
+
+
+def _prepare(index: Index, unit: Unit, worker: Worker) -> str | None:
     """Reads what calls into this worker depend on. Returns why its entry cannot be translated."""
     module = unit.module
     if module is None or worker.callback is None or not module.function(*worker.callback):
@@ -55,7 +70,13 @@ def prepare(index: Index, unit: Unit, worker: Worker) -> str | None:
     return None
 
 
-def request(translation: Translation, unit: Unit, worker: Worker, refusal: str | None) -> Roots:
+def _request(
+    translation: Translation,
+    unit: Unit,
+    worker: Worker,
+    refusal: str | None,
+    producers: Container[Function] | None,
+) -> Roots:
     module = unit.module
     perform = _entry(translation, unit, worker, refusal)
     if module is None:
@@ -67,7 +88,11 @@ def request(translation: Translation, unit: Unit, worker: Worker, refusal: str |
         perform,
         unit.request(timeout, _THE_JOB) if timeout else None,
         [unit.request(f, _THE_JOB) for f in callbacks if f is not None and not f.is_private],
-        [unit.request(function) for function in _may_enqueue(module)],
+        [
+            unit.request(function)
+            for function in _may_enqueue(module)
+            if producers is None or function in producers
+        ],
     )
 
 

@@ -2,7 +2,7 @@
 
 from oban2ojs import ir
 from oban2ojs.elixir import values
-from oban2ojs.lower import closures, loops
+from oban2ojs.lower import closures, loops, reflection
 from oban2ojs.lower.builder import Builder
 from oban2ojs.lower.nodes import module_named
 from oban2ojs.model import terms as t
@@ -36,9 +36,11 @@ def static_module(b: Builder, receiver: t.Term) -> str | None:
         return module
     if isinstance(receiver, t.Attribute):
         return values.module_name(b.index.fold(receiver, b.scope))
-    if isinstance(receiver, t.Var) and isinstance(var := b.variables.get(receiver.name), ir.Var):
-        return module_named(b.frame.origin(var))
-    return None
+    bound = b.variables.get(receiver.name) if isinstance(receiver, t.Var) else None
+    if isinstance(bound, ir.Var | ir.Atom):
+        seen = b.frame.sight.shape(bound) if b.frame.is_native else bound
+        return module_named(b.frame.origin(seen))
+    return reflection.configured_module(b, receiver) if b.frame.is_native else None
 
 
 def arguments(b: Builder, call: t.Call) -> list[ir.Expr]:

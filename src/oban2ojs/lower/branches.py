@@ -5,7 +5,7 @@ from __future__ import annotations
 from oban2ojs import ir
 from oban2ojs.ir.facts import kind_of
 from oban2ojs.ir.rewrite import negation
-from oban2ojs.lower import matching, operators, queries, spelling
+from oban2ojs.lower import matching, operators, queries, reflection, spelling
 from oban2ojs.lower.builder import Builder
 from oban2ojs.lower.destination import Destination, Use
 from oban2ojs.lower.nodes import (
@@ -16,6 +16,7 @@ from oban2ojs.lower.nodes import (
     Untranslatable,
     clauses_of,
     failure,
+    module_atom,
     split_guard,
 )
 from oban2ojs.model import terms as t
@@ -51,7 +52,10 @@ def directive(b: Builder, call: t.Call, to: Destination) -> ir.Expr:
 def assignment(b: Builder, term: t.Binary, to: Destination) -> ir.Expr:
     pattern = term.left
     if isinstance(pattern, t.Var) and pattern.name != "__MODULE__":
-        if to.use is Use.DISCARD and queries.defer(b, pattern.name, term):
+        if b.frame.is_native:
+            if module := reflection.configured_module(b, term.right):
+                return _name(b, pattern.name, module_atom(module))
+        elif to.use is Use.DISCARD and queries.defer(b, pattern.name, term):
             return NIL
         return _name(b, pattern.name, b.value(term.right, spelling.identifier(pattern.name)))
 
@@ -78,6 +82,7 @@ def _name(b: Builder, name: str, value: ir.Expr) -> ir.Expr:
         var.kind = kind_of(value)
         b.emit(ir.Assign(var, value))
         b.frame.assigned[var] = b.frame.origin(value)
+        b.frame.sight.note(var, value)
         value = var
     b.bind({name: value})
     return value
@@ -99,6 +104,10 @@ def conditional(b: Builder, call: t.Call, to: Destination) -> None:
     if len(call.args) != 1 or "do" not in call.blocks:
         raise Untranslatable(f"a malformed {call.name}")
     test = operators.condition(b, call.args[0])
+    if b.frame.sites and isinstance(test, ir.Literal):
+        taken = "do" if bool(test.value) == (call.name == "if") else "else"
+        b.emit(*b.block(call.blocks.get(taken), to))
+        return
     then, otherwise = b.block(call.blocks["do"], to), b.block(call.blocks.get("else"), to)
     operators.branch(b, negation(test) if call.name == "unless" else test, then, otherwise)
 
@@ -108,7 +117,11 @@ def cond(b: Builder, call: t.Call, to: Destination) -> None:
     for clause in clauses_of(call.blocks.get("do"), 1):
         inner = b.nested()
         test = operators.condition(inner, clause.patterns[0])
-        lowered.append((inner, test, inner.block(clause.body, to)))
+        is_decided = bool(b.frame.sites) and isinstance(test, ir.Literal)
+        never = is_decided and isinstance(test, ir.Literal) and not test.value
+        lowered.append((inner, test, () if never else inner.block(clause.body, to)))
+        if is_decided and not never:
+            break
     otherwise = failure("CondClauseError")
     for inner, test, body in reversed(lowered):
         operators.branch(inner, test, body, otherwise)

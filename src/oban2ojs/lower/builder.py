@@ -16,13 +16,16 @@ from oban2ojs.elixir.index import Index
 from oban2ojs.elixir.modules import Function
 from oban2ojs.elixir.scope import Bound, Scope
 from oban2ojs.elixir.walk import children, walk
-from oban2ojs.ir.facts import is_pure, kind_of
-from oban2ojs.lower import spelling
+from oban2ojs.ir.facts import is_pure, kind_of, operands
+from oban2ojs.ir.rewrite import map_children
+from oban2ojs.lower import choices, folding, sight, spelling
 from oban2ojs.lower.checks import Checks
 from oban2ojs.lower.comments import Comments
 from oban2ojs.lower.destination import DISCARD, Destination, Use
+from oban2ojs.lower.homes import Unfit
 from oban2ojs.lower.nodes import NIL, Untranslatable
 from oban2ojs.lower.query_parts import Query
+from oban2ojs.lower.sight import Sight
 from oban2ojs.lower.units import Unit
 from oban2ojs.model import terms as t
 from oban2ojs.model.findings import Note
@@ -31,6 +34,11 @@ from oban2ojs.passes.limits import TOO_DEEP
 
 # Keeps this stage inside its stack. `passes.limits` has the limits of the targets.
 DEEPEST = 56
+# The notes that say where a translation is not exact.
+_INEXACT = {
+    "any_atom_exists": "String.to_existing_atom/1, which asks the running application",
+    "compile_time_value": "an attribute that was set as the application compiled",
+}
 
 
 @dataclass(slots=True)
@@ -44,6 +52,13 @@ class Frame:
     # Lowers any term. It is handed in, so that no form has to import the others.
     dispatch: Callable[[Builder, t.Term, Destination], ir.Expr | None]
     checks: Checks
+    # Ecto's calls, tasks and the process dictionary become the project's own, or raise Unfit.
+    is_native: bool = False
+    is_followed: bool = False  # it is no worker's own, and so may have no hole
+    needs_caller: bool = False  # it would leave less to Elixir if its arguments were in sight
+    sites: tuple[tuple[t.Place, Function], ...] = ()  # the calls that are being written out
+    lacks_settings: bool = False  # it reads one that the project has no value for
+    sight: Sight = field(default_factory=Sight)
     depth: int = 0
     inlined: int = 0  # attributes, guards and defaults written out so far
     assigned: dict[ir.Expr, ir.Expr] = field(default_factory=dict)  # by `variable = value`
@@ -52,6 +67,11 @@ class Frame:
     inside_holes: dict[t.Term, list[ir.Statement]] = field(default_factory=dict)
     # The attributes that guards and patterns read, and the statements that work each one out.
     ahead: dict[Bound | None, tuple[ir.Expr, list[ir.Statement]]] = field(default_factory=dict)
+
+    @property
+    def is_strict(self) -> bool:
+        """Whether the code at hand comes from outside the workers."""
+        return self.is_followed or bool(self.sites)
 
     def opening(self) -> list[ir.Statement]:
         return [statement for _, statements in self.ahead.values() for statement in statements]
@@ -166,6 +186,10 @@ class Builder:
         if to.assignments == 1 and isinstance(last, ir.Assign) and last.var is to.var:
             self.out.pop()
             return last.value
+        if any(map(self.frame.sight.holds_query, to.values)):
+            block, shape = choices.joined(tuple(self.out[start:]), to.var, self.frame.sight.shape)
+            self.out[start:] = block
+            return shape
         while start < len(self.out) and _is_preamble(self.out[start], to.var):
             start += 1
         self.out.insert(start, ir.Declare(to.var))
@@ -204,6 +228,23 @@ class Builder:
             return value
         var = ir.Var(name or spelling.describe(value), kind_of(value), synthetic=True)
         self.emit(ir.Assign(var, value))
+        self.frame.sight.note(var, value)
+        return var
+
+    def sighted(self, value: ir.Expr, name: str | None = None) -> ir.Expr:
+        """The value's shape, with each part that is not in sight evaluated now."""
+        shape = self.frame.sight.shape(value)
+        if sight.is_collection(shape):
+            return map_children(shape, self.sighted)
+        return shape if isinstance(shape, ir.Planned) else self.hold(shape, name)
+
+    def subject(self, shape: ir.Expr) -> ir.Var | ir.JobField | ir.JobStruct:
+        """Something to match on. It is dropped if the shape decides every pattern."""
+        if isinstance(shape, sight.LEAVES):
+            return shape
+        var = ir.Var(spelling.describe(shape), kind_of(shape), synthetic=True)
+        self.emit(ir.Assign(var, shape))
+        self.frame.sight.note(var, shape)
         return var
 
     @contextmanager
@@ -221,12 +262,16 @@ class Builder:
             raise Untranslatable(TOO_DEEP)
 
     def hole(self, what: str, term: t.Term, called: ir.Ref | None = None) -> ir.Hole:
+        if self.frame.is_strict:
+            raise Unfit(what, self.index.span(term))
         return ir.Hole(what, self.index.text(term), self.index.span(term), called=called)
 
     def check(self, value: ir.Expr, term: t.Term) -> None:
         self.frame.checks.check(self.frame.ref, term.at, value)
 
     def note(self, code: str, term: t.Term, message: str) -> None:
+        if self.frame.is_strict and code in _INEXACT:
+            raise Unfit(_INEXACT[code], self.index.span(term))
         note = Note(code, self.index.span(term), message, self.unit.name)
         self.unit.notes[note] = None
 
@@ -236,6 +281,8 @@ class Builder:
         try:
             self._check_depth()
             value = self.frame.dispatch(self, term, to)
+            if value is not None and self.frame.is_native:
+                value = self._in_sight(value, term)
             if value is not None:
                 self.check(value, term)
             return value
@@ -252,6 +299,23 @@ class Builder:
             return hole
         finally:
             self.frame.depth -= 1
+
+    def _in_sight(self, value: ir.Expr, term: t.Term) -> ir.Expr:
+        """Works out what can be of code that is written out, and of all that meets a query."""
+        seen = self.frame.sight
+        if self.frame.sites:
+            value = folding.folded(seen, value)
+        if not seen.has_queries or isinstance(value, ir.Planned | ir.Closure):
+            return value
+        if not any(map(seen.holds_query, operands(value))):
+            return value
+        if sight.is_collection(value):
+            return self.sighted(value)
+        if (answer := folding.folded(seen, value)) is not value:
+            return answer
+        target = getattr(value, "target", None)
+        what = f"a query that is given to {target}" if target else "a query that is used as a value"
+        raise Unfit(what, self.index.span(term))
 
     def _inside(self, term: t.Term) -> list[ir.Statement]:
         """The parts of a term that is a hole, lowered for the sake of what they call."""

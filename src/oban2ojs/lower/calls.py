@@ -9,15 +9,19 @@ from oban2ojs import ir
 from oban2ojs.elixir.modules import Function
 from oban2ojs.ir.facts import is_pure
 from oban2ojs.lower import (
+    database,
     enqueueing,
+    inlining,
     jobs,
     library_calls,
     platform,
+    reflection,
     spelling,
 )
 from oban2ojs.lower.arguments import arguments, static_module
 from oban2ojs.lower.builder import Builder
 from oban2ojs.lower.destination import Destination
+from oban2ojs.lower.homes import Unfit
 from oban2ojs.lower.nodes import Untranslatable
 from oban2ojs.lower.outside import Outside
 from oban2ojs.model import terms as t
@@ -30,6 +34,7 @@ def remote(outside: Outside, b: Builder, call: t.Call, to: Destination) -> ir.Ex
     if not call.parens and not call.args:
         return jobs.field(b, b.value(call.receiver), call.name, call)
     _refuse_macro(call)
+    b.frame.needs_caller = True
     args = arguments(b, replace(call, args=(call.receiver, *call.args), piped=False))
     return outside.ports.dynamic(b.unit.name, call.name, args, call)
 
@@ -46,29 +51,66 @@ def named(
     _refuse_macro(call)
     ref = ir.Ref(module, call.name, len(call.args))
     source = b.index.module(module)
+    if b.frame.is_native and database.serves(outside, ref):
+        return database.lower(outside, b, module, call, to)
     if function := source and source.function(ref.name, ref.arity):
         if function.is_macro:
             raise Untranslatable(f"the macro {ref}")
         if function.kind.startswith("defguard"):
             return _inline_guard(b, function, call)
-        if outside.is_translated(module) and not outside.is_kept(ref):
-            return translated(outside, b, function, arguments(b, call))
+        if not outside.is_kept(ref) and (
+            outside.is_followed(function) or _is_inlined(outside, b, function, call)
+        ):
+            return _followed(outside, b, function, call, to)
     elif injected := enqueueing.injected(outside, b, module, call):
         return injected
-    elif source is None and library_calls.serves(ref):
+    elif source is None and library_calls.serves(b, ref) and not outside.is_kept(ref):
         return library_calls.lower(outside, b, ref, call, to)
     elif source is None and platform.needs_beam(ref):
         raise Untranslatable(f"{ref}, which needs the BEAM", ref)
     args = arguments(b, call)
+    if b.frame.is_native and (step := database.job_step(outside, ref, args)):
+        return step
+    if b.frame.is_strict and (answer := reflection.answer(b, ref, args)):
+        return answer
     return enqueueing.through_repo(b, ref, args) or outside.ports.call(
         b.scope.module, ref, args, call
     )
 
 
+def _is_inlined(outside: Outside, b: Builder, function: Function, call: t.Call) -> bool:
+    site = b.frame.source, (*b.frame.sites, (call.at, function))
+    return b.frame.is_native and outside.homes is not None and site in outside.homes.inlined
+
+
+def _followed(
+    outside: Outside, b: Builder, function: Function, call: t.Call, to: Destination
+) -> ir.Expr | None:
+    args = _with_defaults(b, function, arguments(b, call))
+    if b.frame.is_native and inlining.is_wanted(outside, b, function, args, call.at):
+        try:
+            return inlining.inline(outside, b, function, args, call, to)
+        except Unfit as why:
+            if any(map(b.frame.sight.holds_query, args)):
+                raise
+            b.frame.needs_caller |= why.needs_caller
+            if outside.homes and function in outside.homes.ported:
+                outside.homes.ported[function] = why  # It got further with these arguments.
+    made = _call(outside, b, function, args)
+    constant = outside.homes.constants.get(function) if outside.homes else None
+    if constant and isinstance(made, ir.Call) and all(map(is_pure, args)):
+        b.frame.sight.note(made, constant)
+    return made
+
+
 def translated(
     outside: Outside, b: Builder, function: Function, given: Sequence[ir.Expr]
 ) -> ir.Expr:
-    """A call of a function of a translated module, with its defaults filled in."""
+    """A call of a function that is translated, with its defaults filled in."""
+    return _call(outside, b, function, _with_defaults(b, function, given))
+
+
+def _with_defaults(b: Builder, function: Function, given: Sequence[ir.Expr]) -> list[ir.Expr]:
     args = list(given)
     for position in function.defaulted(len(given)) if len(given) < function.arity else ():
         start = len(b.out)
@@ -77,7 +119,11 @@ def translated(
         if not is_pure(default) and position < len(args):
             args = [arg if is_pure(arg) else b.hold(arg) for arg in args]
         args.insert(position, default)
-    unit = outside.unit(function.module) if outside.is_translated(function.module) else b.unit
+    return args
+
+
+def _call(outside: Outside, b: Builder, function: Function, args: list[ir.Expr]) -> ir.Expr:
+    unit = outside.unit(function.module) if outside.is_followed(function) else b.unit
     if unit is b.unit and (form := unit.on_args) and function is form.perform:
         job = args[0]
         own = ir.JobField(job.job, "args") if isinstance(job, ir.JobStruct) else form.args_of(job)

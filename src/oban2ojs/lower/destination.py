@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import enum
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from oban2ojs import ir
 from oban2ojs.lower.spelling import VALUE
@@ -24,6 +24,7 @@ class Destination:
     tail: bool = False  # a call here is the last thing that the named function does
     fresh: bool = False  # nothing reads `var` yet, so it may hold a value on the way
     assignments: int = 0
+    values: list[ir.Expr] = field(default_factory=list)
 
     def name_or(self, fallback: str) -> str:
         return fallback if self.name == VALUE else self.name
@@ -32,6 +33,7 @@ class Destination:
         if self.var is None:
             self.var = ir.Var(self.name, mutable=True, synthetic=True)
         self.assignments += 1
+        self.values.append(value)
         return ir.Assign(self.var, value)
 
 

@@ -11,7 +11,7 @@ from oban2ojs.lower import calls, comments, matching, spelling
 from oban2ojs.lower.builder import Builder, Frame
 from oban2ojs.lower.destination import TAIL
 from oban2ojs.lower.excerpts import quote
-from oban2ojs.lower.nodes import atom, failure, module_atom
+from oban2ojs.lower.nodes import atom, no_clause
 from oban2ojs.lower.outside import Outside
 from oban2ojs.lower.units import Request
 from oban2ojs.model import terms as t
@@ -97,7 +97,7 @@ def _function(
             _arm(frame, clause, above)
             for clause, above in zip(source.clauses, remarks, strict=True)
         ]
-        matching.dispatch(b, subjects, arms, _no_clause(source))
+        matching.dispatch(b, subjects, arms, no_clause(source))
         body, _ = without_dead_code((*frame.opening(), *b.out), params)
         refusal = limits.exceeded(body)
         inside = list(body)
@@ -121,15 +121,6 @@ def _arm(frame: Frame, clause: FunctionClause, above: list[ir.Comment]) -> match
 
     remarks = comments.Comments(frame.index, clause.at)
     return matching.Arm(Builder(frame, clause.scope, remarks), clause.params, clause.guard, body)
-
-
-def _no_clause(source: Function) -> ir.Block:
-    return failure(
-        "FunctionClauseError",
-        module=module_atom(source.module),
-        function=atom(source.name),
-        arity=ir.Literal(source.arity),
-    )
 
 
 def _span(index: Index, source: Function) -> Span:

@@ -166,8 +166,13 @@ def _apply(outside: Outside, b: Builder, call: t.Call, to: Destination) -> ir.Ex
             return closures.apply(b, function, args, to)
         case (receiver, t.Atom(name), t.List(args, None)) if name:
             return remote(outside, b, t.Call(receiver, name, args, at=call.at), to)
+        case (receiver, t.Var(held), t.List(args, None)) if isinstance(
+            name_atom := b.variables.get(held), ir.Atom
+        ):
+            return remote(outside, b, t.Call(receiver, name_atom.name, args, at=call.at), to)
         case (_, _):
             return library_call("Kernel", "apply", *b.values(call.args))
+    b.frame.needs_caller = True
     return outside.ports.dynamic(b.unit.name, "function", b.values(call.args), call)
 
 
@@ -206,7 +211,7 @@ def _path_macro(b: Builder, call: t.Call, to: Destination) -> ir.Expr:
 
 
 def _super(outside: Outside, b: Builder, call: t.Call, to: Destination) -> ir.Expr:
-    source = b.frame.source
+    source = None if b.frame.sites else b.frame.source
     if source is not None and source.overridden and source.arity == len(call.args):
         return calls.translated(outside, b, source.overridden, b.values(call.args))
     if source is not None and source.name == "new" and len(call.args) == 2:

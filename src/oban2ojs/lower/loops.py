@@ -7,9 +7,10 @@ from dataclasses import replace
 
 from oban2ojs import ir
 from oban2ojs.elixir.walk import keywords, statements, walk
-from oban2ojs.lower import closures, matching, operators, spelling
+from oban2ojs.lower import closures, matching, operators, queries, spelling
 from oban2ojs.lower.builder import Builder
 from oban2ojs.lower.destination import DISCARD, Destination, Use
+from oban2ojs.lower.homes import Unfit
 from oban2ojs.lower.nodes import (
     TRUE,
     Untranslatable,
@@ -44,6 +45,8 @@ def enum_call(b: Builder, call: t.Call, to: Destination) -> ir.Expr | None:
         return None
     clauses = clauses_of(function, len(call.args) - 1)
     source, *initial = b.values(call.args[:-1])
+    if initial and b.frame.is_native and _builds_query(b, function, initial[0]):
+        return _unrolled(b, call, clauses, source, initial[0])
     b.check(library_call("Enum", "to_list", source), call)
     element = spelling.parameter([clause.patterns[0] for clause in clauses], item)
     subjects, each = [element], DISCARD
@@ -65,6 +68,33 @@ def enum_call(b: Builder, call: t.Call, to: Destination) -> ir.Expr | None:
     matching.dispatch(inner, subjects, matching.arms(inner, clauses, each), closures.NO_CLAUSE)
     b.emit(ir.Loop(element, source, tuple(inner.out)))
     return result
+
+
+def _builds_query(b: Builder, function: t.Fn, initial: ir.Expr) -> bool:
+    is_schema = isinstance(b.frame.sight.shape(initial), ir.Atom) and any(
+        queries.is_form(b.index, b.scope, term) for term in walk(function)
+    )
+    return is_schema or b.frame.sight.holds_query(initial)
+
+
+def _unrolled(
+    b: Builder, call: t.Call, clauses: Sequence[t.Clause], source: ir.Expr, query: ir.Expr
+) -> ir.Expr:
+    """A reduction that builds a query, written out for each item of a list that is in sight."""
+    items, frame = b.sighted(source), b.frame
+    if not isinstance(items, ir.ListOf) or frame.source is None:
+        what = "a query that is built in a loop over a list that the source does not show"
+        raise Unfit(what, b.index.span(call), needs_caller=True)
+    outer, frame.sites = frame.sites, (*frame.sites, (call.at, frame.source))
+    try:
+        for item in items.items:
+            subjects = [b.subject(item), b.subject(b.sighted(query))]
+            to, start = Destination(Use.ASSIGN, "query", fresh=True), len(b.out)
+            matching.dispatch(b, subjects, matching.arms(b, clauses, to), closures.NO_CLAUSE)
+            query = b.delivered(to, start)
+    finally:
+        frame.sites = outer
+    return query
 
 
 def run_at_once(b: Builder, stream: t.Term, to: Destination) -> ir.Expr | None:

@@ -6,18 +6,20 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from oban2ojs import ir
-from oban2ojs.ir.facts import is_irrefutable, kind_of, leaves
+from oban2ojs.ir.facts import is_irrefutable, kind_of, leaves, walk
 from oban2ojs.ir.rewrite import negation
-from oban2ojs.lower import jobs, operators, spelling
+from oban2ojs.lower import folding, jobs, operators, sight, spelling
 from oban2ojs.lower.builder import Builder
 from oban2ojs.lower.destination import Destination
+from oban2ojs.lower.homes import Unfit
 from oban2ojs.lower.nodes import TRUE, WILDCARD, Untranslatable
 from oban2ojs.lower.patterns import Patterns
 from oban2ojs.model import terms as t
 
 Subject = ir.Var | ir.JobField
 # What a pattern is matched on: the position of a subject, and a field if that is the job.
-_Column = tuple[int, str | None]
+# A variable stands for a part of a subject whose shape is known.
+_Column = tuple[int, str | None] | ir.Var
 
 
 @dataclass(slots=True)
@@ -56,6 +58,10 @@ def match_value(
     if isinstance(origin := b.frame.origin(value), ir.PortCall):
         shapes = [b.index.text(arm.patterns[0]) for arm in options if _is_shape(arm.patterns[0])]
         b.frame.shapes += [(origin.target, shape) for shape in shapes]
+    if b.frame.sight.holds_query(value) or (b.frame.sites and sight.is_shape(value)):
+        subject = b.subject(b.sighted(value))
+        dispatch(b, [subject], options, otherwise(subject))
+        return subject
     if holder is None and isinstance(value, ir.Var | ir.JobField | ir.JobStruct):
         dispatch(b, [value], options, otherwise(value))
         return value
@@ -95,10 +101,12 @@ def dispatch(
         rows.append(row)
 
     every_row = [*rows, catch_all] if catch_all else rows
-    columns = {
+    keys = dict.fromkeys(key for row in every_row for key in row.patterns)
+    columns: dict[_Column, Subject] = {
         column: _subject(b, subjects[column[0]], column[1])
-        for column in sorted({key for row in every_row for key in row.patterns}, key=str)
+        for column in sorted((key for key in keys if isinstance(key, tuple)), key=str)
     }
+    columns |= {key: key for key in keys if isinstance(key, ir.Var)}
     if catch_all:
         otherwise = (*_captures(columns, catch_all), *catch_all.body)
     tested = {key: columns[key] for key in columns if any(key in row.patterns for row in rows)}
@@ -164,13 +172,15 @@ def _row(subjects: Sequence[Subject | ir.JobStruct], arm: Arm) -> _Row | None:
     """None for a clause that no job can match."""
     b, lowering = arm.builder, Patterns(arm.builder)
     row = _Row({}, None, ())
-    possible = True
+    possible, found = True, folding.Matched()
     for position, (subject, term) in enumerate(zip(subjects, arm.patterns, strict=True)):
         try:
             for field, target, part in jobs.split_pattern(b, lowering, subject, term):
                 pattern = lowering.whole(part, target, settled=arm.settled)
                 possible &= jobs.can_match(b, target, pattern, part)
-                if pattern is not WILDCARD:
+                if (seen := _by_shape(b, target, pattern, found, part)) is not None:
+                    possible &= seen
+                elif pattern is not WILDCARD:
                     row.patterns[position, field] = pattern
         except Untranslatable as refusal:
             b.abandon(arm.patterns)
@@ -178,6 +188,12 @@ def _row(subjects: Sequence[Subject | ir.JobStruct], arm: Arm) -> _Row | None:
             arm.body(b)
             hole.inside.extend(b.out)
             return _Row({}, None, (ir.Raise(hole),))
+    row.patterns |= found.open.items()
+    if found.bound:
+        lowering.bound = {
+            name: sight.substituted(value, found.bound) for name, value in lowering.bound.items()
+        }
+        lowering.conditions = [sight.substituted(one, found.bound) for one in lowering.conditions]
     b.bind(lowering.bound)
     if not possible:
         return None
@@ -191,3 +207,38 @@ def _row(subjects: Sequence[Subject | ir.JobStruct], arm: Arm) -> _Row | None:
     arm.body(b)
     row.body = tuple(b.out)
     return row
+
+
+def _by_shape(
+    b: Builder, subject: ir.Expr, pattern: ir.Pattern, found: folding.Matched, term: t.Term
+) -> bool | None:
+    """Whether it can match, with what is left to test in `found`. None if no shape shows."""
+    seen = b.frame.sight
+    has_query = seen.holds_query(subject)
+    if not (has_query or b.frame.sites):
+        return None
+    # An earlier pattern's variable is gone, so a repeat of it compares with its value.
+    if any(isinstance(one, ir.Equals) and one.value in found.bound for one in walk([pattern])):
+        raise Unfit(
+            "a variable that stands in two patterns of a query's builder", b.index.span(term)
+        )
+    shape = seen.shape(subject)
+    if not sight.is_shape(shape):
+        # A parameter of a function that is written out is another name for its argument.
+        if isinstance(pattern, ir.Capture) and pattern.pattern is None and not _may_change(subject):
+            found.bound[pattern.var] = subject
+            return True
+        return None
+    more = folding.Matched(dict(found.bound), dict(found.open))
+    try:
+        can_match = folding.matches(pattern, shape, more)
+    except folding.Undecided:
+        if has_query:
+            raise Unfit("a pattern that looks inside a query", b.index.span(term)) from None
+        return None
+    found.bound, found.open = more.bound, more.open
+    return can_match
+
+
+def _may_change(subject: ir.Expr) -> bool:
+    return not isinstance(subject, ir.Var) or subject.mutable

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from oban2ojs import ir
+from oban2ojs.elixir.modules import Function
 from oban2ojs.model import terms as t
 from oban2ojs.stdlib import library
 
@@ -72,6 +73,15 @@ def library_call(module: str, name: str, *args: ir.Expr) -> ir.Expr:
 
 def failure(module: str, /, **fields: ir.Expr) -> ir.Block:
     return (ir.Raise(ir.ExceptionOf(module, tuple(fields.items()))),)
+
+
+def no_clause(source: Function) -> ir.Block:
+    return failure(
+        "FunctionClauseError",
+        module=module_atom(source.module),
+        function=atom(source.name),
+        arity=ir.Literal(source.arity),
+    )
 
 
 def clauses_of(term: t.Term | None, arity: int) -> tuple[t.Clause, ...]:

@@ -133,6 +133,8 @@ def _joined(
     operator = _SHORT_CIRCUITS[term.operator]
     with b.deeper():
         left = lower_left(b, term.left)
+        if b.frame.sites and isinstance(left, ir.Literal) and left.value == (operator == "or"):
+            return left
         inner = b.nested()
         right = lower_right(inner, term.right)
     if not inner.out:
@@ -159,6 +161,11 @@ def _short_circuit(b: Builder, term: t.Binary, to: Destination) -> ir.Expr | Non
     operator = _SHORT_CIRCUITS[term.operator]
     strict = term.operator == operator
     left = _boolean(b, term.left) if strict else b.value(term.left, to.name)
+    if b.frame.sites and isinstance(left, ir.Literal | ir.Atom):
+        is_true = not isinstance(left, ir.Literal) or (
+            left.value is not None and left.value is not False
+        )
+        return b.value(term.right, to.name) if is_true == (operator == "and") else left
     inner = b.nested()
     right = inner.value(term.right, to.name)
     is_boolean = kind_of(left) is ir.Kind.BOOLEAN

@@ -124,6 +124,9 @@ class Ports:
         for ref, shape in shapes:
             self._shapes.setdefault(ref, {})[" ".join(shape.split())] = None
 
+    def is_imported(self, ref: ir.Ref) -> bool:
+        return ref in self._imported
+
     def described(self, ref: ir.Ref) -> ir.Port:
         return self._ports[ref]
 

@@ -13,6 +13,7 @@ from oban2ojs.elixir.encoders import encoded_fields, lacks_encoder
 from oban2ojs.elixir.index import Index
 from oban2ojs.ir.facts import kind_of
 from oban2ojs.lower import library_structs, regexes
+from oban2ojs.lower.dependency_calls import task_refusals
 from oban2ojs.lower.nodes import module_named
 from oban2ojs.lower.value_flow import Flow
 from oban2ojs.stdlib import library
@@ -40,6 +41,7 @@ def reason(node: ir.Expr, flow: Flow, index: Index) -> str | None:
 
 class _Check:
     def __init__(self, flow: Flow, index: Index) -> None:
+        self._flow = flow
         self._values, self._items = flow.values, flow.items
         self._index = index
 
@@ -48,6 +50,7 @@ class _Check:
             case ir.LibraryCall(target, args):
                 yield from self._protocols(target, args)
                 yield from (f"{target} with {what}" for what in self._arguments(target, args))
+                yield from (f"{target} with {what}" for what in task_refusals(node, self._flow))
             case ir.Interpolation(parts):
                 for part in parts:
                     yield from () if isinstance(part, str) else self._protocol("String.Chars", part)

@@ -1,17 +1,19 @@
 """Works out what a call calls: a query, a special form, one of Kernel's macros or a function."""
 
 from oban2ojs import ir
-from oban2ojs.lower import enqueueing, kernel, queries, query_ports
+from oban2ojs.lower import database, enqueueing, kernel, library_calls, queries, query_ports
 from oban2ojs.lower.builder import Builder
 from oban2ojs.lower.destination import Destination
 from oban2ojs.lower.nodes import Untranslatable
 from oban2ojs.lower.outside import Outside
 from oban2ojs.model import terms as t
-from oban2ojs.stdlib import library
 
 
 def lower(outside: Outside, b: Builder, call: t.Call, to: Destination) -> ir.Expr | None:
-    if (port := query_ports.cut(outside, b, call)) is not None:
+    if b.frame.is_native:
+        if queries.is_form(b.index, b.scope, call):
+            return database.form(outside, b, call)
+    elif (port := query_ports.cut(outside, b, call)) is not None:
         return port
     if call.receiver is not None:
         return kernel.remote(outside, b, call, to)
@@ -37,9 +39,15 @@ def _provider(outside: Outside, b: Builder, call: t.Call) -> str:
         for module, only, _ in b.scope.imports
         if only is None and module != queries.ECTO_QUERY and not b.index.declares(module)
     ]
-    for module in unseen:
-        if library.find(module, call.name, arity):
+    guess = unseen[0] if len(set(unseen)) == 1 else b.scope.module or "Kernel"
+    if b.frame.is_native and (module := database.provider(outside, b.scope, call)):
+        return module
+    own = b.index.module(b.scope.module or "")
+    if own and call.name != "new" and any(use.module == "Phoenix.Swoosh" for use in own.uses):
+        unseen.append("Swoosh.Email")
+    for module in () if outside.is_kept(ir.Ref(guess, call.name, arity)) else unseen:
+        if library_calls.serves(b, ir.Ref(module, call.name, arity)):
             return module
     if not call.name[0].isalpha() and call.name[0] != "_":
         raise Untranslatable(f"the operator {call.name}")
-    return unseen[0] if len(set(unseen)) == 1 else b.scope.module or "Kernel"
+    return guess

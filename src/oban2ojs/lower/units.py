@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 
 from oban2ojs import ir
 from oban2ojs.elixir.modules import Function, Module
-from oban2ojs.elixir.scope import Bound
 from oban2ojs.lower import spelling
 from oban2ojs.lower.self_calls import NAME, OnArgs
 from oban2ojs.lower.wrappers import Wrappers
@@ -38,7 +38,7 @@ class Unit:
     args_schema: ir.ArgsSchema | None = None
     on_args: OnArgs | None = None
     reads_conf: bool = False  # so far; a function is lowered after its first caller
-    constants: dict[Bound | Module, ir.Constant] = field(default_factory=dict)
+    constants: dict[Hashable, ir.Constant] = field(default_factory=dict)
     refs: dict[ir.Ref, None] = field(default_factory=dict)
     notes: dict[Note, None] = field(default_factory=dict)
     _requested: dict[tuple[Function, tuple[int, ...]], ir.Ref] = field(default_factory=dict)
@@ -56,14 +56,16 @@ class Unit:
     def is_on_args(self, source: Function | None) -> bool:
         return self.on_args is not None and source is self.on_args.function
 
-    def constant(
-        self, origin: Bound | Module, name: str, value: ir.Expr, doc: str = ""
-    ) -> ir.Constant:
+    def constant(self, origin: Hashable, name: str, value: ir.Expr, doc: str = "") -> ir.Constant:
         if origin not in self.constants:
             taken = {constant.name for constant in self.constants.values()}
             name = spelling.unique(name, taken, f"other_{name}")
             self.constants[origin] = ir.Constant(name, value, doc)
         return self.constants[origin]
+
+    def shared_constant(self, name: str, value: ir.Expr) -> ir.Constant:
+        """One for all the places that give an equal value."""
+        return self.constant(_spelt(value), spelling.identifier(name), value)
 
     def reserve(self, name: str, arity: int, with_job: bool) -> ir.Ref:
         ref = ir.Ref(self.name, name, arity)
@@ -74,3 +76,12 @@ class Unit:
             ref = ref._replace(name=spelling.unique(variant, taken))
         self.refs[ref] = None
         return ref
+
+
+def _spelt(value: object) -> tuple[object, ...]:
+    """Equal for two expressions that are written alike."""
+    if isinstance(value, tuple):
+        return tuple(map(_spelt, value))
+    if isinstance(value, ir.Typed):
+        return type(value), _spelt(tuple(vars(value).values()))
+    return type(value), value

@@ -1,0 +1,156 @@
+"""Finds where a transaction, a task or the process dictionary would span two homes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+from oban2ojs import ir
+from oban2ojs.ir import Effect
+from oban2ojs.ir.facts import Node, walk
+from oban2ojs.link import held
+from oban2ojs.link.flow import Flow, closures
+from oban2ojs.link.held import Foreign, Held, Multi
+from oban2ojs.stdlib import library
+
+Call = ir.Call | ir.PortCall
+_IN_TRANSACTION = (Effect.DATABASE, Effect.TRANSACTION, Effect.ENQUEUE, Effect.UNSEEN)
+_WITH_STATE = (Effect.PROCESS_STATE, Effect.UNSEEN)
+# Such a port may run a closure in its own transaction, or in another process.
+_AROUND_CLOSURES = (Effect.TRANSACTION, Effect.BEAM, Effect.UNSEEN, Effect.PROCESS_STATE)
+_STATEFUL = ("database", "process", "task", "transaction")
+
+
+class Split(NamedTuple):
+    """The function must leave its part to Elixir. `what` completes "It has ..."."""
+
+    function: ir.Ref
+    what: str
+
+
+class State:
+    def __init__(
+        self,
+        functions: Mapping[ir.Ref, ir.Function],
+        flow: Flow,
+        calls: Mapping[ir.Ref, list[ir.Expr]],
+        effects: Callable[[Call], Container[Effect]],
+        label: Callable[[Call], str],
+    ) -> None:
+        """`functions` are those that are translated, and `calls` has all the calls of each."""
+        self._functions, self._flow, self._calls = functions, flow, calls
+        self._effects, self._label = effects, label
+        self._holders = {call: ref for ref in functions for call in calls[ref]}
+
+    def splits(self, is_own: Callable[[ir.Ref], bool]) -> Iterator[Split]:
+        for call, ref in self._holders.items():
+            given = self._flow.arguments.get(call, [])
+            if isinstance(call, ir.LibraryCall):
+                yield from self._in_library(ref, call, given)
+            elif isinstance(call, Call) and self._is_port(call):
+                yield from self._in_port(ref, call, held.together(given), is_own(ref))
+
+    def of_job(self, reached: Collection[ir.Ref], start: str | None) -> Iterator[Split]:
+        """For the functions of one job. `start` is what sets its state before it runs."""
+        calls = [call for ref in reached for call in self._calls[ref]]
+        users = [self._holders[call] for call in calls if _effect(call) == "process"]
+        sharer = users and (start or self._first_with(calls, _WITH_STATE))
+        for ref in users if sharer else ():
+            yield Split(ref, f"a process dictionary that it shares with {sharer}")
+        transactions = list(filter(_opens_transaction, calls))
+        nodes = (node for ref in reached for node in walk(self._functions[ref].body))
+        if transactions and (need := next(filter(None, map(_need_of_insert, nodes)), None)):
+            for call in transactions:
+                if self._may_enqueue(self._flow.arguments[call][0], calls):
+                    yield Split(self._holders[call], f"a transaction that inserts {need}")
+
+    def _may_enqueue(self, work: Held, calls: list[ir.Expr]) -> bool:
+        is_multi = any(isinstance(one, Multi) for one in held.itself(work))
+        steps = (one for one in calls if is_multi and isinstance(one, ir.LibraryCall))
+        return any("_job" in one.target.name for one in steps) or any(
+            _effect(one) == "enqueue" for one in self._run_by(work)
+        )
+
+    def _is_port(self, call: Node) -> bool:
+        return isinstance(call, ir.PortCall) or (
+            isinstance(call, ir.Call) and call.target not in self._functions
+        )
+
+    def _first_with(self, calls: Iterable[ir.Expr], effects: Iterable[Effect] | None) -> str | None:
+        """The first port among them with one of these effects, or with any or none."""
+        for call in calls:
+            if isinstance(call, Call) and self._is_port(call):
+                if effects is None or any(one in self._effects(call) for one in effects):
+                    return self._label(call)
+        return None
+
+    def _in_library(self, ref: ir.Ref, call: ir.LibraryCall, given: list[Held]) -> Iterator[Split]:
+        opens = _opens_transaction(call)
+        if opens or call.target.module == "Ecto.Multi":
+            works = given[:2] if call.target.name in ("append", "prepend") else given[:1]
+            if any(isinstance(one, Foreign) for work in works for one in held.itself(work)):
+                yield Split(ref, "a transaction whose work comes from Elixir")
+        if opens:
+            inside = self._run_by(given[0])
+            if port := self._first_with(inside, _IN_TRANSACTION):
+                yield Split(ref, f"a transaction around {port}, which stays in Elixir")
+            elif any(_effect(one) == "jobs" for one in inside):
+                yield Split(ref, "a transaction that cancels or reads a job")
+        elif _effect(call) == "task":
+            if port := self._first_with(self._run_by(held.together(given)), None):
+                yield Split(ref, f"a task that calls {port}, which stays in Elixir")
+
+    def _in_port(self, ref: ir.Ref, call: Call, given: Held, is_own: bool) -> Iterator[Split]:
+        port = self._label(call)
+        for maker in sorted({thing.maker for _, thing in given if isinstance(thing, Multi)}):
+            if maker in self._functions:
+                yield Split(maker, f"a Multi that is given to {port}, which stays in Elixir")
+        if not closures(given) or not self._first_with([call], _AROUND_CLOSURES):
+            return
+        if not is_own and Effect.BEAM in self._effects(call):
+            yield Split(ref, f"a closure that {port} may run in another process")
+        for inner in self._run_by(given):
+            if _effect(inner) in _STATEFUL:
+                what = f"work that {port} may run in its own transaction or process"
+                yield Split(self._holders[inner], what)
+
+    def _run_by(self, value: Held) -> list[ir.Expr]:
+        """The calls that the closures in a value may come to make."""
+        pending = closures(value)
+        seen, found = set(pending), dict[ir.Expr, None]()
+        while pending:
+            closure = pending.pop()
+            found |= dict.fromkeys(one for one in walk(closure.body) if one in self._holders)
+            # A function is given its closures by a caller, so only captures can bring in others.
+            captured = {one for var in closure.captures for one in closures(self._flow.of(var))}
+            pending += captured - seen
+            seen |= captured
+        calls, entered = list(found), set[ir.Ref]()
+        for call in calls:
+            if isinstance(call, ir.Call) and not self._is_port(call) and call.target not in entered:
+                entered.add(call.target)
+                calls += self._calls[call.target]
+        # Closures are found in no fixed order, and the first port is named in the report.
+        order = {call: place for place, call in enumerate(self._holders)}
+        return sorted(calls, key=order.__getitem__)
+
+
+def _effect(call: ir.Expr) -> str | None:
+    return library.entry(call.target).effect if isinstance(call, ir.LibraryCall) else None
+
+
+def _opens_transaction(call: ir.Expr) -> bool:
+    is_rollback = isinstance(call, ir.LibraryCall) and call.target.name == "rollback"
+    return _effect(call) == "transaction" and not is_rollback
+
+
+def _need_of_insert(node: Node) -> str | None:
+    """What an insert cannot give inside a transaction, since its job is sent after the commit."""
+    match node:
+        case ir.Atom("conflict?") | ir.Field(_, "conflict?"):
+            return "a job, in code that reads `conflict?`"
+        case ir.NewJob(batch=True):
+            return "a batch"
+        case ir.LibraryCall(target) if target.module.startswith("Oban.Pro"):
+            return "a workflow or a batch"
+    return None

@@ -53,7 +53,8 @@ def refusal(analysis, module):
     body = program.workers[module]
     if body.runs == "alone":
         return ""
-    return "; ".join([body.runs, *(hole.what for hole in body.holes), *body.ports])
+    reasons = (port.remains for port in program.ports.values() if module in port.callers)
+    return "; ".join([body.runs, *(hole.what for hole in body.holes), *body.ports, *reasons])
 
 
 def _shortened(answer):

@@ -62,7 +62,7 @@ def analyse(
     if not (app.workers or app.inserts or app.cron or app.instances or app.unread_files):
         raise Refusal(f"found no Oban worker, insert or configuration in {path}")
     held = written(app) if written else frozenset()
-    program = translate(index, app)
+    program = translate(index, app, written=held, follows=follows)
     # Translating opens more files: those with the structs, imports and ports that handlers use.
     app = _with_failures(app, index)
     survey = Survey(sources, app, program, build_plan(app, config), env)

@@ -10,8 +10,8 @@ from functools import cached_property
 
 from oban2ojs import ir
 from oban2ojs.elixir.index import Index
-from oban2ojs.ir.facts import kind_of
-from oban2ojs.lower.nodes import library_call
+from oban2ojs.ir.facts import kind_of, walk
+from oban2ojs.lower.nodes import library_call, module_named
 from oban2ojs.lower.value_flow import Flow
 from oban2ojs.model.oban import Application
 from oban2ojs.stdlib import library, timex_formats
@@ -141,7 +141,7 @@ class Dependencies:
         return library_call("Timex", name, *args) if is_listed else None
 
     def _layout(self, written: str, formatter: list[ir.Expr]) -> str | None:
-        if formatter not in ([], [ir.Atom("strftime")]):
+        if any(module_named(one) != ":strftime" for one in formatter):
             return None
         layout = timex_formats.as_strftime(written, bool(formatter))
         locales = map(self._index.words.files_with, ("default_locale", "put_locale", "with_locale"))
@@ -161,12 +161,20 @@ def task_refusals(call: ir.LibraryCall, flow: Flow) -> Iterator[str]:
     """In Go, a function that was made outside a task would go on using its maker's process."""
     if call.target.module == "Task" and call.target.name.startswith("async"):
         function = call.args[0 if call.target.name == "async" else 1]
-        closures = [one for one in flow.values(function) if isinstance(one, ir.Closure)]
-        captured = (one for closure in closures for one in closure.captures)
-        if not closures or any(
-            isinstance(value, ir.Closure) for one in captured for value in flow.values(one)
-        ):
-            yield "a function that is made outside the task"
+        is_named = isinstance(function, ir.Var) and not function.synthetic
+        if is_named or kind_of(function) is not ir.Kind.FUNCTION:
+            yield "a function that is not written at the call"
+        for closure in flow.values(function):
+            if isinstance(closure, ir.Closure) and _captures_function(closure, flow):
+                yield "a function that is made outside the task"
+
+
+def _captures_function(closure: ir.Closure, flow: Flow) -> bool:
+    applied = {node.function for node in walk(closure.body) if isinstance(node, ir.Apply)}
+    held = (value for one in closure.captures for value in (*flow.values(one), *flow.items(one)))
+    return not applied.isdisjoint(closure.captures) or any(
+        isinstance(value, ir.Closure) for value in held
+    )
 
 
 def _is_plain_recipient(value: ir.Expr) -> bool:

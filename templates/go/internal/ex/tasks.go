@@ -24,6 +24,14 @@ type task struct {
 	timedOut bool
 }
 
+// needTaskFunction refuses one that would go on using the context of the process that made it.
+func needTaskFunction(ctx context.Context, function any, arity int) {
+	bound := TermIn(ctx, function)
+	if require(IsFunction(bound, arity)); !is[*closure](bound) {
+		panic(NotPorted("a task whose function takes no context"))
+	}
+}
+
 func startTask(ctx context.Context, inbox chan *task, function any, arguments ...any) *task {
 	StopIfDone(ctx)
 	started := &task{inbox: inbox}
@@ -108,7 +116,7 @@ func replyOf(ended *task, function Atom, arguments ...any) any {
 
 // TaskAsync is Task.async/1.
 func TaskAsync(ctx context.Context, function any) any {
-	require(IsFunction(TermIn(ctx, function), 0))
+	needTaskFunction(ctx, function, 0)
 	number := int(taskNumbers.Add(1))
 	ProcessOf(ctx).tasks.Store(number, startTask(ctx, make(chan *task, 1), function))
 	return NewStruct("Task", "mfa", Tuple{Atom("erlang"), Atom("apply"), 2}, "owner", 0, "pid", number, "ref", number)
@@ -162,7 +170,7 @@ func TaskShutdown(ctx context.Context, value any, _ ...any) any {
 
 // TaskAsyncStream is Task.async_stream/2,3.
 func TaskAsyncStream(ctx context.Context, items, function any, options ...any) any {
-	require(IsFunction(TermIn(ctx, function), 1))
+	needTaskFunction(ctx, function, 1)
 	given := map[Atom]any{"max_concurrency": runtime.NumCPU(), "ordered": true, "timeout": taskTimeout}
 	for name, value := range needOptions(optional(options, 0, List{}), "max_concurrency", "on_timeout", "ordered", "timeout", "zip_input_on_exit") {
 		given[name] = value

@@ -12,7 +12,7 @@ from tests.bridge.console import Console
 from tests.scenarios.harness import connected, new_key, until
 from tests.support.go_ports import answered
 from tests.support.paths import EXAMPLES
-from tests.support.projects import convert, need, oban2ojs, run
+from tests.support.projects import configure, convert, need, oban2ojs, run
 
 ELIXIR = Path(__file__).parent / "elixir"
 QUEUES = ("order_mail", "payments", "housekeeping")
@@ -107,7 +107,7 @@ class Shop:
         for path in [*root.rglob("*.ex"), *root.rglob("*.exs")]:
             path.write_text(re.sub(r":shop\b", f":{self.name}", path.read_text(encoding="utf-8")))
         queues = "".join(f'{queue} = "{self.queue(queue)}"\n' for queue in QUEUES)
-        (root / "oban2ojs.toml").write_text(f"[queues]\n{queues}")
+        configure(root, f"[queues]\n{queues}")
 
     def queue(self, name):
         return f"{self.name}-{name.replace('_', '-')}"

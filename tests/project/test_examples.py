@@ -10,7 +10,7 @@ import pytest
 from tests.project.projects import PACKAGE, assert_clean, connect, produce
 from tests.scenarios.harness import until
 from tests.support.paths import EXAMPLES
-from tests.support.projects import convert, need, run, write_app
+from tests.support.projects import configure, convert, need, run
 
 
 def shop_with_ports(tmp_path, target):
@@ -19,7 +19,7 @@ def shop_with_ports(tmp_path, target):
     tag = f"t{uuid.uuid4().hex[:8]}"
     queues = ("order_mail", "payments", "housekeeping")
     renames = "".join(f'{queue} = "{queue[:5]}-{tag}"\n' for queue in queues)
-    write_app(app, {"oban2ojs.toml": f"store_results = true\n[queues]\n{renames}"})
+    configure(app, f"store_results = true\n[queues]\n{renames}")
     project = convert(app, target, tmp_path / "out", PACKAGE)
     ports = project / (f"{PACKAGE}/ports" if target == "python" else "internal/ports")
     shutil.copytree(EXAMPLES / "shop_ports" / target, ports, dirs_exist_ok=True)

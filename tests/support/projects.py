@@ -21,6 +21,12 @@ def write_app(root, files):
     return Path(root)
 
 
+def configure(app, settings):
+    """Adds to the application's oban2ojs.toml. Keys outside any table must come first."""
+    path = Path(app, "oban2ojs.toml")
+    path.write_text(f"{settings}\n{path.read_text()}")
+
+
 def tree(root):
     files = (path for path in root.rglob("*") if path.is_file())
     return {path.relative_to(root).as_posix(): path.read_bytes() for path in files}

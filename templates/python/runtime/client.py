@@ -3,7 +3,9 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from typing import Protocol
 
+from ..ex.errors import NotPorted
 from ..ex.gate import current_run
 from . import scope, steps, wire
 from .delivery import cancel_if_unfinished, find, has_large_meta, push, push_all
@@ -29,9 +31,23 @@ class Group(ABC):
     def insert(self) -> list[Job]: ...
 
 
+class Outbox(Protocol):
+    """Keeps a transaction's changes to jobs until it commits."""
+
+    def insert(self, jobs: list[NewJob]) -> list[Job]: ...
+
+    def cancel(self, job_id: str) -> None: ...
+
+
+def _outbox() -> Outbox | None:
+    return getattr(current_run().connection, "outbox", None)
+
+
 def insert(job: NewJob) -> Job:
     """Enqueues a job. For a duplicate, returns the job in the way with `conflict` set."""
     job = wire.prepared(job)
+    if outbox := _outbox():
+        return outbox.insert([job])[0]
     return (withheld([job]) or [insert_as(job, new_id())])[0]
 
 
@@ -41,9 +57,14 @@ def insert_all(jobs: Iterable[NewJob]) -> list[Job]:
         wire.prepared(job if job.policy.tables.bulk_unique else replace(job, unique=None))
         for job in jobs
     ]
-    if not_sent := withheld(ready):
-        return not_sent
-    bodies = [wire.body(job) | {"id": new_id()} for job in ready]
+    if outbox := _outbox():
+        return outbox.insert(ready)
+    return withheld(ready) or insert_each({new_id(): job for job in ready})
+
+
+def insert_each(jobs: dict[str, NewJob]) -> list[Job]:
+    """Enqueues prepared jobs, each under its id."""
+    ready, bodies = jobs.values(), [wire.body(job) | {"id": one} for one, job in jobs.items()]
     # The PostgreSQL server ignores schedules and uniqueness in a batch.
     alone = [
         bool(j.at or j.unique or has_large_meta(b)) for j, b in zip(ready, bodies, strict=True)
@@ -69,13 +90,17 @@ def cancel_job(job_id: str) -> None:
     if running and running.job.id == job_id:
         running.cancelled = True
         running.over.set()
+    elif outbox := _outbox():
+        outbox.cancel(job_id)
     elif scope.dry_run() is None:
         current_run().had_effect = True
-        _cancel(job_id)
+        cancel_on_server(job_id)
 
 
 def withheld(jobs: list[NewJob]) -> list[Job]:
     """In a run without a server, notes the jobs and returns them. Otherwise they are to be sent."""
+    if _outbox():
+        raise NotPorted("inserting a workflow or a batch in a transaction")
     enqueued = scope.dry_run()
     if enqueued is None:
         if jobs:
@@ -101,7 +126,7 @@ def in_batches(bodies: Iterable[Record], reserved: int = 0) -> Iterator[list[Rec
         yield batch
 
 
-def _cancel(job_id: str) -> None:
+def cancel_on_server(job_id: str) -> None:
     record = find(job_id)
     while record and (record := latest(record))["state"] not in FINISHED:
         if steps.is_step(record):

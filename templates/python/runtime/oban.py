@@ -100,6 +100,8 @@ def _in_elixir(function: str, is_elixirs: bool) -> Callable[[Sequence[Any]], Any
     elixir = current_run().elixir
     if not elixir or not (is_elixirs or elixir.is_in_callback()):
         return None
+    if current_run().connection:
+        raise ex.NotPorted(f"Oban.{function} in Elixir, inside a transaction that is held here")
     return lambda given: elixir.call(f"Oban.{function}/{len(given)}", given, is_effect=True)
 
 

@@ -21,6 +21,17 @@ AT_A_GLANCE, SURELY, ONCE_SEEN = 1, 8, math.inf
 # How long a caller waits, and how often a healthy server must answer 404 or 500 to be believed.
 _seconds, _doubts = 15.0, 8
 _witness: ContextVar[str | None] = ContextVar("witness", default=None)
+_brief: ContextVar[float] = ContextVar("brief", default=math.inf)
+
+
+@contextmanager
+def briefly() -> Iterator[None]:
+    """Has even a worker process give up during an outage."""
+    token = _brief.set(15.0)
+    try:
+        yield
+    finally:
+        _brief.reset(token)
 
 
 @contextmanager
@@ -73,12 +84,12 @@ def is_tried_server() -> bool:
 
 
 def _repeated(request: Callable[[], T], doubts: float, missing: float = math.inf) -> T:
-    pause, give_up_at = _SHORTEST_PAUSE, time.monotonic() + _seconds
+    pause, give_up_at = _SHORTEST_PAUSE, time.monotonic() + min(_seconds, _brief.get())
     while True:
         try:
             return request()
         except ServerError as error:
-            is_callers = not error.connected and _seconds < math.inf
+            is_callers = not error.connected and give_up_at < math.inf
             if is_callers or not (error.is_outage or error.is_doubtful):
                 raise
             if error.is_doubtful and doubts < math.inf and _is_healthy():

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from threading import Event
 from typing import Protocol
 
 from .job import Job
@@ -132,3 +133,7 @@ class Project:
         """The name of a queue or a cron entry of our own. The bridge has the same rule."""
         app = re.sub("[^a-z0-9]+", "-", self.name.lower()).strip("-")
         return ".".join((f"oban2ojs-{kind}", app, *parts))[:128].rstrip("-.")
+
+
+# Each is called as a worker starts, with its queues' limits and the event that stops it.
+on_serving: list[Callable[[Project, Mapping[str, int], Event], None]] = []

@@ -36,7 +36,7 @@ _SPARE_DELAY = timedelta(minutes=5)
 
 
 def insert_unique(job: NewJob, unique: Unique, job_id: str) -> Job:
-    args = _compared_args(job, unique)
+    args = compared_args(job, unique)
     if args is None or not tickets.are_needed(unique):
         with in_turn(job):
             return _insert(job, unique, job_id)
@@ -45,7 +45,7 @@ def insert_unique(job: NewJob, unique: Unique, job_id: str) -> Job:
         ticket, named = claim(job_id)
         with witnessed_by(ticket["id"]):
             record = None if named == job_id else tickets.find_or_exhume(named)
-        if record and _blocks(holder := read(latest(record), job.policy), job, unique):
+        if record and blocks(holder := read(latest(record), job.policy), job, unique):
             named, result = holder.record["id"], _conflict(holder, job, unique)
             break
         # If the job that is named comes after all, the server takes only one of the two.
@@ -61,7 +61,7 @@ def insert_unique(job: NewJob, unique: Unique, job_id: str) -> Job:
 
 def in_turn(job: NewJob) -> AbstractContextManager[None]:
     """Keeps other producers from sending a duplicate of this job at the same moment."""
-    if job.unique and backend() == REDIS and (args := _compared_args(job, job.unique)):
+    if job.unique and backend() == REDIS and (args := compared_args(job, job.unique)):
         return turn_at(_key(job, job.unique, args))
     return nullcontext()
 
@@ -92,7 +92,7 @@ def _insert(job: NewJob, unique: Unique, job_id: str) -> Job:
         if created:
             return inserted(record, job)
         holder = read(latest(record), job.policy)
-        if _blocks(holder, job, unique):
+        if blocks(holder, job, unique):
             return _conflict(holder, job, unique)
         # Only Redis hands the key of an unfinished job on to a new one.
         state = record["state"]
@@ -111,7 +111,7 @@ def _push_regardless(job: NewJob, unique: Unique, states: Sequence[str], job_id:
 
 
 def _push(job: NewJob, unique: Unique, states: Sequence[str], job_id: str) -> tuple[Record, bool]:
-    args = _compared_args(job, unique)
+    args = compared_args(job, unique)
     request = wire.body(wire.dated(job), args) | {"id": job_id}
     if args is None or not states:
         return push(request)
@@ -141,7 +141,7 @@ def _narrowed(values: Mapping[str, object], unique: Unique) -> Record:
     return {name: item for name, item in values.items() if name in unique.keys or not unique.keys}
 
 
-def _compared_args(job: NewJob, unique: Unique) -> list[Record] | None:
+def compared_args(job: NewJob, unique: Unique) -> list[Record] | None:
     """Args that hold just what Oban compares. None if Oban would find no duplicate."""
     maps = {"args": job.args, "meta": job.meta}
     compared = {name: _narrowed(maps[name], unique) for name in maps if name in unique.fields}
@@ -171,7 +171,7 @@ def _table(job: NewJob) -> str:
     return instances.of_job(job.policy.tables.instances, job.carried, job.queue).table
 
 
-def _blocks(holder: Job, job: NewJob, unique: Unique) -> bool:
+def blocks(holder: Job, job: NewJob, unique: Unique) -> bool:
     record = holder.record
     same = {
         "type": record["type"] == job.policy.type,
@@ -200,7 +200,7 @@ def _is_pruned(holder: Job, prune_after: int | None) -> bool:
     return (now() - moment(since or now())).total_seconds() > prune_after
 
 
-def _changes(job: NewJob) -> dict[str, Record]:
+def changes_of(job: NewJob) -> dict[str, Record]:
     """For each field that the job sets, as Oban's changeset would, its form in a NewJob."""
     queue = {"queue": job.queue, "oban_queue": job.oban_queue}
     fields: dict[str, tuple[bool, Record]] = {
@@ -219,7 +219,7 @@ def _changes(job: NewJob) -> dict[str, Record]:
 def _replaced(holder: Job, job: NewJob, unique: Unique) -> Job:
     """Applies `replace`. No server can edit a job, so a changed copy takes its place."""
     state = holder.record["state"]
-    changes = _changes(job)
+    changes = changes_of(job)
     fields = [name for name in (job.replace or {}).get(state, ()) if name in changes]
     policy = job.policy.tables.policies.get(holder.worker)
     if not fields or state not in _WAITING or policy is None:

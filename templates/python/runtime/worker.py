@@ -15,7 +15,7 @@ from .bridge import Bridge, is_plain
 from .delivery import cancel_if_unfinished, still_claimed, whole
 from .job import Job
 from .outcome import Outcome, of_crash
-from .project import Project
+from .project import Project, on_serving
 from .scope import Scope, entered
 from .server import SHORTEST_LEASE, Record, Served, lease_seconds, server
 from .ticks import Ticks
@@ -60,6 +60,8 @@ class Worker:
         served = {name: Served(limit, lease) for name, limit in (queues | own).items()}
         if self._ticks.reboots():
             served[self._ticks.elect()["queue"]] = Served(1, SHORTEST_LEASE)
+        for start in on_serving:
+            start(self._project, queues, self._stopping)
         threading.Thread(target=self._make_rounds, args=[queues], daemon=True).start()
         log.info("serving %s", ", ".join(f"{name} ({limit})" for name, limit in queues.items()))
         server().serve(served, self.process, self._stopping)

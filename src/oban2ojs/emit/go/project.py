@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from oban2ojs import resources
-from oban2ojs.emit import homes
+from oban2ojs.emit import database_files, homes
 from oban2ojs.emit.go import bodies, comments, literals, mentions, producers, support
 from oban2ojs.emit.go.app import PATH as APP_PATH
 from oban2ojs.emit.go.literals import exported, string
@@ -74,6 +74,7 @@ def render(
     fresh = [file.text for file in files if file.path.endswith(".go")]
     users = {path: on_disk[path] for path in kept}
     files += support.render(fresh, users, package, has_workflows, has_calls)
+    files += database_files.render(survey.program, "internal/db", ".go", {f.path for f in files})
     return [*files, attributes("internal", files), readme("go", package)]
 
 

@@ -19,6 +19,7 @@ _FOR_PORTS = (
 WORKFLOWS = "internal/runtime/stages.go"
 _FOR_WORKFLOWS = (WORKFLOWS, "internal/runtime/workflow.go", "internal/runtime/pro.go")
 _FOR_ENQUEUEING = "internal/runtime/oban.go"
+_FOR_OUTBOX = "internal/runtime/deferred.go"
 _FOR_MODELS = "internal/model/values.go"
 _FOR_SETS = "internal/model/set.go"
 _DB_DOC = "internal/db/doc.go"
@@ -87,6 +88,8 @@ def _runtime_files(wanted: set[str], has_workflows: bool) -> dict[str, str]:
     def is_wanted(path: str) -> bool:
         return not wanted.isdisjoint(parse(texts[path]).declared)
 
+    if not is_wanted(_FOR_OUTBOX):
+        del texts[_FOR_OUTBOX]
     if has_workflows or any(map(is_wanted, _FOR_WORKFLOWS)):
         return texts
     unused = _FOR_WORKFLOWS if is_wanted(_FOR_ENQUEUEING) else (*_FOR_WORKFLOWS, _FOR_ENQUEUEING)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from oban2ojs import resources
-from oban2ojs.emit import homes
+from oban2ojs.emit import database_files, homes
 from oban2ojs.emit.guides import attributes, readme
 from oban2ojs.emit.names import ModuleNames
 from oban2ojs.emit.policies import (
@@ -80,6 +80,7 @@ def render(
     library = used_files(package, code, is_unfinished, has_workflows)
     made = {file.path for file in translated}
     files += (OutputFile(path, text) for path, text in library.items() if path not in made)
+    files += database_files.render(program, f"{package}/db", ".py", library)
     has_driver = f"{package}/db/connection.py" in library
     text = resources.render("python/pyproject.toml.j2", package=package, has_driver=has_driver)
     files.append(OutputFile("pyproject.toml", text, Owner.USER))

@@ -8,11 +8,28 @@ import (
 
 const largestBatch = 1000
 
+// An Outbox keeps a transaction's changes to jobs until it commits.
+type Outbox interface {
+	Insert(ctx context.Context, jobs []NewJob) ([]*Job, error)
+	Cancel(ctx context.Context, id string) error
+}
+
+func outboxOf(ctx context.Context) Outbox {
+	if held, ok := ex.ProcessOf(ctx).Connection.(interface{ Outbox() Outbox }); ok {
+		return held.Outbox()
+	}
+	return nil
+}
+
 // Insert enqueues a job. For a duplicate, it returns the job in the way with Conflict set.
 func Insert(ctx context.Context, job NewJob) (*Job, error) {
 	job, err := job.prepared()
 	if err != nil {
 		return nil, err
+	}
+	if outbox := outboxOf(ctx); outbox != nil {
+		jobs, err := outbox.Insert(ctx, []NewJob{job})
+		return append(jobs, nil)[0], err
 	}
 	if notSent := withheld(ctx, job); notSent != nil {
 		return notSent[0], nil
@@ -36,6 +53,9 @@ func InsertAll(ctx context.Context, jobs []NewJob) ([]*Job, error) {
 			return nil, err
 		}
 	}
+	if outbox := outboxOf(ctx); outbox != nil {
+		return outbox.Insert(ctx, ready)
+	}
 	if notSent := withheld(ctx, ready...); notSent != nil || len(ready) == 0 {
 		return notSent, nil
 	}
@@ -43,15 +63,19 @@ func InsertAll(ctx context.Context, jobs []NewJob) ([]*Job, error) {
 	if err != nil {
 		return nil, err
 	}
+	return s.insertEach(ready, func(int) string { return newID() })
+}
 
+// insertEach enqueues prepared jobs, each under the id of its place.
+func (s session) insertEach(ready []NewJob, id func(int) string) (_ []*Job, err error) {
 	inserted := make([]*Job, len(ready))
 	var bulk []ex.Map
 	var places []int
 	for i, job := range ready {
 		// The PostgreSQL server ignores schedules and uniqueness in a batch.
 		if request := job.body(); job.at.IsZero() && job.unique == nil && !hasLargeMeta(request) {
-			bulk, places = append(bulk, request.Put("id", newID())), append(places, i)
-		} else if inserted[i], err = s.insertAs(job, newID()); err != nil {
+			bulk, places = append(bulk, request.Put("id", id(i))), append(places, i)
+		} else if inserted[i], err = s.insertAs(job, id(i)); err != nil {
 			return nil, err
 		}
 	}
@@ -73,6 +97,8 @@ func CancelJob(ctx context.Context, id string) error {
 	if running := scopeOf(ctx); running != nil && running.job.ID == id {
 		running.cancel(errCancelled)
 		return nil
+	} else if outbox := outboxOf(ctx); outbox != nil {
+		return outbox.Cancel(ctx, id)
 	} else if running != nil && running.dry {
 		return nil
 	}
@@ -80,6 +106,10 @@ func CancelJob(ctx context.Context, id string) error {
 	if err != nil {
 		return err
 	}
+	return s.cancel(id)
+}
+
+func (s session) cancel(id string) error {
 	// A job may snooze while it is being cancelled, so it is looked at again.
 	for {
 		r, found, err := s.find(id)
@@ -113,6 +143,9 @@ func (s session) insertAs(job NewJob, id string) (*Job, error) {
 
 // withheld notes and returns the jobs in a run without a server. Otherwise it returns nil.
 func withheld(ctx context.Context, jobs ...NewJob) (notSent []*Job) {
+	if outboxOf(ctx) != nil {
+		panic(ex.NotPorted("inserting a workflow or a batch in a transaction"))
+	}
 	running := scopeOf(ctx)
 	if running == nil || !running.dry {
 		return nil

@@ -159,6 +159,9 @@ func inElixir(ctx context.Context, function string, arguments []any, isElixirs b
 	if elixir == nil || !isElixirs && !elixir.IsInCallback() {
 		return nil, false
 	}
+	if ex.ProcessOf(ctx).Connection != nil {
+		panic(ex.NotPorted("Oban." + function + " in Elixir, inside a transaction that is held here"))
+	}
 	return elixir.Call(fmt.Sprintf("Oban.%s/%d", function, len(arguments)), arguments, true), true
 }
 

@@ -61,7 +61,7 @@ func (s session) repeat(request func() error, doubts, missing int) error {
 	pause, giveUpAt := shortestPause, time.Now().Add(callersPatience)
 	for ; ; pause = min(pause*2, longestPause) {
 		err := request()
-		failure, isCaller := transport.Failure(err), !waitsForEver.Load()
+		failure, isCaller := transport.Failure(err), s.isBrief || !waitsForEver.Load()
 		if isCaller && failure.Unconnected || !failure.IsOutage() && !failure.IsDoubtful() {
 			return err
 		}

@@ -44,6 +44,7 @@ type session struct {
 	transport.Server
 	ctx     context.Context
 	backend string // what the server stores its jobs in, if it says
+	isBrief bool   // it gives up during an outage, even in a worker process
 }
 
 // open refuses a server that would run jobs wrongly.

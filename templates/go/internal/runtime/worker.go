@@ -31,6 +31,9 @@ type worker struct {
 	waitingTypes sync.Map
 }
 
+// OnServing are called as a worker starts. Add to them only while packages are being initialised.
+var OnServing []func(stopping context.Context, project *Project, limits map[string]int)
+
 // Serve runs the jobs of these queues until ctx is done, and then lets the running ones finish.
 func Serve(ctx context.Context, project *Project, limits map[string]int) error {
 	usual, err := lease()
@@ -66,6 +69,9 @@ func Serve(ctx context.Context, project *Project, limits map[string]int) error {
 	s = s.toTheEnd()
 	w.session, beside.session = s, s
 	w.holder, w.attempts = holder{session: s, stopping: ctx}, attempts{session: s, stopping: ctx}
+	for _, start := range OnServing {
+		start(ctx, project, limits)
+	}
 	go w.makeRounds(ctx, names)
 	slog.Info("serving", "queues", limits)
 	s.Serve(ctx, queues, w.process)

@@ -1,0 +1,22 @@
+"""The data that a project's database library reads."""
+
+import json
+from collections.abc import Collection, Iterator
+
+from oban2ojs import ir
+from oban2ojs.emit import schemas
+from oban2ojs.model.files import OutputFile
+
+_ECTOS_TIMEOUT_MS = 15_000
+
+
+def render(
+    program: ir.Program, folder: str, suffix: str, shipped: Collection[str]
+) -> Iterator[OutputFile]:
+    """Each file only beside the code that reads it."""
+    if f"{folder}/schemas{suffix}" in shipped:
+        yield OutputFile(f"{folder}/schemas.json", schemas.text(getattr(program, "tables", {})))
+    if f"{folder}/address{suffix}" in shipped:
+        given = getattr(program, "repo_timeout_ms", None)
+        text = json.dumps({"timeout_ms": _ECTOS_TIMEOUT_MS if given is None else given})
+        yield OutputFile(f"{folder}/repo.json", f"{text}\n")

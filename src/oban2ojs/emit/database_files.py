@@ -15,8 +15,8 @@ def render(
 ) -> Iterator[OutputFile]:
     """Each file only beside the code that reads it."""
     if f"{folder}/schemas{suffix}" in shipped:
-        yield OutputFile(f"{folder}/schemas.json", schemas.text(getattr(program, "tables", {})))
+        yield OutputFile(f"{folder}/schemas.json", schemas.text(program.tables))
     if f"{folder}/address{suffix}" in shipped:
-        given = getattr(program, "repo_timeout_ms", None)
+        given = program.repo_timeout_ms
         text = json.dumps({"timeout_ms": _ECTOS_TIMEOUT_MS if given is None else given})
         yield OutputFile(f"{folder}/repo.json", f"{text}\n")

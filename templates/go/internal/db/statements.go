@@ -1,5 +1,7 @@
 package db
 
+import "app/internal/ex"
+
 // What execute takes and gives.
 
 type options struct {

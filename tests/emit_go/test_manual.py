@@ -11,7 +11,9 @@ from tests.test_docs import blocks
 @pytest.mark.toolchain
 def test_the_worked_port_runs(tmp_path):
     (source,), (handler, ports) = (blocks(ROOT / "docs/go.md", one) for one in ("elixir", "go"))
-    project = convert(write_app(tmp_path / "app", {"lib/shop.ex": source}), "go", tmp_path / "go")
+    (config,) = blocks(ROOT / "docs/go.md", "toml")
+    app = write_app(tmp_path / "app", {"lib/shop.ex": source, "oban2ojs.toml": config})
+    project = convert(app, "go", tmp_path / "go")
     assert handler in (project / "internal/handlers/shop_receipt_handler.go").read_text()
     write_app(project, {"internal/ports/shop_orders/ports.go": ports})
     assert_clean(project)

@@ -12,6 +12,7 @@ from oban2ojs.emit.python.catalog import Catalog
 from oban2ojs.emit.python.former_models import Former
 from oban2ojs.emit.python.handlers import module_text
 from oban2ojs.emit.python.hinting import Hinting
+from oban2ojs.emit.python.matches import is_generated
 from oban2ojs.emit.python.models_file import models_text
 from oban2ojs.emit.python.namespace import SHARED_FOLDER, Project, port_name
 from oban2ojs.emit.python.ports import ports_text
@@ -118,8 +119,9 @@ def render(
 
 def _valued(functions: Iterable[ir.Function]) -> frozenset[ir.Ref]:
     def is_dropped(node: object) -> bool:
-        is_certain = isinstance(node, ir.Destructure) and node.is_total and not binds(node.pattern)
-        return is_certain or isinstance(node, ir.Evaluate | ir.Return)
+        if isinstance(node, ir.Destructure):
+            return node.is_total and not binds(node.pattern) and is_generated(node.otherwise)
+        return isinstance(node, ir.Evaluate | ir.Return)
 
     return frozenset(
         child.target

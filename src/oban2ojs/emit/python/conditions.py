@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from oban2ojs import ir
-from oban2ojs.emit.python import data, shapes
+from oban2ojs.emit.python import data, hints, shapes
 from oban2ojs.emit.python import syntax as py
-from oban2ojs.emit.python.annotations import annotation
+from oban2ojs.emit.python.annotations import annotation, cast
 from oban2ojs.emit.python.expressions import expression, expressions, operand, read_field
 from oban2ojs.emit.python.operators import Operand, instance_test, operation, type_test
 from oban2ojs.emit.python.scope import Place, Scope
@@ -74,7 +74,12 @@ class Conditions:
         """Keeps the alternatives that pass a test, or `whole` of an unknown. True if all do."""
         place = self._place(part)
         kept = whole if place.type is ty.ANY else lattice.keep(place.type, wanted)
-        self._places[part] = place._replace(type=whole if kept == ty.NEVER else kept)
+        kept, code = whole if kept == ty.NEVER else kept, place.code
+        is_entry = isinstance(code, py.Index) and isinstance(code.key, py.Attribute)
+        if is_entry and kept != place.type and not hints.is_open(self.scope.hint(place.type)):
+            # A type checker follows the tests of an entry only if its key is a literal.
+            code = cast(self.scope.file, self.scope.hint(kept), code)
+        self._places[part] = place._replace(code=code, type=kept)
         return self._is_proved(shapes.each(place.type, wanted))
 
     def _tests(self, step: s.Step, place: Place) -> list[Expr]:

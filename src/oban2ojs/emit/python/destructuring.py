@@ -5,11 +5,17 @@ from dataclasses import replace
 from oban2ojs import ir
 from oban2ojs.emit.python import data, hints, shapes
 from oban2ojs.emit.python import syntax as py
-from oban2ojs.emit.python.branching import branch
 from oban2ojs.emit.python.conditions import Conditions
 from oban2ojs.emit.python.coverage import covers, rules_out_class
 from oban2ojs.emit.python.expressions import expression, for_effect
-from oban2ojs.emit.python.matches import BlockPrinter, assign_subject, is_generated, match, place_of
+from oban2ojs.emit.python.matches import (
+    BlockPrinter,
+    assign_subject,
+    is_generated,
+    match,
+    place_of,
+    tested,
+)
 from oban2ojs.emit.python.operators import TYPE_TESTS
 from oban2ojs.emit.python.patterns import is_native
 from oban2ojs.emit.python.references import clause_owner
@@ -62,8 +68,8 @@ def destructure(scope: Scope, node: ir.Destructure, block: BlockPrinter) -> Suit
     test, learnt = py.all_of(conditions.tests), scope.sight.tests[count:]
     if node.guard or not rules_out_class(scope, node.pattern):
         del scope.sight.tests[count:]
-    failure = refusal(scope, test, error) or branch(
-        py.negation(test), block(scope, node.otherwise), []
+    failure = refusal(scope, test, error) or tested(
+        scope, py.negation(test), block(scope, node.otherwise), []
     )
     scope.sight.tests += learnt
     return start + failure + opening

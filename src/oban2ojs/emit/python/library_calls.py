@@ -172,11 +172,28 @@ def _idiom(scope: Scope, value: ir.LibraryCall) -> Expr | None:
         case ("Map", "put"), [subject, key, item]:
             return printer.replaced(scope, subject, [(key, item)])
         case ("Access" | "Map", "get"), [subject, key, *_] if is_map and _is_key(scope, key, first):
+            if isinstance(first, ty.Record):
+                return _entry_of(scope, value, first)
             target, *arguments = printer.expressions(scope, value.args)
             return py.method(target, "get", *arguments)
         case ("Enum", name), [source, ir.Closure([_]) as function] if is_flat(scope, function):
             return _comprehension(scope, name, source, function)
     return None
+
+
+def _entry_of(scope: Scope, value: ir.LibraryCall, record: ty.Record) -> Expr | None:
+    """To a type checker, each of its keys may have any of its values, or none."""
+    key = value.args[1]
+    is_there = (
+        record.by_strings and isinstance(key, ir.Literal) and key.value in dict(record.fields)
+    )
+    is_read = is_there and len(value.args) == 2
+    default = value.args[2].type if value.args[2:] else ty.NEVER if is_read else ty.NIL
+    seen = scope.hint(lattice.as_dict(record).value), scope.hint(default)
+    if not all(hints.fits(one, scope.hint(value.type)) for one in seen):
+        return None
+    target, *arguments = printer.expressions(scope, value.args)
+    return py.Index(target, arguments[0]) if is_read else py.method(target, "get", *arguments)
 
 
 def _has_element(type: ty.Type, at: int) -> bool:
@@ -193,7 +210,8 @@ def _is_key(scope: Scope, key: ir.Expr, map_type: ty.Type) -> bool:
     keys = lattice.union(lattice.as_dict(case).key for case in lattice.cases(map_type))
     is_plain = is_plain_key(key) or shapes.is_a(scope.type(key), ty.BINARY, ty.INTEGER, ty.ATOM)
     is_open = not shapes.has_plain_keys(ty.Dict(keys, ty.ANY))
-    is_taken = is_open or hints.fits(scope.sight.hint(key), scope.hint(keys))
+    seen = scope.sight.hint(key), scope.hint(scope.type(key))
+    is_taken = is_open or all(hints.fits(one, scope.hint(keys)) for one in seen)
     return is_plain and is_taken and keys != ty.NEVER
 
 

@@ -20,6 +20,9 @@ def needs_annotation(sight: Sight, hint: Hint, group: list[Binding]) -> bool:
         return _shows_too_much(sight, group)
     if _is_mixed(sight, first):
         return True
+    # A pattern's variable has only what the tests before it have left of the type.
+    if first is None and len(hint) > 1 and any(value for _, value in group):
+        return True
     if all(not var.mutable and isinstance(value, _WHOLE) for var, value in group):
         return False
     is_one_sort = len(hint) == 1 and not hint[0].args and hint[0] != hints.JSON

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import TypeAlias
 
 from oban2ojs import ir
+from oban2ojs.emit.python import layout
 from oban2ojs.emit.python import syntax as py
 from oban2ojs.emit.python.branching import branch
 from oban2ojs.emit.python.conditions import Conditions
@@ -73,6 +75,10 @@ def match(scope: Scope, node: ir.Match, block: BlockPrinter) -> Suite:
     otherwise = [] if is_closed else block(scope, node.otherwise)
     if is_closed:
         return [py.Match(subject, cases, all_leave)]
+    if node.is_total and all_leave and not node.otherwise:
+        # A type checker does not see that no value is left, and would go on past it.
+        whole = py.together(place.code for place in places)
+        otherwise = [py.Raise(py.call(scope.file.ex("CaseClauseError"), whole))]
     # With `case _`, a loop's last `continue` can go.
     goes_round = any(one.body[-1:] == [py.Continue()] for one in cases) and len(otherwise) == 1
     if all_leave and not goes_round and not _is_short_answer(otherwise):
@@ -186,8 +192,22 @@ def _chain(scope: Scope, node: ir.Match, block: BlockPrinter) -> Suite:
     if suite is None:
         suite = block(scope, node.otherwise)
     for test, body in reversed(arms):
-        suite = branch(test, body, suite)
+        suite = tested(scope, test, body, suite)
     return suite
+
+
+def tested(scope: Scope, test: Expr, then: Suite, otherwise: Suite) -> Suite:
+    """`branch`. After a test of a class, a linter takes no error of Python's but TypeError."""
+
+    def own(statement: py.Statement) -> py.Statement:
+        match statement:
+            case py.Raise(py.Call(py.Name("RuntimeError"), given)):
+                if "isinstance(" in layout.text(test):
+                    return replace(statement, value=py.Call(scope.file.ex("error"), given))
+        return statement
+
+    rest = otherwise if py.leaves(then) else list(map(own, otherwise))
+    return branch(test, list(map(own, then)), rest)
 
 
 def place_of(scope: Scope, subject: ir.Var | ir.JobField, known: ty.Type = ty.ANY) -> Place:

@@ -201,7 +201,8 @@ class Namespace(Imports):
 def _import_order(entry: tuple[tuple[str, str], str]) -> tuple[object, ...]:
     (module, name), _ = entry
     kind = 0 if name.isupper() and len(name) > 1 else 1 if name[0].isupper() else 2
-    return module.startswith("."), module == ".", module, kind, _natural(name.lower()), name
+    dots = len(module) - len(module.lstrip("."))
+    return dots > 0, -dots, module, kind, _natural(name.lower()), name
 
 
 def _natural(name: str) -> list[tuple[str, int]]:

@@ -129,6 +129,8 @@ class _Head:
                 shape = self._native(inner, hint, type, is_tuple)
                 if isinstance(shape, py.Name) and isinstance(inner, ir.Capture):
                     shape = py.As(py.ANYTHING, shape)
+                if isinstance(shape, py.List) and ty.JSON in ty.members(type):
+                    shape = call("list", shape)  # A type checker would see only a Sequence.
                 wanted = _class_of(inner)
                 kept = lattice.keep(type, lambda case: shapes.may_be(case, wanted))
                 return py.As(shape, self._capture(var, kept))

@@ -115,8 +115,8 @@ def _statement(scope: Scope, node: ir.Statement) -> Suite:
             if is_certain(scope, negation(test)):
                 return []
             fails = expression(scope, test)
-            return refusal(scope, py.negation(fails), error) or branch(
-                fails, block(scope, node.then), []
+            return refusal(scope, py.negation(fails), error) or matches.tested(
+                scope, fails, block(scope, node.then), []
             )
         case ir.If():
             return _conditional(scope, node)
@@ -225,7 +225,7 @@ def _conditional(scope: Scope, node: ir.If) -> Suite:
         rest = arm.otherwise
     suite = block(scope, rest)
     for test, then in reversed(arms):
-        suite = branch(test, then, suite)
+        suite = matches.tested(scope, test, then, suite)
     return suite
 
 

@@ -89,9 +89,7 @@ def _literal(parts: list[str | Expr]) -> str:
 
 def _field(part: Expr) -> str:
     match part:
-        case py.Call(
-            py.Name("repr"), [py.Name() | py.Attribute() | py.Index() | py.Call() as shown]
-        ):
+        case py.Call(py.Name("repr"), [shown]) if not layout.text(shown).startswith("{"):
             return f"{_field(shown)}!r"
     return layout.text(part, layout.OR if isinstance(part, py.Logic) else layout.SUM).replace(
         '"', "'"

@@ -9,11 +9,26 @@ from oban2ojs.emit.python.syntax import Suite
 
 
 def without_unread_names(function: py.Function) -> py.Function:
-    nodes = ast.walk(ast.parse("\n".join(layout.lines([function]))))
-    read = {
-        node.id for node in nodes if isinstance(node, ast.Name) and type(node.ctx) is not ast.Store
-    }
-    return replace(function, body=_suite(function.body, read))
+    [parsed] = ast.parse("\n".join(layout.lines([function]))).body
+    return replace(function, body=_suite(function.body, _names(parsed)[0]))
+
+
+def _names(function: ast.AST) -> tuple[set[str], set[str]]:
+    """Those that it reads and assigns. An inner function has its own of those that it assigns."""
+    read: set[str] = set()
+    assigned: set[str] = set()
+    pending = list(ast.iter_child_nodes(function))
+    for node in pending:
+        if isinstance(node, ast.FunctionDef):
+            inner, own = _names(node)
+            read |= inner - own | _names(node.args)[0]
+        elif isinstance(node, ast.Name):
+            (assigned if type(node.ctx) is ast.Store else read).add(node.id)
+        elif isinstance(node, ast.comprehension):
+            pending += (node.iter, *node.ifs)  # Its variables are not the function's.
+        else:
+            pending += ast.iter_child_nodes(node)
+    return read, assigned
 
 
 def _suite(suite: Suite, read: set[str]) -> Suite:

@@ -40,7 +40,8 @@ end
 
 defmodule Shop.OrdersCount do
   use Oban.Worker
-  def perform(_job), do: {:ok, [Shop.Orders.count(), Shop.Orders.get_item(1), Shop.Orders.Get.item(2)]}
+  alias Shop.Orders
+  def perform(_job), do: {:ok, [Orders.count(), Orders.get_item(1), Orders.Get.item(2)]}
 end
 
 defmodule Shop.Count do

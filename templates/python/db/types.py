@@ -277,18 +277,18 @@ def _field_error(verb: str, value: Term, kind: Term, field: str, schema: str) ->
     )
 
 
-def _is_compared_by_value(kind: Term) -> bool:
+def is_compared_by_value(kind: Term) -> bool:
     if isinstance(kind, str):
         return kind == "decimal" or kind in CLOCKS
     _need_exact(kind)
-    return kind[0] in ("array", "map") and _is_compared_by_value(kind[1])
+    return kind[0] in ("array", "map") and is_compared_by_value(kind[1])
 
 
 def equal(kind: Term, left: Term, right: Term) -> bool:
     """Decimals and times are equal whatever their precision."""
     if left is None and right is None:
         return True
-    if not _is_compared_by_value(kind):
+    if not is_compared_by_value(kind):
         return order.equal(left, right)
     if isinstance(kind, str):
         name = CLOCKS.get(kind, "Decimal")

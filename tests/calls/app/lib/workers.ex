@@ -187,12 +187,12 @@ end
 defmodule Lab.Holed do
   use Oban.Worker
 
-  def timeout(job), do: Process.get(:unset, job.args["timeout"] || :infinity)
+  def timeout(job), do: self() && (job.args["timeout"] || :infinity)
 
   def perform(%{args: %{"pause" => milliseconds}}), do: Lab.pause(milliseconds)
   def perform(%{args: %{"depth" => depth}}), do: {:ok, Lab.nested(depth)}
   def perform(%{args: %{"snooze" => seconds}}), do: {:snooze, seconds}
-  def perform(job), do: {:ok, Task.await(Task.async(fn -> job.attempt end))}
+  def perform(job), do: {:ok, send(self(), job.attempt)}
 end
 
 defmodule Lab.Kept do

@@ -14,7 +14,7 @@ MACROS = "defmodule Shop.Macros do\ndefmacro twice(x), do: x\nend"
         ("receive do\n_ -> :ok\nend", "receive"),
         ("send(args, :hello)", "Kernel.send/2"),
         (":ets.lookup(:cache, 1)", ":ets.lookup/2"),
-        ("Task.async(fn -> 1 end)", "Task.async/1"),
+        ("Task.async(fn -> 1 end)\n:ok", "Task.async/1"),
         ("Shop.Macros.twice(1)", "the macro Shop.Macros.twice/1"),
         ("Tracer.span :name do\n1\nend", "the macro span"),
         ("__ENV__", "__ENV__"),

@@ -20,7 +20,7 @@ def port(translated, label):
 
 
 def test_a_port_has_the_sources_names_spec_and_doc():
-    translated = performing('Shop.Orders.get(args["id"])', others=ORDERS)
+    translated = performing('Shop.Orders.get(args["id"])', others=ORDERS, follows=False)
     get = port(translated, "Shop.Orders.get/1")
     assert (get.identifier, get.params, get.doc) == ("get", ("order_id",), "Finds an order.")
     assert "{:ok, map} | :error" in get.spec
@@ -28,8 +28,8 @@ def test_a_port_has_the_sources_names_spec_and_doc():
 
 
 def test_a_stubs_name_does_not_depend_on_which_arities_are_called():
-    alone = performing("Shop.Orders.ship(1, 2)", others=ORDERS)
-    both = performing("Shop.Orders.ship(1, 2); Shop.Orders.ship(1)", others=ORDERS)
+    alone = performing("Shop.Orders.ship(1, 2)", others=ORDERS, follows=False)
+    both = performing("Shop.Orders.ship(1, 2); Shop.Orders.ship(1)", others=ORDERS, follows=False)
     assert port(alone, "Shop.Orders.ship/2").identifier == "ship_2"
     assert [each.identifier for each in both.ports.values()] == ["ship", "ship_2"]
 

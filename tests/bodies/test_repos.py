@@ -94,7 +94,7 @@ def test_every_kind_of_hook_is_shown(others, shown, argument):
     ],
 )
 def test_a_call_that_the_hook_does_not_reach_shows_none(code):
-    others = repo(f"{FILTER}\ndef put_org(id), do: Process.put(:org, id)") + repo("", "Shop.Other")
+    others = repo(f"{FILTER}\ndef put_org(id), do: send(:org, id)") + repo("", "Shop.Other")
     [port] = ports(code, others)
     assert port.hooks == ()
 

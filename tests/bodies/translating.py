@@ -12,7 +12,7 @@ from oban2ojs.oban.application import read_application
 WORKER = "Shop.Worker"
 
 
-def program(body, use="Oban.Worker", others="", config=None, plain=()):
+def program(body, use="Oban.Worker", others="", config=None, plain=(), follows=True):
     """`body` is the inside of Shop.Worker, and `others` any further modules."""
     texts = {
         "lib/worker.ex": f"defmodule {WORKER} do\nuse {use}\n{dedent(body)}\nend\n",
@@ -24,7 +24,7 @@ def program(body, use="Oban.Worker", others="", config=None, plain=()):
         "shop", tuple(SourceFile(path, text.encode()) for path, text in texts.items())
     )
     index = Index(sources.files)
-    return translate(index, read_application(sources, index, Config()), plain)
+    return translate(index, read_application(sources, index, Config()), plain, follows=follows)
 
 
 def worker(body, **options):

@@ -110,13 +110,14 @@ def test_an_effect_is_reached_exactly_where_a_path_leads_to_it(seed):
     reached = {0}
     for _ in calls:
         reached |= {to for one in reached for to in calls[one]}
-    found = performing("M0.f(args)", others=others).behind_ports()[ir.Ref("M0", "f", 1)].footprint
+    program = performing("M0.f(args)", others=others, follows=False)
+    found = program.behind_ports()[ir.Ref("M0", "f", 1)].footprint
     assert (found.functions, Effect.BEAM in found.effects) == (len(reached), loud in reached)
 
 
-def test_following_calls_leaves_the_handlers_own_ports_and_settings_alone():
+def test_looking_behind_a_port_leaves_the_handlers_own_ports_and_settings_alone():
     others = "defmodule A do\ndef f(_), do: B.g(Application.get_env(:shop, :size))\nend"
-    program = performing("A.f(args)", others=others, config="config :shop, size: 1")
+    program = performing("A.f(args)", others=others, config="config :shop, size: 1", follows=False)
     assert program.worker_footprints()[WORKER].settings == (":shop, :size",)
     assert (list(map(str, program.ports)), program.settings) == (["A.f/1"], {})
 

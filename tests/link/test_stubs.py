@@ -8,6 +8,7 @@ from oban2ojs.report.checklist.situation import Project, Situation
 from tests.support.projects import write_app
 
 APP = {
+    "oban2ojs.toml": '[functions]\nport = ["Shop.ship/1", "Shop.Orders.count/1"]\n',
     "lib/workers.ex": """
 defmodule Shop.Ship do
   use Oban.Worker, max_attempts: 3

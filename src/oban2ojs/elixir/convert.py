@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
@@ -230,7 +231,7 @@ class Converter:
             case "&", t.Binary("/", t.Var(name), t.Number(int(arity))):
                 return t.FunctionRef(None, name, arity, at=at)
             case "&", t.Binary("/", t.Call(receiver, name, ()), t.Number(int(arity))) if (
-                not isinstance(receiver, t.CaptureArg | t.Call) or _is_unquote(receiver)
+                not re.search(r"&\d", self._text(operand))  # as in `&(&1.total / 2)`
             ):
                 return t.FunctionRef(receiver, name, arity, at=at)
             case "&", _:
@@ -344,10 +345,6 @@ class Converter:
 _METHODS: dict[str, Callable[[Converter, Node], t.Term]] = {
     name[1:]: method for name, method in vars(Converter).items() if callable(method)
 }
-
-
-def _is_unquote(term: t.Term | None) -> bool:
-    return isinstance(term, t.Call) and term.receiver is None and term.name == "unquote"
 
 
 def _pipe(left: t.Term, right: t.Term, at: t.Place) -> t.Term:

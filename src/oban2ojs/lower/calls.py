@@ -58,7 +58,8 @@ def named(
             raise Untranslatable(f"the macro {ref}")
         if function.kind.startswith("defguard"):
             return _inline_guard(b, function, call)
-        if not outside.is_kept(ref) and (
+        is_hidden = function.is_private and call.receiver and not outside.is_own(function)
+        if not (is_hidden or outside.is_kept(ref)) and (
             outside.is_followed(function) or _is_inlined(outside, b, function, call)
         ):
             return _followed(outside, b, function, call, to)

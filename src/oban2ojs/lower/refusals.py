@@ -67,6 +67,8 @@ class _Check:
                 yield from self._protocol("String.Chars", value)
             case "Jason" | "JSON", "encode" | "encode!", (value, *_):
                 yield from self._encoders(value)
+            case ("Access", "get" | "fetch", (value, *_)) | ("Kernel", "get_in", (value, _)):
+                yield from self._own_access(value)
             case _, name, (value, *rest) if library.entry(target).position("items") == 0:
                 yield from self._protocol("Enumerable", value)
                 if name == "into":
@@ -79,6 +81,12 @@ class _Check:
         for one in self._values(value):
             if isinstance(one, ir.MapOf) and one.struct and one.struct not in library_structs.KNOWN:
                 yield f"the protocol {protocol} for {one.struct}"
+
+    def _own_access(self, value: ir.Expr) -> Iterator[str]:
+        for one in self._values(value):
+            module = isinstance(one, ir.MapOf) and one.struct and self._index.module(one.struct)
+            if module and module.function("fetch", 2):
+                yield f"the Access behaviour of {module.name}"
 
     def _encoders(self, value: ir.Expr) -> Iterator[str]:
         pending, seen = [value], set()

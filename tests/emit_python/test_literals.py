@@ -17,6 +17,7 @@ def awkward_texts():
 def test_a_string_reads_back_as_itself():
     for text in awkward_texts():
         assert ast.literal_eval(literals.string(text)) == text
+        assert ast.literal_eval(literals.verbatim(text)) == text
 
 
 def test_prose_never_becomes_code():

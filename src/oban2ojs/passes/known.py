@@ -82,6 +82,15 @@ def is_plain_key(key: ir.Expr) -> bool:
     return isinstance(key, ir.Atom) and key.name != "__struct__"
 
 
+def sql_of(call: ir.LibraryCall, argument: ir.Expr) -> str | None:
+    """Its text, if it is the SQL that this call is given."""
+    if library.entry(call.target).go_package == "db" and argument is call.args[0]:
+        match argument:
+            case ir.Literal(str(text)):
+                return text
+    return None
+
+
 def is_statement(constant: ir.Constant) -> bool:
     """Whether it is a query's compiled SQL, which is made once and cannot raise."""
     value = constant.value

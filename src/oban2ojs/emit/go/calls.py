@@ -4,7 +4,16 @@ from functools import partial
 from typing import NamedTuple
 
 from oban2ojs import ir
-from oban2ojs.emit.go import fallible, holding, literals, operators, pipelines, shapes, written_out
+from oban2ojs.emit.go import (
+    fallible,
+    holding,
+    literals,
+    operators,
+    pipelines,
+    shapes,
+    values,
+    written_out,
+)
 from oban2ojs.emit.go import syntax as go
 from oban2ojs.emit.go.scope import Scope
 from oban2ojs.emit.go.shapes import Shape, Split
@@ -13,6 +22,7 @@ from oban2ojs.ir import facts
 from oban2ojs.ir import types as ty
 from oban2ojs.ir.rewrite import with_type
 from oban2ojs.passes.inference import lattice, parts
+from oban2ojs.passes.known import sql_of
 from oban2ojs.stdlib import library
 
 
@@ -203,6 +213,8 @@ def _port_argument(
 
 def library_argument(scope: Scope, call: ir.LibraryCall, node: ir.Expr) -> go.Expr:
     """A task or a transaction calls its closures with a context of its own."""
+    if sql := sql_of(call, node):
+        return values.verbatim(sql)
     entry, closure = library.entry(call.target), scope.symbols.closure_of(node)
     has_own = entry.effect in ("task", "transaction") or call.target.module == "Ecto.Multi"
     return taking_context(scope, closure) if closure and has_own else scope.value(node)

@@ -43,11 +43,19 @@ def string(text: str) -> go.Literal:
     return go.Literal(literals.string(text), go.STRING)
 
 
+def _may_be_raw(text: str) -> bool:
+    return "`" not in text and text.replace("\n", "").replace("\t", "").isprintable()
+
+
+def verbatim(text: str) -> go.Literal:
+    """One literal whose inside can be copied out as it stands, if a raw string can hold that."""
+    return go.Literal(f"`{text}`", go.STRING) if _may_be_raw(text) else string(text)
+
+
 def pieces(text: str) -> list[go.Expr]:
     """Strings that add up to the text, each short enough for a line if it has spaces."""
-    is_plain = "`" not in text and text.replace("\n", "").replace("\t", "").isprintable()
-    if is_plain and text.strip().count("\n") >= 2:
-        return [go.Literal(f"`{text}`", go.STRING)]
+    if _may_be_raw(text) and text.strip().count("\n") >= 2:
+        return [verbatim(text)]
     if len(text) <= _LONGEST_PIECE:
         return [string(text)]
     pattern = rf"[^\n]{{0,{_LONGEST_PIECE}}}(?:\n+|\Z)|[^\n]{{1,{_LONGEST_PIECE}}} |.[^\n ]*[ \n]?"

@@ -9,7 +9,6 @@ from oban2ojs.emit.python.closures import parameter_names
 from oban2ojs.emit.python.expressions import expression, fitted
 from oban2ojs.emit.python.held_strings import HeldStrings
 from oban2ojs.emit.python.namespace import Namespace, Project, function_name, legal
-from oban2ojs.emit.python.references import callee
 from oban2ojs.emit.python.scope import Scope
 from oban2ojs.emit.python.shapes import type_of
 from oban2ojs.emit.python.statements import function_body
@@ -69,9 +68,9 @@ def _struct_type(file: Namespace, module: str, fields: tuple[str, ...]) -> py.As
 def _constant(file: Namespace, constant: ir.Constant) -> py.Statement:
     """One that could raise is a function, so that it stops the jobs that read it and no others."""
     scope = Scope(file, (), [constant.value])
-    if isinstance(constant.value, ir.LibraryCall) and is_statement(constant):
+    if as_written := _as_written(scope, constant):
         target = file.constants[constant] = py.Name(file.define(constant.name.upper()))
-        return py.Assign(target, _statement(scope, constant.value))
+        return py.Assign(target, as_written)
     hint = scope.hint(type_of(constant)) or hints.ANY
     value = fitted(scope, with_ok_restored(constant.value, file.project.signatures), hint)
     if scope.before or not all(_is_safe_at_import(file, node) for node in scope.known.nodes):
@@ -90,14 +89,12 @@ def _constant(file: Namespace, constant: ir.Constant) -> py.Statement:
     return py.Assign(target, value, None if is_plain else annotation(file, hint))
 
 
-def _statement(scope: Scope, value: ir.LibraryCall) -> py.Expr:
-    def argument(one: ir.Expr) -> py.Expr:
-        text = one.value if isinstance(one, ir.Literal) else None
-        if isinstance(text, str) and "\n" in text:
-            return py.Literal(literals.lines(text))
-        return expression(scope, one)
-
-    return call(callee(scope, value), *map(argument, value.args))
+def _as_written(scope: Scope, constant: ir.Constant) -> py.Expr | None:
+    """A statement, or a text of several lines."""
+    match constant.value:
+        case ir.Literal(str(text)) if "\n" in text.strip():
+            return py.Literal(literals.verbatim(text))
+    return expression(scope, constant.value) if is_statement(constant) else None
 
 
 def _is_safe_at_import(file: Namespace, node: Node) -> bool:

@@ -122,8 +122,10 @@ def _statement(statement: py.Statement) -> Iterable[str]:
     match statement:
         case py.Comment(written):
             return written.split("\n")
+        case py.Evaluate(py.Literal(docstring)):
+            return docstring.split("\n")  # No other string's lines may be indented.
         case py.Evaluate(value):
-            return text(value).split("\n")  # A docstring has several lines.
+            return [text(value)]
         case py.Assign(target, value, annotation):
             return [_declared(text(target), annotation, value)]
         case py.Delete(target):

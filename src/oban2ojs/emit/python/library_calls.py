@@ -1,7 +1,7 @@
 """Prints a call of the library, or Python's own way to say the same."""
 
 from oban2ojs import ir
-from oban2ojs.emit.python import calls, data, hints, log_messages, logic, shapes, views
+from oban2ojs.emit.python import calls, data, hints, literals, log_messages, logic, shapes, views
 from oban2ojs.emit.python import expressions as printer
 from oban2ojs.emit.python import syntax as py
 from oban2ojs.emit.python.closures import (
@@ -21,7 +21,7 @@ from oban2ojs.emit.python.syntax import Expr, call
 from oban2ojs.ir import types as ty
 from oban2ojs.ir.facts import JOB_TIMES
 from oban2ojs.passes.inference import lattice
-from oban2ojs.passes.known import is_plain_key
+from oban2ojs.passes.known import is_plain_key, sql_of
 from oban2ojs.stdlib import library
 
 # They give the fields of a struct as they are, which nothing has checked yet.
@@ -85,6 +85,8 @@ def _logged(scope: Scope, value: ir.LibraryCall) -> list[Expr]:
 
 
 def _argument(scope: Scope, called: ir.LibraryCall, value: ir.Expr) -> Expr:
+    if sql := sql_of(called, value):
+        return py.Literal(literals.verbatim(sql))
     if isinstance(value, ir.Closure):
         return printer.closure(scope, value, library.entry(called.target).python_name.rstrip("_"))
     if isinstance(value, ir.Interpolation) and called.target.module == "Logger":

@@ -33,10 +33,17 @@ def string(text: str) -> str:
     return f'"{escape(text)}"'
 
 
-def lines(text: str) -> str:
-    """A literal that has the text's own line breaks, and as few escapes as it can."""
-    rows = ("".join(map(_escape_character, row)) for row in text.split("\n"))
+def verbatim(text: str) -> str:
+    """A literal whose inside can be copied out as it stands, unless no quotes allow that."""
     # An editor may strip a space from the end of a line.
+    is_plain = text.replace("\n", "").replace("\t", "").isprintable() and " \n" not in text
+    prefix = "r" * ("\\" in text)
+    for quotes in ('"', "'", '"""', "'''") if is_plain and not text.endswith("\\") else ():
+        if quotes in text or text.endswith(quotes[0]) or ("\n" in text and len(quotes) == 1):
+            continue
+        start = "\\\n" * ("\n" in text and not prefix)
+        return f"{prefix}{quotes}{start}{text}{quotes}"
+    rows = ("".join(map(_escape_character, row)) for row in text.split("\n"))
     inside = re.sub(r'"(?="|\Z)', r'\\"', "\n".join(rows)).replace(" \n", "\\x20\n")
     return f'"""\\\n{inside}"""'
 

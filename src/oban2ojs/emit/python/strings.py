@@ -34,7 +34,8 @@ def joined(parts: Sequence[str | Expr]) -> Expr:
 
 def fits_in_field(part: Expr) -> bool:
     """Before Python 3.12, an f-string's field cannot hold a backslash, `#` or its own quotes."""
-    return not any(character in layout.text(part) for character in "'\\#")
+    written = layout.text(part)
+    return not any(piece in written for piece in ("'", "\\", "#", '"""'))
 
 
 def _string(parts: list[str | Expr]) -> Expr:

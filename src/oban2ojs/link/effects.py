@@ -5,8 +5,12 @@ from typing import NamedTuple
 from oban2ojs import ir
 from oban2ojs.elixir.index import Index
 from oban2ojs.elixir.modules import Function, Module
+from oban2ojs.elixir.walk import walk as walk_terms
 from oban2ojs.ir import Effect
+from oban2ojs.ir.facts import walk
 from oban2ojs.lower import platform, repos
+from oban2ojs.lower.nodes import module_named
+from oban2ojs.model import terms as t
 
 _DATABASE = ("Ecto.Adapters", "Ecto.Migrator", "Exqlite", "MyXQL", "Postgrex")
 # What only works among the processes and tables of a running node.
@@ -26,6 +30,9 @@ _DYNAMIC_REPO = ("get_dynamic_repo", "put_dynamic_repo")
 _TO_OTHER_PROGRAMS = (":httpc", ":inet", ":inet_res", ":os", ":ssl", "System.cmd", "System.shell")
 # These only build values, which a Repo or `Oban.insert` then runs.
 _BUILDERS = ("Ecto", "Oban.Job", "Oban.Worker")
+# Oban's own functions work on its table, through the Repo and so in the caller's transaction.
+_OBAN_TABLE = ("Oban.Notifier", "Oban.Pro")
+_OBAN_SETTINGS = ("config", "whereis")
 _PLAIN = (":application", ":filename")
 
 
@@ -45,11 +52,13 @@ def of_call(index: Index, called: ir.Ref) -> Call:
         return Call((Effect.BEAM,))
     if module == "Oban" and name.startswith("insert"):
         return Call((Effect.ENQUEUE,))
+    if (module == "Oban" and name not in _OBAN_SETTINGS) or _is_under(module, _OBAN_TABLE):
+        return Call((Effect.DATABASE, Effect.LIBRARY), "Oban")
     if _is_under(module, _DATABASE):
         return Call((Effect.DATABASE,))
-    source = index.module(module)
-    if repos.is_repo(source) if source else module.endswith("Repo"):
+    if _is_repo(index, module):
         return of_repo_call(name)
+    source = index.module(module)
     if source or index.declares(module):
         return _made_by_a_macro(index, source, name)
     if module.endswith(".Router.Helpers"):
@@ -60,6 +69,30 @@ def of_call(index: Index, called: ir.Ref) -> Call:
     library = module.partition(".")[0]
     # A macro may define modules among the application's own.
     return Call((Effect.UNSEEN,)) if index.declares(library) else Call((Effect.LIBRARY,), library)
+
+
+def _is_repo(index: Index, module: str) -> bool:
+    source = index.module(module)
+    return repos.is_repo(source) if source else module.endswith("Repo")
+
+
+def configured_with_repo(index: Index) -> set[str]:
+    """The dependencies whose settings name a Repo, in lower case and without underscores."""
+    return {
+        one.app.replace("_", "")
+        for one in index.settings.assignments()
+        for term in walk_terms(one.value.term)
+        if isinstance(term, t.Alias) and _is_repo(index, one.value.scope.resolve(term) or "")
+    }
+
+
+def of_handing_over(index: Index, call: ir.PortCall) -> Call:
+    """A dependency that is given the Repo may do anything with it."""
+    if index.declares(call.target.module):
+        return Call()
+    modules = (module_named(node) for node in walk(call.args) if isinstance(node, ir.Atom))
+    is_given = any(module and _is_repo(index, module) for module in modules)
+    return Call((Effect.DATABASE, Effect.TRANSACTION)) if is_given else Call()
 
 
 def is_inert_import(index: Index, caller: Function, called: ir.Ref) -> bool:
@@ -76,7 +109,7 @@ def is_inert_import(index: Index, caller: Function, called: ir.Ref) -> bool:
 def of_repo_call(name: str) -> Call:
     if name in _DYNAMIC_REPO:
         return Call((Effect.PROCESS_STATE,))
-    if name in (*repos.TRANSACTIONS, "rollback"):
+    if name in (*repos.TRANSACTIONS, "checkout", "rollback"):
         return Call((Effect.DATABASE, Effect.TRANSACTION))
     return Call((Effect.DATABASE,))
 

@@ -200,9 +200,11 @@ class Flow:
                 return self._enter(function, given)
             case ir.Call() | ir.PortCall():
                 self.arguments[value] = given
-                for closure in closures(held.together(given)):
+                kept = closures(held.together(given))
+                for closure in kept:
                     self._enter(closure, [UNKNOWN] * len(closure.params))
-                return held.just(Foreign(value))
+                # What it returns may hold them, as a Multi does, for a later port to run.
+                return held.just(Foreign(value)) | held.under(_STEPS, held.just(*kept))
             case ir.LibraryCall():
                 self.arguments[value] = given
                 is_ectos = library.entry(value.target).go_package == "db"

@@ -37,6 +37,7 @@ class Vertex:
     # The name and arity of each call on a module that it is given, and the modules that it names.
     open_calls: dict[tuple[str, int], None] = field(default_factory=dict)
     named: set[str] = field(default_factory=set)
+    makes_stream: bool = False
 
     def record(self, called: str, call: effects.Call) -> None:
         self.causes |= dict.fromkeys((effect, called) for effect in call.effects)
@@ -53,6 +54,7 @@ class CallGraph:
         self._configured: dict[tuple[str, ...], set[str]] = {}
         self._vertices: dict[ir.Ref, Vertex] = {}
         self._callers: dict[ir.Function, Vertex] = {}
+        self._with_repo = effects.configured_with_repo(index)
 
     def find(self, called: ir.Ref) -> ir.Ref | None:
         """The function that such a call runs, if the source defines it."""
@@ -140,6 +142,9 @@ class CallGraph:
             ),
         )
 
+    def reaches_stream(self, ref: ir.Ref, start: Vertex) -> bool:
+        return any(vertex.makes_stream for _, vertex in self._reach(ref, start)[0])
+
     def _reach(
         self, ref: ir.Ref, start: Vertex
     ) -> tuple[list[tuple[ir.Ref, Vertex]], set[tuple[str, int]]]:
@@ -191,9 +196,11 @@ class CallGraph:
             case ir.PortCall(target, args):
                 port = self.outside.ports.described(target)
                 vertex.settings.update(_setting(target, args))
+                vertex.record(port.label, effects.of_handing_over(self._index, node))
                 self._port(port, vertex, [vertex.source])
             case ir.LibraryCall(target, args):
                 vertex.settings.update(_setting(target, args))
+                vertex.makes_stream |= target.module == "Stream"
                 if library.entry(target).effect == "enqueue":
                     vertex.record(str(target), effects.Call((Effect.ENQUEUE,)))
             case ir.Hole(called=ir.Ref() as called):
@@ -206,7 +213,9 @@ class CallGraph:
             signatures = (name.rpartition("/") for name in hook.names)
             refs = (ir.Ref(hook.repo, name, int(n)) for name, _, n in signatures if n.isdigit())
             vertex.calls |= dict.fromkeys(filter(None, map(self.find, refs)))
-        if port.kind is ir.PortKind.QUERY:
+        is_query = port.kind is ir.PortKind.QUERY
+        vertex.makes_stream |= "stream" in (port.source if is_query else called.name)
+        if is_query:
             vertex.record("a query", effects.Call((Effect.DATABASE,)))
         elif port.kind is ir.PortKind.DYNAMIC:
             name = called.name.removeprefix("call_")
@@ -232,7 +241,10 @@ class CallGraph:
         if target := self.find(called):
             vertex.calls[target] = None
         elif not (vertex.source and effects.is_inert_import(self._index, vertex.source, called)):
-            vertex.record(str(called), effects.of_call(self._index, called))
+            call = effects.of_call(self._index, called)
+            vertex.record(str(called), call)
+            if call.library.lower() in self._with_repo:
+                vertex.record(str(called), effects.Call((Effect.DATABASE,)))
 
 
 def _module_of(node: Node) -> str | None:

@@ -7,7 +7,7 @@ that holds it goes back to Elixir, and the choice is made again.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Iterator, Mapping
+from collections.abc import Callable, Collection, Container, Iterator, Mapping
 from functools import cache
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from oban2ojs.ecto.host import Inexact
 from oban2ojs.ecto.schemas import Schemas
 from oban2ojs.elixir.modules import Function
 from oban2ojs.ir.facts import walk
-from oban2ojs.link import cut, roots
+from oban2ojs.link import cut, effects, roots
 from oban2ojs.link.flow import Flow
 from oban2ojs.link.graph import CallGraph
 from oban2ojs.link.reach import Contents, contents
@@ -54,7 +54,7 @@ class Search:
         self._homes = outside.homes
         self._contents: Callable[[ir.Function], Contents] = cache(contents)
         self._calls_in: Callable[[ir.Function], list[ir.Expr]] = cache(_calls_in)
-        self._effects: Callable[[ir.Ref, bool], Container[ir.Effect]] = cache(self._footprint)
+        self._effects: Callable[[ir.Ref, bool], Collection[ir.Effect]] = cache(self._footprint)
         self._flow = Flow(translation.functions, Schemas(outside.index))
         types = cache(lambda: ApplicationTypes(outside.index, app, graph(), outside.queries))
         self._records = Records(outside.tables, types, self._port_of)
@@ -183,7 +183,7 @@ class Search:
                         schemas |= self._records.needed(call, self._flow.arguments.get(call, []))
                     except Inexact as why:
                         yield sources[ref], Unfit(why.what, functions[ref].span)
-        state = State(functions, self._flow, calls, self._effects_of, self._label)
+        state = State(functions, self._flow, calls, self._effects_of, self._label, self._is_lazy)
         splits = list(state.splits(lambda ref: self._is_own(self._vertex(ref))))
         callees = {ref: self._contents(one).calls for ref, one in functions.items()}
         for module, start in self._starts.items():
@@ -240,9 +240,16 @@ class Search:
         return "a query" if port.kind is ir.PortKind.QUERY else port.label
 
     def _effects_of(self, call: Call) -> Container[ir.Effect]:
-        return self._effects(call.target, isinstance(call, ir.PortCall))
+        if not isinstance(call, ir.PortCall):
+            return self._effects(call.target, False)
+        given = effects.of_handing_over(self._outside.index, call).effects
+        return (*self._effects(call.target, True), *given)
 
-    def _footprint(self, target: ir.Ref, is_port: bool) -> Container[ir.Effect]:
+    def _is_lazy(self, call: Call) -> bool:
+        port, graph = self._port_of(call), self._graph()
+        return graph.reaches_stream(port.ref, graph.port_vertex(port, ()))
+
+    def _footprint(self, target: ir.Ref, is_port: bool) -> Collection[ir.Effect]:
         port = self._port_of(ir.PortCall(target, ()) if is_port else ir.Call(target, ()))
         graph = self._graph()
         return graph.footprint(port.ref, graph.port_vertex(port, ())).effects

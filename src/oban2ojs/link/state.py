@@ -36,10 +36,14 @@ class State:
         calls: Mapping[ir.Ref, list[ir.Expr]],
         effects: Callable[[Call], Container[Effect]],
         label: Callable[[Call], str],
+        is_lazy: Callable[[Call], bool],
     ) -> None:
-        """`functions` are those that are translated, and `calls` has all the calls of each."""
+        """`functions` are those that are translated, and `calls` has all the calls of each.
+
+        A port `is_lazy` if it may return a stream.
+        """
         self._functions, self._flow, self._calls = functions, flow, calls
-        self._effects, self._label = effects, label
+        self._effects, self._label, self._is_lazy = effects, label, is_lazy
         self._holders = {call: ref for ref in functions for call in calls[ref]}
 
     def splits(self, is_own: Callable[[ir.Ref], bool]) -> Iterator[Split]:
@@ -58,11 +62,37 @@ class State:
         for ref in users if sharer else ():
             yield Split(ref, f"a process dictionary that it shares with {sharer}")
         transactions = list(filter(_opens_transaction, calls))
+        if transactions and (port := self._first_lazy(calls)):
+            for call in transactions:
+                yield Split(self._holders[call], f"a transaction that may walk a stream of {port}")
         nodes = (node for ref in reached for node in walk(self._functions[ref].body))
         if transactions and (need := next(filter(None, map(_need_of_insert, nodes)), None)):
             for call in transactions:
                 if self._may_enqueue(self._flow.arguments[call][0], calls):
                     yield Split(self._holders[call], f"a transaction that inserts {need}")
+
+    def _first_lazy(self, calls: list[ir.Expr]) -> str | None:
+        """A stream from Elixir runs its queries there, wherever it is walked."""
+        for call in calls:
+            port = self._first_with([call], [Effect.DATABASE])
+            if port and isinstance(call, Call) and self._is_lazy(call):
+                return port
+        return None
+
+    def _applies_foreign(self, work: Held, inside: list[ir.Expr]) -> bool:
+        """Whether it calls a function value that Elixir gave, and that may use the database."""
+        called = (self._functions.get(one.target) for one in inside if isinstance(one, ir.Call))
+        bodies = (one.body for one in (*self._with_captured(work), *called) if one)
+        for node in (node for body in bodies for node in walk(body)):
+            if not isinstance(node, ir.Apply):
+                continue
+            variables = (one for one in walk([node.function]) if isinstance(one, ir.Var))
+            for _, thing in held.together(map(self._flow.of, variables)):
+                if isinstance(thing, Foreign) and (
+                    not thing.call or self._first_with([thing.call], _IN_TRANSACTION)
+                ):
+                    return True
+        return False
 
     def _may_enqueue(self, work: Held, calls: list[ir.Expr]) -> bool:
         is_multi = any(isinstance(one, Multi) for one in held.itself(work))
@@ -79,9 +109,10 @@ class State:
     def _first_with(self, calls: Iterable[ir.Expr], effects: Iterable[Effect] | None) -> str | None:
         """The first port among them with one of these effects, or with any or none."""
         for call in calls:
-            if isinstance(call, Call) and self._is_port(call):
-                if effects is None or any(one in self._effects(call) for one in effects):
-                    return self._label(call)
+            if not (isinstance(call, Call) and self._is_port(call)):
+                continue
+            if effects is None or any(one in self._effects(call) for one in effects):
+                return self._label(call)
         return None
 
     def _in_library(self, ref: ir.Ref, call: ir.LibraryCall, given: list[Held]) -> Iterator[Split]:
@@ -94,10 +125,13 @@ class State:
             inside = self._run_by(given[0])
             if port := self._first_with(inside, _IN_TRANSACTION):
                 yield Split(ref, f"a transaction around {port}, which stays in Elixir")
+            elif self._applies_foreign(given[0], inside):
+                yield Split(ref, "a transaction whose work comes from Elixir")
             elif any(_effect(one) == "jobs" for one in inside):
                 yield Split(ref, "a transaction that cancels or reads a job")
         elif _effect(call) == "task":
-            if port := self._first_with(self._run_by(held.together(given)), None):
+            inside = self._run_by(held.together(given))
+            if port := self._first_with(inside, None):
                 yield Split(ref, f"a task that calls {port}, which stays in Elixir")
 
     def _in_port(self, ref: ir.Ref, call: Call, given: Held, is_own: bool) -> Iterator[Split]:
@@ -114,18 +148,22 @@ class State:
                 what = f"work that {port} may run in its own transaction or process"
                 yield Split(self._holders[inner], what)
 
-    def _run_by(self, value: Held) -> list[ir.Expr]:
-        """The calls that the closures in a value may come to make."""
+    def _with_captured(self, value: Held) -> set[ir.Closure]:
         pending = closures(value)
-        seen, found = set(pending), dict[ir.Expr, None]()
+        seen = set(pending)
         while pending:
             closure = pending.pop()
-            found |= dict.fromkeys(one for one in walk(closure.body) if one in self._holders)
             # A function is given its closures by a caller, so only captures can bring in others.
             captured = {one for var in closure.captures for one in closures(self._flow.of(var))}
             pending += captured - seen
             seen |= captured
-        calls, entered = list(found), set[ir.Ref]()
+        return seen
+
+    def _run_by(self, value: Held) -> list[ir.Expr]:
+        """The calls that the closures in a value may come to make."""
+        nodes = (node for closure in self._with_captured(value) for node in walk(closure.body))
+        calls = list(self._holders.keys() & nodes)
+        entered = set[ir.Ref]()
         for call in calls:
             if isinstance(call, ir.Call) and not self._is_port(call) and call.target not in entered:
                 entered.add(call.target)

@@ -75,7 +75,7 @@ class _Worker:
 
     def _transactions(self) -> Iterator[set[ir.Ref]]:
         for call in self._calls:
-            if self._causes(call.target, Effect.TRANSACTION) or call.target.name == "checkout":
+            if self._causes(call.target, Effect.TRANSACTION):
                 inside = self._origins.run_by(self._origins.closures_in(call.args))
                 yield {call.target, *(one for one in inside if self._causes(one, *_IN_TRANSACTION))}
 

@@ -2,11 +2,12 @@
 
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import tempfile
 import uuid
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -52,6 +53,33 @@ class Cluster:
     def stop(self):
         if (self._folder / "data/postmaster.pid").exists():
             self._run("pg_ctl", "stop", "-m", "fast")
+
+    @contextmanager
+    def frozen(self):
+        """Connections stay open and get no answer, as when the network drops every packet."""
+        with connect(self.url) as admin:
+            others = "select pid from pg_stat_activity where pid <> pg_backend_pid()"
+            processes = [pid for (pid,) in admin.execute(others)]
+        processes.append(int((self._folder / "data/postmaster.pid").read_text().split()[0]))
+
+        def send(number):
+            for pid in processes:
+                with suppress(ProcessLookupError):
+                    os.kill(pid, number)
+
+        try:
+            send(signal.SIGSTOP)
+            yield
+        finally:
+            send(signal.SIGCONT)
+
+    def add_user(self, name, password):
+        """Only this user is asked for a password."""
+        with connect(self.url) as admin:
+            admin.execute(f"create user {name} superuser password '{password}'")
+        rules = self._folder / "data/pg_hba.conf"
+        rules.write_text(f"host all {name} 127.0.0.1/32 scram-sha-256\n{rules.read_text()}")
+        self._run("pg_ctl", "reload")
 
     def _run(self, program, *arguments):
         command = [self._programs / program, *arguments, "-D", "data"]

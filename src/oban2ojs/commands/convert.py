@@ -8,10 +8,11 @@ from pathlib import Path
 from oban2ojs.commands import console, drift
 from oban2ojs.commands.reading import exit_status, read
 from oban2ojs.conversion import Conversion, prepare, written_for
-from oban2ojs.ir.modules import shared_modules
+from oban2ojs.ir.modules import REPO, shared_modules, workers_calling
 from oban2ojs.pipeline import Analysis, Target
 from oban2ojs.report.words import count, tally
 from oban2ojs.workspace.changes import Change
+from oban2ojs.workspace.python_project import DRIVER
 from oban2ojs.workspace.writing import Overtaken
 
 # A run starts again if another wrote to its folder between its reading and its writing.
@@ -128,6 +129,15 @@ def _summary(conversion: Conversion) -> list[str]:
         "Until then the application answers for them, if it has the bridge and both sides have "
         "OJS_CALLS_ADDRESS and OJS_CALLS_TOKEN."
     )
+    querying = workers_calling(program, REPO)
+    database = [
+        "",
+        f"The database is queried directly by {count(len(querying), 'job type')}, not ready "
+        "without DATABASE_URL.",
+        "Set it wherever the project runs, before you deploy:",
+        "  export DATABASE_URL=postgres://user:password@host/database    # the application's own",
+        *([f"  pip install '{DRIVER}'"] if conversion.target == "python" else ()),
+    ]
     start = "python -m " if conversion.target == "python" else "go run ./cmd/"
     return [
         f"Converted {count(len(plan.jobs), 'worker')}, {count(len(plan.producers), 'insert')} "
@@ -138,6 +148,7 @@ def _summary(conversion: Conversion) -> list[str]:
         f"and have {count(holes, 'hole')}.",
         *([calls] if program.ports or holes else ()),
         f"MIGRATION_REPORT.md has {tally(analysis.findings)}.",
+        *(database if querying else ()),
         *(bridge_first if schedules and not analysis.survey.sources.bridged else ()),
         "",
         "Next:",

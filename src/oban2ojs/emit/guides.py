@@ -6,8 +6,10 @@ from oban2ojs import resources
 from oban2ojs.model.files import OutputFile, Owner
 
 
-def readme(target: str, package: str) -> OutputFile:
-    text = resources.render("report/project_readme.md.j2", target=target, package=package)
+def readme(target: str, package: str, has_driver: bool) -> OutputFile:
+    text = resources.render(
+        "report/project_readme.md.j2", target=target, package=package, has_driver=has_driver
+    )
     return OutputFile("README.md", text, Owner.USER)
 
 

@@ -1,10 +1,13 @@
 """The modules of a program, as the targets, the reports and the workspace go through them."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from functools import cache
 
 from oban2ojs import ir
 from oban2ojs.ir.facts import walk
+
+REPO = "Ecto.Repo"  # the library's functions that need a connection are filed under this
 
 
 def shared_modules(program: ir.Program) -> dict[str, ir.Module]:
@@ -40,6 +43,24 @@ def shared_reach(program: ir.Program) -> Callable[[ir.WorkerBody], list[ir.Ref]]
         return sorted(ref for ref in found if ref.module not in program.workers)
 
     return of
+
+
+def workers_calling(program: ir.Program, module: str, *names: str) -> list[str]:
+    """Those whose jobs can reach these functions of the library, or else any of that module."""
+    callers: dict[ir.Ref, list[ir.Ref]] = defaultdict(list)
+    pending = []
+    for function in functions_of(program):
+        for node in walk(function.body):
+            if isinstance(node, ir.Call):
+                callers[node.target].append(function.ref)
+            elif isinstance(node, ir.LibraryCall) and node.target.module == module:
+                pending += [function.ref] * (not names or node.target.name in names)
+    found: set[ir.Ref] = set()
+    while pending:
+        found.add(ref := pending.pop())
+        pending += callers.pop(ref, ())
+    workers = program.workers.items()
+    return [name for name, body in workers if any(one.ref in found for one in body.entries)]
 
 
 def port_names(program: ir.Program) -> dict[str, dict[str, str]]:

@@ -142,6 +142,10 @@ def has(target: tuple[str, str, int], trait: Trait) -> bool:
     return trait in entry(target).traits
 
 
+def functions_of(module: str) -> list[Function]:
+    return list(dict.fromkeys(_functions_of(module).values()))
+
+
 def functions() -> list[Function]:
     modules = dict.fromkeys(module for module, _, _ in _SECTIONS)
-    return list(dict.fromkeys(found for name in modules for found in _functions_of(name).values()))
+    return [found for name in modules for found in functions_of(name)]

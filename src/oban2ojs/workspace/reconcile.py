@@ -6,7 +6,7 @@ from dataclasses import replace
 from oban2ojs.model.files import OutputFile, Owner
 from oban2ojs.model.findings import Refusal
 from oban2ojs.parsing.python import bound_names
-from oban2ojs.workspace import go_module, manifest, settings_file
+from oban2ojs.workspace import go_module, manifest, python_project, settings_file
 from oban2ojs.workspace.changes import Change, Changes
 from oban2ojs.workspace.folder import Folder
 from oban2ojs.workspace.go_stubs import place_stubs
@@ -208,4 +208,6 @@ def _with_additions(file: OutputFile, current: bytes, fresh: bytes) -> bytes:
         return add_stubs(current, fresh)
     if file.path in go_module.NAMES:
         return go_module.with_requirements(file.path, current, fresh)
+    if file.path == python_project.NAME:
+        return python_project.with_driver(current, fresh)
     return current

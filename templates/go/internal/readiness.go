@@ -56,6 +56,7 @@ func Needs(handler string, methods ...string) func() runtime.Needs {
 		}
 		var all declaration
 		for name, found := range reachable(handler, methods, true) {
+			all.uses = append(all.uses, found.uses...)
 			all.atoms = append(all.atoms, found.atoms...)
 			all.settings = append(all.settings, found.settings...)
 			found.addTo(&needs, name)
@@ -63,6 +64,9 @@ func Needs(handler string, methods ...string) func() runtime.Needs {
 		needs.Settings = all.unmetSettings()
 		if problem, isUnread := needs.Settings["settings.json"]; isUnread {
 			needs.Settings, needs.Unfinished = nil, append(needs.Unfinished, problem)
+		}
+		if problem := runtime.UnmetDatabase(all.uses); problem != "" {
+			needs.Unfinished = append(needs.Unfinished, problem)
 		}
 		for _, list := range []*[]string{&needs.Translated, &needs.Written, &needs.Stubs, &needs.Holes, &needs.Unfinished, &needs.Bypassed} {
 			slices.Sort(*list)

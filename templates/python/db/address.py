@@ -9,6 +9,7 @@ from pathlib import Path
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from ..ex.errors import NotPorted
+from ..ex.values import Term
 
 _SCHEMES = ("ecto", "postgres", "postgresql")
 _OF_LIBPQ = (
@@ -33,6 +34,12 @@ def problem() -> str | None:
     except NotPorted as missing:
         return str(missing)
     return None
+
+
+@cache
+def repo() -> dict[str, Term]:
+    """The Repo's `timeout_ms`, and the `functions` of this package that need a connection."""
+    return dict(json.loads(Path(__file__).with_name("repo.json").read_bytes()))
 
 
 @cache
@@ -68,8 +75,7 @@ def _parsed(url: str) -> Address:
         authorities = ssl.get_default_verify_paths().cafile or "system"
         parameters |= {"sslmode": "verify-full", "sslrootcert": authorities}
     parameters |= {name: query[name] for name in _OF_LIBPQ if name in query}
-    repo = json.loads(Path(__file__).with_name("repo.json").read_bytes())
-    timeout_ms = _positive(query.get("timeout")) or repo["timeout_ms"]
+    timeout_ms = _positive(query.get("timeout")) or repo()["timeout_ms"]
     return Address(parameters, _positive(query.get("pool_size")), timeout_ms)
 
 

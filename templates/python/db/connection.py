@@ -36,6 +36,7 @@ class Session:
     is_aborted: bool = False  # a transaction inside the outermost has failed
     open_cursors: list[str] = field(default_factory=list)  # that nobody reads any more
     outbox: Term = None
+    committed: list[Term] = field(default_factory=list)  # outboxes that wait for a checkout's end
 
     def usable(self) -> Link:
         if self.is_aborted and self.link.is_open:
@@ -150,7 +151,7 @@ def taken(timeout: Term, first: Callable[[Link], _T]) -> Iterator[tuple[Link, _T
     """A link on which `first` has worked. Idle connections may have died, so it may be repeated."""
     deadline = _deadline(timeout)
     for spare in range(pool.size(), -1, -1):
-        link = Link(deadline)
+        link, start = Link(deadline), time.monotonic()
         try:
             try:
                 answer = first(link)
@@ -158,6 +159,10 @@ def taken(timeout: Term, first: Callable[[Link], _T]) -> Iterator[tuple[Link, _T
                 if spare:
                     continue
                 raise
+            except Raised:
+                if link.is_open or time.monotonic() - start < pool.RETRY_SECONDS:
+                    raise
+                raise Lost(connection_error(faults.SILENT)) from None
             yield link, answer
             return
         finally:

@@ -11,6 +11,7 @@ from ..ex.messages import WORDINGS
 from ..ex.values import Atom, Struct, Term, binary
 
 CLOSED = "connection is closed because of an error, disconnect or timeout"
+SILENT = "the database does not answer"
 _FIELDS = {
     "S": "severity", "V": "unknown", "C": "code", "M": "message", "D": "detail", "H": "hint",
     "P": "position", "p": "internal_position", "q": "internal_query", "W": "where", "s": "schema",

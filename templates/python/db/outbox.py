@@ -99,7 +99,6 @@ class Outbox:
             listed += (unsent(one.job) for one in self._rows.values() if one.job)
             return
         try:
-            # Not on a connection that the job has checked out, whose time may be nearly up.
             with running() as run, held(Atom.infinity, "BEGIN") as session:
                 run.had_effect = True
                 rows = execute(_TAKE_OWN.format(self._table), [list(self._rows)], writes=True).rows

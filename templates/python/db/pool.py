@@ -14,14 +14,18 @@ from ..ex.errors import Raised
 from ..ex.gate import stop_if_done
 from ..runtime.project import Project, on_serving
 from . import address
-from .faults import Lost, connection_error
+from .faults import SILENT, Lost, connection_error
+
+log = logging.getLogger(__name__)
 
 # Beyond one for each running job, for tasks and the outbox.
 _SPARE = 10
-_RETRY_SECONDS, _POLL_SECONDS = 2.0, 0.5
+RETRY_SECONDS = 2.0  # so long a database may fail to answer before it counts as away
+_POLL_SECONDS = 0.5
 
 _size = _SPARE
 _pool: "ConnectionPool[Connection] | None" = None
+_taken: "set[Connection]" = set()
 _lock = threading.Lock()
 
 
@@ -48,19 +52,21 @@ def take(deadline: float) -> Connection:
     pool, start = _opened(), time.monotonic()
     while (left := deadline - time.monotonic()) > 0:
         try:
-            return pool.getconn(min(left, _POLL_SECONDS))
+            _taken.add(connection := pool.getconn(min(left, _POLL_SECONDS)))
+            return connection
         except PoolTimeout:
             stop_if_done()
-        if Connection.refusal and time.monotonic() - start > _RETRY_SECONDS:
+        if Connection.refusal and time.monotonic() - start > RETRY_SECONDS:
             break
-    if Connection.refusal or not pool.get_stats().get("connections_ms"):
-        raise Lost(connection_error(Connection.refusal or "the database does not answer"))
+    if Connection.refusal or len(_taken) < size():
+        raise Lost(connection_error(Connection.refusal or SILENT))
     waited = round((time.monotonic() - start) * 1000)
     message = f"connection not available and request was dropped from queue after {waited}ms"
     raise Raised(connection_error(message))
 
 
 def give_back(connection: Connection) -> None:
+    _taken.discard(connection)
     if _pool:
         _pool.putconn(connection)
 
@@ -82,7 +88,7 @@ def _opened() -> ConnectionPool[Connection]:
                 min_size=0,
                 max_size=size(),
                 # Longer, and its pauses would outlast an outage.
-                reconnect_timeout=_RETRY_SECONDS,
+                reconnect_timeout=RETRY_SECONDS,
                 open=True,
             )
             atexit.register(_pool.close, 0)
@@ -92,6 +98,10 @@ def _opened() -> ConnectionPool[Connection]:
 def _fit(_project: Project, queues: Mapping[str, int], _stopping: threading.Event) -> None:
     global _size
     _size = sum(queues.values()) + _SPARE
+    if problem := address.problem():
+        log.warning("the job types that use the database wait for %s", problem)
+    else:
+        log.info("the database pool opens up to %d connections", size())
 
 
 on_serving.append(_fit)

@@ -55,12 +55,18 @@ def in_transaction() -> bool:
 def checkout(body: Term, options: Term = ()) -> Term:
     if current():
         return body()
-    with held(timeout_in(options), "") as session:
-        value = body()
-        if session.link.status == TransactionStatus.INTRANS:
-            statuses = "status :idle but it was checked in with status :transaction"
-            raise Raised(faults.connection_error(f"connection was checked out with {statuses}"))
-        return value
+    committed: list[Outbox] = []
+    try:
+        with held(timeout_in(options), "") as session:
+            session.committed = committed
+            value = body()
+            if session.link.status == TransactionStatus.INTRANS:
+                statuses = "status :idle but it was checked in with status :transaction"
+                raise Raised(faults.connection_error(f"connection was checked out with {statuses}"))
+            return value
+    finally:
+        for outbox in committed:
+            outbox.send()
 
 
 def timeout_in(options: Term) -> Term:
@@ -83,7 +89,10 @@ def atomically(body: Callable[[], Term], timeout: Term = None) -> Term:
         with unless_away():
             session.link.command(begin)
         result = _outermost(session, body, outbox)
-    if isinstance(result, Ok):
+    if isinstance(result, Ok) and current():
+        # Sending takes a connection, and the checkouts may hold them all.
+        session.committed.append(outbox)
+    elif isinstance(result, Ok):
         outbox.send()
     return result
 

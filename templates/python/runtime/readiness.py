@@ -20,6 +20,7 @@ _SHARED = f"{_PROJECT}.modules."
 _TRANSLATED = (f"{_PROJECT}.handlers.", _SHARED)
 _PORTS = f"{_PROJECT}.ports."
 _SETTINGS = f"{_EX}.application"
+_DATABASE = f"{_PROJECT}.db.address"
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ def needs(*handlers: Any) -> Needs:
     unfinished = {handler.name for handler in handlers if isinstance(handler, _Missing)}
     unfinished |= {label for node, names in nodes if (label := _lacking(node, names))}
     settings = dict(_unmet_settings(nodes))
-    unfinished.update(filter(None, [settings.pop("settings.json", None)]))
+    unfinished.update(filter(None, [settings.pop("settings.json", None), _unmet_database(nodes)]))
     return Needs(
         translated=sorted(
             {_title(code) for code in reached if _home(code).startswith(_TRANSLATED)}
@@ -62,6 +63,16 @@ def needs(*handlers: Any) -> Needs:
         unfinished=sorted(unfinished | {label for label, _ in stops} - holes),
         settings=dict(sorted(settings.items())),
     )
+
+
+def _unmet_database(nodes: list[tuple[ast.AST, dict[str, Any]]]) -> str | None:
+    address = sys.modules.get(_DATABASE)  # which only a project with a query has
+    if not (address and (problem := address.problem())):
+        return None
+    places = (f"{_PROJECT}.{name}".rsplit(".", 1) for name in address.repo()["functions"])
+    functions = (getattr(sys.modules.get(home), name, None) for home, name in places)
+    connecting = set(map(id, filter(None, functions)))
+    return problem if any(id(_resolve(*node)) in connecting for node in nodes) else None
 
 
 def _unmet_settings(nodes: list[tuple[ast.AST, dict[str, Any]]]) -> Iterator[tuple[str, str]]:

@@ -75,7 +75,8 @@ def render(
     users = {path: on_disk[path] for path in kept}
     files += support.render(fresh, users, package, has_workflows, has_calls)
     files += database_files.render(survey.program, "internal/db", ".go", {f.path for f in files})
-    return [*files, attributes("internal", files), readme("go", package)]
+    has_driver = any(file.path == "internal/db/connection.go" for file in files)
+    return [*files, attributes("internal", files), readme("go", package, has_driver)]
 
 
 def places(survey: Survey) -> Places:

@@ -84,7 +84,7 @@ def render(
     has_driver = f"{package}/db/connection.py" in library
     text = resources.render("python/pyproject.toml.j2", package=package, has_driver=has_driver)
     files.append(OutputFile("pyproject.toml", text, Owner.USER))
-    return [*files, attributes(package, files), readme("python", package)]
+    return [*files, attributes(package, files), readme("python", package, has_driver)]
 
 
 def _translated(

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 
 from oban2ojs.ir import Runs
+from oban2ojs.ir.modules import REPO, workers_calling
 from oban2ojs.model.bridge import bridge_home
 from oban2ojs.model.findings import Severity
 from oban2ojs.model.oban import INLINE_ENGINE, WRAPPED_BY_HAND, Instance
@@ -101,6 +102,12 @@ def _infrastructure(situation: Situation) -> Iterator[Item]:
             "calls",
             "Set `OJS_CALLS_ADDRESS` and `OJS_CALLS_TOKEN` for both sides, so that the application "
             "answers for ports that are not written",
+        )
+    if querying := workers_calling(situation.survey.program, REPO):
+        yield Item(
+            "database",
+            "Set `DATABASE_URL` for the project, to the application's database. Until then these "
+            f"are not ready: {_some(querying)}",
         )
     if queues:
         limits = ", ".join(f"`{one.name}` {one.limit}{' (paused)' * one.paused}" for one in queues)
@@ -219,9 +226,12 @@ def _rollback(situation: Situation, workers: Sequence[WorkerPage]) -> Iterator[I
         "Enqueue straight to OJS. Then drain Oban: `mix ojs.move` sends the jobs that still wait, "
         "which until now have gone as they fell due",
     )
+    tables = "`oban_jobs` and `oban_peers`"
+    if workers_calling(situation.survey.program, REPO, "transaction", "transact"):
+        tables = "`oban_peers`. Keep `oban_jobs`, where a transaction's jobs wait for its commit"
     yield Item(
         "remove",
-        "Last, remove Oban and the bridge, and drop `oban_jobs` and `oban_peers`. "
+        f"Last, remove Oban and the bridge, and drop {tables}. "
         "While the project's registry says that it is bridged, leave the routes entry on the "
         "server: without it, the workers drop cron ticks",
     )

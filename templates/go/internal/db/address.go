@@ -7,6 +7,7 @@ import (
 	_ "embed"
 	"net/url"
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,6 +16,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"app/internal/ex"
+	"app/internal/runtime"
 )
 
 const pgMalformed = ex.NotPorted("DATABASE_URL, which must look like postgres://user:password@host:port/database")
@@ -26,8 +28,38 @@ var pgParameters = [][2]string{
 	{"sslkey"}, {"sslmode"}, {"sslrootcert"}, {"target_session_attrs"}, {"user"},
 }
 
+var (
+	pgUserinfo = regexp.MustCompile(`^\w+://[^/?#]*@`)
+	pgOddText  = regexp.MustCompile(`%[[:xdigit:]]{2}|[^\w:/@]`)
+)
+
+// pgEscaped is for a password with characters that Ecto takes as they are, and net/url refuses.
+func pgEscaped(start string) string {
+	return pgOddText.ReplaceAllStringFunc(start, func(odd string) string {
+		if len(odd) > 1 && odd[0] == '%' {
+			return odd
+		}
+		return url.PathEscape(odd)
+	})
+}
+
 //go:embed repo.json
 var pgRepoJSON string
+
+// pgRepo gives the Repo's timeout_ms, or the functions of this package that need a connection.
+func pgRepo(key string) any { return ex.Get(ex.JasonDecodeOrRaise(pgRepoJSON), key) }
+
+func init() {
+	runtime.UnmetDatabase = func(uses []string) string {
+		for _, function := range pgRepo("functions").(ex.List) {
+			start := "db." + ex.Text(function)
+			if slices.ContainsFunc(uses, func(used string) bool { return strings.HasPrefix(used, start) }) {
+				return string(pgConfigured().problem)
+			}
+		}
+		return ""
+	}
+}
 
 type pgAddress struct {
 	config   *pgxpool.Config
@@ -41,7 +73,7 @@ var pgConfigured = sync.OnceValue(func() pgAddress {
 	if written == "" {
 		return pgAddress{problem: "DATABASE_URL, which is not set"}
 	}
-	parts, err := url.Parse(written)
+	parts, err := url.Parse(pgUserinfo.ReplaceAllStringFunc(written, pgEscaped))
 	if err != nil || !slices.Contains([]string{"ecto", "postgres", "postgresql"}, parts.Scheme) {
 		return pgAddress{problem: pgMalformed}
 	}
@@ -67,7 +99,7 @@ var pgConfigured = sync.OnceValue(func() pgAddress {
 	if err != nil {
 		return pgAddress{problem: "DATABASE_URL, one of whose parameters is wrong or names a file that cannot be read"}
 	}
-	var timeout any = cmp.Or(timeoutMS, ex.As[int](ex.Get(ex.JasonDecodeOrRaise(pgRepoJSON), "timeout_ms")))
+	var timeout any = cmp.Or(timeoutMS, ex.As[int](pgRepo("timeout_ms")))
 	if timeout == 0 {
 		timeout = ex.Atom("infinity")
 	}

@@ -27,6 +27,7 @@ type session struct {
 	link      *link
 	pending   runtime.Outbox // nil outside a transaction
 	isAborted bool           // a transaction inside the outermost has failed
+	committed []func()       // each sends the jobs of a transaction, once the checkout has ended
 	token     int            // tells its rollbacks from those of another process
 }
 
@@ -158,7 +159,7 @@ func pgUnlessAway(ctx context.Context) {
 	reason, isLost := recovered.(pgLost)
 	if !isLost {
 		panic(recovered)
-	} else if ex.HadEffect(ctx) {
+	} else if runtime.HadEffect(ctx) {
 		panic(pgConnectionError(string(reason)))
 	}
 	panic(ex.NotPorted("the database is away: " + reason))
@@ -193,9 +194,13 @@ func pgTake(ctx context.Context, timeout any, first func(*link)) (l *link, relea
 }
 
 func pgWorks(l *link, first func(*link), mayBeLost bool) bool {
+	start := time.Now()
 	defer func() {
 		if recovered := recover(); recovered != nil {
-			l.release()
+			isSilent := l.ctx.Err() == context.DeadlineExceeded && time.Since(start) > poolRetry
+			if l.release(); isSilent {
+				panic(pgSilent)
+			}
 			if _, isLost := recovered.(pgLost); !isLost || !mayBeLost {
 				panic(recovered)
 			}

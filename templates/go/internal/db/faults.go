@@ -16,6 +16,8 @@ const pgClosed = "connection is closed because of an error, disconnect or timeou
 // pgLost is the panic for a database that cannot be reached, or has closed the connection.
 type pgLost string
 
+const pgSilent pgLost = "the database does not answer"
+
 func init() { ex.Wordings["Postgrex.Error"] = pgWorded }
 
 func pgLostFor(err error) pgLost { return pgLost(strings.Join(strings.Fields(err.Error()), " ")) }

@@ -166,8 +166,7 @@ func (o *outbox) send(ctx context.Context) {
 	}
 }
 
-// outboxAtomically commits unless body fails. It uses no connection that the job has checked out,
-// whose time may be nearly up.
+// outboxAtomically commits unless body fails.
 func outboxAtomically(ctx context.Context, body func(context.Context) error) (err error) {
 	defer func() {
 		if recovered := recover(); recovered != nil {

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"log/slog"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -29,6 +30,11 @@ func init() {
 	runtime.OnServing = append(runtime.OnServing, func(_ context.Context, _ *runtime.Project, limits map[string]int) {
 		for _, limit := range limits {
 			poolJobs.Add(int64(limit))
+		}
+		if problem := pgConfigured().problem; problem != "" {
+			slog.Warn("the job types that use the database wait for " + string(problem))
+		} else {
+			slog.Info(fmt.Sprintf("the database pool opens up to %d connections", poolSize()))
 		}
 	})
 }
@@ -66,8 +72,8 @@ func poolTake(ctx context.Context) *pgxpool.Conn {
 	}
 	if refusal != nil {
 		panic(pgLostFor(refusal))
-	} else if poolOpened().Stat().AcquiredConns() == 0 {
-		panic(pgLost("the database does not answer"))
+	} else if int(poolOpened().Stat().AcquiredConns()) < poolSize() {
+		panic(pgSilent)
 	}
 	waited := time.Since(start).Milliseconds()
 	panic(pgConnectionError(fmt.Sprintf("connection not available and request was dropped from queue after %dms", waited)))

@@ -53,7 +53,12 @@ func RepoCheckout(ctx context.Context, body any, opts ...any) any {
 		return ex.Call(ex.TermIn(ctx, body))
 	}
 	held, release := sessionHold(ctx, pgOptions(opts, "timeout", "log").timeout, "")
-	defer release()
+	defer func() {
+		release()
+		for _, send := range held.committed {
+			send()
+		}
+	}()
 	value := ex.Call(ex.TermIn(ctx, body))
 	if held.link.status() == pgInTransaction {
 		panic(pgConnectionError("connection was checked out with status :idle but it was checked in with status :transaction"))
@@ -100,7 +105,10 @@ func pgTransaction(ctx context.Context, timeout any, body func() any) any {
 	}
 	jobs := &outbox{}
 	answer := pgOutermost(ctx, timeout, body, jobs)
-	if _, isCommitted := answer.(ex.Ok); isCommitted {
+	if _, isCommitted := answer.(ex.Ok); isCommitted && sessionOf(ctx) != nil {
+		// Sending takes a connection, and the checkouts may hold them all.
+		sessionOf(ctx).committed = append(sessionOf(ctx).committed, func() { jobs.send(ctx) })
+	} else if isCommitted {
 		jobs.send(ctx)
 	}
 	return answer

@@ -67,6 +67,11 @@ func execute(ctx context.Context, jobType *JobType, running *scope) Outcome {
 	return jobType.Calls.Run(ctx, running.job.ID, at[any](running.job.carried, "row"), run)
 }
 
+// HadEffect is ex.HadEffect, and also counts the jobs that the run has enqueued or cancelled.
+func HadEffect(ctx context.Context) bool {
+	return ex.HadEffect(ctx) || scopeOf(ctx) != nil && scopeOf(ctx).changedJobs.Load()
+}
+
 func perform(ctx context.Context, jobType *JobType, running *scope) Outcome {
 	// Go cannot kill a goroutine. A handler that is given up on learns of it from its context.
 	defer running.cancel(nil)
@@ -88,8 +93,7 @@ func perform(ctx context.Context, jobType *JobType, running *scope) Outcome {
 	crashed := func(recovered any) Outcome {
 		outcome := ofPanic(recovered)
 		// A port that has lost its mark may have had an effect unseen.
-		outcome.mayWait = outcome.Kind == NotPorted && !ex.HadEffect(job.ctx) &&
-			!running.changedJobs.Load() && len(jobType.ungated()) == 0
+		outcome.mayWait = outcome.Kind == NotPorted && !HadEffect(job.ctx) && len(jobType.ungated()) == 0
 		return outcome
 	}
 	ended, limits := make(chan Outcome, 1), make(chan int, 1)

@@ -34,6 +34,9 @@ type Needs struct {
 	Bypassed   []string          // the stubs that some code calls directly
 }
 
+// UnmetDatabase says what code that uses these names waits for, if anything. The package db sets it.
+var UnmetDatabase = func(uses []string) string { return "" }
+
 // Left lists what must be written before the job type can run alone.
 func (n Needs) Left() []string {
 	left := slices.Concat(n.Stubs, n.Holes, n.Unfinished, slices.Collect(maps.Values(n.Settings)))

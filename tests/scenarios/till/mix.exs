@@ -1,0 +1,5 @@
+defmodule Till.MixProject do
+  use Mix.Project
+
+  def project, do: [app: :till]
+end

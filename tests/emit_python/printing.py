@@ -4,13 +4,13 @@ import json
 import sys
 
 from oban2ojs import pipeline
-from tests.support.projects import run, write_app
+from tests.support.projects import keeping, run, write_app
 
 
 class Printed:
-    def __init__(self, folder, body, use="Oban.Worker", others=""):
+    def __init__(self, folder, body, use="Oban.Worker", others="", ports=()):
         source = f"defmodule Demo do\n  use {use}\n\n{body}\nend\n\n{others}"
-        app = write_app(folder / "app", {"mix.exs": "", "lib/demo.ex": source})
+        app = write_app(folder / "app", {"mix.exs": "", "lib/demo.ex": source} | keeping(*ports))
         files = pipeline.generate(pipeline.analyse(app), "python", "jobs").files
         self.project = write_app(folder / "out", {file.path: file.text for file in files})
 

@@ -47,7 +47,7 @@ BODY = """
 
 @pytest.fixture(scope="module")
 def printed(tmp_path_factory):
-    made = Printed(tmp_path_factory.mktemp("plain"), BODY, others=OTHERS)
+    made = Printed(tmp_path_factory.mktemp("plain"), BODY, others=OTHERS, ports=["Shop.Failed"])
     stub = 'raise NotPorted("Shop.Failed.exception/1")'
     made.edit("ports/shop_failed.py", stub, "return Raised(Failed(message=opts['step']))")
     made.edit("ports/shop_failed.py", "NotPorted, ", "")

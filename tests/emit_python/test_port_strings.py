@@ -7,7 +7,7 @@ import pytest
 from tests.bodies.answered import AnsweredBatch
 from tests.bodies.differential import Case, Run, differences
 from tests.emit_python.printing import assert_clean
-from tests.support.projects import convert, write_app
+from tests.support.projects import convert, keeping, write_app
 from tests.support.running import Project
 
 SOURCE = """
@@ -69,7 +69,8 @@ HANDLER = "jobs/handlers/clerk.py"
 
 @pytest.fixture
 def desk(tmp_path):
-    return Project(write_app(tmp_path / "app", {"lib/app.ex": SOURCE}), "python", tmp_path / "out")
+    app = write_app(tmp_path / "app", {"lib/app.ex": SOURCE} | keeping("Desk"))
+    return Project(app, "python", tmp_path / "out")
 
 
 def test_handlers_and_written_ports_have_strings_where_no_text_can_be(desk):

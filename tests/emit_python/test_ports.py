@@ -28,6 +28,7 @@ def test_a_stub_says_all_that_its_writer_needs(tmp_path):
     assert 'Never call it with """ or \\N.' in said
     assert "charge(integer, keyword) :: {:ok, map} | {:error, atom}" in said
     assert "{:ok, %{total: total}}" in said
+    assert "It has a body that native code replaces (lib/demo.ex:" in " ".join(said.split())
     assert "decides whether the job retries" in said
     assert_clean(printed.project, types=False)
 
@@ -58,7 +59,7 @@ def test_a_query_is_quoted_and_takes_its_outer_variables(tmp_path):
 
 def stub_names(folder, calls, others=""):
     body = f"def perform(_job), do: [{', '.join(f'Dep.{call}' for call in calls)}]"
-    found = stubs(Printed(folder, body, others=others).text("ports/dep.py"))
+    found = stubs(Printed(folder, body, others=others, ports=["Dep"]).text("ports/dep.py"))
     return {name: ast.get_docstring(stub).split()[0] for name, stub in found.items()}
 
 

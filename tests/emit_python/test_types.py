@@ -12,21 +12,22 @@ from tests.support.paths import ROOT
 from tests.support.projects import convert, oban2ojs, run, write_app
 from tests.support.running import Project
 
-ELIXIR, HANDLER, PORTS = re.findall(
+ELIXIR, CONFIG, HANDLER, PORTS = re.findall(
     r"(?s)```\w+\n(.*?)```", (ROOT / "docs/python.md").read_text(encoding="utf-8")
 )
 ORDERS = "jobs/ports/shop_orders.py"
 
 
-def project_of(folder, source, ports):
-    made = Project(write_app(folder / "app", {"lib/app.ex": source}), "python", folder / "out")
+def project_of(folder, source, ports, config=""):
+    app = write_app(folder / "app", {"lib/app.ex": source, "oban2ojs.toml": config})
+    made = Project(app, "python", folder / "out")
     write_app(made.folder, ports)
     return made
 
 
 @pytest.fixture(scope="module")
 def shop(tmp_path_factory):
-    return project_of(tmp_path_factory.mktemp("shop"), ELIXIR, {ORDERS: PORTS})
+    return project_of(tmp_path_factory.mktemp("shop"), ELIXIR, {ORDERS: PORTS}, CONFIG)
 
 
 def test_the_manual_shows_the_handler_and_its_ports_run(shop):
@@ -116,6 +117,7 @@ defmodule Club.Tag do
   def perform(_job), do: {:ok, Club.Clock.tags(b: 1, a: 2)}
 end
 """
+KEPT = '[functions]\nport = ["Club.Repo", "Club.Teams"]\n'
 REPO = """
 from datetime import UTC, datetime
 
@@ -153,7 +155,7 @@ def tags(**given):
 @pytest.fixture(scope="module")
 def club(tmp_path_factory):
     ports = {"jobs/ports/club_repo.py": REPO, "jobs/ports/club_clock.py": CLOCK}
-    return project_of(tmp_path_factory.mktemp("club"), PEOPLE, ports)
+    return project_of(tmp_path_factory.mktemp("club"), PEOPLE, ports, KEPT)
 
 
 def test_awkward_fields_are_read_and_a_time_keeps_its_precision(club):
@@ -185,7 +187,7 @@ def test_keyword_arguments_keep_their_order_and_lose_no_key(club):
 
 def test_a_class_that_written_code_names_outlives_its_elixir(tmp_path):
     shop = project_of(
-        tmp_path, ELIXIR, {"jobs/mine.py": "from .models import Order\n\nBLANK = Order()\n"}
+        tmp_path, ELIXIR, {"jobs/mine.py": "from .models import Order\n\nBLANK = Order()\n"}, CONFIG
     )
     worker = "defmodule Shop.Receipt do\nuse Oban.Worker\ndef perform(_), do: :ok\nend\n"
     write_app(tmp_path / "app", {"lib/app.ex": worker})
@@ -306,7 +308,7 @@ from ..models import Team
 def find(how):
     return {"gone": Error("gone"), "nil": None, "blank": Team()}.get(how, Team(name=how))
 """
-    club = project_of(tmp_path, PEOPLE + worker, {"jobs/ports/club_teams.py": ports})
+    club = project_of(tmp_path, PEOPLE + worker, {"jobs/ports/club_teams.py": ports}, KEPT)
     handler = (club.folder / "jobs/handlers/club_rename.py").read_text()
     assert "not isinstance(team, Team) or team.name is None" in handler
     assert "ex." not in handler.replace("club.ex", "")

@@ -25,7 +25,8 @@ end
 
 
 def typed(body, others="", pins=None, shop=SHOP, **options):
-    return program(body, others=shop + others, **options).typed(pins or ir.Pins())
+    """Every call outside the worker is a port."""
+    return program(body, others=shop + others, follows=False, **options).typed(pins or ir.Pins())
 
 
 def performing(code, others="", **options):

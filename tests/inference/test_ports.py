@@ -212,7 +212,7 @@ def test_what_the_configuration_lists_gets_no_type(tmp_path):
     source += lib("def find(_), do: 1", f"def send, do: Oban.insert({WORKER}.new(%{{id: 1}}))")
 
     def types(*names):
-        config = f"[functions]\nuntyped = {list(names)}"
+        config = f"[functions]\nport = ['Shop.Lib', 'Shop.Repo']\nuntyped = {list(names)}"
         write_app(tmp_path, {"lib/shop.ex": source, "oban2ojs.toml": config})
         found = pipeline.analyse(tmp_path).survey.program.typed(ir.Pins())
         args = found.workers[WORKER].perform.params[0].type.args

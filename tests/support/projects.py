@@ -27,6 +27,11 @@ def configure(app, settings):
     path.write_text(f"{settings}\n{path.read_text()}")
 
 
+def keeping(*names):
+    """For `write_app`: the file that makes ports of these modules and functions."""
+    return {"oban2ojs.toml": f"[functions]\nport = {json.dumps(names)}\n"}
+
+
 def tree(root):
     files = (path for path in root.rglob("*") if path.is_file())
     return {path.relative_to(root).as_posix(): path.read_bytes() for path in files}

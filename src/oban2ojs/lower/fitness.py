@@ -45,6 +45,8 @@ def check_port(outside: Outside, call: ir.PortCall, span: Span) -> None:
     function = module.function(called.name, called.arity) if module else None
     if function and not function.is_private:
         return
+    if called[:2] == (":erlang", "nif_error"):
+        raise Unfit("a body that native code replaces", span)
     if called.name in ("__struct__", "exception"):
         return
     if function:

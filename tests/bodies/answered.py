@@ -25,12 +25,12 @@ end), :infinity)
 class AnsweredBatch(Batch):
     """Each case's source ends in its worker. The application holds only the modules before it.
 
-    A third of the cases have their `Lib` translated. For the others it stays in Elixir.
+    A fifth of the cases have their `Lib` translated. For the others it stays in Elixir.
     """
 
     def __init__(self, cases, folder):
         super().__init__(cases, folder)
-        kept = [f"{case.module}.Lib" for number, case in enumerate(cases) if number % 3]
+        kept = [f"{case.module}.Lib" for number, case in enumerate(cases) if number % 5]
         write_app(self.app, {"oban2ojs.toml": f"[functions]\nport = {json.dumps(kept)}\n"})
         self.root = shutil.copytree(self.app, self.folder / "lab")
         shutil.copytree(LAB / "app" / "config", self.root / "config")

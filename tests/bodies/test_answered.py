@@ -11,7 +11,7 @@ from tests.support.projects import need
 
 pytestmark = pytest.mark.toolchain
 
-CASES = [generate(seed) for seed in range(60)]
+CASES = [generate(seed) for seed in range(75)]
 
 
 @pytest.fixture(scope="module")

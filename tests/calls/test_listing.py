@@ -27,7 +27,8 @@ end
 
 
 def ties(code):
-    found = performing(f"alias Shop.Store\n{code}", others=STORE).ties().get(WORKER, ir.Ties())
+    translated = performing(f"alias Shop.Store\n{code}", others=STORE, follows=False)
+    found = translated.ties().get(WORKER, ir.Ties())
     groups = [[port.name for port in group.ports] for group in found.shared]
     return groups, [port.name for port in found.whole]
 
@@ -225,15 +226,15 @@ def starting(folder, event, handler):
         (":start", "&handle/4", "blocked"),
         (":start", "&__MODULE__.handle/4", "blocked"),
         (":start", "fn _, _, meta, _ -> Process.put(:tenant, meta) end", "blocked"),
-        (":start", "&log/4", "with_elixir"),
-        (":stop", "&handle/4", "with_elixir"),
+        (":start", "&log/4", "alone"),
+        (":stop", "&handle/4", "alone"),
     ],
 )
 def test_state_that_is_set_as_oban_starts_a_job_blocks_its_readers(tmp_path, event, handler, runs):
     found = {
         one["module"]: one["runs"] for one in scan(starting(tmp_path, event, handler))["workers"]
     }
-    assert found == {"Shop.Reads": runs, "Shop.Plain": "with_elixir"}
+    assert found == {"Shop.Reads": runs, "Shop.Plain": "alone"}
 
 
 @pytest.mark.parametrize("target", LANGUAGES)
@@ -243,4 +244,4 @@ def test_and_the_project_refuses_them(tmp_path, target):
     waiting = Project(app, target, tmp_path / "out").waiting(away)
     refusal = "Shop.Events.tenant/0, which may read state that Shop.Events.handle/4 sets"
     assert waiting["shop.reads"][0].startswith(refusal)
-    assert len(waiting["shop.plain"]) == 1
+    assert "shop.plain" not in waiting

@@ -20,7 +20,7 @@ SHOP = Application(
     {"lib/shop.ex": (FOLDER / "shop.ex").read_text()},
     ddl=TABLES,
     seed=ROWS,
-    prelude="import Ecto.Query\nalias Shop.{Order, Orders, Repo}",
+    prelude="import Ecto.Query\nalias Shop.{Order, Orders, Repo, Reports}",
 )
 SUITE = Suite("following", SHOP, read_cases(FOLDER / "cases.txt"))
 

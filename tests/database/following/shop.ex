@@ -113,3 +113,76 @@ defmodule Shop.Orders do
     repo.insert(Order.changeset(%Order{customer_id: old.customer_id}, %{total: total}))
   end
 end
+
+defmodule Shop.Repo do
+  use Ecto.Repo, otp_app: :shop, adapter: Ecto.Adapters.Postgres
+
+  def count(queryable), do: aggregate(queryable, :count)
+
+  def fetch(queryable, id) do
+    if found = get(queryable, id), do: {:ok, found}, else: {:error, :not_found}
+  end
+
+  def atomically(work) do
+    transaction(fn ->
+      with {:ok, value} <- work.(), do: value, else: ({:error, reason} -> rollback(reason))
+    end)
+  end
+end
+
+defmodule Shop.Reports do
+  import Ecto.Query
+  alias Shop.{Order, Repo}
+
+  @paid from(o in "orders", where: o.state == "paid", select: o.id, order_by: o.id)
+
+  defdelegate paid, to: Order
+  def by_attribute, do: Repo.all(@paid)
+  def ids(query), do: query |> select([o], o.id) |> Repo.all()
+  def exactly(query, total), do: where(query, [o], o.total == ^total)
+
+  def counted(query) do
+    Process.put(:built, Process.get(:built, 0) + 1)
+    where(query, [o], o.total >= ^(Process.get(:built) * 100))
+  end
+
+  def of_best_customer(query) do
+    best = Repo.one(from o in Order, order_by: [desc: o.total], limit: 1, select: o.customer_id)
+    where(query, customer_id: ^best)
+  end
+
+  def checked(query, total) when is_integer(total), do: {:ok, Order.above(query, total)}
+  def checked(_query, _total), do: {:error, :bad_total}
+
+  def sized(query, size) do
+    cond do
+      size == "small" -> where(query, [o], o.total < 100)
+      size == "large" -> where(query, [o], o.total > 200)
+      is_nil(size) -> query
+    end
+  end
+
+  def sorted(query, direction, field), do: query |> exclude(:order_by) |> order_by([{^direction, ^field}])
+
+  def pages(after_id \\ 0, seen \\ []) do
+    case Order.base() |> where([o], o.id > ^after_id) |> limit(3) |> ids() do
+      [] -> Enum.reverse(seen)
+      ids -> pages(List.last(ids), [ids | seen])
+    end
+  end
+
+  def drain(query) do
+    case query |> limit(1) |> Repo.one() do
+      nil -> :drained
+      order -> Repo.delete!(order) && drain(query)
+    end
+  end
+
+  def matching(filters), do: Enum.reduce(filters, Order.base(), fn {_, total}, query -> exactly(query, total) end)
+end
+
+defmodule Shop.Receipt do
+  use Oban.Worker
+  def perform(_job), do: :ok
+  def send(order), do: %{id: order.id} |> new() |> Oban.insert()
+end

@@ -55,6 +55,8 @@ class Connections:
         return self._obstacles[repo] or next(names, None)
 
     def _obstacle(self, repo: str) -> str | None:
+        if repo in self._index.supplied.ports:
+            return f"{repo}, which oban2ojs.toml lists under `port`"
         if not self._is_postgres(repo):
             return f"{repo}, which is not known to use PostgreSQL"
         if repo != self.main:

@@ -106,6 +106,9 @@ def lower(
     outside: Outside, b: Builder, module: str, call: t.Call, to: Destination
 ) -> ir.Expr | None:
     with _exactly(b, call):
+        for name in (module, f"{module}.{call.name}/{len(call.args)}"):
+            if name in outside.index.supplied.ports:
+                raise Inexact(f"{name}, which oban2ojs.toml lists under `port`")
         if module == multi.MODULE:
             return _multi(outside, b, call, to)
         if call.name in repos.TRANSACTIONS and call.args:

@@ -8,7 +8,7 @@ from oban2ojs.ecto.preloads import check_preloads, in_sight, preloaded
 from oban2ojs.ecto.tables import Tables
 from oban2ojs.ir.facts import walk
 
-__all__ = ["NAMES", "call", "loaded", "needed", "preloaded"]
+__all__ = ["NAMES", "call", "needed", "preloaded"]
 
 _STALE = ("allow_stale", "stale_error_field", "stale_error_message")
 _UPSERT = ("on_conflict", "conflict_target")
@@ -117,6 +117,8 @@ def _schema_of(source: ir.Expr) -> str | None:
 def needed(tables: Tables, call: ir.LibraryCall, schemas: set[str]) -> set[str]:
     """The schemas that the call reads, if its first argument may hold structs of `schemas`."""
     action = call.target.name.removesuffix("!")
+    if action == "assoc_loaded?":
+        return set()
     if action == "insert_all":
         schema = _schema_of(call.args[0])
         return _stored(tables, schema) if schema else set()
@@ -125,6 +127,8 @@ def needed(tables: Tables, call: ir.LibraryCall, schemas: set[str]) -> set[str]:
     for name in sorted(held):
         if action == "preload":
             found |= preloaded(tables, name, call.args[1], may_lack=True)
+        elif action == "build_assoc":
+            found |= _built(tables, name, in_sight(call.args[1]))
         elif action == "reload":
             found |= tables.loadable(name)
         elif action == "delete":
@@ -134,9 +138,12 @@ def needed(tables: Tables, call: ir.LibraryCall, schemas: set[str]) -> set[str]:
     return found
 
 
-def loaded(tables: Tables, call: ir.LibraryCall, schemas: set[str]) -> set[str]:
-    """The schemas of the structs that the call can return beside those that it was given."""
-    return needed(tables, call, schemas) if call.target.name in ("insert_all", "preload") else set()
+def _built(tables: Tables, name: str, association: ir.Expr) -> set[str]:
+    names = [one.name for one in tables.table(name).associations]
+    if isinstance(association, ir.Atom):
+        names = [association.name] if association.name in names else []
+    related = (tables.association(name, one).related for one in names)
+    return {tables.table(one).name for one in related if one}
 
 
 def _stored(tables: Tables, name: str) -> set[str]:
@@ -149,10 +156,13 @@ def _written(tables: Tables, name: str, held: set[str]) -> set[str]:
     for table in map(tables.table, found):
         for generated in (*table.autogenerate, *table.autoupdate):
             tables.exact(generated.type)
-        if table.name != name and table.autoupdate and tables.version < (3, 8):
-            raise Inexact(f"the timestamps of {table.name}, in this version of Ecto")
+        # These versions treat an embed's ids and timestamps, or such a field, differently.
+        if table.name != name and tables.version < ((3, 8) if table.autoupdate else (3, 5)):
+            raise Inexact(f"a write of the embed {table.name}, in this version of Ecto")
+        if tables.version == (3, 14, 0) and any(one.writable != "always" for one in table.stored):
+            raise Inexact(f"`writable` in {table.name}, in this version of Ecto")
     for one in tables.table(name).associations:
-        if one.inexact and len(held - found) > 0:
+        if one.inexact and held - found:
             raise Inexact(one.inexact)
         if one.related in held and one.join_schema:
             found |= _written(tables, one.join_schema, set())

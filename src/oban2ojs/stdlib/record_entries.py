@@ -14,5 +14,5 @@ RECORD = {
         "reload!/1,2": _STATEMENT,
         "reload/1,2": _STATEMENT,
     },
-    ("Ecto", "db.record_associations", ""): {"assoc_loaded?/1": "bool", "build_assoc/2,3": ""},
+    ("Ecto", "db.record_building", ""): {"assoc_loaded?/1": "bool", "build_assoc/2,3": ""},
 }

@@ -1,5 +1,6 @@
 """What the compiling of Ecto's calls needs from the lowering of the code around them."""
 
+from collections.abc import Sequence
 from typing import Protocol
 
 from oban2ojs import ir
@@ -32,6 +33,15 @@ class Host(Protocol):
         What the source decides is in sight: a Literal, an Atom, a Planned, or a ListOf, TupleOf or
         MapOf of such values. Every other part is a variable, which may be read any number of times.
         """
+
+    def now(self, term: t.Term) -> ir.Expr:
+        """The time at which this term is evaluated."""
+
+    def refuse_nil(self, value: ir.Expr) -> None:
+        """The code raises here if the value is nil, as Ecto does when a comparison is built."""
+
+    def checks_nil(self, values: Sequence[ir.Expr]) -> None:
+        """The call that is being compiled does that itself, for these."""
 
     def constant(self, name: str, value: ir.Expr) -> ir.Expr:
         """Names a value of the module that is made once, such as a statement's SQL."""

@@ -4,13 +4,10 @@ from collections.abc import Iterator
 
 from oban2ojs import ir
 from oban2ojs.ecto.host import Inexact, OutOfSight
+from oban2ojs.ecto.sighted import in_sight
 from oban2ojs.ecto.tables import Tables
 
 _NOTHING = ir.ListOf(())
-
-
-def in_sight(value: ir.Expr) -> ir.Expr:
-    return in_sight(value.value) if isinstance(value, ir.Constant) else value
 
 
 def _named(preloads: ir.Expr) -> Iterator[tuple[str, ir.Expr]]:

@@ -10,19 +10,7 @@ from oban2ojs.ir import types as ty
 from oban2ojs.ir.rewrite import not_loaded
 from oban2ojs.ir.types import ANY, Type
 from oban2ojs.passes.inference.lattice import optional, union
-
-SCALARS: dict[str, Type] = {
-    **dict.fromkeys(("id", "integer"), ty.INT),
-    **dict.fromkeys(("string", "binary_id", "Ecto.UUID"), ty.TEXT),
-    **dict.fromkeys(("time", "time_usec"), ty.TIME),
-    **dict.fromkeys(("naive_datetime", "naive_datetime_usec"), ty.NAIVE_DATETIME),
-    **dict.fromkeys(("utc_datetime", "utc_datetime_usec"), ty.UTC_DATETIME),
-    "binary": ty.BINARY,
-    "boolean": ty.BOOLEAN,
-    "date": ty.DATE,
-    "decimal": ty.DECIMAL,
-    "float": ty.FLOAT,
-}
+from oban2ojs.passes.inference.row_types import SCALARS
 
 
 class Schemas:

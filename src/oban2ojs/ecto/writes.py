@@ -1,14 +1,13 @@
 """A Repo's work on records. The runtime does it, so this only checks that it can be exact."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from oban2ojs import ir
 from oban2ojs.ecto.host import Host, Inexact, OutOfSight
-from oban2ojs.ecto.preloads import check_preloads, in_sight, preloaded
+from oban2ojs.ecto.preloads import check_preloads, preloaded
+from oban2ojs.ecto.sighted import in_sight, keywords_in, options_in
 from oban2ojs.ecto.tables import Tables
 from oban2ojs.ir.facts import walk
-
-__all__ = ["NAMES", "call", "needed", "preloaded"]
 
 _STALE = ("allow_stale", "stale_error_field", "stale_error_message")
 _UPSERT = ("on_conflict", "conflict_target")
@@ -22,8 +21,6 @@ _OPTIONS = {
     "reload": (),
 }
 _FOR_ALL = ("prefix", "timeout")
-# These change only what the application logs, or how many connections it uses.
-_WITHOUT_EFFECT = ("log", "telemetry_event", "telemetry_options", "stacktrace", "in_parallel")
 # Before these versions, Ecto ignores the option.
 _SINCE = {"allow_stale": (3, 12), "placeholders": (3, 6)}
 _OPERATIONS = ("set", "inc", "push", "pull")
@@ -45,8 +42,7 @@ def call(host: Host, tables: Tables, name: str, args: Sequence[ir.Expr]) -> ir.E
         raise Inexact(f"a query that is given to Repo.{name}")
     options = [
         ir.TupleOf((ir.Atom(key), _option(tables, action, key, value)))
-        for key, value in _options(args[count:], name).items()
-        if key not in _WITHOUT_EFFECT
+        for key, value in options_in(args[count:], name).items()
     ]
     given += [ir.ListOf(tuple(options))] if options else []
     return ir.LibraryCall(ir.Ref("Ecto.Repo", name, len(given)), tuple(given))
@@ -54,26 +50,6 @@ def call(host: Host, tables: Tables, name: str, args: Sequence[ir.Expr]) -> ir.E
 
 def _holds_query(*values: ir.Expr) -> bool:
     return any(isinstance(part, ir.Planned) for part in walk(values))
-
-
-def _keywords(value: ir.Expr, what: str) -> Iterator[tuple[str, ir.Expr]]:
-    listed = in_sight(value)
-    if not isinstance(listed, ir.ListOf) or listed.tail:
-        raise OutOfSight(what)
-    for item in listed.items:
-        match in_sight(item):
-            case ir.TupleOf((ir.Atom(key), held)):
-                yield key, in_sight(held)
-            case _:
-                raise OutOfSight(what)
-
-
-def _options(given: Sequence[ir.Expr], name: str) -> dict[str, ir.Expr]:
-    options: dict[str, ir.Expr] = {}
-    for listed in given:
-        for key, value in _keywords(listed, f"computed options of Repo.{name}"):
-            options.setdefault(key, value)
-    return options
 
 
 def _option(tables: Tables, action: str, key: str, value: ir.Expr) -> ir.Expr:
@@ -90,7 +66,7 @@ def _option(tables: Tables, action: str, key: str, value: ir.Expr) -> ir.Expr:
         case "on_conflict", ir.Planned():
             raise Inexact("a query as `on_conflict`")
         case "on_conflict", _:
-            for operation, _ in _keywords(value, "a computed `on_conflict`"):
+            for operation, _ in keywords_in(value, "a computed `on_conflict`"):
                 if operation not in _OPERATIONS:
                     raise Inexact(f"`{operation}` in `on_conflict`")
         case "mode", _:

@@ -39,7 +39,7 @@ class Records:
         if (module == "Ecto.Repo" and name in writes.NAMES) or module == "Ecto":
             return writes.needed(self._tables, call, self._schemas(given[0]))
         if module == "Ecto.Repo" and name in reads.NAMES:
-            return reads.needed(self._tables, call, set())
+            return reads.needed(self._tables, call)
         return set()
 
     def _with_associated(self, value: Held) -> set[str]:

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import Protocol
 
 from oban2ojs import ir
 from oban2ojs.ecto import changesets, forms, reads, writes
-from oban2ojs.ecto.host import Inexact, OutOfSight
+from oban2ojs.ecto.host import Host, Inexact, OutOfSight
+from oban2ojs.ecto.tables import Tables
 from oban2ojs.elixir.index import Index
 from oban2ojs.elixir.scope import Scope
 from oban2ojs.ir.facts import keyword_entries
-from oban2ojs.lower import choices, enqueueing, multi, repos, sight
+from oban2ojs.lower import choices, enqueueing, multi, nil_checks, repos, sight
 from oban2ojs.lower.arguments import arguments
 from oban2ojs.lower.builder import Builder
 from oban2ojs.lower.destination import Destination
@@ -26,6 +28,14 @@ CHANGESET = "Ecto.Changeset"
 _REPO, _SQL = "Ecto.Repo", "Ecto.Adapters.SQL"
 
 
+class _Compiler(Protocol):
+    """One of the modules that compile Ecto's calls."""
+
+    NAMES: frozenset[str]
+
+    def call(self, host: Host, tables: Tables, name: str, args: Sequence[ir.Expr]) -> ir.Expr: ...
+
+
 class _Host:
     """Evaluates each term once, and shows one alternative of each choice."""
 
@@ -33,6 +43,8 @@ class _Host:
         self._b = b
         self.values: dict[t.Term, ir.Expr] = {}
         self.picked: dict[t.Term, ir.Expr] = {}
+        self.compared: list[ir.Expr] = []
+        self.checked: list[Sequence[ir.Expr]] = []  # by each call that was compiled
 
     @property
     def index(self) -> Index:
@@ -46,6 +58,17 @@ class _Host:
         if term not in self.values:
             self.values[term] = self._b.sighted(self._b.value(term))
         return self.picked.get(term) or choices.alternatives(self.values[term])[0].value
+
+    def now(self, term: t.Term) -> ir.Expr:
+        if term not in self.values:
+            self.values[term] = self._b.hold(library_call("DateTime", "utc_now"), "now")
+        return self.values[term]
+
+    def refuse_nil(self, value: ir.Expr) -> None:
+        self.compared.append(value)
+
+    def checks_nil(self, values: Sequence[ir.Expr]) -> None:
+        self.checked.append(values)
 
     def constant(self, name: str, value: ir.Expr) -> ir.Expr:
         return self._b.unit.shared_constant(name, value)
@@ -66,14 +89,16 @@ def form(outside: Outside, b: Builder, call: t.Call) -> ir.Expr:
     host = _Host(b)
     with _exactly(b, call):
         built = forms.build(host, outside.tables, call)
-        terms, options = list(host.values), []
+        terms, options, compared = list(host.values), [], []
         for when, picked in choices.combinations(list(host.values.values())):
             if when:
-                host.picked = dict(zip(terms, picked, strict=True))
+                host.picked, host.compared = dict(zip(terms, picked, strict=True)), []
                 built = forms.build(host, outside.tables, call)
             options.append(choices.Alternative(when, built))
+            compared.append(host.compared)
         if len(host.values) > len(terms):
             raise Inexact("a query whose parts depend on a run-time condition")
+        nil_checks.emit(b, options, compared)
         return choices.choice(options)
 
 
@@ -117,11 +142,8 @@ def lower(
         args = arguments(b, call)
         if module == CHANGESET:
             return _each(outside, b, changesets, call, args, to)
-        if module == "Ecto" and call.name != "assoc":
-            return _entry(b, ir.Ref(module, call.name, len(args)), args)
         if module == "Ecto":
-            b.frame.sight.has_queries = True
-            return reads.assoc(_Host(b), outside.tables, [b.sighted(arg) for arg in args])
+            return _entry(b, ir.Ref(module, call.name, len(args)), args)
         if module == _SQL:
             repo = module_named(b.frame.sight.shape(args[0])) if args else None
             if repo is None or not call.name.startswith("query"):
@@ -190,24 +212,24 @@ def _sighted(b: Builder, args: Sequence[ir.Expr], *, keeps_first: bool) -> list[
 def _each(
     outside: Outside,
     b: Builder,
-    compiler: object,
+    compiler: _Compiler,
     call: t.Call,
     args: list[ir.Expr],
     to: Destination,
 ) -> ir.Expr | None:
     """The call for each alternative of its queries."""
-    compile_call: Callable[..., ir.Expr] = compiler.call  # type: ignore[attr-defined]
-    if not args or call.name not in compiler.NAMES:  # type: ignore[attr-defined]
+    if not args or call.name not in compiler.NAMES:
         raise Inexact(f"a call of {call.name}/{len(args)}")
     takes_source = compiler is reads or call.name == "insert_all"
     args = _sighted(b, args, keeps_first=not takes_source)
     host = _Host(b)
     if not any(map(sight.holds_query, args)):
-        return compile_call(host, outside.tables, call.name, args)
+        return compiler.call(host, outside.tables, call.name, args)
     *others, last = (
-        choices.Alternative(when, compile_call(host, outside.tables, call.name, picked))
+        choices.Alternative(when, compiler.call(host, outside.tables, call.name, picked))
         for when, picked in choices.combinations(args)
     )
+    nil_checks.drop_last(b, host.checked)
     if not others:
         return last.value
     otherwise = _finished(b, last.value, to)

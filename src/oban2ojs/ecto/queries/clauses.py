@@ -51,7 +51,9 @@ class Clauses:
         match name:
             case "where" | "or_where" | "having" | "or_having":
                 test, kind = self._test(term, 0), name.removeprefix("or_")
-                added = () if q.is_true(test) else (q.Filter("and" if kind == name else "or", test),)
+                added = (
+                    () if q.is_true(test) else (q.Filter("and" if kind == name else "or", test),)
+                )
                 return self._put(**{kind: getattr(query, kind) + added})
             case "select" if query.select is None:
                 return self._put(select=selects.selection(reader, term))
@@ -182,7 +184,9 @@ class Clauses:
         reader = self.reader
         match term:
             case t.Call(None, "assoc", (owner, name)):
-                return q.Associated(reader.binding(owner), reader.atom(name, "an association")), q.TRUE
+                return q.Associated(
+                    reader.binding(owner), reader.atom(name, "an association")
+                ), q.TRUE
             case t.Call(None, "fragment"):
                 return self.fragment(term), q.TRUE
             case t.Call(None, "values"):

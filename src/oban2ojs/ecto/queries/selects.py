@@ -92,5 +92,7 @@ def merged(old: q.Node, new: q.Node) -> q.Node:
     if isinstance(old, q.Entries) and isinstance(new, q.Entries) and not (old.base or new.base):
         keys = [key for key, _ in new.pairs]
         if all(isinstance(key, q.Const) for key, _ in old.pairs + new.pairs):
-            return replace(old, pairs=(*(one for one in old.pairs if one[0] not in keys), *new.pairs))
+            return replace(
+                old, pairs=(*(one for one in old.pairs if one[0] not in keys), *new.pairs)
+            )
     return q.Op("merge", (old, new))

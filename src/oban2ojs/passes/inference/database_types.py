@@ -1,11 +1,11 @@
-"""The types that the library's Repo and changesets give. A compiled query states its own."""
+"""The types that the library's Repo and changesets give."""
 
 import re
 
 from oban2ojs import ir
 from oban2ojs.ir import types as ty
 from oban2ojs.ir.types import ANY, NEVER, Type
-from oban2ojs.passes.inference import lattice, parts
+from oban2ojs.passes.inference import lattice, parts, row_types
 from oban2ojs.passes.inference.collection_types import Arguments
 from oban2ojs.passes.inference.lattice import cases, join, optional, result_of, union
 
@@ -19,6 +19,11 @@ GIVES_A_CHANGESET = re.compile(
 def of_repo(target: ir.Ref, args: Arguments) -> Type | None:
     first = args.type(0)
     match target.name:
+        case "all" | "one" | "one!" | "update_all" | "delete_all":
+            row = row_types.of_statement(args.values[0])
+            rows = ty.List(row) if row else ty.NIL
+            results = {"all": rows, "one": optional(row or ANY), "one!": row}
+            return results.get(target.name, ty.Tuple((ty.INT, rows)))
         case "insert" | "update" | "insert_or_update":
             return result_of(_written(first))
         case "insert!" | "update!" | "insert_or_update!":

@@ -86,7 +86,7 @@ def _from(host: Host, tables: Tables, head: t.Term, rest: Sequence[t.Term]) -> q
     pending = pairs_of(clauses.reader, rest[0]) if rest else []
 
     def options() -> dict[str, t.Term]:
-        found = {}
+        found: dict[str, t.Term] = {}
         while pending and pending[0][0] in JOIN_OPTIONS:
             key, term = pending.pop(0)
             # Several `on` are all required.

@@ -92,10 +92,10 @@ def _asked(tables: Tables, query: q.Query, name: str, args: Sequence[ir.Expr]) -
     """The query that the Repo's function runs."""
     match name.removesuffix("!"):
         case "get":
-            key, *others = forms.primary_key(tables, query) or [None]
-            if key is None or others:
+            keys = forms.primary_key(tables, query)
+            if len(keys) != 1:
                 raise Inexact(f"Repo.{name} of a schema that has not exactly one primary key")
-            return _filtered(query, q.Op("==", (key, pinned.parameter(args[0], key, True))))
+            return _filtered(query, q.Op("==", (*keys, pinned.parameter(args[0], keys[0], True))))
         case "get_by" | "all_by":
             return _filtered(query, pinned.equalities(args[0], 0))
         case "update_all":

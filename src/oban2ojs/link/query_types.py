@@ -5,7 +5,6 @@ from typing import TypeAlias
 
 from oban2ojs import ir
 from oban2ojs.ecto.query_shapes import UNKNOWN, Shape, shape_of
-from oban2ojs.ecto.schemas import SCALARS
 from oban2ojs.elixir.index import Index
 from oban2ojs.elixir.walk import keywords
 from oban2ojs.ir import types as ty
@@ -15,6 +14,7 @@ from oban2ojs.lower.query_parts import Query
 from oban2ojs.model import terms as t
 from oban2ojs.passes.inference import lattice, parts
 from oban2ojs.passes.inference.lattice import optional, union
+from oban2ojs.passes.inference.row_types import SCALARS
 
 # The type of a call of any function, from those of its arguments.
 Caller: TypeAlias = Callable[[ir.Ref, tuple[Type, ...]], Type]

@@ -84,7 +84,8 @@ class Printer:
             if one.operator != operator and one is not others[0]:
                 text = f"({text})"
             test, operator = self.sql(one.test), one.operator
-            text += f"{line_break}  {operator.upper()} {test if _binds_tightly(one.test) else f'({test})'}"
+            test = test if _binds_tightly(one.test) else f"({test})"
+            text += f"{line_break}  {operator.upper()} {test}"
         return text
 
     def _operand(self, node: q.Node) -> str:

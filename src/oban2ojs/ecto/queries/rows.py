@@ -134,7 +134,8 @@ class Selection:
         return False
 
     def _joined(self, owner: Bound, preloads: Sequence[q.Preload]) -> list[Shape]:
-        level, found = self._level, {}
+        level = self._level
+        found: dict[str, Shape] = {}
         for one in preloads:
             if one.binding is None:
                 continue
@@ -247,7 +248,7 @@ def _by_name(pairs: Sequence[tuple[q.Node, q.Node]]) -> dict[str, q.Node]:
 
 def _labelled(printer: Printer, node: q.Node, name: str | None = None) -> str:
     if isinstance(node, q.Aliased) and node.operand:
-        node, name = node.operand, node.name
+        return f"{printer.sql(node.operand)} AS {quoted(node.name)}"
     sql = printer.sql(node)
     is_named = name is None or (isinstance(node, q.Field) and sql.endswith(f".{name}"))
     return sql if is_named else f"{sql} AS {quoted(name or '')}"

@@ -168,7 +168,7 @@ class Reader:
                 return q.Within(kind, self._written_type(inner))
         what = "a value of a query"
         if value := self.pin(term):
-            return field_type(pinned.plain(value, "a type"), {}, what)  # type: ignore[arg-type]
+            return field_type(pinned.plain(value, "a type"), {}, what)
         return field_type(self.host.index.fold(term, self.host.scope), {}, what)
 
     def read(self, term: t.Term, wanted: q.Wanted = "any") -> q.Node:

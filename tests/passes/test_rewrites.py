@@ -1,5 +1,6 @@
 from oban2ojs import ir
 from oban2ojs.ir.facts import walk
+from oban2ojs.ir.node import field_names
 from oban2ojs.passes.fallbacks import with_fallbacks_folded
 from oban2ojs.passes.guards import with_safe_guards
 from oban2ojs.passes.in_place import with_lists_in_place
@@ -48,7 +49,8 @@ def test_a_pass_leaves_its_input_for_the_other_target():
     )
 
     def state():
-        return [(node, dict(getattr(node, "__dict__", {}))) for node in walk(body.perform.body)]
+        nodes = walk(body.perform.body)
+        return [(node, [getattr(node, name) for name in field_names(type(node))]) for node in nodes]
 
     before = state()
     assert with_safe_guards(folded(with_lists_in_place(body.perform), body)) is not body.perform

@@ -3,6 +3,7 @@
 import re
 import sys
 from abc import ABC, abstractmethod
+from codecs import BOM_UTF8
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
@@ -172,7 +173,7 @@ class Catalog(ABC):
             return where.text
         at = _place(where)
         raw = self.files[at.file].data[at.start : at.end]
-        return raw.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+        return raw.removeprefix(BOM_UTF8).decode(errors="replace").replace("\r\n", "\n")
 
     def span(self, where: t.Term | t.Place) -> Span:
         at = _place(where)

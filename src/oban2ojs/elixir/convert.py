@@ -5,7 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
-from functools import cached_property
+from functools import partial
+from sys import intern
+from typing import TypeVar
 
 from tree_sitter import Node
 
@@ -22,19 +24,23 @@ DOCUMENTATION = frozenset(
     {"doc", "moduledoc", "typedoc", "spec", "type", "typep", "opaque", "callback", "macrocallback"}
 )
 _ESCAPING_SIGILS = frozenset("scw")
+_NO_BLOCKS: Mapping[str, t.Term] = {}
+_Made = TypeVar("_Made")
 
 
 class LazyBlocks(Mapping[str, t.Term]):
     """A `do` block, built on first use: most of a project's code is never looked into."""
 
-    def __init__(self, build: Callable[[], dict[str, t.Term]]) -> None:
-        self._build = build
+    __slots__ = ("_content",)
 
-    @cached_property
+    def __init__(self, build: Callable[[], dict[str, t.Term]]) -> None:
+        self._content: dict[str, t.Term] | Callable[[], dict[str, t.Term]] = build
+
+    @property
     def _blocks(self) -> dict[str, t.Term]:
-        blocks = self._build()
-        del self._build  # It holds on to the syntax nodes, which take more room than the terms.
-        return blocks
+        if not isinstance(self._content, dict):
+            self._content = self._content()
+        return self._content
 
     def __getitem__(self, name: str) -> t.Term:
         return self._blocks[name]
@@ -56,9 +62,10 @@ def _parts(node: Node) -> list[Node]:
 class Converter:
     """Has one method for each kind of node, named after it."""
 
-    def __init__(self, file: str, data: bytes) -> None:
+    def __init__(self, file: str, data: bytes, root: Callable[[bytes], Node]) -> None:
         self._file = file
         self._data = data
+        self._root = root
 
     def term(self, node: Node) -> t.Term:
         return _METHODS.get(node.type, Converter._invalid)(self, node)
@@ -68,11 +75,24 @@ class Converter:
         fields = (self._file, node.start_byte, node.end_byte, node.start_point[0] + 1)
         return tuple.__new__(t.Place, fields)
 
+    def _later(self, convert: Callable[[Node], _Made], node: Node) -> Callable[[], _Made]:
+        """Notes only where the node is. The node itself would keep its whole tree in memory."""
+        return partial(self._convert_at, convert, node.kind_id, node.start_byte, node.end_byte)
+
+    def _convert_at(
+        self, convert: Callable[[Node], _Made], kind: int, start: int, end: int
+    ) -> _Made:
+        node = self._root(self._data).descendant_for_byte_range(start, end)
+        while node is not None and node.kind_id != kind:
+            node = node.parent
+        assert node is not None
+        return convert(node)
+
     def _terms(self, node: Node) -> tuple[t.Term, ...]:
         return tuple([self.term(child) for child in node.named_children if not child.is_extra])
 
     def _text(self, node: Node) -> str:
-        return self._data[node.start_byte : node.end_byte].decode()
+        return intern(self._data[node.start_byte : node.end_byte].decode())
 
     def _invalid(self, node: Node) -> t.Term:
         return t.Invalid(at=self.place(node))
@@ -87,10 +107,10 @@ class Converter:
         return t.Var(self._text(node), at=at)
 
     def _alias(self, node: Node) -> t.Term:
-        return t.Alias("".join(self._text(node).split()), at=self.place(node))
+        return t.Alias(intern("".join(self._text(node).split())), at=self.place(node))
 
     def _atom(self, node: Node) -> t.Term:
-        return t.Atom(self._text(node)[1:], at=self.place(node))
+        return t.Atom(intern(self._text(node)[1:]), at=self.place(node))
 
     def _boolean(self, node: Node) -> t.Term:
         return t.Atom(self._text(node), at=self.place(node))
@@ -98,7 +118,7 @@ class Converter:
     _nil = _boolean
 
     def _keyword(self, node: Node) -> t.Term:
-        return t.Atom(self._text(node).rstrip()[:-1], at=self.place(node))
+        return t.Atom(intern(self._text(node).rstrip()[:-1]), at=self.place(node))
 
     def _integer(self, node: Node) -> t.Term:
         digits = self._text(node)
@@ -219,7 +239,9 @@ class Converter:
         if operator == "@" and operand.type == "call" and len(parts := _parts(operand)) == 2:
             attribute, values = self._text(parts[0]), _parts(parts[1])
             if attribute in DOCUMENTATION and len(values) == 1:
-                value: t.Term = t.Unread(lambda: self.term(values[0]), at=self.place(values[0]))
+                value: t.Term = t.Unread(
+                    self._later(self.term, values[0]), at=self.place(values[0])
+                )
                 return t.Attribute(attribute, value, at=at)
         match operator, inner := self.term(operand):
             case "@", t.Var(name) | t.Call(None, name, ()):
@@ -281,10 +303,10 @@ class Converter:
             name = self._function_name(right[0])
         else:
             return t.Apply(self.term(target), args, at=at)
-        blocks: Mapping[str, t.Term] = {}
+        blocks = _NO_BLOCKS
         if do_block is not None:
-            blocks = LazyBlocks(lambda: self._blocks(do_block))
-        elif receiver is None:
+            blocks = LazyBlocks(self._later(self._blocks, do_block))
+        elif receiver is None and name in _TAKES_BLOCKS:
             args, blocks = split_keyword_blocks(name, args)
         return t.Call(receiver, name, args, blocks, parens=bool(rest), at=at)
 

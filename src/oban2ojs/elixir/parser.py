@@ -1,8 +1,12 @@
 """Parses one file, or says why it cannot be read."""
 
 import re
-from collections.abc import Iterator
-from functools import cache, cached_property
+from array import array
+from bisect import bisect_right
+from codecs import BOM_UTF8
+from collections.abc import Iterator, Sequence
+from functools import cache, cached_property, lru_cache
+from itertools import accumulate
 
 import tree_sitter_elixir
 from tree_sitter import Language, Node, Parser, Tree
@@ -12,6 +16,8 @@ from oban2ojs.model import terms as t
 from oban2ojs.model.limits import MAX_NESTING
 from oban2ojs.model.source import SourceFile
 
+# A tree takes some 40 times the room of its source. One that was dropped is parsed again.
+_TREES_KEPT = 512
 _WIDE_MARKS = (b"\xff\xfe", b"\xfe\xff")
 _CONFLICT_MARKER = re.compile(rb"^(?:<{7}|>{7})(?: |\r?$)", re.MULTILINE)
 _HEREDOC_DELIMITER = re.compile(rb'^[ \t]*("""|\'\'\')|("""|\'\'\')[ \t]*\r?$', re.MULTILINE)
@@ -36,42 +42,56 @@ def _language() -> Language:
     return Language(tree_sitter_elixir.language())
 
 
+@lru_cache(maxsize=_TREES_KEPT)
+def _tree(data: bytes) -> Tree:
+    return _parse(data)
+
+
+def _root(data: bytes) -> Node:
+    """A fresh node each time, since a node keeps every child that it was asked for."""
+    return _tree(data).root_node
+
+
 class ParsedFile:
     def __init__(self, source: SourceFile) -> None:
         _check_bytes(source.data)
         self._data = source.data
-        self._tree = _parse(source.data)
-        if self._root.has_error:
-            raise _explain_syntax_error(source.data, self._root)
-        self._converter = Converter(source.path, source.data)
-
-    @property
-    def _root(self) -> Node:
-        """A fresh node each time, since a node keeps every child that it was asked for."""
-        return self._tree.root_node
+        if (root := _root(source.data)).has_error:
+            raise _explain_syntax_error(source.data, root)
+        self._converter = Converter(source.path, source.data, _root)
+        self._marks: dict[int, t.Comment | None] = {}  # what each `#` begins, by its offset
 
     @cached_property
     def body(self) -> t.Term:
-        return self._converter.term(self._root)
+        return self._converter.term(_root(self._data))
+
+    @cached_property
+    def _line_starts(self) -> Sequence[int]:
+        lengths = (len(line) + 1 for line in self._data.split(b"\n"))
+        return array("I", accumulate(lengths, initial=0))
 
     def line_at(self, offset: int) -> int:
-        node = self._root.descendant_for_byte_range(offset, offset) or self._root
-        return node.start_point[0] + 1 + self._data.count(b"\n", node.start_byte, offset)
+        return bisect_right(self._line_starts, offset)
 
     def comments(self, start: int, end: int) -> list[t.Comment]:
         """The comments that begin between two byte offsets."""
         found = []
         while (start := self._data.find(b"#", start, end)) >= 0:
-            node = self._root.descendant_for_byte_range(start, start + 1)
-            if node is None or node.type != "comment":
-                start += 1
-                continue
-            before = self._data[self._data.rfind(b"\n", 0, start) + 1 : start]
-            text = self._data[start + 1 : node.end_byte].decode().rstrip()
-            trailing = bool(before.decode("utf-8-sig").strip())
-            found.append(t.Comment(text, trailing, self._converter.place(node)))
-            start = node.end_byte
+            if start not in self._marks:
+                self._marks[start] = self._comment_at(start)
+            if comment := self._marks[start]:
+                found.append(comment)
+            start = comment.at.end if comment else start + 1
         return found
+
+    def _comment_at(self, start: int) -> t.Comment | None:
+        node = _root(self._data).descendant_for_byte_range(start, start + 1)
+        if node is None or node.type != "comment":
+            return None
+        before = self._data[self._data.rfind(b"\n", 0, start) + 1 : start]
+        text = self._data[start + 1 : node.end_byte].decode().rstrip()
+        trailing = bool(before.removeprefix(BOM_UTF8).decode().strip())
+        return t.Comment(text, trailing, self._converter.place(node))
 
 
 def _line_at(data: bytes, offset: int) -> int:

@@ -295,7 +295,7 @@ class NewJob(Typed):
     batch: bool = False  # Pro's `Worker.new_batch`, whose args are a list
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Closure(Typed):
     """An anonymous function. Unless its body is one Return, it is the whole value of an Assign."""
 

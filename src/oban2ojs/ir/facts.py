@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import TypeAlias, cast
+from typing import Any, TypeAlias, cast
 
 from oban2ojs import ir
 from oban2ojs.ir import Kind
 from oban2ojs.ir import types as ty
+from oban2ojs.ir.node import inner_fields
 
 JOB_TIMES = ("inserted_at", "scheduled_at", "attempted_at")
 
@@ -54,6 +55,7 @@ NODES = frozenset((*ir.Expr.__args__, *ir.Pattern.__args__, *ir.Statement.__args
     ir.Rescue,
     ir.Catch,
 }
+LEAVES = frozenset({ir.Var, ir.Constant, ir.Literal, ir.Atom, ir.Wildcard, ir.Comment})
 
 
 def kind_of(value: ir.Expr) -> Kind:
@@ -183,8 +185,13 @@ def called_from_elsewhere(functions: Iterable[ir.Function]) -> set[ir.Ref]:
 def children(node: Node) -> list[Node]:
     """The nodes directly inside one. A Var or a Constant has none."""
     found: list[Node] = []
-    if not isinstance(node, ir.Var | ir.Constant):
-        _gather(vars(node).values(), found)
+    if type(node) not in LEAVES:
+        for name in inner_fields(type(node)):
+            value = getattr(node, name)
+            if type(value) in NODES:
+                found.append(value)
+            elif type(value) is tuple and value:
+                _gather(value, found)
     return found
 
 
@@ -198,21 +205,28 @@ def operands(value: ir.Expr) -> list[ir.Expr]:
     return cast("list[ir.Expr]", children(value))
 
 
-def _gather(values: Iterable[object], found: list[Node]) -> None:
+def _gather(values: Iterable[Any], found: list[Node]) -> None:
     for value in values:
-        if type(value) is tuple:
+        if type(value) in NODES:
+            found.append(value)
+        elif type(value) is tuple:
             _gather(value, found)
-        elif type(value) in NODES:
-            found.append(cast("Node", value))
 
 
 def walk(nodes: Iterable[Node]) -> Iterator[Node]:
     """These nodes and all inside them, each before its children."""
-    pending = list(nodes)[::-1]
+    pending: list[Any] = list(nodes)[::-1]
+    # Most of a run's passes go through this loop, so it does without `children`.
     while pending:
         node = pending.pop()
-        yield node
-        pending += children(node)[::-1]
+        kind = type(node)
+        if kind in NODES:
+            yield node
+            if kind not in LEAVES:
+                for name in inner_fields(kind)[::-1]:
+                    pending.append(getattr(node, name))
+        elif kind is tuple:
+            pending += node[::-1]
 
 
 def is_not_loaded(value: Node | None) -> bool:

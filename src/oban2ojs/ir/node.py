@@ -1,12 +1,26 @@
 """How the IR's classes are declared."""
 
-from dataclasses import dataclass
-from typing import TypeVar, dataclass_transform
+from dataclasses import dataclass, fields
+from functools import cache
+from typing import Any, TypeVar, dataclass_transform
 
 _Node = TypeVar("_Node")
+# The annotations of the commonest fields that hold no node. Looking into any other only costs time.
+_PLAIN = frozenset({"str", "str | None", "bool", "int", "Kind", "Ref", "Span", "ty.Type"})
 
 
 @dataclass_transform(eq_default=False, frozen_default=True)
 def node(cls: type[_Node]) -> type[_Node]:
     """Frozen for the type checker only: generating more methods would triple the import time."""
-    return dataclass(eq=False, repr=False)(cls)
+    return dataclass(eq=False, repr=False, slots=True)(cls)
+
+
+@cache
+def field_names(cls: Any) -> tuple[str, ...]:
+    return tuple(one.name for one in fields(cls))
+
+
+@cache
+def inner_fields(cls: Any) -> tuple[str, ...]:
+    """The fields that may hold other nodes."""
+    return tuple(one.name for one in fields(cls) if one.type not in _PLAIN)

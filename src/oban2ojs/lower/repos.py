@@ -34,7 +34,8 @@ _CALLBACKS = {
     ("get_dynamic_repo", 0): FUNCTIONS,
 }
 _REPO_USES = ("Ecto.Repo", "AshPostgres.Repo", "AshSqlite.Repo")
-_REPO_FILE = re.compile(rb"(?:use|defmodule)[\s(]+[\w.]*Repo")
+# Ecto names each migration after the Repo, and an application may have thousands.
+_REPO_FILE = re.compile(rb"(?:use|defmodule)[\s(]+[\w.]*Repo(?!\.Migrations\.)")
 # What these dependencies override. Any other that is not read may override anything.
 _OVERRIDES = {"AshPostgres.Repo": {"insert", "insert!", *TRANSACTIONS}, "ExAudit.Repo": _WRITES}
 # Names that an HTTP client or a store is as likely to have.

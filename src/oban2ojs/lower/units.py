@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from oban2ojs import ir
 from oban2ojs.elixir.modules import Function, Module
+from oban2ojs.ir.node import field_names
 from oban2ojs.lower import spelling
 from oban2ojs.lower.self_calls import NAME, OnArgs
 from oban2ojs.lower.wrappers import Wrappers
@@ -83,5 +84,5 @@ def _spelt(value: object) -> tuple[object, ...]:
     if isinstance(value, tuple):
         return tuple(map(_spelt, value))
     if isinstance(value, ir.Typed):
-        return type(value), _spelt(tuple(vars(value).values()))
+        return type(value), _spelt(tuple(getattr(value, name) for name in field_names(type(value))))
     return type(value), value

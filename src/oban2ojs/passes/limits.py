@@ -3,8 +3,6 @@
 Lowering makes a hole of it, so that it is among the findings. A printer has no limit of its own.
 """
 
-from typing import NamedTuple
-
 from oban2ojs import ir
 from oban2ojs.ir.facts import Node, children, leaves, walk
 
@@ -19,29 +17,34 @@ _MOST_LEVELS = 64
 # A chain of `else if`, `and` or `+` is a tree as deep as it is long, here and in each compiler.
 _MOST_BRANCHES = 300
 _MOST_TERMS = 1_000
+_ATOMIC = (ir.Var, ir.Literal, ir.Atom)
+_BRACKETED = frozenset((*ir.Expr.__args__, *ir.Pattern.__args__))
+_ONE_LINE = (ir.Assign, ir.Return, ir.Evaluate)
 _TWO_INDENTS = (ir.Destructure, ir.Try)
 _CHAINED = (ir.Interpolation, ir.BinaryOf)
 
 
-class _Depth(NamedTuple):
-    indents: int = 0
-    loops: int = 0
-    levels: int = 0
-    branches: int = 0
-
-
-_LIMITS = _Depth(_MOST_INDENTS, _MOST_LOOPS, _MOST_LEVELS, _MOST_BRANCHES)
-
-
 def exceeded(code: tuple[Node, ...]) -> str | None:
     """What is wrong with a function's body or a value, as a hole would say it."""
-    pending = [(node, _Depth()) for node in code]
+    pending = [(node, 0, 0, 0, 0) for node in code]
     while pending:
-        node, depth = pending.pop()
-        if isinstance(node, ir.Var | ir.Literal | ir.Atom):
+        node, indents, loops, levels, branches = pending.pop()
+        kind = type(node)
+        if kind in _ATOMIC:
             continue
-        depth = _within(node, depth)
-        if any(have > most for have, most in zip(depth, _LIMITS, strict=True)):
+        if kind in _BRACKETED:
+            indents += kind is ir.Closure
+            levels += 1
+        elif kind not in _ONE_LINE:
+            indents += 1 + (kind in _TWO_INDENTS)
+            loops += _LOOPS.get(kind, 0)
+            branches += 1
+        if (
+            indents > _MOST_INDENTS
+            or loops > _MOST_LOOPS
+            or levels > _MOST_LEVELS
+            or branches > _MOST_BRANCHES
+        ):
             return TOO_DEEP
         if _terms(node) > _MOST_TERMS:
             return (
@@ -49,27 +52,15 @@ def exceeded(code: tuple[Node, ...]) -> str | None:
             )
         chained = node.otherwise if isinstance(node, ir.If) and len(node.otherwise) == 1 else ()
         for child in children(node):
-            is_elif = isinstance(child, ir.If) and child in chained
-            pending.append((child, depth._replace(indents=depth.indents - 1) if is_elif else depth))
+            is_elif = child in chained and isinstance(child, ir.If)
+            pending.append((child, indents - is_elif, loops, levels, branches))
     return None
-
-
-def _within(node: Node, depth: _Depth) -> _Depth:
-    indents, loops, levels, branches = depth
-    if isinstance(node, ir.Closure):
-        return _Depth(indents + 1, loops, levels + 1, branches)
-    if isinstance(node, ir.Expr | ir.Pattern):
-        return _Depth(indents, loops, levels + 1, branches)
-    if isinstance(node, ir.Assign | ir.Return | ir.Evaluate):
-        return depth
-    indents += 1 + isinstance(node, _TWO_INDENTS)
-    return _Depth(indents, loops + _LOOPS.get(type(node), 0), levels, branches + 1)
 
 
 def _terms(node: Node) -> int:
     if isinstance(node, ir.Match):
         return sum(not leaves(clause.body) for clause in node.clauses)
-    if isinstance(node, ir.Clause | ir.Destructure):
+    if isinstance(node, (ir.Clause, ir.Destructure)):
         heads = node.patterns if isinstance(node, ir.Clause) else (node.pattern,)
         return sum(1 for _ in walk(heads))
     return len(node.parts) if isinstance(node, _CHAINED) else 0

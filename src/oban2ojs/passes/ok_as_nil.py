@@ -84,8 +84,9 @@ class _Rewrite:
         self._held = {var: replace(var, type=_with_nil(var.type)) for var in held}
 
     def _gives_nil(self, value: object) -> bool:
-        is_call = isinstance(value, ir.Call | ir.PortCall)
-        return is_call and gives_nil(self._signatures[vars(value)["target"]])
+        if not isinstance(value, ir.Call | ir.PortCall):
+            return False
+        return gives_nil(self._signatures[value.target])
 
     def _holder(self, node: Node) -> ir.Var | None:
         match node:
@@ -119,7 +120,11 @@ class _Rewrite:
                     ruled = subject if is_taken else None
         for part in parts:
             # Where no pattern has matched, the subject is not `:ok`.
-            if isinstance(ruled, ir.Var) and ruled in held and part in vars(node)["otherwise"]:
+            if (
+                isinstance(ruled, ir.Var)
+                and ruled in held
+                and part in getattr(node, "otherwise", ())
+            ):
                 self._rule_out(part, held, is_own)
                 held.add(ruled)
                 continue

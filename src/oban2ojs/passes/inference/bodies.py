@@ -10,11 +10,12 @@ from typing import Any
 from oban2ojs import ir
 from oban2ojs.ir import types as ty
 from oban2ojs.ir.facts import is_leaf, walk
+from oban2ojs.ir.rewrite import changed, copied
 from oban2ojs.ir.types import ANY, NEVER, Type
 from oban2ojs.passes.inference import lattice, parts
 from oban2ojs.passes.inference.lattice import join, union
 from oban2ojs.passes.inference.patterns import Matcher, left_of, only_raises
-from oban2ojs.passes.inference.values import Facts, Values, World, changed, merged
+from oban2ojs.passes.inference.values import Facts, Values, World, merged
 
 _CAUGHT = union(map(ty.Named, ("error", "throw", "exit")))
 
@@ -286,7 +287,7 @@ class Body(Values):
             case _ if type(part) is tuple:
                 return tuple(map(self._pattern, part))
             case _ if isinstance(part, ir.Pattern):
-                return changed(part, **{k: self._pattern(v) for k, v in vars(part).items()})
+                return copied(part, self._pattern)
         return self.value(part) if isinstance(part, ir.Expr) else part
 
 

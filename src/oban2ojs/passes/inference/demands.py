@@ -6,11 +6,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from oban2ojs import ir
 from oban2ojs.ir import types as ty
 from oban2ojs.ir.facts import Node, children, conjuncts, operands, walk
+from oban2ojs.ir.rewrite import changed
 from oban2ojs.ir.types import ANY, NEVER, Type
 from oban2ojs.passes.inference import conditions, parts, signatures
 from oban2ojs.passes.inference.lattice import union
 from oban2ojs.passes.inference.patterns import Matcher, only_raises
-from oban2ojs.passes.inference.values import changed, constant_type
+from oban2ojs.passes.inference.values import constant_type
 
 _Head = tuple[tuple[ir.Pattern, ...], ir.Expr | None]
 _TAKEN_BY: dict[str, Type] = {"String": ty.BINARY, "MapSet": ty.MAP_SET}

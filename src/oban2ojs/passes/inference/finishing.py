@@ -12,11 +12,11 @@ from typing import Any
 from oban2ojs import ir
 from oban2ojs.ir import types as ty
 from oban2ojs.ir.facts import NODES
-from oban2ojs.ir.rewrite import with_type
+from oban2ojs.ir.rewrite import changed, copied, set_value, with_type
 from oban2ojs.ir.types import ANY, NEVER, Type
 from oban2ojs.passes.inference import lattice, parts
 from oban2ojs.passes.inference.lattice import certain, fits
-from oban2ojs.passes.inference.values import changed, constant_type
+from oban2ojs.passes.inference.values import constant_type
 
 
 def default_type(default: ir.Expr) -> Type:
@@ -36,7 +36,7 @@ def finished(
 ) -> ir.Program:
     finisher = _Finisher(functions, ports)
     for constant in constants.values():
-        vars(constant).update(value=(value := finisher.node(constant.value)), type=value.type)
+        set_value(constant, finisher.node(constant.value))
     done = {ref: finisher.function(one) for ref, one in functions.items()}
 
     def each(written: tuple[ir.Function, ...]) -> tuple[ir.Function, ...]:
@@ -128,10 +128,10 @@ class _Finisher:
                 made.result if isinstance(made, ty.Function) else ANY,
                 "a function's result",
             )
-        copy = changed(node, **{name: self._inside(part) for name, part in vars(node).items()})
+        copy = copied(node, self._inside)
         self._returns = outer
-        if isinstance(copy, ir.Expr | ir.Destructure):
-            vars(copy)["type"] = self._noted(copy.type)
+        if hasattr(copy, "type"):
+            copy.type = self._noted(copy.type)
         return self._with_checks(copy)
 
     def _noted(self, type: Type) -> Type:

@@ -14,6 +14,7 @@ from oban2ojs import ir
 from oban2ojs.ir import Use
 from oban2ojs.ir import types as ty
 from oban2ojs.ir.facts import walk
+from oban2ojs.ir.rewrite import set_value
 from oban2ojs.ir.types import ANY, NEVER, Type
 from oban2ojs.passes.inference import demands, finishing, lattice, signatures
 from oban2ojs.passes.inference.bodies import Body
@@ -170,7 +171,7 @@ class _Round:
     def constant(self, read: ir.Constant, value: ir.Expr) -> ir.Constant:
         typed = self._constants.setdefault(read, ir.Constant(read.name, value, read.doc))
         if value.type != NEVER:
-            vars(typed).update(value=value, type=value.type)
+            set_value(typed, value)
         return typed
 
     def result(self, call: ir.Call | ir.PortCall | ir.CastJob) -> Type:

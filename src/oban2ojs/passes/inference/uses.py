@@ -7,7 +7,7 @@ from typing import Any
 from oban2ojs import ir
 from oban2ojs.ir import Use
 from oban2ojs.ir.facts import Node, children, walk
-from oban2ojs.ir.rewrite import map_children
+from oban2ojs.ir.rewrite import changed, map_children
 from oban2ojs.passes.dead_code import without_dead_code
 from oban2ojs.passes.names import name_variables
 
@@ -104,7 +104,7 @@ def with_plain_returns(function: ir.Function) -> ir.Function:
             for name in ("body", "then", "otherwise")
             if (block := getattr(node, name, ())) and any(_is_needless(one, use) for one in block)
         }
-        return type(node)(**vars(node) | changes) if changes else node
+        return changed(node, **changes) if changes else node
 
     if use is Use.VALUE or (simpler := plain(function)) is function:
         return function
@@ -123,7 +123,7 @@ def with_plain_returns(function: ir.Function) -> ir.Function:
     simpler = map_children(simpler, renewed)
     body, _ = without_dead_code(simpler.body, simpler.params)
     name_variables(simpler.params, body)
-    return ir.Function(**vars(simpler) | {"body": body})
+    return changed(simpler, body=body)
 
 
 def _returning(statement: ir.Statement, use: Use) -> ir.Block:

@@ -1,12 +1,12 @@
 """Copies the expressions of one function, each with its type."""
 
 from abc import ABC, abstractmethod
-from typing import Any, Protocol, TypeAlias, TypeVar
+from typing import Any, Protocol, TypeAlias
 
 from oban2ojs import ir
 from oban2ojs.ir import types as ty
 from oban2ojs.ir.facts import JOB_TIMES, NODES, operands
-from oban2ojs.ir.rewrite import with_type
+from oban2ojs.ir.rewrite import changed, copied, with_type
 from oban2ojs.ir.types import ANY, NEVER, Type
 from oban2ojs.passes.inference import conditions, lattice, library_types, operator_types, parts
 from oban2ojs.passes.inference.collection_types import Arguments
@@ -14,7 +14,6 @@ from oban2ojs.passes.inference.lattice import join, union
 
 # What tests and assignments have shown of variables at one place. None where no run can get.
 Facts: TypeAlias = dict[ir.Var, Type] | None
-_Node = TypeVar("_Node")
 
 _LITERALS: dict[type, Type] = {float: ty.FLOAT, str: ty.TEXT, bytes: ty.BINARY}
 _SINGLES: dict[object, Type] = {None: ty.NIL, True: ty.TRUE, False: ty.FALSE}
@@ -39,13 +38,6 @@ class World(Protocol):
 
     def constant(self, read: ir.Constant, value: ir.Expr) -> ir.Constant:
         """What stands for a constant whose value has been given its type."""
-
-
-def changed(node: _Node, **changes: object) -> _Node:
-    """As `dataclasses.replace`, which takes several times as long."""
-    copy = object.__new__(type(node))
-    copy.__dict__.update(vars(node), **changes)
-    return copy
 
 
 def constant_type(node: ir.Literal | ir.Atom) -> Type:
@@ -125,7 +117,7 @@ class Values(ABC):
                 self._verdict(call := self._call(node, args))
                 return call
             case _:
-                copy = changed(node, **{k: self._inside(v) for k, v in vars(node).items()})
+                copy = copied(node, self._inside)
         is_reached = all(one.type != NEVER for one in operands(copy))
         self._verdict(copy)
         return with_type(copy, self._type(copy) if is_reached else NEVER)

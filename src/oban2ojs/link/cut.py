@@ -34,11 +34,13 @@ def smallest_cut(
         if vertex not in calls:
             ends.add((vertex, True))
 
-    while path := _path([(root, False) for root in roots], ends, spare):
-        assert any(spare[start][end] == 1 for start, end in path)
-        for start, end in path:
-            spare[start][end] -= 1
-            spare[end][start] += 1
+    cut_off: set[_Half[_Vertex]] = set()
+    for root in roots:
+        while path := _path((root, False), ends, spare, cut_off):
+            assert any(spare[start][end] == 1 for start, end in path)
+            for start, end in path:
+                spare[start][end] -= 1
+                spare[end][start] += 1
 
     beyond, pending = set(ends), list(ends)
     while pending:
@@ -50,12 +52,14 @@ def smallest_cut(
 
 
 def _path(
-    starts: list[_Half[_Vertex]],
+    start: _Half[_Vertex],
     ends: Collection[_Half[_Vertex]],
     spare: Mapping[_Half[_Vertex], Mapping[_Half[_Vertex], float]],
+    cut_off: set[_Half[_Vertex]],
 ) -> list[tuple[_Half[_Vertex], _Half[_Vertex]]]:
-    before: dict[_Half[_Vertex], _Half[_Vertex] | None] = dict.fromkeys(starts)
-    pending = deque(starts)
+    """If there is none, all that it saw joins `cut_off`: no later path can lead from there."""
+    before: dict[_Half[_Vertex], _Half[_Vertex] | None] = {start: None}
+    pending = deque([start])
     while pending:
         half = pending.popleft()
         if half in ends:
@@ -65,9 +69,10 @@ def _path(
                 half = earlier
             return path
         for other, capacity in spare[half].items():
-            if capacity and other not in before:
+            if capacity and other not in before and other not in cut_off:
                 before[other] = half
                 pending.append(other)
+    cut_off.update(before)
     return []
 
 

@@ -76,13 +76,15 @@ def _labels(program: ir.Program) -> set[str]:
 def _with_offers(program: ir.Program, assemblies: list[_Assembly]) -> ir.Program:
     """A project whose ports were written earlier may still call what no handler does now."""
 
+    # Only these are kept, since an assembly holds all that lowering needed.
+    index, app = assemblies[0].outside.index, assemblies[0].app
+    queries = {ref: one for each in assemblies for ref, one in each.outside.queries.items()}
+    programs = [each.assembled for each in assemblies]
+
     def offered() -> ir.Offers:
         from oban2ojs.link.offers import offers  # on demand, since only the bridge needs it
 
-        first = assemblies[0]
-        queries = {ref: one for each in assemblies for ref, one in each.outside.queries.items()}
-        programs = [each.assembled for each in assemblies]
-        return offers(first.outside.index, first.app, programs, queries)
+        return offers(index, app, programs, queries)
 
     return replace(program, offers=cache(offered))
 

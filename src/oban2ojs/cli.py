@@ -292,7 +292,7 @@ def explain(
 
 def main() -> None:
     # A run builds trees that live until it ends, so looking for garbage often only costs time.
-    gc.set_threshold(700_000, 0, 0)
+    gc.set_threshold(700_000, 50)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # The same bytes in every locale.

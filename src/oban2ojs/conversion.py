@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from oban2ojs import __version__
+from oban2ojs.model import memory
 from oban2ojs.model.files import Owner
 from oban2ojs.model.findings import Refusal
 from oban2ojs.model.naming import snake
@@ -92,6 +93,7 @@ def prepare(
             where = places(analysis.survey, target, package)
             settled = settle_types(program, folder, where, retyped)
             program = settled.program
+            memory.release()
         typed = replace(analysis, survey=replace(analysis.survey, program=program))
         output = _generate(typed, target, package, folder)
         if waits_for:

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import replace
 from functools import cache, partial
+from typing import NamedTuple
 
 from oban2ojs import ir
 from oban2ojs.elixir.index import Index
@@ -19,6 +20,7 @@ from oban2ojs.lower.query_parts import Query
 from oban2ojs.lower.struct_facts import struct_facts
 from oban2ojs.lower.translation import Translation
 from oban2ojs.lower.units import Unit
+from oban2ojs.model import memory
 from oban2ojs.model.oban import Application
 
 
@@ -39,32 +41,44 @@ def translate(
     direct = _Assembly(Translation(index, app, plain.__contains__), app, None)
     unfollowed = direct.program(graph, at_start)
     has_holes = any(worker.holes for worker in unfollowed.workers.values())
+    drafts = [direct.draft()]
     if not follows or not (unfollowed.ports or has_holes or written):
-        return _with_offers(unfollowed, [direct])
+        return _with_offers(unfollowed, index, app, drafts)
 
     # On demand, to keep `lint` quick.
     from oban2ojs.link import homes, reasons
 
-    producers = direct.producer_sources()
+    producers, pinned = direct.producer_sources(), direct.callers_of_ecto(written)
     most_ports = {name: len(worker.ports) for name, worker in unfollowed.workers.items()}
+    del direct
 
-    def followed(kept: Homes, offered: Container[str] | None) -> tuple[ir.Program, _Assembly]:
+    def followed(kept: Homes, offered: Container[str] | None) -> tuple[ir.Program, _Draft]:
+        memory.release()
         exploring = Translation(index, app, plain.__contains__, kept)
         search = homes.Search(exploring, app, roots.start(exploring, app, producers), graph)
         decision = search.decide(most_ports, at_start, offered)
-        assembly = _Assembly(Translation(index, app, plain.__contains__, kept), app, producers)
         tables = {name: exploring.outside.tables.table(name) for name in sorted(decision.schemas)}
+        del exploring, search
+        memory.release()
+        assembly = _Assembly(Translation(index, app, plain.__contains__, kept), app, producers)
         why = partial(reasons.reason, index, decision)
-        return assembly.program(graph, at_start, why, tables), assembly
+        return assembly.program(graph, at_start, why, tables), assembly.draft()
 
-    program, usual = followed(Homes(), None)
+    program, usual = followed(usual_homes := Homes(), None)
     labels = _labels(program)
-    if not written <= labels or direct.callers_of_ecto(written) - usual.plain_sources():
+    if not written <= labels or pinned - usual_homes.plain.keys():
         # The bridge is made without a sight of the project, so no other port may come of this.
-        pinned = direct.callers_of_ecto(written)
         kept = Homes(written, plain=dict.fromkeys(pinned), pinned=pinned)
         program, _ = followed(kept, labels | _labels(unfollowed))
-    return _with_offers(program, [direct, usual])
+    memory.release()
+    return _with_offers(program, index, app, [*drafts, usual])
+
+
+class _Draft(NamedTuple):
+    """What the bridge needs of one translation, which is much less than making it took."""
+
+    program: ir.Program
+    queries: dict[ir.Ref, Query]
 
 
 def _labels(program: ir.Program) -> set[str]:
@@ -73,18 +87,16 @@ def _labels(program: ir.Program) -> set[str]:
     }
 
 
-def _with_offers(program: ir.Program, assemblies: list[_Assembly]) -> ir.Program:
+def _with_offers(
+    program: ir.Program, index: Index, app: Application, drafts: list[_Draft]
+) -> ir.Program:
     """A project whose ports were written earlier may still call what no handler does now."""
-
-    # Only these are kept, since an assembly holds all that lowering needed.
-    index, app = assemblies[0].outside.index, assemblies[0].app
-    queries = {ref: one for each in assemblies for ref, one in each.outside.queries.items()}
-    programs = [each.assembled for each in assemblies]
 
     def offered() -> ir.Offers:
         from oban2ojs.link.offers import offers  # on demand, since only the bridge needs it
 
-        return offers(index, app, programs, queries)
+        queries = {ref: one for each in drafts for ref, one in each.queries.items()}
+        return offers(index, app, [each.program for each in drafts], queries)
 
     return replace(program, offers=cache(offered))
 
@@ -146,8 +158,8 @@ class _Assembly:
     def producer_sources(self) -> set[Function]:
         return {self._translation.sources[ref] for one in self._producers.values() for ref in one}
 
-    def plain_sources(self) -> set[Function]:
-        return set(self.outside.homes.plain) if self.outside.homes else set()
+    def draft(self) -> _Draft:
+        return _Draft(self.assembled, self.outside.queries)
 
     def callers_of_ecto(self, written: Container[str]) -> set[Function]:
         """The functions with a written port that would vanish if Ecto's calls were translated."""

@@ -29,11 +29,15 @@ class Runner:
         self._command, self._cwd, self._env = list(map(str, command)), cwd, env or {}
         self._process = self._log = None
 
-    def answers(self, server, app, requests):
-        """Runs each (case, request) from the seed's rows. Gives (answer, what explains it)."""
+    def answers(self, server, app, requests, beside=None):
+        """Runs each (case, request) from the seed's rows. Gives (answer, what explains it).
+
+        `beside` starts what else is to use the database, and gives the variables that lead to it.
+        """
         found = []
         with database(server, app.ddl, app.template) as url, connect(url) as connection:
             tables = Tables(connection, app.seed)
+            self._env |= beside(url) if beside else {}
             try:
                 for case, request in requests:
                     if not self._process:

@@ -150,8 +150,7 @@ def related(tables: Tables, schema: str, name: str) -> str | None:
 
 
 def needed(tables: Tables, call: ir.LibraryCall, schemas: set[str]) -> set[str]:
-    if call.target.name in SELF_CONTAINED:
-        return set()
+    """For a function that is not `SELF_CONTAINED`, if its changeset may be of these schemas."""
     return {name for schema in schemas for name in _needed(tables, call, tables.table(schema))}
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from oban2ojs import ir
-from oban2ojs.elixir import macros
+from oban2ojs.elixir import forms, macros
 from oban2ojs.elixir import values as v
 from oban2ojs.elixir.convert import DOCUMENTATION
 from oban2ojs.elixir.functions import DEFINERS
@@ -149,6 +149,10 @@ class _Reader:
                     self._call(t.Call(None, name, (), at=statement.at), depth)
                 case t.Call(None, "alias" | "import" | "require"):
                     self.scope = self.scope.after(statement)
+                case t.Call(None, "if" | "unless", (_,)):
+                    self._conditional(statement, depth)
+                case t.Call(None, "for") if "do" in statement.blocks:
+                    self._comprehension(statement, depth)
                 case t.Call():
                     self._call(statement, depth)
                 case t.Attribute(name, t.Term() as value):
@@ -162,6 +166,27 @@ class _Reader:
                     self.scope = self.index.evaluator.after(statement, self.scope)
                 case _ if not isinstance(statement, t.Atom):
                     self._unread("code among the fields")
+
+    def _conditional(self, call: t.Call, depth: int) -> None:
+        holds = v.truth(self._value(call.args[0]))
+        if holds is None:
+            self._unread(f"an undecided `{call.name}` among the fields")
+        elif body := call.blocks.get("do" if holds == (call.name == "if") else "else"):
+            self._nested(body, self.scope, depth)
+
+    def _comprehension(self, call: t.Call, depth: int) -> None:
+        steps, options = forms.comprehension_parts(call)
+        for turn in forms.iterations(self.index.evaluator, steps, self.scope, lambda inner: inner):
+            if isinstance(turn, Scope) and not options:
+                self._nested(call.blocks["do"], turn, depth)
+            else:
+                self._unread("an undecided `for` among the fields")
+
+    def _nested(self, body: t.Term, scope: Scope, depth: int) -> None:
+        """Of what a nested block binds, only attributes outlast it."""
+        outer, self.scope = self.scope, replace(scope, attributes=self.scope.attributes)
+        self._block(body, depth)
+        self.scope = replace(outer, attributes=self.scope.attributes)
 
     def _call(self, call: t.Call, depth: int) -> None:
         if call.name in DEFINERS or self._expands(call, depth):

@@ -1,19 +1,17 @@
 """The application's schemas as tables. Whatever is not known of one is refused, never guessed."""
 
-import re
 from collections.abc import Iterable
 
 from oban2ojs import ir
 from oban2ojs.ecto.associations import association
 from oban2ojs.ecto.constants import constant, plain
-from oban2ojs.ecto.declarations import Declaration, Declarations, Member, Options, options_of
+from oban2ojs.ecto.declarations import Declaration, Declarations, Member, Options
+from oban2ojs.ecto.enums import Enums, enum_mappings
 from oban2ojs.ecto.host import Inexact
 from oban2ojs.elixir import values as v
 from oban2ojs.elixir.index import Index
 from oban2ojs.model import terms as t
-from oban2ojs.model.source import SourceFile
 
-_LOCKED_ECTO = re.compile(rb'"ecto":\s*\{:hex,\s*:ecto,\s*"(\d+)\.(\d+)\.(\d+)')
 # Taken where mix.lock names none.
 _USUAL_ECTO = (3, 13, 6)
 _TIMESTAMPS = ("naive_datetime", "naive_datetime_usec", "utc_datetime", "utc_datetime_usec")
@@ -27,12 +25,13 @@ _FLAGS = ("virtual", "primary_key", "read_after_writes", "load_in_query", "redac
 
 
 class Tables:
-    def __init__(self, index: Index, lock_files: Iterable[SourceFile] = ()) -> None:
+    def __init__(self, index: Index, versions: Iterable[tuple[str, tuple[int, ...]]] = ()) -> None:
+        """`versions` are those of the application's dependencies."""
+        locked = dict(versions)
         self._declarations = Declarations(index)
+        self._enums = Enums(index, locked.get("ecto_enum", ()))
         self._tables: dict[str, ir.Table] = {}
-        locked = (_LOCKED_ECTO.search(file.data) for file in lock_files)
-        versions = (tuple(map(int, found.groups())) for found in locked if found)
-        self.version: tuple[int, ...] = next(versions, _USUAL_ECTO)
+        self.version = locked.get("ecto", _USUAL_ECTO)
 
     def is_schema(self, name: str) -> bool:
         return self._declarations.of(name) is not None
@@ -44,7 +43,7 @@ class Tables:
             if declared is None:
                 raise Inexact(f"{name}, which is not a schema of the application")
             try:
-                self._tables[name] = _table(declared)._replace(ecto=self.version)
+                self._tables[name] = self._table(declared)._replace(ecto=self.version)
             except Inexact as error:
                 raise Inexact(f"the schema {name}, which has {error.what}") from None
         return self._tables[name]
@@ -75,13 +74,104 @@ class Tables:
         fields = (one for one in self.table(name).stored if one.load_in_query)
         return {name}.union(*(self.exact(one.type) for one in fields))
 
+    def _table(self, declared: Declaration) -> ir.Table:
+        if declared.unread:
+            raise Inexact(declared.unread)
+        source, prefix = declared.source, declared.prefix
+        if isinstance(prefix, v.Atom):
+            raise Inexact("an atom as its prefix")
+        if type(source) is not str and not declared.is_embedded:
+            raise Inexact("a computed table name")
+        if type(prefix) is not str and prefix is not None:
+            raise Inexact("a computed prefix")
+        members = [one for one in declared.members if one.macro not in ir.ASSOCIATIONS]
+        fields = [self._field(declared, one) for one in members]
+        associations: list[ir.Association] = []
+        for member in declared.members:
+            if member.macro in ir.ASSOCIATIONS:
+                associations.append(association(declared, member, associations))
+        table = ir.Table(
+            declared.name,
+            source if isinstance(source, str) else None,
+            tuple(fields),
+            tuple(associations),
+            prefix if isinstance(prefix, str) else None,
+        )
+        for member, field in zip(members, fields, strict=True):
+            if (how := member.options.get("autogenerate")) and field.column:
+                table = _with_generated(table, field, how)
+        for inserted_at, updated_at, kind, how in declared.timestamps:
+            what = f"the timestamps of {declared.name}"
+            made = _generator(how, what) if how else _clock(kind, what)
+            if names := tuple(filter(None, (inserted_at, updated_at))):
+                table = table._replace(
+                    autogenerate=(*table.autogenerate, ir.Generated(names, made))
+                )
+            if updated_at:
+                table = table._replace(
+                    autoupdate=(*table.autoupdate, ir.Generated((updated_at,), made))
+                )
+        return table
+
+    def _field(self, declared: Declaration, member: Member) -> ir.TableField:
+        name, options = member.name, member.options
+        source = options.get("source") or v.Atom(name)
+        writable = options.get("writable") or v.Atom("always")
+        are_flags = all(isinstance(options.get(flag), bool | None) for flag in _FLAGS)
+        if not (are_flags and isinstance(source, v.Atom) and isinstance(writable, v.Atom)):
+            raise Inexact(f"computed options for `{name}`")
+        if options.get("on_writable_violation"):
+            raise Inexact("`on_writable_violation`")
+        is_key = bool(options.get("primary_key"))
+        return ir.TableField(
+            name,
+            self._type(member, f"the field `{name}` of {declared.name}"),
+            None if options.get("virtual") else source.name,
+            self._default(member),
+            is_key,
+            writable.name,
+            bool(options.get("read_after_writes")),
+            bool(options.get("load_in_query", True)),
+            bool(options.get("redact", declared.redacts_all and not is_key)),
+        )
+
+    def _type(self, member: Member, what: str) -> ir.FieldType:
+        if member.macro == "field":
+            return field_type(member.target, member.options, what, self._enums)
+        schema = v.module_name(member.target)
+        on_replace = member.options.get("on_replace", v.Atom("raise"))
+        if schema is None or not isinstance(on_replace, v.Atom):
+            return ir.InexactType(f"{what}, whose options are computed")
+        return ir.EmbedType(schema, member.macro == "embeds_many", on_replace.name)
+
+    def _default(self, member: Member) -> ir.Expr | None:
+        value = [] if member.macro == "embeds_many" else member.options.get("default")
+        match member.options.get("defaults_to_struct"), value:
+            case True, _ if (
+                embedded := self._embedded(member.target)
+            ) and not embedded.associations:
+                fields = ((one.name, one.default or ir.Literal(None)) for one in embedded.fields)
+                entries = [("__struct__", ir.Atom(f"Elixir.{embedded.name}")), *fields]
+                return ir.MapOf(tuple((ir.Atom(name), one) for name, one in entries))
+            case None | False, None:
+                return None
+            case None | False, _ if found := _decimal(value) or constant(value):
+                return found
+        raise Inexact(f"a computed default for `{member.name}`")
+
+    def _embedded(self, target: v.Value) -> ir.Table | None:
+        declared = self._declarations.of(v.module_name(target) or "")
+        return self._table(declared) if declared and declared.is_embedded else None
+
 
 def type_expr(type: ir.FieldType) -> ir.Expr:
     """The type as an argument of the runtime's `cast`, `dump` and `load`."""
     return plain(ir.plain_type(type))
 
 
-def field_type(written: v.Value, options: Options, what: str) -> ir.FieldType:
+def field_type(
+    written: v.Value, options: Options, what: str, enums: Enums | None = None
+) -> ir.FieldType:
     """`what` names the thing that has the type."""
     match written:
         case v.Atom("Elixir.Ecto.UUID"):
@@ -91,9 +181,12 @@ def field_type(written: v.Value, options: Options, what: str) -> ir.FieldType:
         case v.Atom(name) if name in ir.PRIMITIVE_TYPES and name != "uuid":
             return name
         case v.Atom(name) if written is not v.UNSET:
-            return ir.InexactType(f"{what}, whose type is {v.module_name(written)}")
+            module = v.module_name(written) or ""
+            return (enums and enums.type(module)) or ir.InexactType(
+                f"{what}, whose type is {module}"
+            )
         case (v.Atom("array" | "map" as kind), inner):
-            item = field_type(inner, options, what)
+            item = field_type(inner, options, what, enums)
             if isinstance(item, ir.InexactType):
                 return item
             return ir.ContainerType(kind, item)
@@ -101,53 +194,11 @@ def field_type(written: v.Value, options: Options, what: str) -> ir.FieldType:
 
 
 def _enum(options: Options) -> ir.EnumType | None:
-    values, embed_as = options.get("values"), options.get("embed_as", v.Atom("values"))
-    if not isinstance(values, list) or not isinstance(embed_as, v.Atom):
+    mappings = enum_mappings(options.get("values"))
+    embed_as = options.get("embed_as", v.Atom("values"))
+    if mappings is None or not isinstance(embed_as, v.Atom):
         return None
-    mappings = {one.name: one.name for one in values if isinstance(one, v.Atom)} or options_of(
-        values
-    )
-    held = [(name, one) for name, one in mappings.items() if type(one) in (str, int)]
-    pairs = tuple((name, one) for name, one in held if isinstance(one, str | int))
-    return ir.EnumType(pairs, embed_as.name == "dumped") if len(pairs) == len(values) else None
-
-
-def _table(declared: Declaration) -> ir.Table:
-    if declared.unread:
-        raise Inexact(declared.unread)
-    source, prefix = declared.source, declared.prefix
-    if isinstance(prefix, v.Atom):
-        raise Inexact("an atom as its prefix")
-    if type(source) is not str and not declared.is_embedded:
-        raise Inexact("a computed table name")
-    if type(prefix) is not str and prefix is not None:
-        raise Inexact("a computed prefix")
-    members = [one for one in declared.members if one.macro not in ir.ASSOCIATIONS]
-    fields = [_field(declared, one) for one in members]
-    associations: list[ir.Association] = []
-    for member in declared.members:
-        if member.macro in ir.ASSOCIATIONS:
-            associations.append(association(declared, member, associations))
-    table = ir.Table(
-        declared.name,
-        source if isinstance(source, str) else None,
-        tuple(fields),
-        tuple(associations),
-        prefix if isinstance(prefix, str) else None,
-    )
-    for member, field in zip(members, fields, strict=True):
-        if (how := member.options.get("autogenerate")) and field.column:
-            table = _with_generated(table, field, how)
-    for inserted_at, updated_at, kind, how in declared.timestamps:
-        what = f"the timestamps of {declared.name}"
-        made = _generator(how, what) if how else _clock(kind, what)
-        if names := tuple(filter(None, (inserted_at, updated_at))):
-            table = table._replace(autogenerate=(*table.autogenerate, ir.Generated(names, made)))
-        if updated_at:
-            table = table._replace(
-                autoupdate=(*table.autoupdate, ir.Generated((updated_at,), made))
-            )
-    return table
+    return ir.EnumType(mappings, embed_as.name == "dumped")
 
 
 def _with_generated(table: ir.Table, field: ir.TableField, how: v.Value) -> ir.Table:
@@ -176,48 +227,10 @@ def _clock(kind: v.Value, what: str) -> str | ir.InexactType:
     )
 
 
-def _field(declared: Declaration, member: Member) -> ir.TableField:
-    name, options = member.name, member.options
-    source = options.get("source") or v.Atom(name)
-    writable = options.get("writable") or v.Atom("always")
-    are_flags = all(isinstance(options.get(flag), bool | None) for flag in _FLAGS)
-    if not (are_flags and isinstance(source, v.Atom) and isinstance(writable, v.Atom)):
-        raise Inexact(f"computed options for `{name}`")
-    for option in ("on_writable_violation", "defaults_to_struct"):
-        if options.get(option):
-            raise Inexact(f"`{option}`")
-    is_key = bool(options.get("primary_key"))
-    default = [] if member.macro == "embeds_many" else options.get("default")
-    return ir.TableField(
-        name,
-        _type(member, f"the field `{name}` of {declared.name}"),
-        None if options.get("virtual") else source.name,
-        None if default is None else _default(name, default),
-        is_key,
-        writable.name,
-        bool(options.get("read_after_writes")),
-        bool(options.get("load_in_query", True)),
-        bool(options.get("redact", declared.redacts_all and not is_key)),
-    )
-
-
-def _type(member: Member, what: str) -> ir.FieldType:
-    if member.macro == "field":
-        return field_type(member.target, member.options, what)
-    schema = v.module_name(member.target)
-    on_replace = member.options.get("on_replace", v.Atom("raise"))
-    if schema is None or not isinstance(on_replace, v.Atom):
-        return ir.InexactType(f"{what}, whose options are computed")
-    return ir.EmbedType(schema, member.macro == "embeds_many", on_replace.name)
-
-
-def _default(name: str, value: v.Value) -> ir.Expr:
+def _decimal(value: v.Value) -> ir.Expr | None:
     match value:
         case v.Runtime(
             t.Call(t.Alias("Decimal"), "new", (t.Number(int(given)) | t.String((str(given),)),))
         ):
             return ir.LibraryCall(ir.Ref("Decimal", "new", 1), (ir.Literal(str(given)),))
-    found = constant(value)
-    if found is None:
-        raise Inexact(f"a computed default for `{name}`")
-    return found
+    return None

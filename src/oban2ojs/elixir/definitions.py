@@ -103,6 +103,8 @@ class BodyReader:
                 return scope.after(call)
             case "defmodule" | "defprotocol", (name,) if "do" in call.blocks:
                 return self._nested_module(call, name, scope)
+            case "defenum" | "EctoEnum.defenum", (name, _, *_):
+                return self._other_call(call, _nesting(name, scope))
             case "defimpl", (protocol, *rest) if "do" in call.blocks:
                 target = (keywords(rest[0]) or {}).get("for") if rest else None
                 name_parts = scope.resolve(protocol), scope.resolve(target) or scope.module
@@ -140,10 +142,7 @@ class BodyReader:
         return not in_script or self.index.mentions(call.at, b"defmodule")
 
     def _nested_module(self, call: t.Call, name: t.Term, scope: Scope) -> Scope:
-        match name:
-            case t.Alias(written, None) if scope.module and not written.startswith("Elixir."):
-                head = written.partition(".")[0]
-                scope = scope.with_aliases({head: f"{scope.module}.{head}"})
+        scope = _nesting(name, scope)
         full_name = v.module_name(self._evaluator.value(name, scope))
         if full_name is None:
             self.module.statements.append(Bound(call, scope))
@@ -248,6 +247,15 @@ class _BranchProbe(Evaluator):
     def branch(self, branches: list[Bound], condition: t.Term) -> v.Value:
         self.taken = dict(branches)
         return None
+
+
+def _nesting(name: t.Term, scope: Scope) -> Scope:
+    """The scope with the alias that defining a module of this name makes."""
+    match name:
+        case t.Alias(written, None) if scope.module and not written.startswith("Elixir."):
+            head = written.partition(".")[0]
+            return scope.with_aliases({head: f"{scope.module}.{head}"})
+    return scope
 
 
 def _defines(block: t.Term) -> bool:

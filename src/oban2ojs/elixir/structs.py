@@ -1,5 +1,7 @@
 """The fields of `defstruct`, `defexception` and Ecto schemas."""
 
+from collections.abc import Mapping
+
 from oban2ojs.elixir import values as v
 from oban2ojs.elixir.macros import reify
 from oban2ojs.elixir.scope import Bound, Scope
@@ -37,6 +39,10 @@ def schema_fields(body: t.Term, scope: Scope) -> Fields:
             continue
         given = (keywords(statement.args[-1]) if statement.args else None) or {}
         match statement.name, statement.args:
+            case "embeds_one", (t.Atom(name), target, *_) if _is_on(given, "defaults_to_struct"):
+                if statement.blocks and isinstance(target, t.Alias):
+                    target = t.Alias(f"Elixir.{scope.module}.{target.name}", at=target.at)
+                found[name] = Bound(t.Map((), target, None, at=statement.at), scope)
             case macro, (t.Atom(name), *_) if macro in _SINGLE:
                 found[name] = Bound(given["default"], scope) if "default" in given else None
             case "embeds_many", (t.Atom(name), *_):
@@ -47,6 +53,10 @@ def schema_fields(body: t.Term, scope: Scope) -> Fields:
                 names = [_named(given.get(name), name) for name in ("inserted_at", "updated_at")]
                 found |= {name: None for name in names if name != "false"}
     return found
+
+
+def _is_on(options: Mapping[str, t.Term], name: str) -> bool:
+    return _named(options.get(name), "") == "true"
 
 
 def _named(term: t.Term | None, default: str) -> str:

@@ -20,6 +20,7 @@ class ContainerType(NamedTuple):
 class EnumType(NamedTuple):
     mappings: tuple[tuple[str, str | int], ...]  # each atom's name, and what the column holds
     embeds_dumped: bool = False  # in an embed it is what a column would hold, and not the name
+    module: str = ""  # if the EctoEnum library defines it. That also writes names and stored values
 
 
 class EmbedType(NamedTuple):
@@ -114,8 +115,9 @@ def plain_type(type: FieldType) -> PlainType:
     match type:
         case ContainerType(kind, item):
             return [kind, plain_type(item)]
-        case EnumType(mappings, embeds_dumped):
-            return ["enum", [[name, held] for name, held in mappings], embeds_dumped]
+        case EnumType(mappings, embeds_dumped, module):
+            members: PlainType = [[name, held] for name, held in mappings]
+            return ["enum", members, embeds_dumped, *filter(None, [module])]
         case EmbedType(schema, is_many, on_replace):
             return ["embeds_many" if is_many else "embeds_one", schema, on_replace]
         case InexactType(what):

@@ -15,6 +15,7 @@ from oban2ojs.link.types import ApplicationTypes
 from oban2ojs.passes.inference import lattice
 from oban2ojs.passes.inference.lattice import cases
 
+_CHANGESET = "Ecto.Changeset"
 _UNKNOWN = "a record whose schema the source does not show"
 
 
@@ -30,21 +31,32 @@ class Records:
     def needed(self, call: ir.LibraryCall, given: list[Held]) -> set[str]:
         """The schemas that the project must know for this call. Raises Inexact."""
         module, name, _ = call.target
-        if module == "Ecto.Changeset":
-            return changesets.needed(self._tables, call, self._schemas(given[0]))
+        if module == _CHANGESET and name in changesets.SELF_CONTAINED:
+            if Record("Oban.Job") in held.itself(given[0]):
+                raise Inexact(f"`{name}` of the changeset of an Oban.Job")
+            return set()
+        if module == _CHANGESET:
+            return changesets.needed(self._tables, call, self._schemas(given[0]) - {_CHANGESET})
         if module == "Ecto.Repo" and name == "insert_all":
             return writes.needed(self._tables, call, set())
         if module == "Ecto.Repo" and name.startswith(("insert", "update")) and name in writes.NAMES:
             return writes.needed(self._tables, call, self._with_associated(given[0]))
         if (module == "Ecto.Repo" and name in writes.NAMES) or module == "Ecto":
-            return writes.needed(self._tables, call, self._schemas(given[0]))
+            return writes.needed(self._tables, call, self._written(given[0]))
         if module == "Ecto.Repo" and name in reads.NAMES:
             return reads.needed(self._tables, call)
         return set()
 
+    def _written(self, value: Held) -> set[str]:
+        """A changeset from a port may hold records and functions that the source does not show."""
+        found = self._schemas(value)
+        if _CHANGESET in found:
+            raise Inexact("a write of a changeset that a port makes")
+        return found
+
     def _with_associated(self, value: Held) -> set[str]:
         """Also those of the records that were put into its associations, which are written too."""
-        found = self._schemas(value)
+        found = self._written(value)
         names = {one.name for name in found for one in self._tables.table(name).associations}
         inner = frozenset(
             (path[1:], thing)
@@ -54,6 +66,7 @@ class Records:
         return found | self._with_associated(inner) if inner else found
 
     def _schemas(self, value: Held) -> set[str]:
+        """Ecto.Changeset is among them if the value may be one from Elixir."""
         found: set[str] = set()
         for path, thing in value:
             if path not in ((), (held.ANYWHERE,)):
@@ -84,6 +97,7 @@ class Records:
                 case ty.Struct("Ecto.Changeset", given) if (
                     not steps or is_anywhere or step == "data"
                 ):
+                    yield from [_CHANGESET] * (step != "data")
                     yield from self._structs(dict(given).get("data", ty.ANY), rest)
                 case ty.Struct(name) if not steps or is_anywhere:
                     yield from [name] * (case != ty.NOT_LOADED)

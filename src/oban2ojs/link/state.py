@@ -10,7 +10,7 @@ from oban2ojs.ir import Effect
 from oban2ojs.ir.facts import Node, walk
 from oban2ojs.link import held
 from oban2ojs.link.flow import Flow, closures
-from oban2ojs.link.held import Foreign, Held, Multi
+from oban2ojs.link.held import Foreign, Held, Multi, Record
 from oban2ojs.stdlib import library
 
 Call = ir.Call | ir.PortCall
@@ -18,6 +18,7 @@ _IN_TRANSACTION = (Effect.DATABASE, Effect.TRANSACTION, Effect.ENQUEUE, Effect.U
 _WITH_STATE = (Effect.PROCESS_STATE, Effect.UNSEEN)
 # Such a port may run a closure in its own transaction, or in another process.
 _AROUND_CLOSURES = (Effect.TRANSACTION, Effect.BEAM, Effect.UNSEEN, Effect.PROCESS_STATE)
+_WRITES = ("insert", "update", "insert_or_update", "delete")
 _STATEFUL = ("database", "process", "task", "transaction")
 
 
@@ -121,7 +122,8 @@ class State:
             works = given[:2] if call.target.name in ("append", "prepend") else given[:1]
             if any(isinstance(one, Foreign) for work in works for one in held.itself(work)):
                 yield Split(ref, "a transaction whose work comes from Elixir")
-        if opens:
+        # A write runs the functions of `prepare_changes` in a transaction.
+        if opens or (_is_write(call) and closures(given[0])):
             inside = self._run_by(given[0])
             if port := self._first_with(inside, _IN_TRANSACTION):
                 yield Split(ref, f"a transaction around {port}, which stays in Elixir")
@@ -139,7 +141,9 @@ class State:
         for maker in sorted({thing.maker for _, thing in given if isinstance(thing, Multi)}):
             if maker in self._functions:
                 yield Split(maker, f"a Multi that is given to {port}, which stays in Elixir")
-        if not closures(given) or not self._first_with([call], _AROUND_CLOSURES):
+        may_prepare = any(isinstance(thing, Record) for _, thing in given)
+        around = (*_AROUND_CLOSURES, *[Effect.DATABASE] * may_prepare)
+        if not closures(given) or not self._first_with([call], around):
             return
         if not is_own and Effect.BEAM in self._effects(call):
             yield Split(ref, f"a closure that {port} may run in another process")
@@ -175,6 +179,11 @@ class State:
 
 def _effect(call: ir.Expr) -> str | None:
     return library.entry(call.target).effect if isinstance(call, ir.LibraryCall) else None
+
+
+def _is_write(call: ir.LibraryCall) -> bool:
+    module, name, _ = call.target
+    return module == "Ecto.Repo" and name.removesuffix("!") in _WRITES
 
 
 def _opens_transaction(call: ir.Expr) -> bool:

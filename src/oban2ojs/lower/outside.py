@@ -44,7 +44,7 @@ class Outside:
         self.repos = Repos(index)
         self.connections = Connections(index, app, self.repos)
         self.dependencies = Dependencies(index, app)
-        self._versions = dict(app.versions)
+        self._versions = app.versions
         self.ports = Ports(index, self.repos)
         self.queries: dict[ir.Ref, Query] = {}
         self.settings = Settings(index)
@@ -59,9 +59,7 @@ class Outside:
 
     @cached_property
     def tables(self) -> Tables:
-        tables = Tables(self.index)
-        tables.version = self._versions.get("ecto", tables.version)
-        return tables
+        return Tables(self.index, self._versions)
 
     def is_own(self, function: Function) -> bool:
         """Whether it is translated whatever it holds, as a worker's functions are."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ..ex.errors import NotPorted
 from ..ex.inspection import inspect
 from ..ex.values import Atom, Term, module, new_struct, struct_name
-from .schemas import Association, Schema, ecto_version, embed_of
+from .schemas import Association, Schema, ecto_version, embed_of, library_enum
 
 _ENUM = module("Ecto.Enum")
 _UUID = module("Ecto.UUID")
@@ -49,6 +49,8 @@ def plain_type(written: Term) -> Term:
             return "uuid"
         case Atom(name) if not name.startswith("Elixir.") and written not in _UNSUPPORTED:
             return name
+        case Atom(name) if kind := library_enum(name.removeprefix("Elixir.")):
+            return kind
         case (Atom.array | Atom.map as outer, item):
             return [str(outer), plain_type(item)]
         case (Atom.parameterized, (name, options)) | (Atom.parameterized, name, options) if (
@@ -79,6 +81,8 @@ def _written_type(kind: Term) -> Term:
     match kind:
         case str():
             return _UUID if kind == "uuid" else Atom(kind)
+        case ["enum", _, _, name]:
+            return module(name)
         case ["enum", members, embeds_stored]:
             return _enum(members, embeds_stored)
         case ["array" | "map" as outer, item]:

@@ -2,7 +2,7 @@
 
 from ..ex import keyword, maps, order
 from ..ex.enumerable import iterate
-from ..ex.errors import CaseClauseError, argument_error, failure, key_error, require
+from ..ex.errors import CaseClauseError, NotPorted, argument_error, failure, key_error, require
 from ..ex.guards import is_atom, is_binary, is_function, is_pair, truthy
 from ..ex.inspection import inspect
 from ..ex.kernel import call
@@ -35,6 +35,8 @@ def is_changeset(value: Term) -> bool:
 
 def read(changeset: Term, name: str) -> Term:
     require(is_changeset(changeset))
+    if Atom.types not in changeset:
+        raise NotPorted("Ecto.Changeset's functions on the changeset of an Oban.Job")
     return changeset[Atom(name)]
 
 
@@ -228,9 +230,10 @@ def add_error(changeset: Term, name: Term, message: Term, details: Term = MISSIN
 
 def traverse_errors(changeset: Term, function: Term) -> Term:
     takes_all = is_function(function, 3)
-    require(takes_all or is_function(function, 1))
+    require(is_changeset(changeset) and (takes_all or is_function(function, 1)))
+    changeset = Struct("Ecto.Changeset", {Atom.types: {}} | changeset)  # A job's has none.
     found: dict[Term, Term] = {}
-    for name, error in reversed(read(changeset, "errors")):
+    for name, error in reversed(changeset[Atom.errors]):
         worded = call(function, changeset, name, error) if takes_all else call(function, error)
         found[key(name)] = [worded, *found.get(key(name), ())]
     for name, value in order.entries(changeset[Atom.changes]):

@@ -8,7 +8,18 @@ from typing import NamedTuple
 
 from ..ex import decimals
 from ..ex.errors import NotPorted
-from ..ex.values import STRUCT, Atom, Struct, Term, key, module, new_struct, struct_name, tuple_of
+from ..ex.values import (
+    STRUCT,
+    Atom,
+    Struct,
+    Term,
+    as_map,
+    key,
+    module,
+    new_struct,
+    struct_name,
+    tuple_of,
+)
 
 META = Atom("__meta__")
 _NOT_LOADED = "Ecto.Association.NotLoaded"
@@ -152,7 +163,7 @@ def _constant(written: Term) -> Term:
         case {"tuple": items}:
             return tuple_of(map(_constant, items))
         case {"map": pairs}:
-            return {key(_constant(name)): _constant(value) for name, value in pairs}
+            return as_map({key(_constant(name)): _constant(value) for name, value in pairs})
     return written
 
 
@@ -197,6 +208,18 @@ def schema_named(name: str | Atom) -> Schema:
 
 def schema_of(struct: Term) -> Schema:
     return schema_named(struct[STRUCT])
+
+
+@cache
+def library_enum(name: str) -> Term:
+    """The type that EctoEnum's module of this name is, if a field has it."""
+    for schema in _described()["schemas"].values():
+        for kind in (one["type"] for one in schema.get("fields", ())):
+            while kind[0] in ("array", "map"):
+                kind = kind[1]
+            if kind[0] == "enum" and kind[3:] == [name]:
+                return kind
+    return None
 
 
 def ecto_version() -> tuple[int, ...]:

@@ -4,6 +4,8 @@ A type is the name of a primitive one, "uuid", or one of these lists:
 
     ["array", type]  ["map", type]  ["enum", [[name, stored], ...], embeds_stored]
     ["embeds_one" or "embeds_many", schema, on_replace]  ["inexact", what]
+
+An enum that the EctoEnum library defines has its module's name as a fourth item.
 """
 
 from collections.abc import Callable
@@ -11,7 +13,7 @@ from typing import NamedTuple
 
 from ..ex import clock, decimals, floats, order, uuids
 from ..ex.enumerable import iterate
-from ..ex.errors import NotPorted, argument_error
+from ..ex.errors import NotPorted, argument_error, failure, require
 from ..ex.guards import is_binary, is_integer
 from ..ex.inspection import inspect
 from ..ex.values import MISSING, Atom, Ok, Term, as_map, key, struct_name
@@ -127,7 +129,33 @@ def _cast_primitive(kind: str, value: Term) -> Term:
     return _same(kind, value)
 
 
+def _library_member(kind: Term, value: Term) -> Term:
+    """EctoEnum takes a member's atom, its name or its stored value."""
+    forms = ((Atom(name), name, stored) for name, stored in kind[1])
+    return next((each for each in forms if any(order.same(one, value) for one in each)), None)
+
+
+def _dump_enum(kind: Term, value: Term) -> Term:
+    if not kind[3:]:
+        return next((stored for name, stored in kind[1] if Atom(name) is value), INVALID)
+    if member := _library_member(kind, value):
+        return member[2]
+    names = [name for name, _ in kind[1]]
+    valid = list(dict.fromkeys([*map(Atom, names), *names, *(stored for _, stored in kind[1])]))
+    problem = f"Value `{inspect(value)}` is not a valid enum for `{kind[3]}`."
+    raise failure("Ecto.ChangeError", message=f"{problem} Valid enums are `{inspect(valid)}`")
+
+
+def _load_enum(kind: Term, value: Term) -> Term:
+    member = _member(kind, value)
+    if kind[3:]:
+        require(member is not INVALID, f"{kind[3]}.load/1")
+    return member
+
+
 def _cast_enum(kind: Term, value: Term) -> Term:
+    if kind[3:]:
+        return member[0] if (member := _library_member(kind, value)) else INVALID
     names = [name for name, _ in kind[1]]
     if (member := _member(kind, value)) is not INVALID:
         return member
@@ -181,7 +209,7 @@ def _dump_compound(kind: Term, value: Term, convert: _Convert) -> Term:
         return _each_embedded(embed, value, _dump_struct)
     _need_exact(kind)
     if kind[0] == "enum":
-        return next((stored for name, stored in kind[1] if Atom(name) is value), INVALID)
+        return _dump_enum(kind, value)
     return _each(kind, value, convert)
 
 
@@ -212,7 +240,7 @@ def _load_compound(kind: Term, value: Term, convert: _Convert) -> Term:
         return [] if embed and embed.is_many else None
     if embed:
         return _each_embedded(embed, value, _load_struct)
-    return _member(kind, value) if kind[0] == "enum" else _each(kind, value, convert)
+    return _load_enum(kind, value) if kind[0] == "enum" else _each(kind, value, convert)
 
 
 def _embeds_as_itself(kind: Term) -> bool:
@@ -220,7 +248,7 @@ def _embeds_as_itself(kind: Term) -> bool:
     match kind:
         case ["array" | "map", item]:
             return _embeds_as_itself(item)
-        case ["enum", _, embeds_stored]:
+        case ["enum", _, embeds_stored, *_]:
             return not embeds_stored
     return isinstance(kind, str)
 
@@ -314,6 +342,8 @@ def describe(kind: Term) -> str:
             return f":{kind}"
         case ["array" | "map" as outer, item]:
             return f"{{:{outer}, {describe(item)}}}"
+        case ["enum", _, _, str(module)]:
+            return module
         case ["enum", members, _]:
             return f"#Ecto.Enum<values: {inspect([Atom(name) for name, _ in members])}>"
     _need_exact(kind)

@@ -7,7 +7,7 @@ defmodule MyApp.OJS.Calls.Structs do
   def modules do
     [Calendar.ISO, Date, Date.Range, DateTime, Decimal, File.Stat, Jason.DecodeError] ++
       [NaiveDateTime, Oban.Config, Oban.Job, Oban.Worker, Range, Time, URI] ++
-      (Application.spec(:elixir, :modules) || [])
+      Enum.flat_map([:ecto, :elixir], &(Application.spec(&1, :modules) || []))
   end
 
   @doc "Atoms that a project sends, and that some versions of Oban or Elixir do not have."
@@ -34,6 +34,13 @@ defmodule MyApp.OJS.Calls.Structs do
     end
   end
 
+  def restore(%{__struct__: Ecto.Changeset, data: data, types: types} = changeset) do
+    whole = %{changeset | types: Map.new(types, &{elem(&1, 0), whole_type(&1, data)})}
+    # A project has only this default, which was a function before Ecto 3.14.
+    given = with %{empty_values: [""]} <- whole, do: Map.delete(whole, :empty_values)
+    Map.merge(struct(Ecto.Changeset), given)
+  end
+
   def restore(%{__exception__: true, __struct__: module} = exception) when is_atom(module) do
     if function_exported?(module, :__struct__, 0),
       do: Map.merge(module.__struct__(), exception),
@@ -53,6 +60,14 @@ defmodule MyApp.OJS.Calls.Structs do
   end
 
   def restore(other), do: other
+
+  # A project knows only part of a relation, and has a sentence for a type that it lacks.
+  defp whole_type({name, {tag, relation}}, %schema{})
+       when tag in [:assoc, :embed] and not is_map_key(relation, :on_cast),
+       do: schema.__changeset__()[name]
+
+  defp whole_type({name, why}, %schema{}) when is_binary(why), do: schema.__changeset__()[name]
+  defp whole_type({_name, type}, _data), do: type
 
   defp filled(fields), do: struct(fields.__struct__, Map.from_struct(fields))
 end

@@ -49,6 +49,10 @@ func plainType(written any) any {
 		return "uuid"
 	case isAtom && !strings.HasPrefix(string(name), "Elixir.") && name != "bitstring" && name != "duration":
 		return string(name)
+	case isAtom:
+		if typ := libraryEnum(strings.TrimPrefix(string(name), "Elixir.")); typ != nil {
+			return typ
+		}
 	case len(parts) == 2 && (parts[0] == ex.Atom("array") || parts[0] == ex.Atom("map")):
 		return ex.List{ex.AtomToString(parts[0]), plainType(parts[1])}
 	case len(parts) > 1 && parts[0] == ex.Atom("parameterized"):
@@ -68,6 +72,9 @@ func plainType(written any) any {
 }
 
 func writtenEnum(parts ex.List) any {
+	if len(parts) == 4 {
+		return ex.Module(parts[3].(string))
+	}
 	var onCast, onDump, onLoad ex.Map
 	mappings, embedAs, column := ex.List{}, ex.Atom("self"), ex.Atom("string")
 	atoms, stored := typeMembers(parts)

@@ -35,6 +35,9 @@ func changesetFault(message string) *ex.Raised { return raised("RuntimeError", "
 
 func changesetOf(value any) changeset {
 	changesetRequire(isChangeset(value))
+	if !ex.HasKey(value, ex.Atom("types")) {
+		panic(ex.NotPorted("Ecto.Changeset's functions on the changeset of an Oban.Job"))
+	}
 	return changeset{value.(ex.Map)}
 }
 
@@ -279,8 +282,9 @@ func ChangesetAddError(given, name, message any, details ...any) any {
 
 // ChangesetTraverseErrors is Ecto.Changeset.traverse_errors/2.
 func ChangesetTraverseErrors(given, function any) any {
-	c, takesAll := changesetOf(given), ex.IsFunction(function, 3)
-	changesetRequire(takesAll || ex.IsFunction(function, 1))
+	takesAll := ex.IsFunction(function, 3)
+	changesetRequire(isChangeset(given) && (takesAll || ex.IsFunction(function, 1)))
+	c := changesetOf(ex.MapPutNew(given, ex.Atom("types"), ex.Map{})) // A job's has none.
 	var found ex.Map
 	for _, entry := range slices.Backward(c.list("errors")) {
 		name, arguments := ex.Elem(entry, 0), ex.List{ex.Elem(entry, 1)}

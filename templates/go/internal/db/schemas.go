@@ -235,6 +235,23 @@ func schemaNamed(name string) *schema {
 
 func schemaOf(record any) *schema { return schemaNamed(ex.StructName(record)) }
 
+// libraryEnum gives the type that EctoEnum's module of this name is, if a field has it.
+func libraryEnum(name string) any {
+	schemas, _ := schemasDescribed()
+	for _, s := range schemas {
+		for _, f := range s.Fields {
+			parts, _ := f.Type.(ex.List)
+			for len(parts) == 2 && parts[0] != "inexact" {
+				parts, _ = parts[1].(ex.List)
+			}
+			if len(parts) == 4 && parts[3] == name {
+				return parts
+			}
+		}
+	}
+	return nil
+}
+
 // ectoAtLeast compares the application's version of Ecto with a major, a minor and perhaps a patch.
 func ectoAtLeast(version ...int) bool {
 	_, own := schemasDescribed()

@@ -12,6 +12,8 @@ import (
 //	["array", type]  ["map", type]  ["enum", [[name, stored], ...], embedsStored]
 //	["embeds_one" or "embeds_many", schema, onReplace]  ["inexact", what]
 //
+// An enum that the EctoEnum library defines has its module's name as a fourth item.
+//
 // Inside this file, a value that is not of its type converts to ex.Missing or to a castFault.
 
 // castFault holds the details that go into a changeset's error.
@@ -171,12 +173,54 @@ func castPrimitive(kind string, value any) any {
 	return typeSame(kind, value)
 }
 
-func castEnum(parts ex.List, value any) any {
+// typeLibraryMember gives a member's atom and stored value. EctoEnum takes either of them, or its name.
+func typeLibraryMember(parts ex.List, value any) (atom, stored any) {
+	for _, member := range parts[1].(ex.List) {
+		name, stored := member.(ex.List)[0].(string), member.(ex.List)[1]
+		if ex.Member(value, ex.List{ex.Atom(name), name, stored}) {
+			return ex.Atom(name), stored
+		}
+	}
+	return ex.Missing, ex.Missing
+}
+
+func typeDumpEnum(parts ex.List, value any) any {
 	atoms, stored := typeMembers(parts)
+	if len(parts) < 4 {
+		return typeTranslate(value, atoms, stored)
+	}
+	if _, dumped := typeLibraryMember(parts, value); dumped != ex.Missing {
+		return dumped
+	}
+	valid := ex.EnumUniq(slices.Concat(atoms, typeNames(atoms), stored))
+	panic(raised("Ecto.ChangeError", "message", fmt.Sprintf("Value `%s` is not a valid enum for `%s`. Valid enums are `%s`",
+		ex.Inspect(value), parts[3], ex.Inspect(valid))))
+}
+
+func typeLoadEnum(parts ex.List, value any) any {
+	atoms, stored := typeMembers(parts)
+	member := typeTranslate(value, stored, atoms)
+	if member == ex.Missing && len(parts) == 4 {
+		panic(ex.FunctionClauseError(parts[3].(string) + ".load/1"))
+	}
+	return member
+}
+
+func typeNames(atoms ex.List) ex.List {
 	names := make(ex.List, len(atoms))
 	for i, atom := range atoms {
 		names[i] = string(atom.(ex.Atom))
 	}
+	return names
+}
+
+func castEnum(parts ex.List, value any) any {
+	if len(parts) == 4 {
+		atom, _ := typeLibraryMember(parts, value)
+		return atom
+	}
+	atoms, stored := typeMembers(parts)
+	names := typeNames(atoms)
 	if member := typeTranslate(value, slices.Concat(stored, atoms, names), slices.Concat(atoms, atoms, atoms)); member != ex.Missing {
 		return member
 	}
@@ -240,8 +284,7 @@ func typeDumpCompound(typ, value any, convert typeConverter) any {
 	}
 	parts := typeParts(typ)
 	if parts[0] == "enum" {
-		atoms, stored := typeMembers(parts)
-		return typeTranslate(value, atoms, stored)
+		return typeDumpEnum(parts, value)
 	}
 	return typeEach(parts, value, convert)
 }
@@ -277,8 +320,7 @@ func typeLoadCompound(typ, value any, convert typeConverter) any {
 	case isEmbed:
 		return typeEachEmbedded(e, value, typeLoadStruct)
 	case parts[0] == "enum":
-		atoms, stored := typeMembers(parts)
-		return typeTranslate(value, stored, atoms)
+		return typeLoadEnum(parts, value)
 	default:
 		return typeEach(parts, value, convert)
 	}
@@ -407,6 +449,9 @@ func describeType(typ any) string {
 	case "array", "map":
 		return fmt.Sprintf("{:%s, %s}", parts[0], describeType(parts[1]))
 	case "enum":
+		if len(parts) == 4 {
+			return parts[3].(string)
+		}
 		atoms, _ := typeMembers(parts)
 		return "#Ecto.Enum<values: " + ex.Inspect(atoms) + ">"
 	default:

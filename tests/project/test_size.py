@@ -41,7 +41,7 @@ def runtime(paths):
     return {path.rpartition("/")[2].partition(".")[0] for path in paths if "/runtime/" in path}
 
 
-@pytest.mark.parametrize(("target", "most"), [("python", 6_400), ("go", 10_500)])
+@pytest.mark.parametrize(("target", "most"), [("python", 6_600), ("go", 10_700)])
 def test_an_empty_worker_gets_no_workflows(tmp_path, target, most):
     files = generated(tmp_path, target, EMPTY)
     lines = sum(file.text.count("\n") for file in files)

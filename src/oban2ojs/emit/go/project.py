@@ -23,7 +23,7 @@ from oban2ojs.emit.policies import (
 )
 from oban2ojs.emit.producers import Namespace, Parameters, producer_sources
 from oban2ojs.ir import WorkerBody
-from oban2ojs.ir.modules import port_names, shared_modules
+from oban2ojs.ir.modules import REPO, port_names, shared_modules, workers_calling
 from oban2ojs.model.files import OutputFile, Owner
 from oban2ojs.model.plan import InstancePlan, JobType, Plan, Schedule
 from oban2ojs.model.progress import Place, Places
@@ -150,9 +150,10 @@ def _generated_files(
     text = fill("registry", job_types=job_types, bridged=survey.sources.bridged)
     yield OutputFile("internal/registry/registry.go", text, sources=files)
     yield OutputFile(f"cmd/{package}/main.go", fill("main"))
+    querying = set(workers_calling(survey.program, REPO))
     for module, job in plan.jobs.items():
         path = f"internal/handlers/{requests.names.slug(module)}_handler_test.go"
-        text = fill("handler_test", job=job, body=workers[module])
+        text = fill("handler_test", job=job, body=workers[module], has_query=module in querying)
         yield OutputFile(path, text, Owner.USER, (job.span.file,))
 
 

@@ -22,7 +22,7 @@ from oban2ojs.emit.python import bodies, former_models, leftovers, literals, por
 from oban2ojs.emit.python.library_files import used_files
 from oban2ojs.emit.python.namespace import SHARED_FOLDER, function_name, port_name
 from oban2ojs.emit.python.requests import Requests, keywords, value
-from oban2ojs.ir.modules import port_names, shared_modules
+from oban2ojs.ir.modules import REPO, port_names, shared_modules, workers_calling
 from oban2ojs.model.files import OutputFile, Owner
 from oban2ojs.model.plan import Arg, JobType
 from oban2ojs.model.progress import Place, Places
@@ -237,8 +237,10 @@ def _generated_files(
     yield OutputFile(f"{package}/runtime/backoffs.py", fill("backoffs.py"))
     yield OutputFile(f"{package}/__main__.py", fill("__main__.py"))
     yield OutputFile(".gitignore", "__pycache__/\n.venv/\n*.egg-info/\n", Owner.USER)
+    querying = set(workers_calling(survey.program, REPO))
     for module, job in plan.jobs.items():
-        text = fill("test_handler.py", job=job, body=survey.program.workers[module])
+        body = survey.program.workers[module]
+        text = fill("test_handler.py", job=job, body=body, has_query=module in querying)
         path = f"tests/test_{requests.names.slug(module)}.py"
         yield OutputFile(path, text, Owner.USER, (job.span.file,))
 

@@ -21,6 +21,8 @@ _LOOKUPS = ("get", "fetch!", "get_field", "get_change", "fetch_field!", "fetch_c
 _MAPPING = ("map", "flat_map")
 _STEPS = "*steps"  # where a Multi keeps its functions
 _CHANGES = "*changes"  # and what its steps give
+# A function that walks any data, and calls itself, would else gather every path there is.
+_MOST_TOLD_APART = 100
 
 
 class Flow:
@@ -61,6 +63,8 @@ class Flow:
         return self._held[place]
 
     def _add(self, place: ir.Var | _Code, more: Held) -> None:
+        if len(self._held[place]) > _MOST_TOLD_APART:
+            more = held.blurred(more)
         if more and not more <= self._held[place]:
             self._held[place] |= more
             self._pending |= self._readers[place]

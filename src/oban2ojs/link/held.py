@@ -67,6 +67,14 @@ def mixed(held: Held) -> Held:
     return frozenset(((ANYWHERE,), thing) for _, thing in held)
 
 
+def blurred(held: Held) -> Held:
+    """Also forgets which part of a port's value each is."""
+    return frozenset(
+        ((ANYWHERE,), Foreign(thing.call) if isinstance(thing, Foreign) else thing)
+        for _, thing in held
+    )
+
+
 def part(held: Held, step: Step, of_record: Callable[[str, Step], Held]) -> Held:
     found: set[tuple[Path, Thing]] = set()
     for path, thing in held:

@@ -17,6 +17,7 @@ _POSTGRES = "Ecto.Adapters.Postgres"
 _ADDRESS = ("url", "database", "hostname", "socket_dir")
 # These make a connection answer otherwise than one that is opened with its URL alone.
 _SESSION = re.compile(rb"\b(after_connect|search_path|timezone|statement_timeout|role)\b\"?:")
+_TIMEOUT = re.compile(rb"\b(timeout)(?::|,)")
 _STARTED = re.compile(
     rb"[Rr]epo\w*\.(?:start_link|child_spec)\(\s*[^\s)]|Repo\w*,\s*\[?(?:name|url|database|hostname):"
 )
@@ -42,7 +43,10 @@ class Connections:
     @cached_property
     def timeout_ms(self) -> int | None:
         """As `Program.repo_timeout_ms` has it."""
-        given = self._setting(self.main, "timeout") if self.main else None
+        return self._timeout(self.main) if self.main else None
+
+    def _timeout(self, repo: str) -> int | None:
+        given = self._setting(repo, "timeout")
         return 0 if given == v.Atom("infinity") else given if v.is_integer(given) else None
 
     def obstacle(self, repo: str, function: str) -> str | None:
@@ -59,11 +63,13 @@ class Connections:
             return f"{repo}, which oban2ojs.toml lists under `port`"
         if not self._is_postgres(repo):
             return f"{repo}, which is not known to use PostgreSQL"
-        if repo != self.main:
-            return f"{repo}, which is not known to be Oban's Repo"
-        if self.timeout_ms is None and any(v.options(self._setting(repo, "timeout"))):
+        if self.main is None or self._address(repo) != self._address(self.main):
+            return f"{repo}, which is not known to use Oban's database"
+        if self._timeout(repo) != self.timeout_ms:
+            return f"{repo}, whose `timeout` is not that of Oban's Repo"
+        if self.timeout_ms is None and self._mention(repo, _TIMEOUT):
             return f"{repo}, whose `timeout` is not a constant"
-        if setting := self._session_setting(repo):
+        if setting := self._mention(repo, _SESSION):
             return f"{repo}, whose connections are set up with `{setting}`"
         if self._may_go_elsewhere(repo):
             return f"{repo}, which `put_dynamic_repo` may send to another database"
@@ -103,11 +109,12 @@ class Connections:
             return " ".join(self._index.text(value.term).split()), None
         return None if value is None else repr(value)
 
-    def _session_setting(self, repo: str) -> str | None:
+    def _mention(self, repo: str, option: re.Pattern[bytes]) -> str | None:
+        """The option's name, if the Repo's configuration or its module sets it."""
         index, key = self._index, f"Elixir.{repo}"
         module = index.module(repo)
         places = [one.call.at for one in index.settings.assignments() if one.key == key]
-        found = (index.search(at, _SESSION) for at in (*places, *([module.at] if module else [])))
+        found = (index.search(at, option) for at in (*places, *([module.at] if module else [])))
         return next((one[1].decode() for one in found if one), None)
 
     def _may_go_elsewhere(self, repo: str) -> bool:

@@ -35,7 +35,9 @@ PORTS = """defmodule Shop.Ports do
   def started(id), do: get(id) |> change(name: "Desk") |> optimistic_lock(:version)
 end
 """
-ARCHIVE = "CREATE SCHEMA archive; CREATE TABLE archive.old_makers (id bigint PRIMARY KEY, name text);"
+ARCHIVE = (
+    "CREATE SCHEMA archive; CREATE TABLE archive.old_makers (id bigint PRIMARY KEY, name text);"
+)
 APP = replace(
     SHOP,
     files=SHOP.files

@@ -184,7 +184,7 @@ def _touched(call: ir.LibraryCall, table: ir.Table) -> list[tuple[str, ir.Expr |
     Where the source does not show which they are, they may be any.
     """
     function, args = call.target.name, call.args
-    every = [one.name for one in (*table.fields, *table.associations)]
+    every = [one.name for one in table.fields] + [one.name for one in table.associations]
     match function, args:
         case "change", (_, changes):
             pairs = _pairs(changes)

@@ -77,8 +77,8 @@ def _from(host: Host, tables: Tables, head: t.Term, rest: Sequence[t.Term]) -> q
     match source:
         case t.Call(None, "fragment"):
             query = q.Query(Clauses(host, tables, None).fragment(source))
-        case t.Call(None, "values"):
-            raise Inexact("`values` in a query")
+        case t.Call(None, "values", (rows, types)):
+            query = q.Query(pinned.values(tables, host.evaluate(rows), host.evaluate(types)))
         case _:
             query = pinned.queryable(tables, host.evaluate(source))
     clauses = Clauses(host, tables, query)

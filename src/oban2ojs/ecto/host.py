@@ -19,6 +19,10 @@ class Inexact(Exception):
 class OutOfSight(Inexact):
     """What must be known is a variable here. A caller may show its value."""
 
+    def __init__(self, what: str, value: ir.Expr | None = None) -> None:
+        super().__init__(what)
+        self.value = value
+
 
 class Host(Protocol):
     @property

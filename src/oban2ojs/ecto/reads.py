@@ -8,7 +8,7 @@ from oban2ojs.ecto import forms
 from oban2ojs.ecto.host import Host, Inexact
 from oban2ojs.ecto.preloads import preloaded
 from oban2ojs.ecto.queries import form as q
-from oban2ojs.ecto.queries import pinned, rows, statements
+from oban2ojs.ecto.queries import literals, pinned, rows, statements
 from oban2ojs.ecto.queries.expressions import Parameter
 from oban2ojs.ecto.queries.levels import Level
 from oban2ojs.ecto.sighted import in_sight, options_in
@@ -131,7 +131,13 @@ def _aggregated(query: q.Query, function: str, name: str | None = None) -> q.Que
 
 def _parameter_type(level: Level, parameter: Parameter) -> rows.Shape:
     given, type = parameter.given, rows.described(level, parameter.type)
-    if isinstance(given.wanted, q.Within) and given.wanted.kind == "in":
+    if parameter.columns:
+        columns = (
+            [v.Atom(name), rows.described(level, one), literals.column_type(one)]
+            for name, one in parameter.columns
+        )
+        type = ["values", *columns]
+    elif isinstance(given.wanted, q.Within) and given.wanted.kind == "in":
         assert isinstance(type, list)
         type = ["in", type[1]]
     elif not given.is_compared and given.wanted != "negated":

@@ -1,5 +1,6 @@
 """How the IR's classes are declared."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, fields
 from functools import cache
 from typing import Any, TypeVar, dataclass_transform
@@ -15,12 +16,14 @@ def node(cls: type[_Node]) -> type[_Node]:
     return dataclass(eq=False, repr=False, slots=True)(cls)
 
 
-@cache
-def field_names(cls: Any) -> tuple[str, ...]:
+def _field_names(cls: Any) -> tuple[str, ...]:
     return tuple(one.name for one in fields(cls))
 
 
-@cache
-def inner_fields(cls: Any) -> tuple[str, ...]:
+def _inner_fields(cls: Any) -> tuple[str, ...]:
     """The fields that may hold other nodes."""
     return tuple(one.name for one in fields(cls) if one.type not in _PLAIN)
+
+
+field_names: Callable[[type], tuple[str, ...]] = cache(_field_names)
+inner_fields: Callable[[type], tuple[str, ...]] = cache(_inner_fields)

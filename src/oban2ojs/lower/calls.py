@@ -13,6 +13,7 @@ from oban2ojs.lower import (
     enqueueing,
     inlining,
     jobs,
+    known_answers,
     library_calls,
     platform,
     reflection,
@@ -72,6 +73,9 @@ def named(
     args = arguments(b, call)
     if b.frame.is_native and (step := database.job_step(outside, ref, args)):
         return step
+    is_native = b.frame.is_native and not outside.is_kept(ref)
+    if is_native and (answer := known_answers.answer(outside, b, ref, args)):
+        return answer
     if b.frame.is_strict and (answer := reflection.answer(b, ref, args)):
         return answer
     return enqueueing.through_repo(b, ref, args) or outside.ports.call(
@@ -88,6 +92,7 @@ def _followed(
     outside: Outside, b: Builder, function: Function, call: t.Call, to: Destination
 ) -> ir.Expr | None:
     args = _with_defaults(b, function, arguments(b, call))
+    cause = None
     if b.frame.is_native and inlining.is_wanted(outside, b, function, args, call.at):
         try:
             return inlining.inline(outside, b, function, args, call, to)
@@ -95,9 +100,12 @@ def _followed(
             if any(map(b.frame.sight.holds_query, args)):
                 raise
             b.frame.needs_caller |= why.needs_caller
+            cause = why
             if outside.homes and function in outside.homes.ported:
                 outside.homes.ported[function] = why  # It got further with these arguments.
     made = _call(outside, b, function, args)
+    if cause := cause or (outside.homes.ported.get(function) if outside.homes else None):
+        b.frame.sight.causes[made] = cause
     constant = outside.homes.constants.get(function) if outside.homes else None
     if constant and isinstance(made, ir.Call) and all(map(is_pure, args)):
         b.frame.sight.note(made, constant)

@@ -80,7 +80,9 @@ def _exactly(b: Builder, term: t.Term) -> Iterator[None]:
         yield
     except Inexact as why:
         needs_caller = isinstance(why, OutOfSight)
-        raise Unfit(why.what, b.index.span(term), needs_caller=needs_caller) from None
+        cause = isinstance(why, OutOfSight) and why.value and b.frame.sight.cause(why.value)
+        what, span = (cause.what, cause.span) if cause else (why.what, b.index.span(term))
+        raise Unfit(what, span, needs_caller=needs_caller) from None
 
 
 def form(outside: Outside, b: Builder, call: t.Call) -> ir.Expr:

@@ -38,6 +38,7 @@ class Outside:
         self.explore: Callable[[Function], None] = lambda _: None
         self._follows = follows
         self.workers = {worker.module: worker for worker in app.workers}
+        self.app = app
         self.has_one_oban = len(app.instances) < 2
         version = tuple(map(int, re.findall(r"\d+", app.oban_version or "")))
         self.predates_months = () < version < (2, 24)

@@ -12,6 +12,7 @@ from typing import TypeAlias
 from oban2ojs import ir
 from oban2ojs.ir.facts import operands, walk
 from oban2ojs.ir.rewrite import map_children
+from oban2ojs.lower.homes import Unfit
 
 Leaf: TypeAlias = ir.Var | ir.JobField | ir.JobStruct
 LEAVES = (ir.Var, ir.JobField, ir.JobStruct)
@@ -44,6 +45,7 @@ class Sight:
         self._given: dict[ir.Expr, ir.Expr] = {}
         self._shapes: dict[ir.Expr, ir.Expr] = {}
         self.has_queries = False
+        self.causes: dict[ir.Expr, Unfit] = {}  # why each of these calls was not written out
 
     def note(self, value: ir.Var | ir.Call, given: ir.Expr) -> None:
         """The variable keeps this value, or the call always returns it."""
@@ -60,6 +62,12 @@ class Sight:
         if is_collection(value):
             return map_children(value, self.shape)
         return value
+
+    def cause(self, value: ir.Expr) -> Unfit | None:
+        """Why the value is out of sight, if that lies in the function that gave it."""
+        while value in self._given and value not in self.causes:
+            value = self._given[value]
+        return self.causes.get(value)
 
     def _whole(self, value: ir.Expr) -> ir.Expr | None:
         """Its shape, unless reading that would evaluate a part again."""

@@ -47,6 +47,8 @@ def build(
     if is_plain_exception(b, module):
         return exception(b, module, fields)
     found = b.index.module(module)
+    if b.frame.is_strict and found and found.is_exception and not found.function("message", 1):
+        return exception(b, module, fields)  # as its own `exception/1` does
     if found is not None and found.struct is not None and not found.is_exception:
         unset = {name: not_loaded() for name in associations(found) if name not in fields}
         return ir.MapOf(_entries(_with_defaults(b, module, {**fields, **unset})), module)

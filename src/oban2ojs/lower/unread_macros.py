@@ -26,10 +26,11 @@ _HARMLESS = frozenset({
     "Nebulex.Caching", "NewRelic.Tracer", "Oban", "OpenTelemetryDecorator", "Paginator",
     "Phoenix.Component", "Phoenix.HTML", "Phoenix.Swoosh", "Phoenix.VerifiedRoutes", "Publicist",
     "Retry", "Retry.Annotation", "Scrivener", "Supervisor", "Swoosh.Mailer", "Task", "Tesla",
-    "Timex", "TypedEctoSchema", "TypedStruct",
+    "Timex", "TypedEctoSchema", "TypedStruct", "Vex.Struct", "Waffle.Ecto.Schema",
     # Their macros that are called in a module's body.
-    "adapter", "args_schema", "attr", "defmemo", "defmemop", "embed_templates", "embedded_schema",
-    "plug", "schema", "slot", "typed_embedded_schema", "typed_schema", "typedstruct",
+    "adapter", "args_schema", "attr", "defenum", "defmemo", "defmemop", "embed_templates",
+    "embedded_schema", "plug", "schema", "slot", "typed_embedded_schema", "typed_schema",
+    "typedstruct", "validates",
 })  # fmt: skip
 _HARMLESS_FAMILIES = ("Ecto.", "Oban.")
 _KERNEL = frozenset({"defmodule", "defoverridable", "raise", "try", "with"})
@@ -87,6 +88,11 @@ class _Search:
         if macro and use.expanded:
             args = [macros.as_argument(use.options) if use.options else []]
             yield from self._expansion(macro, args, t.Term(at=use.at), use.scope, what)
+            return
+        if use.module == "Phoenix.View" and not macro:
+            # It adds clauses to `render`, and leaves the other functions alone.
+            render = t.Call(None, "use", (t.Atom("render", at=use.at),), at=use.at)
+            yield Unread(use.module, what, use.origin, render)
             return
         used = index.module(use.module)
         only_decorates = used and any(inner.module == "Decorator.Define" for inner in used.uses)

@@ -15,6 +15,7 @@ SESSION = {
         "query!/1,2,3": _PLAIN_SQL,
         "query/1,2,3": _PLAIN_SQL,
     },
+    ("Oban.Notifier", "db.notices", ""): {"publish/3": "database context"},
     ("Ecto.Multi", "db.multi", "Multi"): {
         "append/2": "",
         "error/3": "",

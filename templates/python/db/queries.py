@@ -9,7 +9,7 @@ from ..ex.guards import is_number
 from ..ex.values import MISSING, Atom, Term, struct_name
 from . import connection
 from .link import Result
-from .record_sql import Parameters, options_of, pinned, run
+from .record_sql import Parameters, listed, options_of, pinned, run
 from .rows import reader, values_of
 from .types import Invalid, cast, dump
 
@@ -18,6 +18,7 @@ class Statement(NamedTuple):
     sql: str
     # A plain type refuses nil, as a comparison does. The others are ["nullable", type], ["in",
     # type] for a list, "negated" for the amount of `ago`, and ["subquery", any of these].
+    # ["values", [name, type, SQL type], ...] takes a list of maps.
     types: list[Term]
     shape: Term  # see rows.py
 
@@ -40,7 +41,7 @@ def _checked(kind: Term, value: Term) -> Term:
     match kind:
         case ["subquery", inner]:
             return _checked(inner, value)
-        case ["nullable" | "in", _]:
+        case ["nullable" | "in" | "values", *_]:
             return value
         case "negated" if struct_name(value) == "Decimal":
             return decimals.negate(value)
@@ -60,6 +61,8 @@ def _parameter(kind: Term, value: Term) -> Term:
                 raise failure(
                     "Ecto.SubQueryError", message=message, exception=error.value
                 ) from None
+        case ["values", *columns], _:
+            return _listed(columns, value)
         case _, [tuple((Atom(), _)), *_]:
             raise failure("Ecto.QueryError", message="invalid keyword list in query")
         case ["nullable", inner], _:
@@ -81,13 +84,39 @@ def _parameter(kind: Term, value: Term) -> Term:
     return pinned(kind, value)
 
 
-def _parameters(query: Statement, values: Term) -> Parameters:
+class _Listed(NamedTuple):
+    columns: list[Term]
+    cells: list[Term]  # row after row
+
+
+def _listed(declared: list[Term], rows: Term) -> _Listed:
+    if rows == []:
+        raise argument_error("must provide a non-empty list to values/2")
+    require(isinstance(rows, list) and all(isinstance(row, dict) for row in rows))
+    columns = [one for one in declared if one[0] in rows[0]]
+    if any(row.keys() != {name for name, _, _ in columns} for row in rows):
+        raise argument_error("the rows of values/2 must have the same fields, each with a type")
+    return _Listed(columns, [pinned(kind, row[name]) for row in rows for name, kind, _ in columns])
+
+
+def _bound(query: Statement, values: Term) -> tuple[str, Parameters]:
     checked = [_checked(*pair) for pair in zip(query.types, values, strict=True)]
-    return Parameters(map(_parameter, query.types, checked))
+    sql, params = query.sql, Parameters(map(_parameter, query.types, checked))
+    for at, given in enumerate(params.copy()):
+        if isinstance(given, _Listed):
+            params[at], slot = given.cells[0], f"${at + 1}"
+            slots = iter([slot, *map(params.add, given.cells[1:])])
+            rows = (
+                ", ".join(f"{next(slots)}::{type_name}" for _, _, type_name in given.columns)
+                for _ in given.cells[:: len(given.columns)]
+            )
+            sql = sql.replace(f"(VALUES ({slot}))", f"(VALUES ({'), ('.join(rows)}))")
+            sql = sql.replace(f"({slot})", f"({listed(name for name, _, _ in given.columns)})")
+    return sql, params
 
 
 def _run(query: Statement, values: Term, keywords: Term, *, writes: bool = False) -> Result:
-    return run(query.sql, _parameters(query, values), options_of(keywords), writes=writes)
+    return run(*_bound(query, values), options_of(keywords), writes=writes)
 
 
 def fetch_all(query: Term, values: Term = (), keywords: Term = ()) -> list[Term]:
@@ -127,6 +156,6 @@ def delete_all(query: Term, values: Term = (), keywords: Term = ()) -> Term:
 
 
 def stream(query: Term, values: Term = (), keywords: Term = ()) -> Term:
-    params, read = _parameters(query, values), reader(query.shape)
+    (sql, params), read = _bound(query, values), reader(query.shape)
     max_rows = options_of(keywords).get(Atom.max_rows, 500)
-    return new_stream(lambda: map(read, connection.stream(query.sql, params, max_rows)))
+    return new_stream(lambda: map(read, connection.stream(sql, params, max_rows)))

@@ -189,8 +189,8 @@ class Clauses:
                 ), q.TRUE
             case t.Call(None, "fragment"):
                 return self.fragment(term), q.TRUE
-            case t.Call(None, "values"):
-                raise Inexact("`values` in a query")
+            case t.Call(None, "values", (_, _) as given):
+                return pinned.values(self._tables, *map(self._host.evaluate, given)), q.TRUE
             case t.Tuple((table, schema)) if module := self._host.scope.resolve(schema):
                 return pinned.table_of(self._tables, module, reader.text(table, "a table")), q.TRUE
         query = pinned.queryable(self._tables, reader.pin(term) or self._host.evaluate(term))

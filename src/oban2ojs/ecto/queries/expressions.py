@@ -22,6 +22,7 @@ class Parameter(NamedTuple):
     given: q.Param
     type: ColumnType
     is_in_subquery: bool
+    columns: tuple[tuple[str, ir.FieldType], ...] = ()  # if it holds the rows of `values`
 
 
 class Printer:

@@ -144,7 +144,15 @@ class Associated(Part):
     name: str
 
 
-Source: TypeAlias = Table | Subquery | Fragment
+@dataclass(frozen=True)
+class Values(Part):
+    """`values/2`. Only the running job knows how many rows it has."""
+
+    rows: Param
+    types: tuple[tuple[str, ir.FieldType], ...]
+
+
+Source: TypeAlias = Table | Subquery | Fragment | Values
 
 
 @dataclass(frozen=True)

@@ -38,14 +38,15 @@ class Bound:
     sql: str
     alias: str
     origin: Origin | None = None
-    columns: dict[str, ColumnType] | None = None  # of a subquery
+    columns: dict[str, ColumnType] | None = None  # of a subquery, or of `values`
+    names: str = ""  # the list of columns that follows the alias of `values`
 
     @property
     def schema(self) -> str | None:
         return self.origin.schema if self.origin else None
 
     def __str__(self) -> str:
-        return f"{self.sql} AS {self.alias}"
+        return f"{self.sql} AS {self.alias} {self.names}".rstrip()
 
 
 @dataclass

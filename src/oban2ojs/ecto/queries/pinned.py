@@ -4,7 +4,7 @@ from oban2ojs import ir
 from oban2ojs.ecto.host import Inexact, OutOfSight
 from oban2ojs.ecto.queries import form as q
 from oban2ojs.ecto.sighted import in_sight, items_in, keywords_in
-from oban2ojs.ecto.tables import Tables
+from oban2ojs.ecto.tables import Tables, field_type
 from oban2ojs.elixir import values as v
 from oban2ojs.ir.facts import walk
 
@@ -29,7 +29,7 @@ def source(tables: Tables, value: ir.Expr) -> q.Source:
             return table_of(tables, module.removeprefix("Elixir."), name)
         case ir.Literal(str(name)):
             return q.Table(name)
-    raise OutOfSight("a query whose source is computed")
+    raise OutOfSight("a query whose source is computed", value)
 
 
 def table_of(tables: Tables, schema: str, name: str | None = None) -> q.Table:
@@ -37,6 +37,24 @@ def table_of(tables: Tables, schema: str, name: str | None = None) -> q.Table:
     if table.source is None:
         raise Inexact(f"a query of the embedded schema {schema}")
     return q.Table(name or table.source, schema, table.prefix)
+
+
+def values(tables: Tables, rows: ir.Expr, types: ir.Expr) -> q.Values:
+    match in_sight(types):
+        case ir.Atom(schema):
+            stored = tables.table(schema.removeprefix("Elixir.")).stored
+            return q.Values(parameter(rows, "any"), tuple((one.name, one.type) for one in stored))
+        case ir.MapOf(entries, None):
+            named = ((atom(key, "a field's name"), _type(one)) for key, one in entries)
+            return q.Values(parameter(rows, "any"), tuple(named))
+    raise OutOfSight("`values` whose types are computed")
+
+
+def _type(written: ir.Expr) -> ir.FieldType:
+    match in_sight(written):
+        case ir.TupleOf((ir.Atom("array" | "map" as kind), item)):
+            return ir.ContainerType(kind, _type(item))
+    return field_type(v.Atom(atom(written, "a type")), {}, "a column of `values`")
 
 
 def subquery(tables: Tables, value: ir.Expr) -> q.Subquery:

@@ -66,6 +66,8 @@ def _taken(level: Level, row: q.Row) -> tuple[Origin | None, dict[str, ColumnTyp
         raise Inexact("`struct/2` of a source that is not a table with a schema")
     if row.fields is not None and not is_table:
         return None, dict.fromkeys(row.fields, "any")
+    if bound.names:
+        raise Inexact("a query of all the fields of `values`")
     if bound.columns is not None:
         return bound.origin, bound.columns
     names = row.fields

@@ -144,6 +144,12 @@ class _Compiler:
             case q.Subquery(query):
                 sql, given = self._subquery(_inner(level, query, prefix))
                 bound = Bound(sql, f"{level.mark}s{position}", given.origin, given.columns)
+            case q.Values(given, types):
+                self.parameters.append(Parameter(given, "any", level.is_in_subquery, types))
+                # The runtime puts the rows, and the names of their columns, in place of these.
+                slot = f"(${len(self.parameters)})"
+                alias = f"{level.mark}v{position}"
+                bound = Bound(f"(VALUES {slot})", alias, None, dict(types), slot)
             case _:
                 bound = Bound(self._printer(level).sql(source), f"{level.mark}f{position}")
         level.sources[position] = bound

@@ -123,7 +123,8 @@ def with_plain_returns(function: ir.Function) -> ir.Function:
     simpler = map_children(simpler, renewed)
     body, _ = without_dead_code(simpler.body, simpler.params)
     name_variables(simpler.params, body)
-    return changed(simpler, body=body)
+    renamed: ir.Function = changed(simpler, body=body)
+    return renamed
 
 
 def _returning(statement: ir.Statement, use: Use) -> ir.Block:

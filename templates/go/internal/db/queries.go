@@ -12,6 +12,7 @@ type compiled struct {
 	sql string
 	// A plain type refuses nil, as a comparison does. The others are ["nullable", type], ["in",
 	// type] for a list, "negated" for the amount of ago, and ["subquery", any of these].
+	// ["values", [name, type, SQL type], ...] takes a list of maps.
 	types ex.List
 	shape []any // see rows.go; empty if the statement gives no rows
 }
@@ -43,7 +44,7 @@ func queryChecked(typ, value any) any {
 	switch name, rest := queryForm(typ); {
 	case name == "subquery":
 		return queryChecked(rest[0], value)
-	case name == "nullable" || name == "in":
+	case name == "nullable" || name == "in" || name == "values":
 		return value
 	case name != nil || typ != "negated":
 		return NotNil(value)
@@ -62,6 +63,8 @@ func queryParameter(typ, value any) (converted any) {
 			panic(raised("Ecto.SubQueryError", "message", ex.Field(failure.Value, ex.Atom("message")), "exception", failure.Value))
 		}
 		return converted
+	case name == "values":
+		return queryListOf(rest, value)
 	case queryIsKeywords(value):
 		panic(recordFault("Ecto.QueryError", "invalid keyword list in query"))
 	case name == "nullable":
@@ -98,13 +101,18 @@ func queryIsKeywords(value any) bool {
 }
 
 // queryParts takes what follows a statement in a call: its values, and then its options.
-func queryParts(query any, arguments []any) (q *compiled, params recordParams, o recordOptions) {
-	q = query.(*compiled)
+func queryParts(query any, arguments []any) (q compiled, params recordParams, o recordOptions) {
+	q = *query.(*compiled)
 	for i, typ := range q.types {
 		params = append(params, queryChecked(typ, arguments[0].(ex.List)[i]))
 	}
 	for i, typ := range q.types {
 		params[i] = queryParameter(typ, params[i])
+	}
+	for i := range q.types {
+		if list, ok := params[i].(queryList); ok {
+			q.sql = list.spliced(q.sql, i, &params)
+		}
 	}
 	return q, params, recordOptionsIn(arguments[min(1, len(arguments)):])
 }

@@ -24,9 +24,11 @@ _PARAMS = {
     "extra": [{"a": [1, None]}, {"a": 1, "b": 2}],
     "blob": ["bytes", " "],
     "token": [f"{_ID}1", f"{_ID}A".upper(), "sixteen bytes ok", "aaaa"],
-    "day": ["2020-02-29", "2021-02-29", "2020-03-01T10:00:00Z", {"year": "2001", "month": 2, "day": 3}],
+    "day": ["2020-02-29", "2021-02-29", "2020-03-01T10:00:00Z",
+            {"year": "2001", "month": 2, "day": 3}],
     "opens": ["09:30", "09:30:15.5", "24:00:00", {"hour": 9, "minute": "5"}],
-    "seen_at": ["2020-01-02T03:04:05Z", "2020-01-02 05:04:05.9+02:00", "2020-01-02T03:04", "2020-01-02"],
+    "seen_at": ["2020-01-02T03:04:05Z", "2020-01-02 05:04:05.9+02:00", "2020-01-02T03:04",
+                "2020-01-02"],
     "sold_at": ["2020-01-02T03:04:05", "2020-01-02T03:04:05.120Z"],
     "secret": ["hush", "other"],
     "maker_id": [1, "1", 99],
@@ -45,15 +47,16 @@ _VALUES = {
     "labels": ['["a", "b"]', '["b", "a"]', "[]"],
     "extra": ["%{}", '%{"a" => 1}'],
     "day": ["~D[2020-02-29]", "~D[2019-01-01]"],
-    "seen_at": ["~U[2020-01-02 03:04:05Z]", "~U[2020-01-02 03:04:05.000Z]", "~U[2021-01-01 00:00:00Z]"],
+    "seen_at": ["~U[2020-01-02 03:04:05Z]", "~U[2020-01-02 03:04:05.000Z]",
+                "~U[2021-01-01 00:00:00Z]"],
     "secret": ['"hush"'],
     "version": ["2", "2_147_483_647"],
     "maker_id": ["1", "99"],
 }  # fmt: skip
 _PLACES = [
     "Samples.place(1)", "Samples.place(2)", '%Place{city: "Oslo"}', '%{city: "Pisa"}', "[floor: 4]",
-    f'%{{id: "{_ID}1", floor: 7}}', "change(Samples.place(1), floor: 1)", "change(Samples.place(2))",
-    "Place.changeset(%Place{}, %{})",
+    f'%{{id: "{_ID}1", floor: 7}}', "change(Samples.place(1), floor: 1)",
+    "change(Samples.place(2))", "Place.changeset(%Place{}, %{})",
 ]  # fmt: skip
 _NOTES = ['%Note{text: "hi"}', '%{text: "new"}']
 _MAKERS = ["Samples.maker()", '%Maker{name: "Bolt"}', '%{id: 1, name: "Acme 2"}', '%{name: "Cog"}']
@@ -138,7 +141,8 @@ class _Pipeline:
             rng,
             "empty_values: " + rng.choice(["[]", "[nil, []]", '["x", ""]']),
             "force_changes: true",
-            "message: fn field, details -> if field != :count, do: inspect(details[:validation]) end",
+            "message: fn field, details -> if field != :count, "
+            "do: inspect(details[:validation]) end",
             chance=0.1,
         )
         names = self.fields if rng.random() < 0.8 else _some(rng, self.fields, 3)
@@ -174,11 +178,13 @@ class _Pipeline:
             f"validate_inclusion(:count, 1..3{message})",
             f'validate_subset(:{self._field(("labels", "flags"))}, ["a", "b", :red]{message})',
             f"validate_length(:{measured}, {', '.join(lengths)}{unit}{message})",
-            f"validate_number(:{self._field(('count', 'weight', 'price'))}, {', '.join(bounds)}{message})",
+            f"validate_number(:{self._field(('count', 'weight', 'price'))}, "
+            f"{', '.join(bounds)}{message})",
             f"validate_format(:{self._field(('name', 'code', 'secret'))}, {pattern}{message})",
             f"validate_confirmation(:secret{_perhaps(rng, 'required: true')}{message})",
             f"validate_acceptance(:active{message})",
-            f'validate_change(:{name}, fn field, value -> if value in {among}, do: [], else: [{{field, "odd"}}] end)',
+            f'validate_change(:{name}, fn field, value -> '
+            f'if value in {among}, do: [], else: [{{field, "odd"}}] end)',
             f'add_error(:{name}, "is %{{count}}", count: 2)',
         ])  # fmt: skip
 

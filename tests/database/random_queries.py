@@ -52,6 +52,7 @@ class Source(NamedTuple):
 class _Writer:
     def __init__(self, rng):
         self.rng, self.pick, self.args = rng, rng.choice, {}
+        self.subqueries = set()  # `struct/2` of one is refused
 
     def chance(self, share):
         return self.rng.random() < share
@@ -161,10 +162,11 @@ class _Writer:
         source = self.pick(sources)
         names = ", ".join(f":{name}" for name in self.rng.sample(list(FIELDS[source.schema]), 2))
         first, second = self.column(sources), self.column(sources)
+        taking = "map" if source.name in self.subqueries else "struct"
         return self.pick([
             first, f"{{{first}, {second}}}", f"[{first}, {second}]",
             f"%{{a: {first}, b: {{:ok, {second}}}}}", source.name, f"{{{first}, {source.name}}}",
-            f"map({source.name}, [{names}])", f"struct({source.name}, [{names}])",
+            f"map({source.name}, [{names}])", f"{taking}({source.name}, [{names}])",
             f"merge(map({source.name}, [{names}]), %{{x: {first}}})",
         ])  # fmt: skip
 
@@ -191,6 +193,7 @@ class _Writer:
                 sources.append(joined := Source(name, self.pick(["Author", "Post"])))
                 table = joined.schema
                 if self.chance(0.5):
+                    self.subqueries.add(name)
                     table = f"subquery(from(s in {table}, where: s.id < {self.value('id')}))"
                 clauses.append((kind, f"{name} in {table}, on: {name}.id == {owner.name}.id"))
         return clauses
@@ -210,9 +213,8 @@ class _Writer:
             bindings = ", ".join(one.name for one in sources[:known])
             if kind.endswith("join"):
                 known += 1
-                steps.append(
-                    f"join(:{kind.removesuffix('join').strip('_') or 'inner'}, [{bindings}], {text})"
-                )
+                qualifier = kind.removesuffix("join").strip("_") or "inner"
+                steps.append(f"join(:{qualifier}, [{bindings}], {text})")
             else:
                 steps.append(f"{kind}([{bindings}], {text})")
         return " |> ".join(steps) if clauses else head
@@ -237,6 +239,7 @@ class _Writer:
         head = None
         if self.chance(0.15):
             inner = [Source("i", sources[0].schema)]
+            self.subqueries.add(sources[0].name)
             head = f"subquery({self.query(inner, self.filters(inner))})"
         kinds = ["join", "left_join", "left_join", "right_join", "full_join"]
         clauses = [*self.joins(sources, kinds, 2), *self.filters(sources)]

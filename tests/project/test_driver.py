@@ -47,7 +47,7 @@ def assert_lists_what_it_imports(project, target):
         return
     trees = (ast.parse(path.read_bytes()) for path in project.glob("jobs/**/*.py"))
     imported = set()
-    for node in (node for tree in trees for node in ast.walk(tree)):
+    for node in (node for module in trees for node in ast.walk(module)):
         if isinstance(node, ast.Import):
             imported |= {alias.name.partition(".")[0] for alias in node.names}
         elif isinstance(node, ast.ImportFrom) and not node.level:

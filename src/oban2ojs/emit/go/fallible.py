@@ -14,7 +14,7 @@ from oban2ojs.stdlib import library
 _RAISING, _FAILING, _RESULT, _CAUGHT = "OrRaise", "OrError", "Result", "WithError"
 TYPED = "As"  # ends the name of a variant that gives its value as a Go type
 _OF_SERVERS = ("database", "enqueue", "jobs", "transaction")
-_FUNCTION = re.compile(r"^func ([A-Z]\w*)\((.*?)\) (?:\(\w+ )?(\w+)\)? \{", re.M)
+_FUNCTION = re.compile(r"^func ([A-Z]\w*)\((.*?)\) (?:\(\w+ )?([\w.]+)\)? \{", re.M)
 
 
 class Variant(NamedTuple):

@@ -20,7 +20,7 @@ _SWEEPERS = (
     "DeleteExpiredAPITokens", "DeleteExpiredClientTokens", "DeleteExpiredOneTimePasscodes",
     "DeleteExpiredPolicyAuthorizations", "DeleteExpiredPortalSessions", "DeleteOldAPIRequestLogs",
     "DeleteOldChangeLogs", "DeleteOldSessionLogs", "DeleteRotatedGatewayTokens",
-    "SweepAccountDeletions",
+    "PartitionFlowLogs", "SweepAccountDeletions",
 )  # fmt: skip
 
 

@@ -2,14 +2,14 @@
 
 import pytest
 
-from tests.database.corpus import epi_contacts, firezone, transport
+from tests.database.corpus import firezone, mobilizon, transport
 
 pytestmark = pytest.mark.live
 
 
 @pytest.fixture(
     scope="module",
-    params=[each.APPLICATION for each in (epi_contacts, firezone, transport)],
+    params=[each.APPLICATION for each in (firezone, mobilizon, transport)],
     ids=lambda application: application.name,
 )
 def public(request, postgres, tmp_path_factory):
@@ -19,7 +19,8 @@ def public(request, postgres, tmp_path_factory):
 
 def test_every_worker_that_runs_alone_has_a_case(public):
     suite, alone = public
-    assert alone and alone == {case.module for case in suite.cases}
+    # It is in a script, uses no database, and sleeps for three hours.
+    assert alone and alone - {"LongRunningJob"} == {case.module for case in suite.cases}
 
 
 @pytest.mark.parametrize("language", ["python", "go"])

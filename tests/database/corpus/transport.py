@@ -20,10 +20,14 @@ _RUNS = {
     "DatasetHistoryDispatcherJob": [{}],
     "DatasetQualityScoreDispatcher": [{}],
     "DedupeHistoryDispatcherJob": [{}],
+    "Dummy.FailingJob": [{"some_id": 0}, {"some_id": 1}],
+    "Dummy.JobA": [{"some_id": 1}],
+    "Dummy.JobB": [{"some_id": "x"}],
     "GBFSMultiValidationDispatcherJob": [{}],
     "GTFSRTMetadataDispatcherJob": [{}],
     "GTFSRTMultiValidationDispatcherJob": [{}],
-    "NotificationSubscriptionProducerJob": [{}],
+    "GTFSToGeoJSONConverterJob": [{}],
+    "NeTExToGeoJSONConverterJob": [{}],
     "RefreshAutocompleteJob": [{}],
     "ResourceHistoryAndValidationDispatcherJob": [{}, {"mode": "reuser_improved_data"}],
     "ResourcesUnavailableDispatcherJob": [{}, {"only_unavailable": True}],
@@ -97,6 +101,8 @@ APPLICATION = Public(
         "resource_history": [
             _history(1, "one", "1 day", format="GTFS", resource_metadata={"modes": ["bus"]}),
             _history(4, "two", "2 days", format="csv", resource_metadata={"modes": []}, size=1.5),
+            _history(1, "one", "5 days", format="GTFS", uuid="new"),
+            _history(1, "one", "6 days", format="NeTEx", uuid="newer"),
             _history(None, "one", "3 days", format="GTFS"),
             _history(None, "gone", "4 days", title="gbfs", dataset_id=4),
         ],
@@ -120,19 +126,6 @@ APPLICATION = Public(
         ],
         "resource_unavailability": [{"resource_id": 1, "end": ago("1 day")}, {"resource_id": 3}],
         "reuser_improved_data": [{"dataset_id": 1}, {"dataset_id": 2}],
-        "organization": [{"id": "org"}],
-        "contact": [{"first_name": "Ada"}, {"first_name": "Grace"}],
-        "contacts_organizations": [{"contact_id": 1, "organization_id": "org"}],
-        "notification_subscription": [
-            {
-                "contact_id": who,
-                "dataset_id": 1,
-                "role": "reuser",
-                "reason": "expiration",
-                "source": "user",
-            }
-            for who in (1, 2)
-        ],
     },
     ddl=_DDL,
 )

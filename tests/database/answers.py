@@ -93,6 +93,8 @@ def _outcome(reply, with_message):
     match reply:
         case {"returned": {"tuple": [{"atom": "ok"}, value]}, "is_body": True}:
             return term_text(value)
+        case {"returned": {"atom": "nil"}}:  # as a handler says `:ok`, and Oban takes it so too
+            return ":ok"
         case {"returned": value}:
             return term_text(value)
         case {"kind": "error", "raised": {"map": pairs}}:
@@ -112,9 +114,9 @@ def _outcome(reply, with_message):
 def _job_text(job):
     job_type = job.get("type") or ".".join(map(snake, job["worker"].split(".")))
     meta = {key: value for key, value in (job.get("meta") or {}).items() if key != "oban2ojs"}
-    parts = [job_type, json_text(job["args"]), f"on {job['queue']}"]
+    parts = [job_type, json_text(job["args"]), f"on {job['queue'].replace('_', '-')}"]
     if job.get("at"):
-        parts.append(f"at {job['at'][:19]}")
+        parts.append(f"at {job['at'].removesuffix('Z')}")
     return " ".join(["enqueued", *parts, *([json_text(meta)] if meta else [])])
 
 
@@ -165,5 +167,5 @@ def answer(reply, changes, *, given, started, ended, with_message=False):
     jobs = map(_job_text, reply.get("jobs") or ())
     lines = [*steady([_outcome(reply, with_message)]), *steady(changes), *steady(jobs)]
     # A job that is due now is the same job whether or not it says so.
-    text = " | ".join(lines).replace(" at <nowT>", "")
+    text = re.sub(r"( at <now[^>]*T)\.f>", r"\1>", " | ".join(lines)).replace(" at <nowT>", "")
     return masked(text, lambda found: f"#{numbers.setdefault(found[0], len(numbers) + 1)}")

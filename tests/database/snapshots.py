@@ -6,11 +6,15 @@ from decimal import Decimal
 
 _TABLES = """
 select oid::regclass::text, relkind = 'r' from pg_class
-where relkind in ('r', 'p') and relname not in ('oban_jobs', 'oban_peers')
+where relkind in ('r', 'p') and not relispartition and relname not in ('oban_jobs', 'oban_peers')
   and relnamespace::regnamespace::text !~ '^(pg_|information_schema)'
 order by 1
 """
 _SEQUENCES = "select '', last_value || sequencename from pg_sequences where last_value is not null"
+_PARTITIONS = """
+select 'partition', json_build_object('id', relname, 'for', pg_get_expr(relpartbound, oid))::text
+from pg_class where relispartition and relkind = 'r'
+"""
 
 
 class Tables:
@@ -23,8 +27,8 @@ class Tables:
         # A vacuum would change plans and the order of unsorted rows in the middle of a run.
         for name in stored:
             connection.execute(f"alter table {name} set (autovacuum_enabled = off)")
-        each = (f"select $${name}$$, to_json(t.*)::text from only {name} t" for name in stored)
-        self._reading = " union all ".join([*each, _SEQUENCES])
+        each = (f"select $${name}$$, to_json(t.*)::text from {name} t" for name, _ in tables)
+        self._reading = " union all ".join([*each, _SEQUENCES, _PARTITIONS])
         names = ", ".join(name for name, _ in tables)
         self._seeding = f"truncate {names} restart identity cascade; {seed}" if names else ""
         self._follows_clock = "now()" in seed or "current_" in seed

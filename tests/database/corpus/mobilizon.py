@@ -18,5 +18,6 @@ APPLICATION = Public(
         ],
         "application_device_activation": [{"expires_in": at} for at in (900, 2**31 - 1, None)],
     },
+    left_out=("Mobilizon.Users.User", "Mobilizon.Web"),
     libraries="ERL_LIBS_ECTO_ENUM",
 )

@@ -39,6 +39,7 @@ class Public:
     migrations: tuple[str, ...] = ()  # with none, the tables are derived from the schemas
     migration_options: str = "[]"
     also_compiled: tuple[str, ...] = ()  # functions that only migrations or run-time names reach
+    left_out: tuple[str, ...] = ()  # modules that are named and not needed
     ddl: str = ""
     libraries: str = "ERL_LIBS"
     files: dict[str, str] = field(default_factory=dict)  # for the Elixir side
@@ -74,6 +75,7 @@ class Public:
         # All the listed workers, so that every table with rows has its schema.
         roots = {f"{case.module}.perform" for case in self.cases} | {*self.also_compiled}
         script = (DRIVERS / "slice.exs", root, folder / "lib", *roots)
+        script += tuple(f"-{name}" for name in self.left_out)
         run("elixir", "-r", stand_ins, *script, env=env)
         copied = {name: data.decode() for name, data in tree(folder).items()}
         return {"config/config.exs": "import Config"} | copied

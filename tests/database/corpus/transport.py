@@ -34,6 +34,7 @@ _RUNS = {
     "TableSizeHistoryJob": [{}],
     "UpdateCounterCacheJob": [{}],
 }
+_NOTIFIER = "Transport.Jobs.Workflow.ObanNotifier"
 # What the raw SQL names beside the schemas' tables. Those of the two runners have a fixed size.
 _DDL = """
 create materialized view autocomplete as select custom_title from dataset;
@@ -128,4 +129,13 @@ APPLICATION = Public(
         "reuser_improved_data": [{"dataset_id": 1}, {"dataset_id": 2}],
     },
     ddl=_DDL,
+    also_compiled=(
+        "DB.DataConversion.__schema__",
+        f"{_NOTIFIER}.notify_workflow",
+        "Transport.Jobs.SingleGTFSToGeoJSONConverterJob.converter",
+        "Transport.Jobs.SingleNeTExToGeoJSONConverterJob.converter",
+    ),
+    files={
+        "config/config.exs": f"import Config\nconfig :transport, workflow_notifier: {_NOTIFIER}"
+    },
 )

@@ -1,7 +1,9 @@
 # Copies just the part of an application that some functions reach, so that it compiles without the
 # application's dependencies. What is copied is not changed.
 #
-#     elixir -r stand_ins.ex slice.exs APP OUT MODULE.FUNCTION...
+#     elixir -r stand_ins.ex slice.exs APP OUT MODULE.FUNCTION... -MODULE...
+#
+# A module with a minus is left out, though others name it.
 defmodule Slice do
   @definitions ~w(def defp defmacro defmacrop defguard defguardp defdelegate)a
   # Ecto, Oban and Elixir use these without the application naming them.
@@ -11,8 +13,9 @@ defmodule Slice do
 
   def main([root, out | functions]) do
     files = Path.wildcard(Path.join(root, "**/lib/**/*.ex"))
-    modules = Map.new(Enum.flat_map(files, &modules_in/1))
-    roots = for name <- functions, do: {Path.rootname(name), last(name)}
+    left_out = for "-" <> name <- functions, do: name
+    modules = files |> Enum.flat_map(&modules_in/1) |> Map.new() |> Map.drop(left_out)
+    roots = for name <- functions, not String.starts_with?(name, "-"), do: {Path.rootname(name), last(name)}
     reached = Enum.reduce(roots, MapSet.new(), &reach(&1, &2, modules))
 
     for {name, %{parent: nil}} <- modules, {name, :module} in reached do

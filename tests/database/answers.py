@@ -79,6 +79,8 @@ def _short_form(name, fields):
             return f"~U[{day()} {time()}]"
         case "Decimal":
             return f"#Decimal<{fields['sign'][:-1]}{fields['coef']}e{fields['exp']}>"
+        case "Regex":  # without what the BEAM compiled it to
+            return f"~r{fields['source']}{fields['opts']}"
         case "Oban.Job":  # its id and times are the server's
             return f"#Job<{fields['worker']}>"
         case "Ecto.Association.NotLoaded":

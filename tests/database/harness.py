@@ -5,6 +5,7 @@ Ecto's answers are recorded in tests/oracle/ecto/, and `OBAN2OJS_RECORD=1` recor
 """
 
 import os
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -53,7 +54,10 @@ def refusal(analysis, module):
     body = program.workers[module]
     if body.runs == "alone":
         return ""
-    reasons = (port.remains for port in program.ports.values() if module in port.callers)
+    told = (port.remains for port in program.ports.values() if module in port.callers)
+    # A port of Ecto's gives the cause for each of its callers.
+    of_others = re.compile(rf"`(?!{module}\.)Cases\.\S+` leaves Ecto.*?\)\.( |$)")
+    reasons = dict.fromkeys(of_others.sub("", one) for one in told)
     return "; ".join([body.runs, *(hole.what for hole in body.holes), *body.ports, *reasons])
 
 
@@ -146,6 +150,8 @@ class Suite:
             if wanted in (given, _shortened(given)):
                 report.same += 1
                 continue
+            same = len(os.path.commonprefix([wanted, given]))
+            wanted, given = (one if same < 300 else f"…{one[same - 60 :]}" for one in (wanted, given))
             lines = [case, f"  Ecto: {wanted}", note and f"    {note[:600]}"]
             lines += [f"  {language}: {given}", trace and f"    {trace[-1500:]}"]
             lines.append(f"  {case.job_type} in {project}")

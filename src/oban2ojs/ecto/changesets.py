@@ -135,9 +135,8 @@ def _usual_function(host: Host, tables: Tables, field: ir.Expr) -> dict[str, ir.
     module = host.index.module(target) if target else None
     if module is None or module.function("changeset", 2) is None:
         raise Inexact(f"a cast of `{field.name}` without `with`")
-    at = module.at
-    named = t.Call(t.Alias(f"Elixir.{module.name}", at=at), "changeset", (), at=at)
-    function = host.evaluate(t.Capture(t.Binary("/", named, t.Number(2, at=at), at=at), at=at))
+    named = t.Atom(f"Elixir.{module.name}", at=module.at)
+    function = host.evaluate(t.FunctionRef(named, "changeset", 2, at=module.at))
     return {"with": function, "default_of": ir.Atom(f"Elixir.{module.name}")}
 
 

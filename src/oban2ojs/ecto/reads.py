@@ -52,8 +52,7 @@ def call(host: Host, tables: Tables, name: str, args: Sequence[ir.Expr]) -> ir.E
     if query.preload and name == "stream":
         raise Inexact("a preload in a stream")
     statement = statements.compiled(tables, query, name if name.endswith("e_all") else "all")
-    types = [_parameter_type(statement.level, one) for one in statement.parameters]
-    parts = [statement.sql, types, statement.shape]
+    parts = [statement.sql, _types(statement), statement.shape]
     if (statement.shape is None and not query.select) or name == "exists?":
         parts.pop()
     made = _library("Ecto.Query", "statement", *map(_term, parts))
@@ -69,6 +68,26 @@ def call(host: Host, tables: Tables, name: str, args: Sequence[ir.Expr]) -> ir.E
     preloaded(tables, statement.level.bound(0).schema or "", preloads)
     options |= {"prefix": prefix} if prefix else {}
     return _library("Ecto.Repo", "preload", result, preloads, *[_keywords(options)] * bool(options))
+
+
+def on_conflict(host: Host, tables: Tables, value: ir.Expr) -> ir.Expr:
+    """The table, the schema, the alias, the statement and the values of an upsert's query."""
+    query = pinned.queryable(tables, value)
+    if query.joins or query.select or query.with_ctes or not isinstance(query.source, q.Table):
+        raise Inexact("a query as `on_conflict` that does more than update")
+    statement, schema = statements.compiled(tables, query, "on_conflict"), query.source.schema
+    made = _library("Ecto.Query", "statement", ir.Literal(statement.sql), _term(_types(statement)))
+    return ir.TupleOf((
+        ir.Literal(query.source.name),
+        ir.Atom(f"Elixir.{schema}") if schema else ir.Literal(None),
+        ir.Literal(statement.level.bound(0).alias),
+        host.constant(f"{query.source.name}_on_conflict", made),
+        ir.ListOf(tuple(one.given.value for one in statement.parameters)),
+    ))  # fmt: skip
+
+
+def _types(statement: statements.Statement) -> rows.Shape:
+    return [_parameter_type(statement.level, one) for one in statement.parameters]
 
 
 def _library(module: str, name: str, *args: ir.Expr) -> ir.Expr:
@@ -173,6 +192,14 @@ def _named(call: ir.LibraryCall, *kinds: str) -> Iterator[tuple[str, Sequence[ir
 def loaded(call: ir.LibraryCall) -> set[str]:
     """The schemas whose structs a compiled query gives."""
     return {schema for schema, _ in _named(call, "struct")}
+
+
+def struct_given(call: ir.LibraryCall) -> str | None:
+    """Its schema, if the call gives just one struct, or a list of them."""
+    match in_sight(call.args[0]):
+        case ir.LibraryCall(_, (_, _, ir.ListOf((ir.Literal("struct" | "joined"), *_)))):
+            return None if call.target.name.endswith("e_all") else next(_named(call, "struct"))[0]
+    return None
 
 
 def needed(tables: Tables, call: ir.LibraryCall) -> set[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from oban2ojs import ir
+from oban2ojs.ecto import reads
 from oban2ojs.ecto.host import Host, Inexact, OutOfSight
 from oban2ojs.ecto.preloads import check_preloads, preloaded
 from oban2ojs.ecto.sighted import in_sight, keywords_in, options_in
@@ -41,7 +42,7 @@ def call(host: Host, tables: Tables, name: str, args: Sequence[ir.Expr]) -> ir.E
     if _holds_query(*given):
         raise Inexact(f"a query that is given to Repo.{name}")
     options = [
-        ir.TupleOf((ir.Atom(key), _option(tables, action, key, value)))
+        ir.TupleOf((ir.Atom(key), _option(host, tables, action, key, value)))
         for key, value in options_in(args[count:], name).items()
     ]
     given += [ir.ListOf(tuple(options))] if options else []
@@ -52,7 +53,7 @@ def _holds_query(*values: ir.Expr) -> bool:
     return any(isinstance(part, ir.Planned) for part in walk(values))
 
 
-def _option(tables: Tables, action: str, key: str, value: ir.Expr) -> ir.Expr:
+def _option(host: Host, tables: Tables, action: str, key: str, value: ir.Expr) -> ir.Expr:
     if key not in (*_OPTIONS[action], *_FOR_ALL):
         raise Inexact(f"the option `{key}` of Repo.{action}")
     since = (3, 11) if (action, key) == ("delete", "returning") else _SINCE.get(key, ())
@@ -64,7 +65,7 @@ def _option(tables: Tables, action: str, key: str, value: ir.Expr) -> ir.Expr:
         case "on_conflict", ir.Atom() | ir.TupleOf((ir.Atom(), _)):
             pass
         case "on_conflict", ir.Planned():
-            raise Inexact("a query as `on_conflict`")
+            return reads.on_conflict(host, tables, value)
         case "on_conflict", _:
             for operation, _ in keywords_in(value, "a computed `on_conflict`"):
                 if operation not in _OPERATIONS:

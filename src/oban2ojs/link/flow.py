@@ -216,9 +216,22 @@ class Flow:
         return NOTHING
 
     def _enter(self, code: _Code, given: list[Held]) -> Held:
+        if given and isinstance(code, ir.Function) and self._makes_changeset(code.ref):
+            given = [self._as_record(given[0], code.ref.module), *given[1:]]
         for param, one in zip(code.params, given, strict=False):
             self._add(param, one)
         return self._read(code)
+
+    def _makes_changeset(self, ref: ir.Ref) -> bool:
+        return ref.name.endswith("changeset") and ref.arity > 1 and self._is_schema(ref.module)
+
+    def _as_record(self, value: Held, schema: str) -> Held:
+        """What Elixir gives a schema's own function is taken to be of that schema.
+
+        The runtime goes by the struct's real schema, and stops if it does not know that one.
+        """
+        known = frozenset(one for one in value if not isinstance(one[1], Foreign))
+        return value if known == value else known | held.just(Record(schema))
 
     def _applied(self, function: Held, given: list[Held]) -> Held:
         things = held.itself(function)
@@ -268,8 +281,11 @@ class Flow:
             done = held.under(("ok", 1), value) if name == "transaction" else value
             changes = self._part(first, _CHANGES)
             return done | held.under(("ok", 1), changes) | _failed(held.mixed(changes) | UNKNOWN)
+        subject = first if name == "prepare_changes" else held.mixed(first) | UNKNOWN
+        if name in ("cast_assoc", "cast_embed"):
+            subject = self._part(first, _key(call.args[1]))
         for closure in closures(held.together(given[1:])):
-            self._enter(closure, [held.mixed(first) | UNKNOWN] * len(closure.params))
+            self._enter(closure, [subject, *[UNKNOWN] * len(closure.params)])
         if module == "Ecto.Changeset":
             if name in _LOOKUPS:
                 return self._part(first, _key(call.args[1]))
@@ -283,7 +299,8 @@ class Flow:
                 )
             return held.mixed(first) if name.startswith(("apply_action", "fetch")) else first | kept
         if name in reads.NAMES:
-            return held.mixed(held.just(*map(Record, reads.loaded(call))))
+            schema = reads.struct_given(call)
+            return held.just(Record(schema)) if schema else _anywhere(reads.loaded(call))
         if name == "insert_all":
             schema = module_named(call.args[0])
             return held.under((None, 1), held.just(Record(schema)) if schema else NOTHING)
@@ -317,6 +334,10 @@ class Flow:
             value = given[1] if name == "put" else NOTHING
         done = held.under(_CHANGES, held.under(_key(call.args[start + 1]), value))
         return own | multi | steps | done
+
+
+def _anywhere(schemas: Iterable[str]) -> Held:
+    return held.mixed(held.just(*map(Record, schemas)))
 
 
 def closures(value: Held) -> list[ir.Closure]:

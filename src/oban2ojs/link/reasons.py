@@ -27,11 +27,15 @@ def reason(index: Index, decision: Decision, port: ir.Port, callers: Iterable[Fu
         return f"It has {_told(why)}." if why else _beyond(decision, function)
     is_repo = repos.is_repo(module) if module else called.module.endswith("Repo")
     is_ectos = port.kind is ir.PortKind.QUERY or is_repo or called.module.startswith("Ecto")
+    causes: dict[str, None] = {}
     for caller in callers if is_ectos or port.is_imported else ():
+        start = f"`{_name(caller)}` leaves Ecto to Elixir, as it"
         if why := homes.plain.get(caller):
-            return f"`{_name(caller)}` leaves Ecto to Elixir, as it has {_told(why)}."
-        if caller in homes.pinned:
-            return f"`{_name(caller)}` leaves Ecto to Elixir, as it calls a port that you wrote."
+            causes[f"{start} has {_told(why)}."] = None
+        elif caller in homes.pinned:
+            causes[f"{start} calls a port that you wrote."] = None
+    if causes:
+        return " ".join(causes)
     if port.kind is ir.PortKind.DYNAMIC:
         return "The source does not decide which module it calls."
     if port.kind is ir.PortKind.LIBRARY:

@@ -99,7 +99,7 @@ def _listed(declared: list[Term], rows: Term) -> _Listed:
     return _Listed(columns, [pinned(kind, row[name]) for row in rows for name, kind, _ in columns])
 
 
-def _bound(query: Statement, values: Term) -> tuple[str, Parameters]:
+def bound(query: Statement, values: Term) -> tuple[str, Parameters]:
     checked = [_checked(*pair) for pair in zip(query.types, values, strict=True)]
     sql, params = query.sql, Parameters(map(_parameter, query.types, checked))
     for at, given in enumerate(params.copy()):
@@ -116,7 +116,7 @@ def _bound(query: Statement, values: Term) -> tuple[str, Parameters]:
 
 
 def _run(query: Statement, values: Term, keywords: Term, *, writes: bool = False) -> Result:
-    return run(*_bound(query, values), options_of(keywords), writes=writes)
+    return run(*bound(query, values), options_of(keywords), writes=writes)
 
 
 def fetch_all(query: Term, values: Term = (), keywords: Term = ()) -> list[Term]:
@@ -156,6 +156,6 @@ def delete_all(query: Term, values: Term = (), keywords: Term = ()) -> Term:
 
 
 def stream(query: Term, values: Term = (), keywords: Term = ()) -> Term:
-    (sql, params), read = _bound(query, values), reader(query.shape)
+    (sql, params), read = bound(query, values), reader(query.shape)
     max_rows = options_of(keywords).get(Atom.max_rows, 500)
     return new_stream(lambda: map(read, connection.stream(sql, params, max_rows)))

@@ -7,7 +7,7 @@ from ..ex.errors import NotPorted, Raised, argument_error, failure
 from ..ex.inspection import inspect
 from ..ex.messages import WORDINGS
 from ..ex.structs import struct
-from ..ex.values import Atom, Term
+from ..ex.values import Atom, Term, changed
 from .changesets import (
     VALID,
     change,
@@ -48,7 +48,8 @@ def surfaced(changeset: Term, schema: Schema, names: Iterable[str]) -> Term:
         elif value != ([] if relation.is_many else None):
             if association and association.inexact:
                 raise NotPorted(association.inexact)
-            added = put_change(change(schema.new()), name, value)
+            blank = changed(schema.new(), {name: [] if relation.is_many else None})
+            added = put_change(change(blank), name, value)
             changes |= added[Atom.changes]
             errors = added[Atom.errors] or errors
     return with_errors(updated(changeset, changes=changes), errors)

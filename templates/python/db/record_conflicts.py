@@ -6,6 +6,7 @@ from ..ex.errors import argument_error, failure, require
 from ..ex.guards import is_keyword
 from ..ex.inspection import inspect
 from ..ex.values import Atom, Term
+from .queries import Statement, bound
 from .record_sql import (
     Options,
     Parameters,
@@ -53,13 +54,13 @@ def conflict_of(schema: Schema | None, source: Term, options: Options) -> Confli
             update = _replacing(_all_columns(schema, action[0], names, target))
         case list([_, *_]):
             alias, update = _OWN_ALIAS, _updating(schema, action, params)
-        case tuple((table, owner, str(alias), str(update), list(values))):  # a compiled query
+        case tuple((table, owner, str(alias), Statement() as query, list(values))):
             if (table, owner) != (source, schema and schema.module):
                 raise argument_error(
                     "cannot run on_conflict: query because the query has a different "
                     "{source, schema} pair than the original struct/changeset/query"
                 )
-            params.extend(values)
+            update, params = bound(query, values)
         case _:
             raise argument_error(f"unknown value for :on_conflict, got: {inspect(action)}")
     if not target:

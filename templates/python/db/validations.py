@@ -218,7 +218,8 @@ def validate_number(changeset: Term, name: Term, options: Term) -> Term:
                 _need_number(bound, f"option `{kind}`")
                 words, keeping = _BOUNDS[kind]
                 if _compare(value, bound) not in keeping:
-                    details = keywords(validation=Atom.number, kind=kind, number=bound)
+                    number = bound if is_number(value) else types.as_decimal(bound)
+                    details = keywords(validation=Atom.number, kind=kind, number=number)
                     return worded(options, f"must be {words} %{{number}}", details)
         return None
 

@@ -147,6 +147,8 @@ class _Printer:
             return "~r/" + re.sub(r"(?<!\\)/", r"\/", value[Atom.source]) + f"/{value[Atom.opts]}"
         if name == "Decimal":
             return f'Decimal.new("{to_decimal(value)}")'
+        if name == "Ecto.Changeset":
+            return self._changeset(value)
         limit = Atom.infinity if self.limit == float("inf") else self.limit
         if (shown := foreign.application.protocol("inspect", value, limit)) is not MISSING:
             return str(shown)
@@ -154,6 +156,19 @@ class _Printer:
         if name == "URI" and fields.get(Atom.authority) is None:
             fields.pop(Atom.authority, None)
         return self._fields(name, fields)
+
+    def _changeset(self, value: Struct) -> str:
+        """Without its data and its params, and without the changes that the data would hide."""
+        data, changes = value[Atom.data], dict(value[Atom.changes])
+        is_struct = isinstance(data, Struct)
+        if is_struct and (shown := STRUCTS.get(data.module_name, {}).get("shown")) is not None:
+            changes |= {name: "**redacted**" for name in changes if str(name) not in shown}
+        return (
+            f"#Ecto.Changeset<action: {self.show(value[Atom.action])}, "
+            f"changes: {self.show(changes)}, errors: {self.show(value[Atom.errors])}, "
+            f"data: {f'#{data.module_name}<>' if is_struct else self.show(data)}, "
+            f"valid?: {self.show(value[Atom('valid?')])}, ...>"
+        )
 
     def _fields(self, name: str, fields: dict[Term, Term]) -> str:
         known: Term = STRUCTS.get(name, {})

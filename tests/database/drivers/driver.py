@@ -5,12 +5,11 @@ import sys
 import traceback
 from dataclasses import replace
 
-from jobs import ex
-from jobs.ex.errors import caught
+from jobs.ex.errors import Exited, Thrown, caught
 from jobs.ex.guards import is_atom
 from jobs.ex.messages import message
 from jobs.ex.order import entries
-from jobs.ex.values import atom_name, raw
+from jobs.ex.values import Atom, atom_name, raw
 from jobs.registry import PROJECT
 from jobs.runtime.execution import run
 
@@ -29,7 +28,7 @@ def term(value):
             return [term(item) for item in value]
         case tuple():
             return {"tuple": [term(item) for item in value]}
-        case dict() | ex.Struct():
+        case dict():
             return {"map": [[term(key), term(item)] for key, item in entries(value)]}
     return {"other": "Function" if callable(value) else repr(value)}
 
@@ -60,10 +59,10 @@ def perform(job_type, args, attempt):
     reply["trace"] = "".join(traceback.format_exception(outcome.cause)) if outcome.cause else ""
     if outcome.kind == "not_ported":
         return reply | {"stopped": f"not ported: {outcome.reason.removeprefix('not ported: ')}"}
-    if not isinstance(outcome.cause, ex.CATCHABLE):
+    if not isinstance(outcome.cause, Exception | Thrown | Exited):
         return reply | {"stopped": outcome.reason}
     kind, value = caught(outcome.cause)
-    text = message(value) if kind is ex.Atom.error else ""
+    text = message(value) if kind is Atom.error else ""
     return reply | {"kind": atom_name(kind), "raised": term(value), "message": text}
 
 

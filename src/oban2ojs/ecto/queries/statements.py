@@ -33,7 +33,7 @@ class _Joined(NamedTuple):
 
 
 def compiled(tables: Tables, query: q.Query, operation: str) -> Statement:
-    """The operation is "all", "update_all" or "delete_all"."""
+    """The operation is "all", "update_all", "delete_all" or "on_conflict"."""
     compiler, level = _Compiler(), Level(tables, query)
     if operation == "all":
         sql, shape = compiler.plain_select(level, keeps_literals=bool(query.combinations))
@@ -210,7 +210,7 @@ class _Compiler:
 
     def change(self, level: Level, operation: str) -> tuple[str, rows.Shape]:
         query, printer = level.query, self._printer(level)
-        is_update = operation == "update_all"
+        is_update = operation != "delete_all"
         if not query.only_filters or not isinstance(query.source, q.Table):
             raise Inexact(f"Repo.{operation} of a query that does more than filter a table")
         if bool(query.update) != is_update:
@@ -219,7 +219,9 @@ class _Compiler:
         inner = list(takewhile(lambda one: one.qualifier == "inner", joins))
         if len(inner) < len(joins) and not (is_update and inner):
             raise Inexact(f"Repo.{operation} with an outer join")
-        if is_update:
+        if operation == "on_conflict":
+            lines.append(_wrapped("UPDATE SET", self._assignments(printer)))
+        elif is_update:
             lines += f"UPDATE {level.bound(0)}", _wrapped("SET", self._assignments(printer))
         else:
             lines.append(f"DELETE FROM {level.bound(0)}")

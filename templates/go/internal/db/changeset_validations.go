@@ -210,6 +210,9 @@ func ChangesetValidateNumber(given, name, options any) any {
 			kind, number := ex.Elem(option, 0), ex.Elem(option, 1)
 			validationNeedNumber(number, "option", kind)
 			if bound := validationBounds[kind]; !slices.Contains(bound.keeping, validationCompare(value, number)) {
+				if !ex.IsNumber(value) {
+					number = typeDecimal(number)
+				}
 				return changesetOptions(ex.ToList(options)).worded("message", "must be "+bound.words+" %{number}",
 					"validation", ex.Atom("number"), "kind", kind, "number", number)
 			}

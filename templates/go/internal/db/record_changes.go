@@ -41,7 +41,7 @@ func (c changeset) surfaced(s *schema, names []any) changeset {
 			if a := s.association(ex.Text(name)); a != nil && a.Inexact != "" {
 				panic(ex.NotPorted(a.Inexact))
 			}
-			added := changesetFor(ChangesetPutChange(ChangesetChange(s.built()), name, value))
+			added := changesetFor(ChangesetPutChange(ChangesetChange(s.built().Put(name, recordHeld(isMany, nil))), name, value))
 			changes = recordMerged(changes, added.changes())
 			if own := added.get("errors").(ex.List); len(own) > 0 {
 				errors = own

@@ -52,7 +52,8 @@ func conflictOf(s *schema, source any, o recordOptions) (c conflict) {
 			panic(recordMisuse("cannot run on_conflict: query because the query has a different " +
 				"{source, schema} pair than the original struct/changeset/query"))
 		}
-		c.alias, update, c.params = " AS "+parts[2].(string), parts[3].(string), slices.Clone(parts[4].(ex.List))
+		query, params, _ := queryParts(parts[3], parts[4:])
+		c.alias, update, c.params = " AS "+parts[2].(string), query.sql, params
 	default:
 		panic(recordMisuse("unknown value for :on_conflict, got: %s", ex.Inspect(action)))
 	}

@@ -175,6 +175,8 @@ func (p printer) structure(value Map) string {
 		return "~r/" + source + "/" + Text(value.at("opts"))
 	case "Decimal":
 		return `Decimal.new("` + decimalText(value, true) + `")`
+	case "Ecto.Changeset":
+		return p.changeset(value)
 	case "URI":
 		if value.at("authority") == nil {
 			value = value.Delete(Atom("authority"))
@@ -184,6 +186,23 @@ func (p printer) structure(value Map) string {
 		return shown
 	}
 	return p.fields(name, value.Delete(atomStruct).Delete(atomException))
+}
+
+// changeset leaves out its data and its params, and the changes that the data would hide.
+func (p printer) changeset(value Map) string {
+	name, changes := StructName(value.at("data")), needMap(value.at("changes"))
+	data := "#" + name + "<>"
+	if name == "" {
+		data = p.show(value.at("data"))
+	}
+	shown := definitions().Structs[name].Shown
+	for field := range changes.All() {
+		if atom, _ := field.(Atom); shown != nil && !slices.Contains(shown, atom) {
+			changes = changes.Put(field, "**redacted**")
+		}
+	}
+	return fmt.Sprintf("#Ecto.Changeset<action: %s, changes: %s, errors: %s, data: %s, valid?: %s, ...>",
+		p.show(value.at("action")), p.show(changes), p.show(value.at("errors")), data, p.show(value.at("valid?")))
 }
 
 func (p printer) fields(name string, value Map) string {

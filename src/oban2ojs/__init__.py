@@ -1,3 +1,3 @@
 """Move an Elixir application's Oban jobs to Open Job Spec."""
 
-__version__ = "0.6.0"
+__version__ = "0.7.0"

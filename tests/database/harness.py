@@ -151,7 +151,9 @@ class Suite:
                 report.same += 1
                 continue
             same = len(os.path.commonprefix([wanted, given]))
-            wanted, given = (one if same < 300 else f"…{one[same - 60 :]}" for one in (wanted, given))
+            wanted, given = (
+                one if same < 300 else f"…{one[same - 60 :]}" for one in (wanted, given)
+            )
             lines = [case, f"  Ecto: {wanted}", note and f"    {note[:600]}"]
             lines += [f"  {language}: {given}", trace and f"    {trace[-1500:]}"]
             lines.append(f"  {case.job_type} in {project}")

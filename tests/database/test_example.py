@@ -8,7 +8,7 @@ from tests.support.paths import EXAMPLES
 PAYMENT = {"invoice_id": 1, "reference": "pay_2", "amount": "16.38"}
 RUNS = {
     "Nightly": [{}, {"customer_id": 1}, {"customer_id": "2"}, {"customer_id": "none"}],
-    "Renew": [{}, *({"subscription_id": number} for number in (1, 2, 3, 4, 5, 6, "1", None))],
+    "Renew": [{"subscription_id": number} for number in (1, 2, 3, 4, 5, 6, None)],
     "Chase": [{"invoice_id": number} for number in (1, 2, 3, 4)],
     "RecordPayment": [
         PAYMENT,

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.emit_go.building import assert_clean, replace_in, runner
-from tests.support.projects import convert, write_app
+from tests.support.projects import convert, keeping, write_app
 
 pytestmark = pytest.mark.toolchain
 
@@ -49,7 +49,7 @@ SHOWN = [
 
 
 def written(folder):
-    app = write_app(folder / "app", {"lib/shop.ex": SOURCE})
+    app = write_app(folder / "app", {"lib/shop.ex": SOURCE} | keeping("Shop.Failed"))
     write_app(convert(app, "go", folder / "go"), PORTS)
     return app, convert(app, "go", folder / "go")
 

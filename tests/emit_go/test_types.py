@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.emit_go.building import assert_clean, replace_in, runner
-from tests.support.projects import convert, write_app
+from tests.support.projects import convert, keeping, write_app
 
 pytestmark = pytest.mark.toolchain
 
@@ -123,7 +123,7 @@ func Exception(ctx context.Context, why string) (*model.Refused, error) {
 
 
 def written(folder):
-    app = write_app(folder / "app", {"lib/shop.ex": SOURCE})
+    app = write_app(folder / "app", {"lib/shop.ex": SOURCE} | keeping("Shop.Store", "Shop.Refused"))
     project = convert(app, "go", folder / "go")
     write_app(project, {"internal/ports/shop_store/ports.go": STORE})
     write_app(project, {"internal/ports/shop_refused/ports.go": REFUSED})

@@ -18,6 +18,7 @@ from oban2ojs.stdlib import library
 
 _Code = ir.Function | ir.Closure
 _LOOKUPS = ("get", "fetch!", "get_field", "get_change", "fetch_field!", "fetch_change!")
+_ONLY_STORING = ("change", "merge", "put_")  # these call no closure that they are given
 _MAPPING = ("map", "flat_map")
 _STEPS = "*steps"  # where a Multi keeps its functions
 _CHANGES = "*changes"  # and what its steps give
@@ -281,18 +282,27 @@ class Flow:
             done = held.under(("ok", 1), value) if name == "transaction" else value
             changes = self._part(first, _CHANGES)
             return done | held.under(("ok", 1), changes) | _failed(held.mixed(changes) | UNKNOWN)
-        subject = first if name == "prepare_changes" else held.mixed(first) | UNKNOWN
+        inside = held.mixed(first - _closures_of(first)) | UNKNOWN
+        subject = first if name == "prepare_changes" else inside
         if name in ("cast_assoc", "cast_embed"):
             subject = self._part(first, _key(call.args[1]))
-        for closure in closures(held.together(given[1:])):
-            self._enter(closure, [subject, *[UNKNOWN] * len(closure.params)])
+        called = [] if name.startswith(_ONLY_STORING) else closures(held.together(given[1:]))
+        made = held.together(
+            self._enter(one, [subject, *[UNKNOWN] * len(one.params)]) for one in called
+        )
         if module == "Ecto.Changeset":
             if name in _LOOKUPS:
                 return self._part(first, _key(call.args[1]))
-            kept = held.under(_STEPS, held.together(map(_closures_of, given[1:])))
-            if name in ("cast_assoc", "put_assoc", "put_change") and len(given) > 1:
+            kept = NOTHING
+            if name == "prepare_changes":
+                kept = held.under(_STEPS, _closures_of(given[1]))
+            elif name == "merge":
+                kept = given[1]
+            elif name in ("cast_assoc", "cast_embed"):
+                kept = held.under(_key(call.args[1]), subject | made)
+            elif name in ("put_assoc", "put_embed", "put_change"):
                 related = self._part(first, _key(call.args[1]) or "") | held.together(given[2:])
-                kept |= held.under(_key(call.args[1]), related)
+                kept = held.under(_key(call.args[1]), related)
             elif name == "change":
                 kept |= held.together(given[1:]) | held.under(
                     None, self._part(given[-1], (None, 1))

@@ -8,7 +8,7 @@ from oban2ojs.elixir.modules import Function
 from oban2ojs.link import cut
 from oban2ojs.link.homes import Decision, Vertex
 from oban2ojs.lower import repos
-from oban2ojs.lower.homes import Unfit
+from oban2ojs.lower.homes import Homes, Unfit
 
 _MOST_NAMED = 3
 
@@ -23,24 +23,32 @@ def reason(index: Index, decision: Decision, port: ir.Port, callers: Iterable[Fu
     function = module.function(called.name, called.arity) if module else None
     if function in homes.ported and port.kind is ir.PortKind.APPLICATION:
         assert function is not None
+        # Such a function would have been written out, had its callers kept their queries.
+        takes_part = function in homes.builders or function in homes.dependants
+        if takes_part and (causes := _of_callers(homes, callers)):
+            return causes
         why = homes.ported[function]
         return f"It has {_told(why)}." if why else _beyond(decision, function)
     is_repo = repos.is_repo(module) if module else called.module.endswith("Repo")
     is_ectos = port.kind is ir.PortKind.QUERY or is_repo or called.module.startswith("Ecto")
-    causes: dict[str, None] = {}
-    for caller in callers if is_ectos or port.is_imported else ():
-        start = f"`{_name(caller)}` leaves Ecto to Elixir, as it"
-        if why := homes.plain.get(caller):
-            causes[f"{start} has {_told(why)}."] = None
-        elif caller in homes.pinned:
-            causes[f"{start} calls a port that you wrote."] = None
-    if causes:
-        return " ".join(causes)
+    if (is_ectos or port.is_imported) and (causes := _of_callers(homes, callers)):
+        return causes
     if port.kind is ir.PortKind.DYNAMIC:
         return "The source does not decide which module it calls."
     if port.kind is ir.PortKind.LIBRARY:
         return "The library does not have it, or not for these arguments."
     return "A macro makes it." if module else "It belongs to a dependency, or to code out of sight."
+
+
+def _of_callers(homes: Homes, callers: Iterable[Function]) -> str:
+    causes: dict[str, None] = {}
+    for caller in callers:
+        start = f"`{_name(caller)}` leaves Ecto to Elixir, as it"
+        if why := homes.plain.get(caller):
+            causes[f"{start} has {_told(why)}."] = None
+        elif caller in homes.pinned:
+            causes[f"{start} calls a port that you wrote."] = None
+    return " ".join(causes)
 
 
 def _beyond(decision: Decision, function: Function) -> str:

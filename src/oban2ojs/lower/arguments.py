@@ -2,7 +2,7 @@
 
 from oban2ojs import ir
 from oban2ojs.elixir import values
-from oban2ojs.lower import closures, loops, reflection
+from oban2ojs.lower import closures, folding, loops, reflection
 from oban2ojs.lower.builder import Builder
 from oban2ojs.lower.nodes import module_named
 from oban2ojs.model import terms as t
@@ -40,7 +40,17 @@ def static_module(b: Builder, receiver: t.Term) -> str | None:
     if isinstance(bound, ir.Var | ir.Atom):
         seen = b.frame.sight.shape(bound) if b.frame.is_native else bound
         return module_named(b.frame.origin(seen))
+    if b.frame.is_native and (field := _field_in_sight(b, receiver)):
+        return module_named(field)
     return reflection.configured_module(b, receiver) if b.frame.is_native else None
+
+
+def _field_in_sight(b: Builder, term: t.Term) -> ir.Expr | None:
+    """As in `context.repo.all(query)`."""
+    match term:
+        case t.Call(t.Var(name), key, ()) if isinstance(bound := b.variables.get(name), ir.Var):
+            return folding.folded(b.frame.sight, ir.Field(bound, key))
+    return None
 
 
 def arguments(b: Builder, call: t.Call) -> list[ir.Expr]:

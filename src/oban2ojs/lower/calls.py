@@ -16,6 +16,7 @@ from oban2ojs.lower import (
     known_answers,
     library_calls,
     platform,
+    query_ports,
     reflection,
     spelling,
 )
@@ -70,6 +71,8 @@ def named(
         return library_calls.lower(outside, b, ref, call, to)
     elif source is None and platform.needs_beam(ref):
         raise Untranslatable(f"{ref}, which needs the BEAM", ref)
+    if b.frame.is_native and query_ports.runs_query(b, call):
+        raise Unfit(f"a query that is given to {ref}", b.index.span(call))
     args = arguments(b, call)
     if b.frame.is_native and (step := database.job_step(outside, ref, args)):
         return step

@@ -47,6 +47,8 @@ def check_port(outside: Outside, call: ir.PortCall, span: Span) -> None:
         return
     if called[:2] == (":erlang", "nif_error"):
         raise Unfit("a body that native code replaces", span)
+    if called.name == "__struct__" and module and module.is_exception:
+        raise Unfit(f"{called.module}, an exception that words its own message", span)
     if called.name in ("__struct__", "exception"):
         return
     if function:

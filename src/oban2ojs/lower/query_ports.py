@@ -22,6 +22,12 @@ def cut(outside: Outside, b: Builder, call: t.Call) -> ir.Expr | None:
     return None
 
 
+def runs_query(b: Builder, call: t.Call) -> bool:
+    """Whether `cut` would make one port of the call and the query that it is given."""
+    is_repos = call.receiver is not None and _is_repo(b, call.receiver)
+    return is_repos and any(is_query(b, arg) for arg in call.args)
+
+
 def _hooks(outside: Outside, b: Builder, call: t.Call) -> tuple[ir.RepoHook, ...]:
     """Where the source does not say which Repo is called, those of every Repo."""
     repos = outside.repos

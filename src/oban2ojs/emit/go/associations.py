@@ -23,9 +23,13 @@ def unread(functions: Iterable[ir.Function]) -> set[ir.Expr]:
         for module in (caller, node.target.module)
     }
     shared = {name for module in calling for name in _names_read(nodes.get(module, []))}
+    with_ecto = {module for module, own in nodes.items() if any(map(_is_ectos, own))}
     found: set[ir.Expr] = set()
     for module, own in nodes.items():
         read = shared if module in calling else set(_names_read(own))
+        # The project's own Repo and changesets read them all.
+        neighbours = calling if module in calling else [module]
+        meets_ecto = not with_ecto.isdisjoint(neighbours)
         to_ports = {one for node in own if isinstance(node, ir.PortCall) for one in node.args}
         found.update(
             value
@@ -33,9 +37,13 @@ def unread(functions: Iterable[ir.Function]) -> set[ir.Expr]:
             if isinstance(node, ir.MapOf)
             for key, value in node.entries
             if is_not_loaded(value) and isinstance(key, ir.Atom)
-            if node in to_ports or key.name not in read
+            if node in to_ports or not (meets_ecto or key.name in read)
         )
     return found
+
+
+def _is_ectos(node: Node) -> bool:
+    return isinstance(node, ir.LibraryCall) and node.target.module.startswith("Ecto")
 
 
 def _names_read(nodes: Iterable[Node]) -> Iterator[str]:

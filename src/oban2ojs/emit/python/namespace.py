@@ -13,6 +13,7 @@ from oban2ojs.emit.python.hinting import Hinting
 from oban2ojs.emit.python.hints import Hint
 from oban2ojs.emit.python.port_strings import Paths
 from oban2ojs.ir import types as ty
+from oban2ojs.ir.facts import walk
 from oban2ojs.ir.models import Signature
 from oban2ojs.model.naming import snake
 
@@ -170,6 +171,8 @@ class Namespace(Imports):
     def __init__(self, project: Project, own: ir.Module, variables: Iterable[str]) -> None:
         super().__init__(project, map(function_name, own.functions), variables)
         self.own = own
+        nodes = walk(step for function in own.functions for step in function.body)
+        self._called = {node.target.module for node in nodes if isinstance(node, ir.Call)}
         self.constants: dict[ir.Constant, py.Expr] = {}  # how to read each
         self.args_class = ""
         self.structs: dict[tuple[str, tuple[str, ...]], str] = {}  # by module and field names
@@ -178,7 +181,7 @@ class Namespace(Imports):
         slug = self.project.ports.slug(module)
         if module == self.own.module:
             return self._import("..ports", slug, "ports", "own_ports")
-        return self._by_alias("..ports", slug, module, self.project.is_translated(module))
+        return self._by_alias("..ports", slug, module, module in self._called)
 
     def translated(self, module: str) -> py.Name:
         """The whole file is imported and not its names, so that files may import each other."""

@@ -189,7 +189,7 @@ func (w *writer) withAssociations(given changeset, writeRow func(c, users change
 	return w.asOneWrite(len(parents)+len(children) > 0 || slices.ContainsFunc(w.schema.embeds(), isChanged), func() any {
 		users := w.writableOnly(given.afterPrepare(w.ctx), 3, 14, 2)
 		failed := func(changes ex.Map) any {
-			return ex.Error{Reason: users.with("changes", recordMerged(users.changes(), changes)).withErrors().Map}
+			return ex.Error{Reason: users.with("changes", recordMerged(users.changes(), changes)).with("valid?", false).Map}
 		}
 		c, parents, children := w.withoutAssociations(users)
 		record, ok := writeAssociations(w.ctx, c, parents, users.changes(), w.options)

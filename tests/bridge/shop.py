@@ -99,6 +99,7 @@ class Shop:
         (root / "lib/shop/mailer.ex").unlink()
         for name in ("effects.ex", "probes.ex"):
             shutil.copy(ELIXIR / name, root / "lib")
+        substitute(root / "oban2ojs.toml", "port = [", 'port = ["Shop.Effects", ')
         # Oban and its dependencies come from ERL_LIBS.
         substitute(root / "mix.exs", "deps: deps()", "deps: Enum.take(deps(), 0)")
         substitute(root / "mix.exs", ":logger", ":logger, :ecto, :ecto_sql, :jason, :oban")

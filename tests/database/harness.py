@@ -67,6 +67,11 @@ def _shortened(answer):
     return f"{answer[: _LONGEST_RECORDED - 80]}… #{digest(answer)}"
 
 
+def _from_the_difference(*answers):
+    same = next((at for at, pair in enumerate(zip(*answers, strict=False)) if len({*pair}) > 1), 0)
+    return [one if same < 300 else f"…{one[same - 60 :]}" for one in answers]
+
+
 class Suite:
     """With no `name` nothing is recorded, and every comparison needs real Ecto."""
 
@@ -150,10 +155,7 @@ class Suite:
             if wanted in (given, _shortened(given)):
                 report.same += 1
                 continue
-            same = len(os.path.commonprefix([wanted, given]))
-            wanted, given = (
-                one if same < 300 else f"…{one[same - 60 :]}" for one in (wanted, given)
-            )
+            wanted, given = _from_the_difference(wanted, given)
             lines = [case, f"  Ecto: {wanted}", note and f"    {note[:600]}"]
             lines += [f"  {language}: {given}", trace and f"    {trace[-1500:]}"]
             lines.append(f"  {case.job_type} in {project}")

@@ -23,7 +23,8 @@ defmodule Shop.Tell do
       Shop.Repo.rollback(:never_mind)
     end)
 
-    Oban.Notifier.notify(Oban, :gossip, [%{done: {id, :é}}, %{"long" => String.duplicate("a", 9000)}])
+    long = String.duplicate("a", 9000)
+    Oban.Notifier.notify(Oban, :gossip, [%{done: {id, :é}}, %{"long" => long}])
   end
 end
 """

@@ -339,9 +339,12 @@ def with_archive(variable, code=""):
     return convert("Shop.Archive.all(Order)", "Repo.all(Order)", repo=repos, config=config)
 
 
-def test_only_oban_s_repo_is_the_project_s():
-    program = with_archive("DATABASE_URL")
-    assert (ports(program, 1), ports(program, 2)) == (["Shop.Archive.all/1"], [])
+@pytest.mark.parametrize(
+    ("variable", "remaining"), [("DATABASE_URL", []), ("ARCHIVE_URL", ["Shop.Archive.all/1"])]
+)
+def test_only_a_repo_with_oban_s_database_is_the_project_s(variable, remaining):
+    program = with_archive(variable)
+    assert (ports(program, 1), ports(program, 2)) == (remaining, [])
 
 
 @pytest.mark.parametrize(("variable", "left"), [("DATABASE_URL", 0), ("ARCHIVE_URL", 1)])

@@ -6,7 +6,7 @@ import pytest
 
 from oban2ojs.ir import types as ty
 from oban2ojs.model.findings import Refusal
-from tests.support.projects import command_line, oban2ojs, run, write_app
+from tests.support.projects import command_line, keeping, oban2ojs, run, write_app
 from tests.support.running import LANGUAGES
 from tests.workspace.shop import Shop
 
@@ -28,7 +28,7 @@ def bank(shop, gives):
 @pytest.fixture(params=LANGUAGES)
 def shop(request, tmp_path):
     shop = Shop(tmp_path, request.param)
-    write_app(shop.app, {"lib/bill.ex": WORKER})
+    write_app(shop.app, {"lib/bill.ex": WORKER} | keeping("Shop.Bank"))
     bank(shop, 'if(id > 0, do: "#{id}")')
     shop.convert()
     return shop

@@ -14,7 +14,7 @@ from oban2ojs.model import terms as t
 from oban2ojs.model.oban import Application
 
 _POSTGRES = "Ecto.Adapters.Postgres"
-_ADDRESS = ("url", "database", "hostname", "socket_dir")
+_ADDRESS = ("url", "database", "hostname", "socket_dir", "username")
 # These make a connection answer otherwise than one that is opened with its URL alone.
 _SESSION = re.compile(rb"\b(after_connect|search_path|timezone|statement_timeout|role)\b\"?:")
 _TIMEOUT = re.compile(rb"\b(timeout)(?::|,)")
@@ -63,7 +63,7 @@ class Connections:
             return f"{repo}, which oban2ojs.toml lists under `port`"
         if not self._is_postgres(repo):
             return f"{repo}, which is not known to use PostgreSQL"
-        if self.main is None or self._address(repo) != self._address(self.main):
+        if self.main is None or not self._shares_database(repo, self.main):
             return f"{repo}, which is not known to use Oban's database"
         if self._timeout(repo) != self.timeout_ms:
             return f"{repo}, whose `timeout` is not that of Oban's Repo"
@@ -96,6 +96,11 @@ class Connections:
         whole = self._index.setting(application.name, f"Elixir.{repo}", None, at, early=False)
         return v.lookup(whole, v.Atom(key), None, at)
 
+    def _shares_database(self, one: str, other: str) -> bool:
+        """A Repo that only sometimes has a port of its own goes through a pooler then."""
+        ports = (set(map(self._words, v.options(self._setting(it, "port")))) for it in (one, other))
+        return self._address(one) == self._address(other) and bool(set.intersection(*ports))
+
     def _address(self, repo: str) -> object:
         """Equal for two Repos whose configuration names their database in the same words."""
         module = self._index.module(repo)
@@ -127,7 +132,7 @@ class Connections:
             return False
         every = self._repos.every_repo
         others = (one for one in every if self._is_postgres(one))
-        if any(self._address(one) != self._address(repo) for one in others):
+        if any(not self._shares_database(one, repo) for one in others):
             return True
         files = (index.files[path].data for path in index.words.files_with("start_link") | paths)
         repos = filter(None, map(index.module, every))

@@ -33,6 +33,8 @@ def python_graph(folder: Folder, package: str) -> Graph:
     @cache
     def code(place: Place) -> Code | None:
         home, name = project.trail(Symbol(*place))[-1]
+        if f"{home}/{name}/" in library:
+            return Code([], [])
         module = project.module(home)
         if module is None or name not in module.definitions:
             # What is imported from outside the project is taken to work.

@@ -69,11 +69,6 @@ class Project:
     demanded: dict[ir.Var, ty.Type]  # what a function insists on, where its callers show nothing
     strings: dict[ir.Ref, Paths]  # where each port has strings for atoms
 
-    def is_translated(self, module: str) -> bool:
-        """Whether it has a shared module, which then goes by its name."""
-        found = self.program.modules.get(module)
-        return bool(found and found.functions) and module not in self.program.workers
-
     def hint_of(self, param: ir.Var) -> Hint:
         if param.kind is ir.Kind.JOB and not isinstance(param.type, ty.Job):
             return self.hints.of(ty.Job(ty.ANY))

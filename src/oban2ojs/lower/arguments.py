@@ -48,8 +48,9 @@ def static_module(b: Builder, receiver: t.Term) -> str | None:
 def _field_in_sight(b: Builder, term: t.Term) -> ir.Expr | None:
     """As in `context.repo.all(query)`."""
     match term:
-        case t.Call(t.Var(name), key, ()) if isinstance(bound := b.variables.get(name), ir.Var):
-            return folding.folded(b.frame.sight, ir.Field(bound, key))
+        case t.Call(t.Var(name), key, ()):
+            if isinstance(bound := b.variables.get(name), ir.Var | ir.MapOf):
+                return folding.folded(b.frame.sight, ir.Field(bound, key))
     return None
 
 

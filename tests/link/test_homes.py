@@ -35,7 +35,7 @@ end
 """
 
 
-def convert(*bodies, others="", repo=REPO, config="", written=(), port=(), chosen=()):
+def convert(*bodies, others="", repo=REPO, config="", written=(), port=(), chosen=(), lock=""):
     """Each body is the `perform` of a worker: Shop.W1, Shop.W2 and so on."""
     workers = "".join(
         f"""
@@ -52,6 +52,7 @@ def convert(*bodies, others="", repo=REPO, config="", written=(), port=(), chose
     )
     texts = {
         "lib/workers.ex": workers,
+        "mix.lock": f"%{{{lock}}}",
         "lib/others.ex": dedent(others),
         "lib/repo.ex": repo + SCHEMAS,
         "config/config.exs": f"import Config\n{dedent(config)}",
@@ -367,3 +368,22 @@ def test_a_query_of_too_many_variants_stays_in_elixir():
 
     assert ports(with_conditions(4)) == []
     assert "more than 16 variants" in why(with_conditions(5), "Ecto.Query")
+
+
+def test_emails_are_built_here_and_leave_one_port_to_render_and_one_to_deliver():
+    emails = """
+    defmodule Shop.Emails do
+      use Phoenix.Swoosh, view: Shop.EmailView
+      def hello(to), do: new() |> from("a@b.c") |> to({"", to}) |> render_body("hello.html", %{})
+      def bye(to), do: new() |> to({"", to}) |> render_body("bye.html", %{})
+    end
+
+    defmodule Shop.Mailer do
+      use Swoosh.Mailer, otp_app: :shop
+      def post(email), do: deliver(email)
+    end
+    """
+    bodies = (f'Shop.Mailer.post(Shop.Emails.{name}(args["to"]))' for name in ("hello", "bye"))
+    program = convert(*bodies, others=emails, lock='"swoosh": {:hex, :swoosh, "1.16.0"}')
+    assert ports(program, 1) == ["Shop.Emails.render_body/3", "Shop.Mailer.deliver/1"]
+    assert ports(program, 2) == ports(program, 1)

@@ -24,10 +24,10 @@ def reason(index: Index, decision: Decision, port: ir.Port, callers: Iterable[Fu
     if function in homes.ported and port.kind is ir.PortKind.APPLICATION:
         assert function is not None
         # Such a function would have been written out, had its callers kept their queries.
-        takes_part = function in homes.builders or function in homes.dependants
+        why = homes.ported[function]
+        takes_part = function in homes.builders or (why and why.needs_caller)
         if takes_part and (causes := _of_callers(homes, callers)):
             return causes
-        why = homes.ported[function]
         return f"It has {_told(why)}." if why else _beyond(decision, function)
     is_repo = repos.is_repo(module) if module else called.module.endswith("Repo")
     is_ectos = port.kind is ir.PortKind.QUERY or is_repo or called.module.startswith("Ecto")

@@ -38,8 +38,15 @@ def is_form(index: Index, scope: Scope, term: t.Term) -> bool:
         return False
     if term.receiver is not None:
         return scope.resolve(term.receiver) == ECTO_QUERY
-    imported = term.name == "from" or any(each.module == ECTO_QUERY for each in scope.imports)
+    imported = _is_ectos_from(term) or any(each.module == ECTO_QUERY for each in scope.imports)
     return imported and index.callee(term.name, len(term.args), scope) in (None, ECTO_QUERY)
+
+
+def _is_ectos_from(call: t.Call) -> bool:
+    """A macro out of sight may have imported it. Swoosh's `from` has neither `in` nor clauses."""
+    first, last = call.args[0], call.args[-1]
+    has_binding = isinstance(first, t.Binary) and first.operator == "in"
+    return call.name == "from" and (has_binding or first is last or isinstance(last, t.List))
 
 
 def is_query(b: Builder, term: t.Term) -> bool:

@@ -1,12 +1,18 @@
 """Works out what a call calls: a query, a special form, one of Kernel's macros or a function."""
 
+from dataclasses import replace
+
 from oban2ojs import ir
 from oban2ojs.lower import database, enqueueing, kernel, library_calls, queries, query_ports
+from oban2ojs.lower.arguments import arguments
 from oban2ojs.lower.builder import Builder
 from oban2ojs.lower.destination import Destination
 from oban2ojs.lower.nodes import Untranslatable
 from oban2ojs.lower.outside import Outside
 from oban2ojs.model import terms as t
+
+# The public functions that these define in the module which uses them, and that can be ports.
+_MADE_BY_USE = {"Phoenix.Swoosh": ("render_body",), "Swoosh.Mailer": ("deliver", "deliver!")}
 
 
 def lower(outside: Outside, b: Builder, call: t.Call, to: Destination) -> ir.Expr | None:
@@ -25,8 +31,17 @@ def lower(outside: Outside, b: Builder, call: t.Call, to: Destination) -> ir.Exp
     own = b.scope.module or ""
     if own in outside.workers and (injected := enqueueing.injected(outside, b, own, call)):
         return injected
+    if b.frame.is_strict and _is_made_by_use(b, call):
+        remote = replace(call, receiver=t.Atom(f"Elixir.{own}", at=call.at))
+        return outside.ports.call(None, ir.Ref(own, call.name, arity), arguments(b, call), remote)
     repo = outside.repos.imported(b.scope, call.name)
     return kernel.named(outside, b, repo or _provider(outside, b, call), call, to)
+
+
+def _is_made_by_use(b: Builder, call: t.Call) -> bool:
+    own = b.index.module(b.scope.module or "")
+    used = (use.module for use in (own.uses if own else ()) if not use.expanded)
+    return not call.blocks and any(call.name in _MADE_BY_USE.get(name, ()) for name in used)
 
 
 def _provider(outside: Outside, b: Builder, call: t.Call) -> str:
@@ -43,7 +58,8 @@ def _provider(outside: Outside, b: Builder, call: t.Call) -> str:
     if b.frame.is_native and (module := database.provider(outside, b.scope, call)):
         return module
     own = b.index.module(b.scope.module or "")
-    if own and call.name != "new" and any(use.module == "Phoenix.Swoosh" for use in own.uses):
+    is_jobs_new = call.name == "new" and b.scope.module in outside.workers
+    if own and not is_jobs_new and any(use.module == "Phoenix.Swoosh" for use in own.uses):
         unseen.append("Swoosh.Email")
     for module in () if outside.is_kept(ir.Ref(guess, call.name, arity)) else unseen:
         if library_calls.serves(b, ir.Ref(module, call.name, arity)):

@@ -52,12 +52,12 @@ def convert(*bodies, others="", repo=REPO, config="", written=(), port=(), chose
     )
     texts = {
         "lib/workers.ex": workers,
-        "mix.lock": f"%{{{lock}}}",
         "lib/others.ex": dedent(others),
         "lib/repo.ex": repo + SCHEMAS,
         "config/config.exs": f"import Config\n{dedent(config)}",
     }
-    sources = Sources("shop", tuple(SourceFile(p, text.encode()) for p, text in texts.items()))
+    files = tuple(SourceFile(path, text.encode()) for path, text in texts.items())
+    sources = Sources("shop", files, lock_files=(SourceFile("mix.lock", lock.encode()),))
     index = Index(sources.files)
     app = read_application(sources, index, Config())
     index.supplied.ports, index.supplied.translated = tuple(port), tuple(chosen)

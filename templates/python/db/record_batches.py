@@ -65,7 +65,7 @@ def _table(target: Term) -> tuple[Term, Schema | None]:
             return target, None
         case tuple((source, Atom() as name)):
             return source, schema_named(name)
-    schema = schema_named(target)
+    schema = schema_named(str(target))
     return schema.source, schema
 
 

@@ -36,7 +36,7 @@ WORDINGS["Ecto.InvalidChangesetError"] = _worded
 
 def surfaced(changeset: Term, schema: Schema, names: Iterable[str]) -> Term:
     """An insert also writes what the struct holds, unless that is nil."""
-    changes, errors = dict(changeset[Atom.changes]), []
+    changes, errors = dict(changeset[Atom.changes]), list[Term]()
     for name in map(Atom, names):
         value = changeset[Atom.data].get(name)
         if name in changes or not_loaded(value):

@@ -49,7 +49,7 @@ def conflict_of(schema: Schema | None, source: Term, options: Options) -> Confli
         case tuple((Atom.replace, list(names))):
             update = _replacing(_named_columns(schema, names))
         case Atom.replace_all:
-            update = _replacing(_all_columns(schema, action, [], target))
+            update = _replacing(_all_columns(schema, Atom.replace_all, [], target))
         case tuple((Atom.replace_all_except, list(names))):
             update = _replacing(_all_columns(schema, action[0], names, target))
         case list([_, *_]):

@@ -46,6 +46,8 @@ class Expressions(Scope):
         is_boolean = self.holder(node.type) == go.BOOL
         value = self.exact(node) if is_boolean else self.typed(node)
         if value.type == go.ANY and not lattice.overlaps(node.type, ty.FALSE):
+            if isinstance(node, ir.Var | ir.Narrowed) and not lattice.overlaps(node.type, ty.NIL):
+                return go.TRUE
             return logic.negate(logic.is_exactly(value, go.NIL))
         return logic.truthy(value)
 

@@ -23,6 +23,10 @@ _FOR_OUTBOX = "internal/runtime/deferred.go"
 _FOR_MODELS = "internal/model/values.go"
 _FOR_SETS = "internal/model/set.go"
 _DB_DOC = "internal/db/doc.go"
+_DB_CHECKS = "internal/db/staticcheck.conf"
+_UNUSED_IS_FINE = """# These files come whole, so a project that only reads has helpers for writes too.
+checks = ["inherit", "-U1000"]
+"""
 _DOCS = ("internal/handlers/doc.go", "internal/ports/doc.go")
 _LIBRARIES = ("internal/db/", "internal/ex/")
 _SDK, _DRIVER = "github.com/openjobspec/ojs-go-sdk", "github.com/jackc/pgx/v5"
@@ -59,6 +63,7 @@ def render(
     variants = fallible.render("ex", wanted, library, package)
     variants += fallible.render("db", uses("db"), database, package)
     variants += fallible.render("runtime", uses("runtime"), runtime, package)
+    variants += [OutputFile(_DB_CHECKS, _UNUSED_IS_FINE)] if database else []
     library |= database
     files = [
         OutputFile(path, text.replace('"app/', f'"{package}/'), _owner(path))

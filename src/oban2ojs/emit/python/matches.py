@@ -1,5 +1,6 @@
 """Prints `Match` and `Destructure`: as `match`, as `if`, or as one assignment."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -74,6 +75,9 @@ def match(scope: Scope, node: ir.Match, block: BlockPrinter) -> Suite:
     all_leave = all(py.leaves(one.body) for one in cases)
     otherwise = [] if is_closed else block(scope, node.otherwise)
     if is_closed:
+        if isinstance(subject, py.Named) and isinstance(var, ir.Var) and var.synthetic:
+            lines = "\n".join(layout.lines([py.Match(py.ANYTHING, cases)]))
+            subject = subject if re.search(rf"\b{subject.name.text}\b", lines) else subject.value
         return [py.Match(subject, cases, all_leave)]
     if node.is_total and all_leave and not node.otherwise:
         # A type checker does not see that no value is left, and would go on past it.

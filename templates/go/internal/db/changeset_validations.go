@@ -83,7 +83,11 @@ func ChangesetFieldMissing(given, name any) bool {
 		emptyValues = c.get("empty_values")
 	}
 	_, value := c.field(name)
-	return (value == nil || ex.Member(value, emptyValues)) && c.needField(name) != nil
+	isMissing := value == nil || ex.Member(value, emptyValues)
+	if isMissing {
+		c.needField(name)
+	}
+	return isMissing
 }
 
 // ChangesetValidateRequired is Ecto.Changeset.validate_required/2,3.

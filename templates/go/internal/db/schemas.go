@@ -9,10 +9,9 @@ import (
 	"app/internal/ex"
 )
 
-const (
-	schemaMeta      ex.Atom = "__meta__"
-	schemaNotLoaded         = "Ecto.Association.NotLoaded"
-)
+const schemaMeta ex.Atom = "__meta__"
+
+const schemaNotLoaded = "Ecto.Association.NotLoaded"
 
 //go:embed schemas.json
 var schemasJSON string

@@ -254,3 +254,5 @@ func DecimalToFloat(value any) float64 {
 	}
 	return nearest
 }
+
+func (d decimalParts) length() int { return len(d.coef.String()) }

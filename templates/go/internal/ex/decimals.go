@@ -26,8 +26,6 @@ type decimalParts struct {
 	exp  int
 }
 
-func (d decimalParts) length() int { return len(d.coef.String()) }
-
 func (d decimalParts) value() any {
 	return NewStruct("Decimal", "sign", d.sign, "coef", shrink(d.coef), "exp", d.exp)
 }

@@ -11,6 +11,8 @@ type runKey struct{}
 type processKey struct{}
 
 // Process is what an Elixir process keeps to itself: a job's, or that of a task.
+//
+//lint:ignore U1000 A project may lack the files that use some of these fields.
 type Process struct {
 	Connection  any // what the package db keeps for it
 	mutex       sync.Mutex

@@ -11,6 +11,7 @@ import pytest
 from oban2ojs.ir.modules import REPO
 from oban2ojs.stdlib import library
 from oban2ojs.workspace.python_project import DRIVER, with_driver
+from tests.database.test_records import APP as RECORDS
 from tests.project.projects import assert_clean
 from tests.scenarios.tills import TILL
 from tests.support.projects import convert, oban2ojs, run, scan, tree, write_app
@@ -103,6 +104,12 @@ def test_a_project_with_a_query_is_clean(tmp_path, target):
     project = convert(TILL, target, tmp_path / "out")
     assert_lists_what_it_imports(project, target)
     assert_clean(project, target)
+
+
+@pytest.mark.toolchain
+def test_a_project_that_writes_records_in_every_way_is_clean(tmp_path, target):
+    app = write_app(tmp_path / "app", RECORDS.all_files)
+    assert_clean(convert(app, target, tmp_path / "out"), target)
 
 
 def test_one_function_of_the_repo_can_be_kept_as_a_port(tmp_path):

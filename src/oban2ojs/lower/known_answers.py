@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from oban2ojs import ir
 from oban2ojs.ecto.host import Inexact
+from oban2ojs.ir.modules import REPO
 from oban2ojs.lower.builder import Builder
 from oban2ojs.lower.nodes import library_call, module_named
 from oban2ojs.lower.outside import Outside
@@ -37,7 +38,7 @@ def _notice(outside: Outside, name: str | None, args: Sequence[ir.Expr]) -> ir.E
         return None
     if not instance.repo or outside.connections.obstacle(instance.repo, "query"):
         return None
-    return library_call("Oban.Notifier", "publish", ir.Literal(instance.prefix), *args)
+    return library_call(REPO, "publish", ir.Literal(instance.prefix), *args)
 
 
 def _members(field: ir.TableField | None) -> ir.Expr | None:

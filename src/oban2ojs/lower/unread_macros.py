@@ -25,8 +25,9 @@ _HARMLESS = frozenset({
     "Ecto.Schema", "Ecto.Type", "GenServer", "Gettext", "HTTPoison.Base", "Memoize", "Mix.Task",
     "Nebulex.Caching", "NewRelic.Tracer", "Oban", "OpenTelemetryDecorator", "Paginator",
     "Phoenix.Component", "Phoenix.HTML", "Phoenix.Swoosh", "Phoenix.VerifiedRoutes",
-    "PhoenixHTMLHelpers", "Publicist", "Retry", "Retry.Annotation", "Scrivener", "Supervisor", "Swoosh.Mailer", "Task", "Tesla",
-    "Timex", "TypedEctoSchema", "TypedStruct", "Vex.Struct", "Waffle.Ecto.Schema",
+    "PhoenixHTMLHelpers", "Publicist", "Retry", "Retry.Annotation", "Scrivener", "Supervisor",
+    "Swoosh.Mailer", "Task", "Tesla", "Timex", "TypedEctoSchema", "TypedStruct", "Vex.Struct",
+    "Waffle.Ecto.Schema",
     # Their macros that are called in a module's body.
     "adapter", "args_schema", "attr", "defenum", "defmemo", "defmemop", "embed_templates",
     "embedded_schema", "plug", "schema", "slot", "typed_embedded_schema", "typed_schema",

@@ -15,7 +15,8 @@ SESSION = {
         "query!/1,2,3": _PLAIN_SQL,
         "query/1,2,3": _PLAIN_SQL,
     },
-    ("Oban.Notifier", "db.notices", ""): {"publish/3": "database context"},
+    # `Oban.Notifier.notify`, filed here since it needs a connection.
+    ("Ecto.Repo", "db.notices", ""): {"publish/3": "database context"},
     ("Ecto.Multi", "db.multi", "Multi"): {
         "append/2": "",
         "error/3": "",

@@ -24,7 +24,7 @@ _FOR_MODELS = "internal/model/values.go"
 _FOR_SETS = "internal/model/set.go"
 _DB_DOC = "internal/db/doc.go"
 _DB_CHECKS = "internal/db/staticcheck.conf"
-_UNUSED_IS_FINE = """# These files come whole, so a project that only reads has helpers for writes too.
+_UNUSED_IS_FINE = """# Files come whole, so a project that only reads has helpers for writes.
 checks = ["inherit", "-U1000"]
 """
 _DOCS = ("internal/handlers/doc.go", "internal/ports/doc.go")

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -57,6 +57,11 @@ class Application:
         files = {name: data.decode() for name, data in tree(folder).items() if kept.fullmatch(name)}
         ddl, seed = (files.pop(f"priv/repo/{name}.sql", "") for name in ("structure", "seeds"))
         return cls(files, ddl, seed, **options)
+
+    def on_ecto_3_14(self):
+        lock = self.all_files["mix.lock"].replace("3.13.6", "3.14.2")
+        lock = re.sub(r'(:decimal, )"[^"]*"', r'\1"3.1.1"', lock)
+        return replace(self, files=self.files | {"mix.lock": lock}, libraries="ERL_LIBS_NEWER")
 
     @cached_property
     def all_files(self):

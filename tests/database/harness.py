@@ -130,6 +130,12 @@ class Suite:
             self._analysis = analyse(write_app(Path(folder, "app"), app.all_files | sources))
         return self._analysis
 
+    def check_both(self, server, folder):
+        for language in ("python", "go"):
+            report = self.compare(language, server, folder)
+            print(f"{language}: {report}")
+            report.check()
+
     def compare(self, language, server, folder):
         """Converts the application with all its cases, and runs those that run alone."""
         is_live = not self._recording or os.environ.get("OBAN2OJS_RECORD")

@@ -1,7 +1,6 @@
 """Changesets come out as real Ecto's did."""
 
 import os
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -15,8 +14,6 @@ APP = Application.read(
     prelude="import Ecto.Changeset\nalias Shop.{Item, Maker, Note, Part, Place, Repo, Samples}",
 )
 RECORDED = Suite("changesets", APP, [*read_cases(FOLDER / "cases.txt"), *changesets(1, 400)])
-_LOCK = APP.all_files["mix.lock"].replace("3.13.6", "3.14.2").replace("2.4.1", "3.0.0")
-NEWER = replace(APP, files=APP.files | {"mix.lock": _LOCK}, libraries="ERL_LIBS_NEWER")
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
@@ -29,19 +26,12 @@ def test_real_ecto_gives_the_recorded_answers(postgres, tmp_path):
     RECORDED.check_recording(postgres, tmp_path)
 
 
-def _compare_both(suite, postgres, folder):
-    for language in ("python", "go"):
-        report = suite.compare(language, postgres, folder)
-        print(f"{language}: {report}")
-        report.check()
-
-
 @pytest.mark.live
 def test_fresh_changesets_give_real_ectos_answers(postgres, tmp_path):
     cases = changesets(int(os.environ.get("SEED", "2")), int(os.environ.get("COUNT", "2000")))
-    _compare_both(Suite(None, APP, cases), postgres, tmp_path)
+    Suite(None, APP, cases).check_both(postgres, tmp_path)
 
 
 @pytest.mark.live
 def test_ecto_3_14_is_followed_where_it_differs(postgres, tmp_path):
-    _compare_both(Suite(None, NEWER, RECORDED.cases), postgres, tmp_path)
+    Suite(None, APP.on_ecto_3_14(), RECORDED.cases).check_both(postgres, tmp_path)

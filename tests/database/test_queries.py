@@ -26,7 +26,11 @@ def test_real_ecto_gives_the_recorded_answers(postgres, tmp_path):
 
 
 @pytest.mark.live
-@pytest.mark.parametrize("language", LANGUAGES)
-def test_fresh_queries_give_real_ectos_answers(language, postgres, tmp_path):
-    cases = queries(int(os.environ.get("SEED", "2")), int(os.environ.get("COUNT", "300")))
-    Suite(None, APP, cases).compare(language, postgres, tmp_path).check()
+def test_fresh_queries_give_real_ectos_answers(postgres, tmp_path):
+    cases = queries(int(os.environ.get("SEED", "2")), int(os.environ.get("COUNT", "2000")))
+    Suite(None, APP, cases).check_both(postgres, tmp_path)
+
+
+@pytest.mark.live
+def test_ecto_3_14_gives_the_same_answers(postgres, tmp_path):
+    Suite(None, APP.on_ecto_3_14(), SUITE.cases).check_both(postgres, tmp_path)

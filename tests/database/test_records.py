@@ -1,7 +1,6 @@
 """A Repo's writes, preloads and reloads do what real Ecto did."""
 
 import os
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -38,8 +37,5 @@ def test_fresh_sequences_give_real_ectos_answers(language, postgres, tmp_path):
 
 
 @pytest.mark.live
-@pytest.mark.parametrize("language", LANGUAGES)
-def test_ecto_3_14_is_followed_where_it_differs(language, postgres, tmp_path):
-    lock = APP.all_files["mix.lock"].replace("3.13.6", "3.14.2").replace("2.4.0", "3.0.0")
-    newer = replace(APP, files=APP.files | {"mix.lock": lock}, libraries="ERL_LIBS_NEWER")
-    Suite(None, newer, SUITE.cases).compare(language, postgres, tmp_path).check()
+def test_ecto_3_14_is_followed_where_it_differs(postgres, tmp_path):
+    Suite(None, APP.on_ecto_3_14(), SUITE.cases).check_both(postgres, tmp_path)

@@ -186,12 +186,13 @@ def test_nearly_every_public_worker_can_run():
 @pytest.mark.live
 @pytest.mark.parametrize("target", ["python", "go"])
 @pytest.mark.parametrize("name", CORPUS_APPS)
-def test_a_public_project_lacks_nothing_but_its_application(tmp_path, name, target):
+def test_a_public_project_lacks_only_its_application_and_database(tmp_path, name, target):
     away = {"OJS_CALLS_ADDRESS": f"127.0.0.1:{free_port()}", "OJS_CALLS_TOKEN": "x" * 32}
     waiting = Project(corpus_app(name), target, tmp_path / "out").waiting(away)
     reasons = [one for reasons in waiting.values() for one in reasons]
     assert reasons
-    assert [one for one in reasons if "which cannot be reached" not in one] == []
+    others = {one for one in reasons if "which cannot be reached" not in one}
+    assert others <= {"DATABASE_URL, which is not set"}
 
 
 STARTING = """

@@ -21,6 +21,7 @@ _DEFAULTS = {
     "mix.exs": """defmodule Shop.MixProject do
   use Mix.Project
   def project, do: [app: :shop]
+  def application, do: [extra_applications: [:inets, :ssl]]
 end
 """,
     "mix.lock": _LOCK,

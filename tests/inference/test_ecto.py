@@ -54,7 +54,7 @@ def test_columns_keys_and_defaults_are_ectos():
     ("name", "field", "expected"),
     [
         ("Shop.Order", "state", ":open | :paid | nil"),
-        ("Shop.Order", "channels", "[:shop | :web] | nil"),
+        ("Shop.Order", "channels", "[:shop | :web | nil] | nil"),
         ("Shop.Order", "fee", "any"),
         ("Shop.Order", "lines", "[%Shop.Order.Line{}] | nil"),
         ("Shop.Order", "user", "%Ecto.Association.NotLoaded{} | %Shop.User{} | nil"),

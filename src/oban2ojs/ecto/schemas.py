@@ -99,7 +99,7 @@ def _column_type(kind: v.Value, values: tuple[str, ...]) -> tuple[str, Type]:
             return name, SCALARS.get(name, ANY)
         case (v.Atom("array"), item):
             declared, type = _column_type(item, values)
-            return f"array:{declared}", ty.List(type)
+            return f"array:{declared}", ty.List(optional(type))
     return "", ANY
 
 

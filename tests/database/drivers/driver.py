@@ -52,7 +52,11 @@ def perform(job_type, args, attempt):
         return returned[0]
 
     watched.__dict__.update(job_type.perform.__dict__)
-    outcome = run(replace(job_type, perform=watched), args, attempt)
+    watching = replace(job_type, perform=watched)
+    if calls := job_type.calls:
+        # The way into Elixir holds the job type as it was registered.
+        watching = replace(watching, calls=type(calls)(watching))
+    outcome = run(watching, args, attempt)
     reply = {"jobs": [job(each.record) for each in outcome.enqueued]}
     if outcome.cause is None and returned:
         return reply | {"returned": term(returned[0])}

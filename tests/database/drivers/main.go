@@ -73,12 +73,25 @@ func job(enqueued *runtime.Job) object {
 	}
 }
 
+// watchedCalls runs another job type than the one that its Calls were made for.
+type watchedCalls struct {
+	runtime.Calls
+	jobType *runtime.JobType
+}
+
+func (w watchedCalls) Run(ctx context.Context, id, row any, run func(*runtime.JobType) runtime.Outcome) runtime.Outcome {
+	return w.Calls.Run(ctx, id, row, func(*runtime.JobType) runtime.Outcome { return run(w.jobType) })
+}
+
 func perform(jobType runtime.JobType, args any, attempt int) object {
 	var returned any
 	handler := jobType.Perform
 	jobType.Perform = func(job *runtime.Job) any {
 		returned = handler(job)
 		return returned
+	}
+	if jobType.Calls != nil {
+		jobType.Calls = watchedCalls{jobType.Calls, &jobType}
 	}
 	outcome := runtime.Run(context.Background(), &jobType, args, attempt)
 	var jobs []object

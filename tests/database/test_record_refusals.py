@@ -32,6 +32,10 @@ defmodule Shop.Order do
   end
 end
 
+defmodule Shop.Files do
+  def json(path), do: path |> File.read!() |> Jason.decode!()
+end
+
 defmodule Shop.Place do
   use Ecto.Schema
 
@@ -95,6 +99,13 @@ def test_the_reason_names_what_is_not_exact(reasons, code):
 @pytest.mark.parametrize("code", [*TRANSLATED, *NOT_IN_OLDER_ECTO])
 def test_a_call_that_does_not_meet_it_is_translated(reasons, code):
     assert reasons[code] == ""
+
+
+def test_json_from_elixir_holds_no_record(tmp_path):
+    code = 'Repo.insert(%Shop.User{cards: Shop.Files.json("cards")})'
+    assert _reasons(tmp_path, [code], "3.13.6")[code].startswith(
+        "with_elixir; Shop.Files.json/1; It has File.read!/1"
+    )
 
 
 def test_what_an_older_ecto_does_differently_is_refused(tmp_path):

@@ -150,7 +150,8 @@ def related(tables: Tables, schema: str, name: str) -> str | None:
 
 def needed(tables: Tables, call: ir.LibraryCall, schemas: set[str]) -> set[str]:
     """For a function that is not `SELF_CONTAINED`, if its changeset may be of these schemas."""
-    return {name for schema in schemas for name in _needed(tables, call, tables.table(schema))}
+    met = map(tables.table, sorted(schemas))
+    return {name for table in met for name in _needed(tables, call, table)}
 
 
 def _needed(tables: Tables, call: ir.LibraryCall, table: ir.Table) -> Iterator[str]:

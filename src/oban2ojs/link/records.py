@@ -13,7 +13,6 @@ from oban2ojs.link import held
 from oban2ojs.link.held import Foreign, Held, Path, Record
 from oban2ojs.link.types import ApplicationTypes
 from oban2ojs.passes.inference import lattice
-from oban2ojs.passes.inference.lattice import cases
 
 _CHANGESET = "Ecto.Changeset"
 _UNKNOWN = "a record whose schema the source does not show"
@@ -57,7 +56,7 @@ class Records:
     def _with_associated(self, value: Held) -> set[str]:
         """Also those of the records that were put into its associations, which are written too."""
         found = self._written(value)
-        names = {one.name for name in found for one in self._tables.table(name).associations}
+        names = {one.name for name in sorted(found) for one in self._tables.table(name).associations}
         inner = frozenset(
             (path[1:], thing)
             for path, thing in value
@@ -90,7 +89,8 @@ class Records:
         step, rest = (steps[0], steps[1:]) if steps else (None, ())
         is_anywhere = step == held.ANYWHERE
         rest = steps if is_anywhere else rest
-        for case in cases(type):
+        # JSON holds no struct, and opening it has no end.
+        for case in (one for one in ty.members(type) if one is not ty.JSON):
             match case:
                 case ty.List(item):
                     yield from self._structs(item, steps)

@@ -387,3 +387,25 @@ def test_emails_are_built_here_and_leave_one_port_to_render_and_one_to_deliver()
     program = convert(*bodies, others=emails, lock='"swoosh": {:hex, :swoosh, "1.16.0"}')
     assert ports(program, 1) == ["Shop.Emails.render_body/3", "Shop.Mailer.deliver/1"]
     assert ports(program, 2) == ports(program, 1)
+
+
+def test_recipients_of_the_applications_own_leave_one_port_for_all_emails():
+    emails = """
+    defimpl Swoosh.Email.Recipient, for: Shop.Order do
+      def format(order), do: {"", order.email}
+    end
+
+    defmodule Shop.Emails do
+      import Swoosh.Email
+      def hello(order), do: new() |> to(order) |> subject("Hello")
+      def bye(order), do: new() |> to(order) |> subject("Bye")
+    end
+
+    defmodule Shop.Mailer do
+      use Swoosh.Mailer, otp_app: :shop
+      def post(email), do: Shop.Mailer.deliver(email)
+    end
+    """
+    bodies = (f'Shop.Mailer.post(Shop.Emails.{name}(args["to"]))' for name in ("hello", "bye"))
+    program = convert(*bodies, others=emails, lock='"swoosh": {:hex, :swoosh, "1.16.0"}')
+    assert ports(program, 1) == ports(program, 2) == ["Shop.Mailer.deliver/1", "Swoosh.Email.to/2"]

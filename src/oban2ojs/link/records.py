@@ -56,7 +56,8 @@ class Records:
     def _with_associated(self, value: Held) -> set[str]:
         """Also those of the records that were put into its associations, which are written too."""
         found = self._written(value)
-        names = {one.name for name in sorted(found) for one in self._tables.table(name).associations}
+        tables = map(self._tables.table, sorted(found))
+        names = {one.name for table in tables for one in table.associations}
         inner = frozenset(
             (path[1:], thing)
             for path, thing in value

@@ -1,5 +1,7 @@
 """The parts of a call: the module that it names, and its arguments."""
 
+from dataclasses import replace
+
 from oban2ojs import ir
 from oban2ojs.elixir import values
 from oban2ojs.lower import closures, folding, loops, reflection
@@ -76,3 +78,8 @@ def arguments(b: Builder, call: t.Call) -> list[ir.Expr]:
 def _is_long(term: t.Term) -> bool:
     is_pipeline = isinstance(term, t.Call) and term.piped
     return is_pipeline and term.at.end - term.at.start > _LONGEST_PIPELINE
+
+
+def qualified(call: t.Call, module: str) -> t.Call:
+    """The same call, with its module written out."""
+    return call if call.receiver else replace(call, receiver=t.Atom(f"Elixir.{module}", at=call.at))

@@ -15,7 +15,7 @@ from oban2ojs.lower import (
     platform,
     sight,
 )
-from oban2ojs.lower.arguments import arguments
+from oban2ojs.lower.arguments import arguments, qualified
 from oban2ojs.lower.builder import Builder
 from oban2ojs.lower.destination import Destination, Use
 from oban2ojs.lower.homes import Unfit
@@ -62,7 +62,8 @@ def lower(outside: Outside, b: Builder, ref: ir.Ref, call: t.Call, to: Destinati
             return done
         if platform.needs_beam(ref):
             raise Untranslatable(f"{ref}, which needs the BEAM", ref)
-        return outside.ports.call(b.scope.module, ref, args, call)
+        # Its module is no guess and it is no macro, even where it is imported.
+        return outside.ports.call(None, ref, args, qualified(call, ref.module))
     if not _is_within_reach(outside, b, ref, args, call):
         return outside.ports.call(b.scope.module, ref, args, call)
     if ref == _TO_SECONDS and outside.predates_months:

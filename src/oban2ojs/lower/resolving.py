@@ -1,10 +1,8 @@
 """Works out what a call calls: a query, a special form, one of Kernel's macros or a function."""
 
-from dataclasses import replace
-
 from oban2ojs import ir
 from oban2ojs.lower import database, enqueueing, kernel, library_calls, queries, query_ports
-from oban2ojs.lower.arguments import arguments
+from oban2ojs.lower.arguments import arguments, qualified, static_module
 from oban2ojs.lower.builder import Builder
 from oban2ojs.lower.destination import Destination
 from oban2ojs.lower.nodes import Untranslatable
@@ -21,6 +19,10 @@ def lower(outside: Outside, b: Builder, call: t.Call, to: Destination) -> ir.Exp
             return database.form(outside, b, call)
     elif (port := query_ports.cut(outside, b, call)) is not None:
         return port
+    own = b.scope.module or ""
+    if own not in outside.workers and _is_made_by_use(b, call):
+        made = ir.Ref(own, call.name, len(call.args))
+        return outside.ports.call(None, made, arguments(b, call), qualified(call, own))
     if call.receiver is not None:
         return kernel.remote(outside, b, call, to)
     if form := kernel.special_form(outside, call):
@@ -28,12 +30,8 @@ def lower(outside: Outside, b: Builder, call: t.Call, to: Destination) -> ir.Exp
     arity = len(call.args) + bool(call.blocks)
     if module := b.index.callee(call.name, arity, b.scope):
         return kernel.named(outside, b, module, call, to)
-    own = b.scope.module or ""
     if own in outside.workers and (injected := enqueueing.injected(outside, b, own, call)):
         return injected
-    if b.frame.is_strict and _is_made_by_use(b, call):
-        remote = replace(call, receiver=t.Atom(f"Elixir.{own}", at=call.at))
-        return outside.ports.call(None, ir.Ref(own, call.name, arity), arguments(b, call), remote)
     repo = outside.repos.imported(b.scope, call.name)
     return kernel.named(outside, b, repo or _provider(outside, b, call), call, to)
 
@@ -41,7 +39,12 @@ def lower(outside: Outside, b: Builder, call: t.Call, to: Destination) -> ir.Exp
 def _is_made_by_use(b: Builder, call: t.Call) -> bool:
     own = b.index.module(b.scope.module or "")
     used = (use.module for use in (own.uses if own else ()) if not use.expanded)
-    return not call.blocks and any(call.name in _MADE_BY_USE.get(name, ()) for name in used)
+    if not own or call.blocks or not any(call.name in _MADE_BY_USE.get(name, ()) for name in used):
+        return False
+    if call.receiver is None:
+        return b.index.callee(call.name, len(call.args), b.scope) is None
+    is_written = own.function(call.name, len(call.args)) is not None
+    return not is_written and static_module(b, call.receiver) == own.name
 
 
 def _provider(outside: Outside, b: Builder, call: t.Call) -> str:

@@ -46,7 +46,7 @@ def call(host: Host, tables: Tables, name: str, args: Sequence[ir.Expr]) -> ir.E
     query, options = pinned.queryable(tables, args[0]), options_in(args[count:], name)
     if (prefix := options.pop("prefix", None)) and query.prefix is None:
         query = forms.with_prefix(query, prefix)
-    for key in options.keys() - {"timeout", "max_rows" if name == "stream" else "mode"}:
+    for key in sorted(options.keys() - {"timeout", "max_rows" if name == "stream" else "mode"}):
         raise Inexact(f"the option `{key}` of Repo.{name}")
     query = _asked(tables, query, name, args[1:count])
     if query.preload and name == "stream":

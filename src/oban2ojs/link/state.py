@@ -11,6 +11,7 @@ from oban2ojs.ir.facts import Node, walk
 from oban2ojs.link import held
 from oban2ojs.link.flow import Flow, closures
 from oban2ojs.link.held import Foreign, Held, Multi, Record
+from oban2ojs.lower import repos
 from oban2ojs.stdlib import library
 
 Call = ir.Call | ir.PortCall
@@ -18,7 +19,6 @@ _IN_TRANSACTION = (Effect.DATABASE, Effect.TRANSACTION, Effect.ENQUEUE, Effect.U
 _WITH_STATE = (Effect.PROCESS_STATE, Effect.UNSEEN)
 # Such a port may run a closure in its own transaction, or in another process.
 _AROUND_CLOSURES = (Effect.TRANSACTION, Effect.BEAM, Effect.UNSEEN, Effect.PROCESS_STATE)
-_WRITES = ("insert", "update", "insert_or_update", "delete")
 _STATEFUL = ("database", "process", "task", "transaction")
 
 
@@ -183,7 +183,7 @@ def _effect(call: ir.Expr) -> str | None:
 
 def _is_write(call: ir.LibraryCall) -> bool:
     module, name, _ = call.target
-    return module == "Ecto.Repo" and name.removesuffix("!") in _WRITES
+    return module == "Ecto.Repo" and name in repos.WRITES
 
 
 def _opens_transaction(call: ir.Expr) -> bool:

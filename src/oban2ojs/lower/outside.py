@@ -45,7 +45,6 @@ class Outside:
         self.repos = Repos(index)
         self.connections = Connections(index, app, self.repos)
         self.dependencies = Dependencies(index, app)
-        self._versions = app.versions
         self.ports = Ports(index, self.repos)
         self.queries: dict[ir.Ref, Query] = {}
         self.settings = Settings(index)
@@ -60,7 +59,7 @@ class Outside:
 
     @cached_property
     def tables(self) -> Tables:
-        return Tables(self.index, self._versions)
+        return Tables(self.index, self.app.versions)
 
     def is_own(self, function: Function) -> bool:
         """Whether it is translated whatever it holds, as a worker's functions are."""

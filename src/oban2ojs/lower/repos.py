@@ -20,12 +20,12 @@ _QUERIES = frozenset({
     "aggregate", "all", "all_by", "delete_all", "exists?", "get", "get!", "get_by", "get_by!",
     "insert_all", "one", "one!", "paginate", "preload", "reload", "reload!", "stream", "update_all",
 })  # fmt: skip
-_WRITES = frozenset(
+WRITES = frozenset(
     name + mark for name in ("delete", "insert", "insert_or_update", "update") for mark in ("", "!")
 )
 TRANSACTIONS = frozenset({"transact", "transaction"})
 _SQL = frozenset({"checkout", "query", "query!", "query_many", "query_many!", "rollback"})
-FUNCTIONS = _QUERIES | _WRITES | TRANSACTIONS | _SQL
+FUNCTIONS = _QUERIES | WRITES | TRANSACTIONS | _SQL
 # What Ecto calls back, and from which of a Repo's functions. A transaction may run a Multi.
 _CALLBACKS = {
     ("default_options", 1): FUNCTIONS - _SQL,
@@ -37,9 +37,9 @@ _REPO_USES = ("Ecto.Repo", "AshPostgres.Repo", "AshSqlite.Repo")
 # Ecto names each migration after the Repo, and an application may have thousands.
 _REPO_FILE = re.compile(rb"(?:use|defmodule)[\s(]+[\w.]*Repo(?!\.Migrations\.)")
 # What these dependencies override. Any other that is not read may override anything.
-_OVERRIDES = {"AshPostgres.Repo": {"insert", "insert!", *TRANSACTIONS}, "ExAudit.Repo": _WRITES}
+_OVERRIDES = {"AshPostgres.Repo": {"insert", "insert!", *TRANSACTIONS}, "ExAudit.Repo": WRITES}
 # Names that an HTTP client or a store is as likely to have.
-COMMON = _WRITES | _SQL | {"all", "get", "get!", "one", "reload", "stream"}
+COMMON = WRITES | _SQL | {"all", "get", "get!", "one", "reload", "stream"}
 REPO_WORD = re.compile(r"repo(?!rt)|replica|\bdb\b", re.IGNORECASE)
 _MOST_HELPERS = 25
 

@@ -9,8 +9,12 @@ from oban2ojs.lower.nodes import Untranslatable
 from oban2ojs.lower.outside import Outside
 from oban2ojs.model import terms as t
 
-# The public functions that these define in the module which uses them, and that can be ports.
-_MADE_BY_USE = {"Phoenix.Swoosh": ("render_body",), "Swoosh.Mailer": ("deliver", "deliver!")}
+# Public functions that can be ports, each with the `use` that defines it.
+_MADE_BY_USE = {
+    "deliver": "Swoosh.Mailer",
+    "deliver!": "Swoosh.Mailer",
+    "render_body": "Phoenix.Swoosh",
+}
 
 
 def lower(outside: Outside, b: Builder, call: t.Call, to: Destination) -> ir.Expr | None:
@@ -37,9 +41,10 @@ def lower(outside: Outside, b: Builder, call: t.Call, to: Destination) -> ir.Exp
 
 
 def _is_made_by_use(b: Builder, call: t.Call) -> bool:
-    own = b.index.module(b.scope.module or "")
-    used = (use.module for use in (own.uses if own else ()) if not use.expanded)
-    if not own or call.blocks or not any(call.name in _MADE_BY_USE.get(name, ()) for name in used):
+    if call.name not in _MADE_BY_USE or call.blocks:
+        return False
+    own, maker = b.index.module(b.scope.module or ""), _MADE_BY_USE[call.name]
+    if not own or not any(use.module == maker and not use.expanded for use in own.uses):
         return False
     if call.receiver is None:
         return b.index.callee(call.name, len(call.args), b.scope) is None
